@@ -1,0 +1,85 @@
+"""Compiles each module that has a .pxd file beside it, where a C compiler allows.
+
+TYPESTORE_BUILD=compiled insists on the compiled core, and TYPESTORE_BUILD=pure leaves it out.
+"""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, ExecError, PlatformError
+
+MODE = os.environ.get("TYPESTORE_BUILD", "")
+if MODE not in ("", "compiled", "pure"):
+    sys.exit(f"TYPESTORE_BUILD is {MODE!r}; set it to 'compiled' or 'pure', or leave it unset")
+
+STAMP = runpy.run_path("typestore/stamp.py")
+DECLARATIONS = sorted(Path("typestore").rglob("*.pxd"))
+DIRECTIVES = {
+    "language_level": 3,
+    # The .pxd files hold the C types; annotations would make the two builds check differently.
+    "annotation_typing": False,
+    "auto_pickle": False,
+    # Plain built-in methods are the quickest for CPython to call.
+    "binding": False,
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+    "freethreading_compatible": True,
+    "nonecheck": True,
+}
+
+
+def extensions() -> list[Extension]:
+    flags = [] if sys.platform == "win32" or "CFLAGS" in os.environ else ["-O2", "-g0"]
+    return [
+        Extension(
+            ".".join(path.with_suffix("").parts),
+            [path.with_suffix(".py").as_posix()],
+            extra_compile_args=flags,
+        )
+        for path in DECLARATIONS
+    ]
+
+
+def remove_compiled(package: Path) -> None:
+    for module in package.rglob("*" + STAMP["SUFFIX"]):
+        module.unlink()
+    (package / STAMP["NAME"]).unlink(missing_ok=True)
+
+
+class BuildAllOrNothing(build_ext):
+    """The modules share C structures, so a partial build would be worse than none."""
+
+    def run(self) -> None:
+        from Cython.Build import cythonize
+
+        package = Path("typestore") if self.inplace else Path(self.build_lib, "typestore")
+        remove_compiled(package)
+        stamp = STAMP["describe"]("typestore", [p.relative_to("typestore") for p in DECLARATIONS])
+        translated = cythonize(
+            extensions(), build_dir=self.build_temp, compiler_directives=DIRECTIVES, force=True
+        )
+        for extension, translation in zip(self.extensions, translated, strict=True):
+            extension.sources = translation.sources
+        self.force, self.parallel = True, os.cpu_count()
+        try:
+            super().run()
+        except (CCompilerError, ExecError, PlatformError, OSError) as error:
+            remove_compiled(package)
+            if MODE == "compiled":
+                raise
+            print(f"typestore: no compiled core ({error}); installing pure Python", file=sys.stderr)
+            self.extensions = []
+        else:
+            (package / STAMP["NAME"]).write_text(stamp)
+
+
+if MODE == "pure":
+    if "editable_wheel" in sys.argv:
+        remove_compiled(Path("typestore"))
+    setup()
+else:
+    setup(ext_modules=extensions(), cmdclass={"build_ext": BuildAllOrNothing})

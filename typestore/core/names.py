@@ -1,0 +1,84 @@
+"""The names of identified structs: their sorted view, and the search for a free one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import islice, takewhile
+
+from typestore.core.checks import require
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _thread import RLock
+    from collections.abc import Callable, Iterator, MutableMapping
+
+    from sortedcontainers import SortedList
+
+    from typestore.core.structs import StructType
+
+
+def first_free(name: str, is_taken: Callable[[str], bool], passed: MutableMapping[str, int]) -> str:
+    """The first of `name`, `name.1`, ... that is not taken.
+
+    A taken name stays taken, so `passed` remembers where each search ended and the next one
+    starts there. That makes a search take amortized constant time.
+    """
+    if not is_taken(name):
+        return name
+    suffix = passed.get(name, 1)
+    while is_taken(f"{name}.{suffix}"):
+        suffix += 1
+    passed[name] = suffix
+    return f"{name}.{suffix}"
+
+
+def newest(named: dict[str, StructType], known: int) -> list[str]:
+    """The names after the first `known`, newest first. The caller holds the context's lock."""
+    return list(islice(reversed(named), len(named) - known))
+
+
+class NameTable(Mapping[str, "StructType"]):
+    """A read-only view of a context's identified structs, in the order of their names.
+
+    Making a struct does not touch the order; it is brought up to date when somebody asks.
+    An iterator lists the structs that existed when it was made.
+    """
+
+    __slots__ = ("_lock", "_named", "_sorted")
+
+    def __init__(self, named: dict[str, StructType], lock: RLock) -> None:
+        self._named = named
+        self._lock = lock
+        self._sorted: SortedList[str] | None = None
+
+    def __getitem__(self, name: str) -> StructType:
+        return self._named[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._named
+
+    def __len__(self) -> int:
+        return len(self._named)
+
+    def __iter__(self) -> Iterator[str]:
+        with self._lock:
+            return iter(list(self._in_order()))
+
+    def with_prefix(self, prefix: str) -> Iterator[StructType]:
+        """The structs whose names start with `prefix`, in order. Costs O(log n) and the matches."""
+        require(prefix, str, "the prefix")
+        with self._lock:
+            names = takewhile(lambda name: name.startswith(prefix), self._in_order().irange(prefix))
+            return iter([self._named[name] for name in names])
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} structs by name>"
+
+    def _in_order(self) -> SortedList[str]:
+        from sortedcontainers import SortedList
+
+        # Taken out while it changes, so that an interrupted update is thrown away.
+        names, self._sorted = self._sorted or SortedList(), None
+        names.update(newest(self._named, len(names)))
+        self._sorted = names
+        return names

@@ -1,0 +1,9 @@
+from typestore.core.nodes cimport Node
+
+cdef class Uniquer:
+    cdef readonly dict _table, _named, _caches
+    cdef readonly object _lock
+    cdef object __weakref__
+
+    cpdef _intern(self, key, Node candidate, tuple children)
+    cpdef dict _cache(self, purpose)

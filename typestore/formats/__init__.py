@@ -1,0 +1,1 @@
+"""Readers and writers: `from typestore.formats import llvm, mlir, spirv, archive`."""

@@ -1,0 +1,101 @@
+"""Turns a file's bytes into text, and a place in that text into an error."""
+
+from __future__ import annotations
+
+import codecs
+import unicodedata
+
+from typestore.errors import LimitError, ParseError
+
+MAX_SOURCE_LENGTH = 2**30
+
+_EXCERPT_MARGIN = 60
+# The UTF-32 marks come first, since one of them starts with a UTF-16 mark.
+_WIDE_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_BITCODE = "this is LLVM bitcode, not text; turn it into text with llvm-dis"
+_NOT_TEXT = {
+    b"BC\xc0\xde": _BITCODE,
+    b"\xde\xc0\x17\x0b": _BITCODE,
+    b"ML\xefR": "this is MLIR bytecode, not text; turn it into text with mlir-opt",
+    b"\x7fELF": "this is an object file or a program, not text; compile with -S -emit-llvm",
+    b"\x1f\x8b": "this is compressed with gzip; unpack it first",
+}
+
+
+def check_source_length(length: int) -> None:
+    if length > MAX_SOURCE_LENGTH:
+        raise LimitError("the input is over 1 GiB, which is the limit; split it")
+
+
+def decode(source: str | bytes) -> str:
+    """The text, less a byte order mark. Bytes that are not UTF-8 become lone surrogates."""
+    if not isinstance(source, str | bytes | bytearray):
+        raise TypeError(f"the text must be a str or bytes, not {type(source).__name__}")
+    check_source_length(len(source))
+    head = source[:4].encode("utf-8", "replace") if isinstance(source, str) else source[:4]
+    if isinstance(source, str) and source.startswith(("BC\udcc0\udcde", "BC\xc0\xde")):
+        raise ParseError(_BITCODE)
+    for magic, message in _NOT_TEXT.items():
+        if head.startswith(magic):
+            raise ParseError(message)
+    text = source if isinstance(source, str) else _decode_bytes(source)
+    return text.removeprefix("\ufeff")
+
+
+def _decode_bytes(data: bytes) -> str:
+    for mark, encoding in _WIDE_ENCODINGS:
+        if data.startswith(mark):
+            try:
+                return data.decode(encoding)
+            except UnicodeDecodeError as error:
+                readable = data[: error.start].decode(encoding, "replace")
+                message = f"the text is {encoding.upper()}, but damaged here: {error.reason}"
+                raise error_at(readable, len(readable), message) from None
+    if data[:8].count(0) == 4 and 4 in (data[0:8:2].count(0), data[1:8:2].count(0)):
+        raise ParseError("this looks like UTF-16 with no byte order mark; save it as UTF-8")
+    return data.decode("utf-8", "surrogateescape")
+
+
+def locate(text: str, offset: int) -> tuple[int, int]:
+    """The line and column, from 1. A line ends with LF, CRLF or CR."""
+    breaks = text.count("\n", 0, offset) + text.count("\r", 0, offset)
+    line_start = max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+    return breaks - text.count("\r\n", 0, offset) + 1, offset - line_start + 1
+
+
+def error_at(text: str, offset: int, message: str) -> ParseError:
+    """An error that shows the line, or the near part of a long one, with a caret."""
+    line, column = locate(text, offset)
+    before = text[offset - min(column - 1, _EXCERPT_MARGIN) : offset]
+    after = text[offset : offset + _EXCERPT_MARGIN + 1].split("\n")[0].split("\r")[0]
+    if column - 1 > _EXCERPT_MARGIN:
+        before = "..." + before
+    if len(after) > _EXCERPT_MARGIN:
+        after = after[:_EXCERPT_MARGIN] + "..."
+    before, after = printable(before.replace("\t", " ")), printable(after.replace("\t", " "))
+    indent = sum(_width(character) for character in before)
+    return ParseError(message, line, column, f"{before}{after}\n{' ' * indent}^")
+
+
+def printable(text: str) -> str:
+    """The text with what a terminal would obey, or could not show, written as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(_escape(character) for character in text)
+
+
+def _escape(character: str) -> str:
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def _width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
