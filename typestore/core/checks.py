@@ -36,10 +36,10 @@ def check_children(context: object, children: tuple[Any, ...], role: int) -> Non
         raise refusal(context, child, role, position)
 
 
-def refusal(context: object, child: object, role: int, position: int) -> Exception:
+def refusal(context: object, child: object, role: int, position: int, place: str = "") -> Exception:
     """The error for a child that cannot play this role, at this position among its peers."""
-    place, rule = PLACES[role]
-    place = place.format(position)
+    usual_place, rule = PLACES[role]
+    place = place or usual_place.format(position)
     if not isinstance(child, Type):
         return TypeError(f"{place} must be a Type, not {type(child).__name__}")
     if child._context is not context:

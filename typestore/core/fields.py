@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 class Draft:
     """The fields that a builder has so far. It is void once the builder has failed."""
 
-    __slots__ = ("__weakref__", "is_void", "packed", "progress", "types")
+    __slots__ = ("is_void", "packed", "progress", "types")
 
     def __init__(self, packed: bool) -> None:
         self.packed = packed
         self.types: list[Type] = []
         self.is_void = False
-        # For each layout, the offsets found so far, so that each new field costs one step.
-        self.progress: dict[str, dict[int, int]] = {}
+        # For each layout, where each field so far starts and ends, so a new one costs one step.
+        self.progress: dict[str, dict[int, tuple[int, int]]] = {}
 
 
 class Field(Frozen):

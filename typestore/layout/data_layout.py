@@ -1,0 +1,222 @@
+"""`DataLayout`: the questions that a compiler asks about where things lie."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from typestore.core.checks import MAX_ADDRESS_SPACE, as_integer, check_range, require, show_int
+from typestore.core.fields import Draft, Field
+from typestore.core.spelling import brief
+from typestore.core.structs import StructType
+from typestore.core.types import ArrayType, Type, VectorType
+from typestore.errors import InvalidIndexError, LimitError, UnsizedTypeError
+from typestore.layout import targets
+from typestore.layout.indexing import Step, steps
+from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to, measure
+from typestore.layout.specification import Specification
+
+_specification = lru_cache(maxsize=64)(Specification)
+
+
+@dataclass(frozen=True, slots=True)
+class StructLayout:
+    """Where a struct's fields lie. `size` and `align` are its `alloc_size` and `abi_align`."""
+
+    offsets: tuple[int, ...]
+    size: int
+    align: int
+    holes: tuple[tuple[int, int], ...]
+    """The offset and length of each gap between its fields, and of the one after the last."""
+
+
+class DataLayout:
+    """The sizes and alignments of one target. Sizes are in bytes, unless their name says bits.
+
+    >>> from typestore import Context
+    >>> ctx = Context()
+    >>> layout = DataLayout.for_target("x86_64-linux-gnu")
+    >>> layout.struct_layout(ctx.literal([ctx.i8, ctx.f64]))
+    StructLayout(offsets=(0, 8), size=16, align=8, holes=((1, 7),))
+
+    A first query costs the number of parts not yet measured, and a repeated one a lookup. The
+    answers are kept in each type's context, so a layout keeps no context alive.
+    """
+
+    __slots__ = ("__weakref__", "_key", "_specification", "_text")
+
+    def __init__(self, text: str) -> None:
+        require(text, str, "the data layout")
+        self._specification = _specification(text)
+        self._text = str(text)
+        self._key = "layout " + text
+
+    @classmethod
+    def for_target(cls, triple: str) -> DataLayout:
+        """The layout that clang 22 uses for a target. An unknown one is an error, never a guess."""
+        require(triple, str, "the triple")
+        return cls(targets.layout_of(triple))
+
+    @classmethod
+    def host(cls) -> DataLayout:
+        """The layout of the machine that this interpreter was built for."""
+        return cls.for_target(targets.host_triple())
+
+    def size_in_bits(self, t: Type, *, vscale: int | None = None) -> int:
+        """The bits that hold a value: 24 for `i24`."""
+        found = self._measure(t)
+        return found.bits * self._scale(t, found, vscale)
+
+    def store_size(self, t: Type, *, vscale: int | None = None) -> int:
+        """The bytes that a store may write: 3 for `i24`."""
+        found = self._measure(t)
+        return (found.bits + 7) // 8 * self._scale(t, found, vscale)
+
+    def alloc_size(self, t: Type, *, vscale: int | None = None) -> int:
+        """The distance between elements of an array, C's `sizeof`: usually 4 for `i24`."""
+        found = self._measure(t)
+        return found.alloc * self._scale(t, found, vscale)
+
+    def abi_align(self, t: Type) -> int:
+        """The alignment that it must have."""
+        return self._measure(t).abi
+
+    def preferred_align(self, t: Type) -> int:
+        """The alignment that a global or a stack slot of this type is given."""
+        return self._measure(t).preferred
+
+    def struct_layout(self, s: StructType, *, vscale: int | None = None) -> StructLayout:
+        """The offsets, size, alignment and padding of a struct."""
+        if not isinstance(s, StructType):
+            require(s, StructType, "the struct")
+        found = self._measure(s)
+        scale = self._scale(s, found, vscale)
+        if scale == 1 and isinstance(found.struct_layout, StructLayout):
+            return found.struct_layout
+        offsets = tuple([offset * scale for offset in found.offsets])
+        holes, end = [], 0
+        for offset, field in zip(offsets, s.body, strict=True):
+            size = self._measure(field).alloc * scale
+            if size and offset > end:
+                holes.append((end, offset - end))
+            end = offset + size if size else end
+        if found.alloc * scale > end:
+            holes.append((end, found.alloc * scale - end))
+        result = StructLayout(offsets, found.alloc * scale, found.abi, tuple(holes))
+        if scale == 1:
+            found.struct_layout = result
+        return result
+
+    def offset_of(
+        self, source: Type, indices: Iterable[int | Field], *, address_space: int = 0
+    ) -> int:
+        """The byte offset that `getelementptr` adds, wrapped to the signed index width.
+
+        The first index steps over the pointer. A struct that a builder is still growing can be
+        entered by a 0 and one of its `Field`s.
+        """
+        address_space = as_integer(address_space, "an address space")
+        check_range(address_space, "an address space", 0, MAX_ADDRESS_SPACE)
+        path = list(steps(source, indices))
+        if len(path) < 2 or path[1].draft is None:
+            self.alloc_size(source, vscale=1)  # only to refuse a type that has none
+        offset = sum([self._distance(step) for step in path])
+        half = 1 << (self._specification.pointer(address_space).index_bits - 1)
+        return (offset + half) % (2 * half) - half
+
+    def indices_at(self, t: Type, offset: int) -> tuple[int, ...] | None:
+        """The indices, from a leading 0, of the innermost element that holds a byte.
+
+        None if the byte is padding. An offset outside the type raises InvalidIndexError.
+        """
+        offset = as_integer(offset, "the offset")
+        size = self.alloc_size(t)
+        if not 0 <= offset < size:
+            raise InvalidIndexError(
+                f"byte {show_int(offset)} is outside {brief(t)}, which has {size} bytes"
+            )
+        indices = [0]
+        while offset < self.store_size(t):
+            if isinstance(t, StructType):
+                offsets = self._measure(t).offsets
+                index = bisect_right(offsets, offset) - 1
+                t, offset = t.body[index], offset - offsets[index]
+            elif isinstance(t, ArrayType | VectorType) and (stride := self._stride(t)):
+                t, (index, offset) = t.element, divmod(offset, stride)
+            else:
+                return tuple(indices)
+            indices.append(index)
+        return None
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"DataLayout({self._text!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return self._text == other._text if isinstance(other, DataLayout) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._text,)
+
+    def _measure(self, t: Type) -> Measure:
+        if not isinstance(t, Type):
+            require(t, Type, "the type")
+        known: dict[Type, Measure] = t._context._cache(self._key)
+        found = known.get(t)
+        return measure(t, self._specification, known) if found is None else found
+
+    def _scale(self, t: Type, found: Measure, vscale: int | None) -> int:
+        """What to multiply the type's sizes by, once they are known to have a value."""
+        scale = 1
+        if vscale is not None:
+            check_range(as_integer(vscale, "vscale"), "vscale", 1, 2**32 - 1)
+            scale = int(vscale) if found.is_scalable else 1
+        elif found.is_scalable:
+            raise UnsizedTypeError(
+                f"the size of {brief(t)} is a multiple of vscale, which is known only at run "
+                "time; ask for a size with vscale="
+            )
+        if found.alloc * scale >= TOO_MANY_BYTES:
+            raise LimitError(f"{brief(t)} takes 2**64 bits or more, which LLVM cannot count")
+        return scale
+
+    def _stride(self, sequence: ArrayType | VectorType) -> int:
+        """The bytes from one element to the next; 0 if a vector's elements are not whole bytes."""
+        if isinstance(sequence, ArrayType):
+            return self.alloc_size(sequence.element)
+        bits = self.size_in_bits(sequence.element)
+        return 0 if bits % 8 else bits // 8
+
+    def _distance(self, step: Step) -> int:
+        outer, number, inner, draft = step
+        if draft is not None:
+            return self._offset_in_draft(draft, number)
+        if isinstance(outer, StructType):
+            found = self._measure(outer)
+            return found.offsets[number] * self._scale(outer, found, None if number else 1)
+        if isinstance(outer, VectorType):
+            stride = self._stride(outer)
+            if not stride:
+                raise InvalidIndexError(
+                    f"the elements of {brief(outer)} are not whole bytes, so they have no offsets"
+                )
+            return number * stride
+        return number * self.alloc_size(inner) if number else 0
+
+    def _offset_in_draft(self, draft: Draft, index: int) -> int:
+        spans = draft.progress.setdefault(self._text, {})
+        for at in range(len(spans), index + 1):
+            field = draft.types[at]
+            end = spans[at - 1][1] if at else 0
+            start = end if draft.packed else align_to(end, self.abi_align(field))
+            if start >= TOO_MANY_BYTES:
+                raise LimitError(f"field {at} starts past 2**64 bits, which LLVM cannot count")
+            spans[at] = (start, start + self.alloc_size(field))
+        return spans[index][0]

@@ -1,0 +1,149 @@
+"""Works out the size and alignments of a type from those of its parts."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from typestore.core import sizedness
+from typestore.core.primitives import FLOAT_WIDTHS
+from typestore.core.structs import StructType
+from typestore.core.target_types import stand_in
+from typestore.core.types import Type
+from typestore.errors import UnsizedTypeError
+
+if TYPE_CHECKING:
+    from typestore.layout.specification import Alignment, Specification
+
+# LLVM counts bits in 64, and would wrap here. Sizes stop growing at this many bytes, so that a
+# deep chain of large arrays does not end in numbers of a million digits.
+TOO_MANY_BYTES = 2**61
+
+
+class Measure:
+    """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
+
+    __slots__ = ("abi", "alloc", "bits", "is_scalable", "offsets", "preferred", "struct_layout")
+
+    def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
+        self.bits = bits
+        self.alloc = min(align_to((bits + 7) >> 3, abi), TOO_MANY_BYTES)
+        self.abi = abi
+        self.preferred = preferred
+        self.is_scalable = is_scalable
+        self.offsets: tuple[int, ...] = ()
+        self.struct_layout: object = None
+
+
+def align_to(size: int, alignment: int) -> int:
+    return (size + alignment - 1) & -alignment
+
+
+def measure(root: Type, specification: Specification, known: dict[Type, Measure]) -> Measure:
+    """Measures the root and its parts into `known`. Only sized types enter, so none goes stale."""
+    pending = [root]
+    entered: set[Type] = set()
+    while pending:
+        node = pending[-1]
+        if node in known:
+            pending.pop()
+            continue
+        if isinstance(node, StructType):
+            if node.is_opaque:
+                raise unsized(root)
+            parts = node._children
+        else:
+            parts = sizedness.held(node)
+        waiting = len(pending)
+        for part in parts:
+            if part not in known:
+                pending.append(part)
+        if len(pending) > waiting:
+            # A type that comes up again with parts still unknown is one of those parts.
+            if node in entered:
+                raise unsized(root)
+            entered.add(node)
+            continue
+        found = _from_parts(node, specification, known)
+        if found is None or (found.is_scalable and not node.is_sized):
+            raise unsized(root)
+        known[node] = found
+    return known[root]
+
+
+def unsized(root: Type) -> UnsizedTypeError:
+    return UnsizedTypeError(f"{sizedness.explain(root)}, so there is no layout to give")
+
+
+def _struct(node: StructType, specification: Specification, known: dict[Type, Measure]) -> Measure:
+    size, alignment, is_scalable = 0, 1, False
+    offsets = []
+    for part in node._children:
+        field = known[part]
+        if not node._packed:
+            size = align_to(size, field.abi)
+            alignment = max(alignment, field.abi)
+        offsets.append(size)
+        size += field.alloc
+        is_scalable = is_scalable or field.is_scalable
+    least_abi, least_preferred = specification.aggregate
+    abi = 1 if node._packed else max(alignment, least_abi)
+    found = Measure(
+        align_to(size, alignment) * 8, abi, max(alignment, least_preferred), is_scalable
+    )
+    found.offsets = tuple(offsets)
+    return found
+
+
+def _from_parts(
+    node: Type, specification: Specification, known: dict[Type, Measure]
+) -> Measure | None:
+    if isinstance(node, StructType):
+        return _struct(node, specification, known)
+    shape = node._shape()
+    kind = shape[0]
+    if kind == "integer":
+        return _integer(shape[1], specification)
+    if kind == "pointer":
+        return _pointer(shape[1], specification)
+    if kind == "array":
+        return _array(known[node._children[0]], shape[1])
+    if kind == "float":
+        return _by_exact_size(FLOAT_WIDTHS[shape[1]], specification.floats, False)
+    if kind == "vector":
+        bits = known[node._children[0]].bits * shape[1]
+        return _by_exact_size(bits, specification.vectors, shape[2])
+    if shape == ("special", "x86_amx"):
+        return Measure(8192, 64, 64, False)
+    layout = stand_in(node) if kind == "target" else None
+    if layout is None:
+        return None
+    if layout.form == "pointer":
+        return _pointer(0, specification)
+    if layout.form == "array":
+        return _array(_integer(layout.width, specification), layout.count)
+    bits = layout.count * layout.width
+    return _by_exact_size(bits, specification.vectors, layout.form == "scalable")
+
+
+def _integer(bits: int, specification: Specification) -> Measure:
+    """Aligned as the next wider integer that the layout lists, or else as its widest."""
+    widths = specification.integer_widths
+    abi, preferred = specification.integers[widths[min(bisect_left(widths, bits), len(widths) - 1)]]
+    return Measure(bits, abi, preferred, False)
+
+
+def _pointer(address_space: int, specification: Specification) -> Measure:
+    bits, (abi, preferred), _ = specification.pointer(address_space)
+    return Measure(bits, abi, preferred, False)
+
+
+def _array(element: Measure, count: int) -> Measure:
+    return Measure(element.alloc * count * 8, element.abi, element.preferred, element.is_scalable)
+
+
+def _by_exact_size(bits: int, table: dict[int, Alignment], is_scalable: bool) -> Measure:
+    """A float or a vector that the layout does not list is aligned to its size, rounded up."""
+    natural = 1 << ((bits + 7) // 8 - 1).bit_length()
+    abi, preferred = table.get(bits, (natural, natural))
+    return Measure(bits, abi, preferred, is_scalable)
