@@ -1,0 +1,57 @@
+"""The outside of an archive, which every version shares: a header, the content, a checksum."""
+
+from __future__ import annotations
+
+import struct
+
+from xxhash import xxh3_64_digest
+
+from typestore.errors import ArchiveError
+
+# As in PNG, the high bit and the line ends show at once when a transfer has treated it as text.
+MAGIC = b"\x89TYPES\r\n"
+VERSION = 1
+
+_HEADER = struct.Struct("<8sIQ")
+_CHECKSUM_SIZE = 8
+
+
+def is_archive(data: bytes) -> bool:
+    """Whether the bytes are meant as an archive, however damaged."""
+    return bool(data) and MAGIC.startswith(data[:6])
+
+
+def wrap(content: bytes, version: int = VERSION) -> bytes:
+    covered = _HEADER.pack(MAGIC, version, len(content)) + content
+    return covered + xxh3_64_digest(covered)
+
+
+def unwrap(data: bytes) -> bytes:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise TypeError(f"an archive must be bytes, not {type(data).__name__}")
+    data = bytes(data)
+    if not MAGIC.startswith(data[: len(MAGIC)]):
+        if is_archive(data):
+            raise ArchiveError("the archive has been altered, as if copied in text mode")
+        raise ArchiveError("this is not a typestore archive: it does not start as one")
+    if len(data) < _HEADER.size:
+        raise ArchiveError(
+            f"the archive is cut short: its {len(data)} bytes are not a whole header"
+        )
+    _, version, length = _HEADER.unpack_from(data)
+    end = _HEADER.size + length
+    is_intact = xxh3_64_digest(memoryview(data)[:end]) == data[end:]
+    if version > VERSION:
+        raise ArchiveError(
+            f"the archive is of version {version}, newer than this typestore reads ({VERSION}); "
+            f"upgrade typestore{'' if is_intact else ', unless the file has been altered'}"
+        )
+    if len(data) < end + _CHECKSUM_SIZE:
+        raise ArchiveError(
+            f"the archive is cut short: it has {len(data):,} bytes of {end + _CHECKSUM_SIZE:,}"
+        )
+    if not is_intact:
+        raise ArchiveError("the archive has been altered: its checksum does not match")
+    if version < 1:
+        raise ArchiveError("the archive is invalid: there is no version 0")
+    return data[_HEADER.size : end]

@@ -1,0 +1,1 @@
+"""Operations on whole graphs of types. Each is iterative, and close to linear on cyclic graphs."""

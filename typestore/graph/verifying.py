@@ -1,0 +1,84 @@
+"""Finds what a context lets one build, but LLVM would refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from typestore.core.checks import check_children
+from typestore.core.containment import contained, describe_cycle, is_identified
+from typestore.core.context import Context
+from typestore.core.roles import FIELD
+from typestore.core.shapes import rebuild
+from typestore.core.snapshot import Snapshot
+from typestore.core.spelling import brief
+from typestore.core.traversal import cycles
+from typestore.core.types import FunctionType, Type
+from typestore.errors import TypeStoreError
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One finding of `verify`, and the type that it is about."""
+
+    message: str
+    type: Type
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def verify(ctx: Context) -> list[Problem]:
+    """The context's problems; none when all is well. Takes time linear in its size.
+
+    It reports each group of structs that hold each other by value, each function with a
+    parameter that has no body, and any broken invariant of the tables.
+    """
+    snapshot = Snapshot(ctx)
+    broken = list(_broken_invariants(ctx, snapshot))
+    return broken or [*_self_holders(snapshot), *_bodiless_parameters(snapshot)]
+
+
+def _self_holders(snapshot: Snapshot) -> Iterator[Problem]:
+    structs: list[Type] = [*snapshot.structs]
+    for group in cycles(structs, contained):
+        struct = next(filter(is_identified, group))
+        yield Problem(describe_cycle(struct, group), struct)
+
+
+def _bodiless_parameters(snapshot: Snapshot) -> Iterator[Problem]:
+    for node in snapshot.table:
+        if isinstance(node, FunctionType):
+            for position, param in enumerate(node.params):
+                if is_identified(param) and param.is_opaque:
+                    yield Problem(
+                        f"parameter {position} of {brief(node)} is {brief(param)}, which has no "
+                        "body; give it one, or pass a pointer",
+                        node,
+                    )
+
+
+def _broken_invariants(context: Context, snapshot: Snapshot) -> Iterator[Problem]:
+    listed = set(snapshot.structs)
+    for node in snapshot.table:
+        try:
+            if not listed.issuperset(node._children):
+                yield Problem(f"{brief(node)} has a child that no table holds", node)
+            elif node in listed or rebuild(context, node._shape(), node._children) is not node:
+                yield Problem(f"{brief(node)} is not the type that its key finds", node)
+        except (TypeStoreError, TypeError) as error:
+            yield Problem(f"{brief(node)} is invalid: {error}", node)
+        listed.add(node)
+    for struct in snapshot.structs:
+        was = snapshot.then(struct)
+        try:
+            check_children(context, was._children, FIELD)
+        except (TypeStoreError, TypeError) as error:
+            yield Problem(f"{brief(struct)} is invalid: {error}", struct)
+            continue
+        if context._named.get(struct._name or "") is not struct or struct.context is not context:
+            yield Problem(f"{brief(struct)} is not the struct that its name finds", struct)
+        elif not listed.issuperset(was._children):
+            yield Problem(f"{brief(struct)} has a field that no table holds", struct)
+        elif was.is_opaque and (was._children or was._packed):
+            yield Problem(f"{brief(struct)} has a body, but its state says otherwise", struct)

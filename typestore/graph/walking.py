@@ -1,0 +1,23 @@
+"""Every node that some roots reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import overload
+
+from typestore.core.nodes import Node
+from typestore.core.traversal import postorder
+from typestore.core.types import Type
+
+
+@overload
+def walk(*roots: Type) -> Iterator[Type]: ...
+@overload
+def walk(*roots: Node) -> Iterator[Node]: ...
+def walk(*roots: Node) -> Iterator[Node]:
+    """Each reachable type or debug node once, children first wherever no cycle forbids it."""
+    for root in roots:
+        if not isinstance(root, Node):
+            raise TypeError(f"each root must be a Type, not {type(root).__name__}")
+    return postorder(roots, attrgetter("children"))
