@@ -8,7 +8,6 @@ from types import GeneratorType
 from typing import Any, TypeVar
 
 from typestore.core.checks import refusal
-from typestore.core.roles import PARAMETER
 from typestore.core.types import Type
 from typestore.errors import LimitError, ParseError
 from typestore.formats.source import error_at, locate, printable
@@ -175,16 +174,3 @@ def drive(construct: Nested[T], read: Callable[[], Any]) -> T:
     except StopIteration as finished:
         result: T = finished.value
         return result
-
-
-def parameters(scanner: Scanner) -> Nested[tuple[list[Type], bool]]:
-    """Reads `T, U, ...)`: a function's parameters, and whether it is variadic."""
-    params: list[Type] = []
-    while scanner.accept(",") if params else scanner.token != ")":
-        if scanner.accept("..."):
-            scanner.expect(")", "after '...'")
-            return params, True
-        start = scanner.start
-        params.append(scanner.check_role((yield), PARAMETER, start, len(params)))
-    scanner.expect(")", "or ',' after a parameter")
-    return params, False

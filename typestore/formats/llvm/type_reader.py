@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from typestore.core import checks, roles
 from typestore.core.context import Context
 from typestore.core.types import PointerType, Type
-from typestore.errors import InvalidTypeError
 from typestore.formats.llvm import lexer
-from typestore.formats.scanner import Nested, Scanner, drive, parameters, read_nested
+from typestore.formats.scanner import Nested, Scanner, drive, read_nested
+from typestore.formats.type_lists import parameters, struct_fields, target_parameters
 
 DEFAULT_ADDRESS_SPACES = {"A": 0, "G": 0, "P": 0}
 
@@ -114,11 +114,7 @@ class TypeReader:
         scanner = self._scanner
         packed = scanner.accept("<")
         scanner.advance()
-        fields: list[Type] = []
-        while scanner.accept(",") if fields else scanner.token != "}":
-            start = scanner.start
-            fields.append(scanner.check_role((yield), roles.FIELD, start, len(fields)))
-        scanner.expect("}", "or ',' after a field")
+        fields = yield from struct_fields(scanner, "}")
         if packed:
             scanner.expect(">", "at the end of a packed struct")
         return fields, packed
@@ -162,17 +158,4 @@ class TypeReader:
         start = scanner.start
         scanner.advance()
         scanner.expect("(", "after target")
-        name = lexer.take_string(scanner, "the target type's name")
-        types: list[Type] = []
-        integers: list[int] = []
-        while scanner.accept(","):
-            if integers or lexer.is_unsigned(scanner.token):
-                what = "an integer parameter"
-                integers.append(lexer.take_unsigned(scanner, what, 0, checks.MAX_INT_PARAM))
-            else:
-                types.append((yield))
-        scanner.expect(")", "or ',' after a parameter")
-        try:
-            return self._context.target(name, types, integers)
-        except InvalidTypeError as error:
-            raise scanner.error_at(start, str(error)) from None
+        return target_parameters(self._context, scanner, lexer, start, ")")

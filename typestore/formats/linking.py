@@ -1,0 +1,52 @@
+"""Links the types of many files, which can be read in parallel."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+
+from typestore.core.context import Context
+from typestore.errors import TypeStoreError
+from typestore.formats.files import Path, read_file
+from typestore.formats.loading import load
+from typestore.graph.linking import LinkResult, OnConflict, link
+
+
+def link_files(
+    files: Iterable[Path | bytes],
+    *,
+    executor: Executor | None = None,
+    on_conflict: OnConflict = "rename",
+    on_linked: Callable[[int, LinkResult], object] | None = None,
+) -> Context:
+    """A new context with the types of all the files, each a path or the bytes of a file.
+
+    The executor only reads. The files are linked here, in the order given, so the result does not
+    depend on it. `on_linked` is told of each file's position and outcome. An error carries a note
+    that names its file.
+    """
+    if isinstance(files, str | bytes | os.PathLike):
+        raise TypeError("the files must be an iterable of paths, not one path")
+    sources = list(files)
+    futures = [executor.submit(read_context, source) for source in sources] if executor else []
+    dest = Context()
+    try:
+        for position, source in enumerate(sources):
+            try:
+                context = futures[position].result() if futures else read_context(source)
+                result = link(dest, context, on_conflict=on_conflict)
+            except TypeStoreError as error:
+                name = f"file {position}" if isinstance(source, bytes) else os.fspath(source)
+                error.add_note(f"while linking {name}")
+                raise
+            if on_linked is not None:
+                on_linked(position, result)
+    finally:
+        for future in futures:
+            future.cancel()
+    return dest
+
+
+def read_context(source: Path | bytes) -> Context:
+    return load(source if isinstance(source, bytes) else read_file(source)).context
