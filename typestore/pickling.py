@@ -9,6 +9,7 @@ from __future__ import annotations
 import copyreg
 
 from typestore.core.context import Context
+from typestore.core.debug_nodes import DebugNode
 from typestore.core.fields import Draft, Field
 from typestore.core.keys import StructKey
 from typestore.core.nodes import Node
@@ -43,26 +44,27 @@ def load_context(data: bytes) -> Context:
     from typestore.formats.archive import content, frame
 
     context, table = content.decode_with_table(frame.unwrap(data))
-    context._cache("unpickled")["table"] = table
+    context._cache("unpickled").update(table=table, distinct=list(context._distinct))
     return context
 
 
 def _reduce_node(node: Node) -> tuple[Any, ...]:
     context = node.context
     if isinstance(node, StructType) and node.name is not None:
-        return load_node, (context, node.name)
-    positions = context._cache("table positions")
+        return load_node, (context, "named", node.name)
+    positions = context._cache("positions")
     if node not in positions:
         with context._lock:
-            positions.update({it: at for at, it in enumerate(context._table.copy().values())})
-    return load_node, (context, positions[node])
+            for nodes in (context._table.copy().values(), context._distinct):
+                positions.update({it: at for at, it in enumerate(nodes)})
+    is_distinct = isinstance(node, DebugNode) and node.is_distinct
+    return load_node, (context, "distinct" if is_distinct else "table", positions[node])
 
 
-def load_node(context: Context, place: str | int) -> Any:
+def load_node(context: Context, section: str, place: Any) -> Any:
     try:
-        if isinstance(place, str):
-            return context.structs[place]
-        return context._cache("unpickled")["table"][place]
+        nodes = context.structs if section == "named" else context._cache("unpickled")[section]
+        return nodes[place]
     except LookupError:
         raise ArchiveError(
             "this type was made after its context had gone into the pickle; "

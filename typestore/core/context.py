@@ -27,7 +27,7 @@ _PACKED, _POINTER, _ARRAY, _VECTOR, _FUNCTION, _TARGET = [object() for _ in rang
 
 KINDS = (
     *("integer", "float", "special", "pointer", "array", "vector"),
-    *("function", "target", "literal", "identified"),
+    *("function", "target", "literal", "identified", "debug"),
 )
 
 
@@ -193,7 +193,7 @@ class Context(Primitives):
     def stats(self) -> dict[str, int]:
         """How many types of each kind the context holds."""
         with self._lock:
-            nodes = [*self._table.copy().values(), *self._named.values()]
+            nodes = [*self._table.copy().values(), *self._named.values(), *self._distinct]
         counts = dict.fromkeys(KINDS, 0)
         for node in nodes:
             counts[node._shape()[0]] += 1

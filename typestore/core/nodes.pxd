@@ -1,4 +1,4 @@
 cdef class Node:
-    cdef readonly object _context
+    cdef public object _context
     cdef public tuple _children
     cdef object __weakref__

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from typestore.core.context import Context
+from typestore.core.debug_nodes import plain_node
 from typestore.errors import InvalidTypeError
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def rebuild(context: Context, shape: Shape, children: Sequence[Any]) -> Any:
             return context.vector(element, count, scalable=scalable)
         case ("target", name, *integers), _:
             return context.target(name, children, integers)
+        case ("debug", _, *_), _:
+            return plain_node(context, shape, children)
         case ("float", keyword), [] if keyword in context._floats:
             return context._floats[keyword]
         case ("special", keyword), [] if keyword in context._specials:

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typestore.core.checks import require
 from typestore.core.context import Context
 from typestore.core.structs import StructState, StructType, new_struct
 
+if TYPE_CHECKING:
+    from typestore.core.debug_nodes import DebugNode
+    from typestore.core.nodes import Shape
+
 _DECLARED = StructState.DECLARED.value
 
 
+class Content(NamedTuple):
+    shape: Shape
+    children: tuple[DebugNode, ...]
+    is_complete: bool
+
+
 class Snapshot:
-    """`structs` are the identified ones, and `table` all other nodes, children first."""
+    """`structs` go by name and `distinct` by identity. `table` has the rest, children first."""
 
     def __init__(self, context: Context) -> None:
         require(context, Context, "the context")
         with context._lock:
             self.structs = list(context._named.values())
             self.table: list[Any] = list(context._table.copy().values())
+            self.distinct = {
+                node: Content(*node._content(), node._is_complete) for node in context._distinct
+            }
             # Only a declared struct can still change.
             self._stand_ins = {
                 struct: new_struct(context, struct._name, (), False, struct._state)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from typestore.core.checks import require
 from typestore.core.context import Context
+from typestore.core.debug_nodes import DebugNode, new_node
 from typestore.core.fields import merged_names
 from typestore.core.names import first_free
 from typestore.core.spelling import number_of, numbered_name
@@ -62,6 +63,7 @@ class Transaction:
         self.context = context
         self._hidden: dict[str, StructType] = {}
         self._copies: dict[Any, Any] = {}
+        self._distinct: dict[DebugNode, None] = {}
         self._suffixes: dict[str, int] = {}
         self._table_size = len(context._table)
 
@@ -85,6 +87,12 @@ class Transaction:
             number += 1
         passed[_UNNAMED] = number
         return self.identified(numbered_name(number))
+
+    def distinct(self, kind: str) -> DebugNode:
+        """A new distinct debug node, hidden as a new struct is. The caller fills it."""
+        node = new_node(self.context, kind, True)
+        self._distinct[node] = None
+        return node
 
     def current(self, node: N) -> N:
         """Where to read the state and children that the node will have."""
@@ -124,6 +132,7 @@ class Transaction:
     def _commit(self) -> None:
         """Publishes the changes. To do so twice is the same as to do so once."""
         self.context._named.update(self._hidden)
+        self.context._distinct.update(self._distinct)
         for struct, copy in self._copies.items():
             struct._field_names = copy._field_names
             if struct._state == _DECLARED:
@@ -134,9 +143,9 @@ class Transaction:
     def _abandon(self) -> None:
         """Drops the types that were built on hidden structs, which nobody else can hold."""
         table = self.context._table
-        if not self._hidden or len(table) == self._table_size:
+        doomed: set[Node] = {*self._hidden.values(), *self._distinct}
+        if not doomed or len(table) == self._table_size:
             return
-        doomed: set[Node] = set(self._hidden.values())
         for key, node in islice(table.copy().items(), self._table_size, None):
             if not doomed.isdisjoint(node._children):
                 doomed.add(node)

@@ -1,7 +1,7 @@
 from typestore.core.nodes cimport Node
 
 cdef class Uniquer:
-    cdef readonly dict _table, _named, _caches
+    cdef readonly dict _table, _named, _distinct, _caches
     cdef readonly object _lock
     cdef object __weakref__
 

@@ -1,4 +1,4 @@
-"""The engine: two tables that make each type once.
+"""The engine: the tables that make each type once.
 
 **The invariant.** Within a context, two types with the same key are the same object. Children
 are uniqued before their parents, so a key needs only the *identities* of the children: to hash
@@ -8,6 +8,7 @@ is `is`, a hash is an address, and a type of a billion leaves takes a few dozen 
 **Two kinds of key.** Most types are keyed by all of their content, and live in `_table`. Such a
 key cannot describe a cycle, since a child must exist before its parent. An identified struct is
 keyed by its name alone, lives in `_named`, and gets its body later. Every cycle runs through one.
+Debug nodes divide in the same way, and `_distinct` lists those that are keyed by identity.
 
 **A hit does no work.** A maker looks its key up first, and checks its arguments only on a miss:
 whatever is in a table was valid when it went in.
@@ -29,6 +30,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Self, TypeVar
 
+    from typestore.core.debug_nodes import DebugNode
     from typestore.core.structs import StructType
 
     N = TypeVar("N", bound=Node)
@@ -37,13 +39,14 @@ if TYPE_CHECKING:
 class Uniquer:
     """Owns nodes. It knows how to keep them unique, and nothing of what they mean."""
 
-    __slots__ = ("__weakref__", "_caches", "_lock", "_named", "_table")
+    __slots__ = ("__weakref__", "_caches", "_distinct", "_lock", "_named", "_table")
 
     def __init__(self) -> None:
         if getattr(self, "_table", None) is not None:
             raise TypeError("a context is set up once; make a new one instead")
         self._table: dict[object, Any] = {}
         self._named: dict[str, StructType] = {}
+        self._distinct: dict[DebugNode, None] = {}
         self._lock = RLock()
         self._caches: dict[object, dict[Any, Any]] = {}
 

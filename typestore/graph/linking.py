@@ -15,7 +15,7 @@ from typestore.core.spelling import brief, brief_body
 from typestore.core.structs import StructState, StructType
 from typestore.core.transaction import Transaction, transact
 from typestore.errors import LinkError
-from typestore.graph.matching import Matching
+from typestore.graph.matching import Matching, match_distinct
 
 N = TypeVar("N", bound=Node)
 OnConflict = Literal["rename", "error"]
@@ -79,7 +79,7 @@ def link(dest: Context, source: Context, *, on_conflict: OnConflict = "rename") 
     # Taken first, so that no thread ever holds the locks of two contexts.
     snapshot = Snapshot(source)
     if dest is source:
-        nodes = [*snapshot.structs, *snapshot.table]
+        nodes = [*snapshot.structs, *snapshot.distinct, *snapshot.table]
         return LinkResult({node: node for node in nodes}, snapshot.structs, [])
     return transact(dest, lambda it: _plan(it, snapshot, on_conflict))
 
@@ -103,7 +103,14 @@ def _plan(transaction: Transaction, source: Snapshot, on_conflict: OnConflict) -
     for struct in displaced:
         structs[struct] = transaction.fresh(struct._name or "")
 
-    twins = _copy_table(dest, source, structs)
+    distinct = match_distinct(dest, source)
+    unmatched = [node for node in source.distinct if node not in distinct]
+    distinct.update({node: transaction.distinct(node.kind) for node in unmatched})
+
+    twins = _copy_table(dest, source, {**structs, **distinct})
+    for node in unmatched:
+        shape, children, is_complete = source.distinct[node]
+        twins[node]._fill(shape, [twins[child] for child in children], is_complete)
     for struct, twin in structs.items():
         was = source.then(struct)
         if struct in matching.matches:
@@ -115,15 +122,13 @@ def _plan(transaction: Transaction, source: Snapshot, on_conflict: OnConflict) -
             transaction.mark_opaque(twin)
     # A second link may prefer a sibling that this one adds. It must find its types made.
     if preferred := matching.next_time(structs):
-        _copy_table(dest, source, {**structs, **preferred})
+        _copy_table(dest, source, {**structs, **distinct, **preferred})
     merged = [struct for struct in source.structs if struct in matching.matches]
     return LinkResult(twins, merged, list(matching.completions))
 
 
-def _copy_table(
-    dest: Context, source: Snapshot, structs: dict[StructType, StructType]
-) -> dict[Any, Any]:
-    twins: dict[Any, Any] = dict(structs)
+def _copy_table(dest: Context, source: Snapshot, twins: dict[Any, Any]) -> dict[Any, Any]:
+    """Adds a twin for each node that is keyed by its content."""
     for node in source.table:
         twins[node] = rebuild(dest, node._shape(), [twins[child] for child in node._children])
     return twins

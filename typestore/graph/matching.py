@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from typestore.core.containment import is_identified
 from typestore.core.context import Context
+from typestore.core.debug_nodes import DebugNode
 from typestore.core.snapshot import Snapshot
 from typestore.core.structs import StructState, StructType
 from typestore.core.traversal import cycles
@@ -127,3 +128,26 @@ class Matching:
             del self._stands_for[self.completions.pop(struct)]
         self.refused_completions.update(refused)
         return bool(refused)
+
+
+def match_distinct(dest: Context, source: Snapshot) -> dict[DebugNode, DebugNode]:
+    """Pairs distinct debug nodes that no walk can tell apart, each at most once and in order."""
+    if not source.distinct:
+        return {}
+
+    def describe(node: DebugNode) -> tuple[Hashable, Sequence[DebugNode]]:
+        shape, children, is_complete = source.distinct.get(node) or (
+            *node._content(),
+            node._is_complete,
+        )
+        return (shape, is_complete, node.is_distinct), children
+
+    shapes = {content.shape for content in source.distinct.values()}
+    candidates = [node for node in dest._distinct if node._shape() in shapes]
+    if not candidates:
+        return {}
+    classes = partition([*source.distinct, *candidates], describe)
+    unused: dict[int, list[DebugNode]] = {}
+    for node in reversed(candidates):
+        unused.setdefault(classes[node], []).append(node)
+    return {node: found.pop() for node in source.distinct if (found := unused.get(classes[node]))}

@@ -8,13 +8,21 @@ from dataclasses import dataclass
 from typestore.core.checks import check_children
 from typestore.core.containment import contained, describe_cycle, is_identified
 from typestore.core.context import Context
+from typestore.core.debug_nodes import Composite, DebugNode
+from typestore.core.nodes import Node
+from typestore.core.paths import chain
 from typestore.core.roles import FIELD
 from typestore.core.shapes import rebuild
 from typestore.core.snapshot import Snapshot
 from typestore.core.spelling import brief
-from typestore.core.traversal import cycles
+from typestore.core.traversal import cycles, shortest_cycle
 from typestore.core.types import FunctionType, Type
 from typestore.errors import TypeStoreError
+
+_HOLDING_TAGS = {
+    f"DW_TAG_{tag}"
+    for tag in ("member", "inheritance", "typedef", "const_type", "volatile_type", "atomic_type")
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +30,7 @@ class Problem:
     """One finding of `verify`, and the type that it is about."""
 
     message: str
-    type: Type
+    type: Node
 
     def __str__(self) -> str:
         return self.message
@@ -31,12 +39,16 @@ class Problem:
 def verify(ctx: Context) -> list[Problem]:
     """The context's problems; none when all is well. Takes time linear in its size.
 
-    It reports each group of structs that hold each other by value, each function with a
-    parameter that has no body, and any broken invariant of the tables.
+    It reports each group of structs or composites that hold each other by value, each function
+    with a parameter that has no body, and any broken invariant of the tables.
     """
     snapshot = Snapshot(ctx)
     broken = list(_broken_invariants(ctx, snapshot))
-    return broken or [*_self_holders(snapshot), *_bodiless_parameters(snapshot)]
+    return broken or [
+        *_self_holders(snapshot),
+        *_bodiless_parameters(snapshot),
+        *_self_holding_composites(snapshot),
+    ]
 
 
 def _self_holders(snapshot: Snapshot) -> Iterator[Problem]:
@@ -58,8 +70,25 @@ def _bodiless_parameters(snapshot: Snapshot) -> Iterator[Problem]:
                     )
 
 
+def _self_holding_composites(snapshot: Snapshot) -> Iterator[Problem]:
+    for group in cycles(snapshot.distinct, _held_by_value):
+        first = next((node for node in group if isinstance(node, Composite)), group[0])
+        way = chain(shortest_cycle(first, group, _held_by_value), repr)
+        yield Problem(f"{first!r} holds itself by value ({way}); use a pointer type", first)
+
+
+def _held_by_value(node: DebugNode) -> list[DebugNode]:
+    if node.tag not in _HOLDING_TAGS and not isinstance(node, Composite):
+        return []
+    fields = node._fields()
+    if "DIFlagStaticMember" in str(fields.get("flags")):
+        return []
+    held = [*(node.elements if isinstance(node, Composite) else ()), fields.get("baseType")]
+    return [part for part in held if isinstance(part, DebugNode)]
+
+
 def _broken_invariants(context: Context, snapshot: Snapshot) -> Iterator[Problem]:
-    listed = set(snapshot.structs)
+    listed = {*snapshot.structs, *snapshot.distinct}
     for node in snapshot.table:
         try:
             if not listed.issuperset(node._children):
@@ -82,3 +111,6 @@ def _broken_invariants(context: Context, snapshot: Snapshot) -> Iterator[Problem
             yield Problem(f"{brief(struct)} has a field that no table holds", struct)
         elif was.is_opaque and (was._children or was._packed):
             yield Problem(f"{brief(struct)} has a body, but its state says otherwise", struct)
+    for node, content in snapshot.distinct.items():
+        if node.context is not context or not listed.issuperset(content.children):
+            yield Problem(f"{node!r} has a child that no table holds", node)

@@ -10,6 +10,7 @@ from typing import Any
 
 from typestore.core.checks import as_name
 from typestore.core.context import Context
+from typestore.core.debug_nodes import new_node
 from typestore.core.shapes import rebuild
 from typestore.core.snapshot import Snapshot
 from typestore.core.structs import StructState, StructType
@@ -22,7 +23,8 @@ _DECLARED, _OPAQUE, _DEFINED, _PACKED = "?", "o", "d", "p"
 def encode(context: Context) -> bytes:
     snapshot = Snapshot(context)
     structs = [snapshot.then(struct) for struct in snapshot.structs]
-    number = {node: at for at, node in enumerate([*snapshot.structs, *snapshot.table])}
+    nodes = [*snapshot.structs, *snapshot.distinct, *snapshot.table]
+    number = {node: at for at, node in enumerate(nodes)}
     shapes: dict[tuple[Any, ...], int] = {}
     words: list[int] = []
     for node in snapshot.table:
@@ -32,6 +34,11 @@ def encode(context: Context) -> bytes:
         if not it.is_opaque:
             words.append(len(it._children))
             words += map(number.__getitem__, it._children)
+    distinct = []
+    for shape, children, is_complete in snapshot.distinct.values():
+        distinct.append([shapes.setdefault(shape, len(shapes)), is_complete])
+        words.append(len(children))
+        words += map(number.__getitem__, children)
     index = {
         "names": [it._name for it in structs],
         "states": "".join(map(_state_letter, structs)),
@@ -41,6 +48,7 @@ def encode(context: Context) -> bytes:
             if it._field_names
         ],
         "shapes": list(shapes),
+        "distinct": distinct,
         "table": len(snapshot.table),
     }
     text = json.dumps(index, separators=(",", ":")).encode("ascii")
@@ -87,7 +95,10 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
     _require(type(names) is list and type(states) is str, "its names or states are malformed")
     structs = list(map(context.identified, names))
     _require(len(context.structs) == len(names) == len(states), "its names and states disagree")
-    nodes: list[Any] = [*structs]
+    shapes = [tuple(shape) for shape in index["shapes"]]
+    distinct = [(shapes[at], bool(is_complete)) for at, is_complete in index["distinct"]]
+    context._distinct.update({new_node(context, shape[1], True): None for shape, _ in distinct})
+    nodes: list[Any] = [*structs, *context._distinct]
 
     def children() -> list[Any]:
         count = next(words)
@@ -95,7 +106,6 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
         _require(len(found) == count, "its graph ends too soon")
         return found
 
-    shapes = [tuple(shape) for shape in index["shapes"]]
     for _ in range(index["table"]):
         nodes.append(rebuild(context, shapes[next(words)], children()))
     for it, state in zip(structs, states, strict=True):
@@ -105,14 +115,16 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
             it.mark_opaque()
         else:
             _require(state == _DECLARED, "a struct's state is unknown")
-    _require(next(words, None) is None, "its graph goes on past the last struct")
+    for node, (shape, is_complete) in zip(context._distinct, distinct, strict=True):
+        node._fill(shape, children(), is_complete)
+    _require(next(words, None) is None, "its graph goes on past the last node")
     for at, field_names in index["fields"]:
         _require(at >= 0 and type(field_names) is list, "its field names are malformed")
         named = [(as_name(name), i) for i, name in enumerate(field_names) if name is not None]
         _require(len(field_names) == len(structs[at].body), "field names do not fit their struct")
         _require(len(dict(named)) == len(named), "two fields have one name")
         structs[at]._field_names = dict(named) or None
-    return context, nodes[len(structs) :]
+    return context, nodes[len(structs) + len(distinct) :]
 
 
 def _require(condition: bool, reason: str) -> None:

@@ -1,0 +1,26 @@
+"""Debug types, held as true cycles: made by hand, read and written as LLVM metadata or MLIR."""
+
+from typestore.core.debug_nodes import Composite, DebugNode
+from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
+from typestore.debuginfo.describing import describe
+from typestore.debuginfo.llvm_reader import parse_llvm
+from typestore.debuginfo.llvm_writer import format_llvm
+from typestore.debuginfo.mlir_reader import parse_mlir
+from typestore.debuginfo.mlir_writer import format_mlir
+from typestore.debuginfo.records import Module
+
+__all__ = [
+    "Composite",
+    "DebugNode",
+    "Module",
+    "basic_type",
+    "composite",
+    "describe",
+    "format_llvm",
+    "format_mlir",
+    "member",
+    "node",
+    "parse_llvm",
+    "parse_mlir",
+    "pointer_type",
+]

@@ -1,0 +1,127 @@
+"""The debug type of a struct, from its layout and its field names."""
+
+from __future__ import annotations
+
+from typestore.core.checks import require
+from typestore.core.debug_fields import COMPOSITE
+from typestore.core.debug_nodes import Composite, DebugNode
+from typestore.core.spelling import brief, number_of
+from typestore.core.structs import StructType
+from typestore.core.traversal import postorder
+from typestore.core.types import (
+    FloatType,
+    FunctionType,
+    IntegerType,
+    PointerType,
+    SequenceType,
+    Type,
+    VectorType,
+)
+from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
+from typestore.layout.data_layout import DataLayout
+
+
+def describe(struct: StructType, layout: DataLayout) -> Composite:
+    """A composite with a member for each field, and a debug type for all that those reach.
+
+    An integer is described as signed, and a field with no name is called `_0`, `_1`, and so on.
+    A struct with no body is a declaration, which a later call completes. For one layout, a struct
+    always gives the same composite.
+    """
+    require(struct, StructType, "the struct")
+    require(layout, DataLayout, "the layout")
+    context = struct.context
+    with context._lock:
+        described: dict[Type, DebugNode | None] = context._cache(("described", str(layout)))
+        roots: list[Type] = [struct]
+        reached = list(postorder(roots, _parts))
+        if not struct.is_opaque:
+            layout.alloc_size(struct)
+        structs = [it for it in reached if isinstance(it, StructType)]
+        # Every size is asked for first, so that one which is past the limit changes nothing.
+        for it in filter(_has_size, reached):
+            layout.alloc_size(it)
+        for each in structs:
+            if each not in described:
+                name = each.name or ""
+                described[each] = composite(context, name if number_of(name) is None else "")
+        for it in postorder(reached, lambda it: () if isinstance(it, StructType) else _parts(it)):
+            # An array that had no size when it was last met may have one now.
+            known = described.get(it)
+            if known is None or known.tag == "DW_TAG_unspecified_type":
+                described[it] = _describe_other(it, layout, described)
+        for each in filter(_has_size, structs):
+            _complete(each, layout, described)
+    result = described[struct]
+    assert isinstance(result, Composite)
+    return result
+
+
+def _has_size(of: Type) -> bool:
+    return of.is_sized and not of.is_scalable
+
+
+def _parts(of: Type) -> tuple[Type, ...]:
+    if isinstance(of, PointerType | FunctionType):
+        return of.children
+    return of.children if isinstance(of, StructType | SequenceType) and _has_size(of) else ()
+
+
+def _describe_other(
+    of: Type, layout: DataLayout, described: dict[Type, DebugNode | None]
+) -> DebugNode | None:
+    context = of.context
+    if isinstance(of, FunctionType):
+        types = [described[child] for child in of.children]
+        return node(context, "DISubroutineType", types=[*types, None] if of.is_variadic else types)
+    if not _has_size(of):
+        unspecified = {"tag": "DW_TAG_unspecified_type", "name": brief(of)}
+        return None if of is context.void else node(context, "DIBasicType", **unspecified)
+    bits = 8 * layout.alloc_size(of)
+    if isinstance(of, PointerType):
+        pointee = described[of.pointee] if of.pointee else None
+        return pointer_type(context, pointee, layout.size_in_bits(of))
+    if isinstance(of, SequenceType) and of.count < 2**63:
+        is_vector = isinstance(of, VectorType)
+        # A vector packs its elements closer than an array does, unless they fill their slots.
+        if not is_vector or layout.size_in_bits(of.element) == 8 * layout.alloc_size(of.element):
+            return node(
+                context,
+                COMPOSITE,
+                tag="DW_TAG_array_type",
+                baseType=described[of.element],
+                size=bits,
+                flags="DIFlagVector" if is_vector else None,
+                elements=[node(context, "DISubrange", count=of.count)],
+            )
+    if isinstance(of, IntegerType):
+        encoding = "DW_ATE_boolean" if of.width == 1 else "DW_ATE_signed"
+        return basic_type(context, brief(of), 8 * layout.store_size(of), encoding)
+    encoding = "DW_ATE_float" if isinstance(of, FloatType) else "DW_ATE_unsigned"
+    return basic_type(context, brief(of), bits, encoding)
+
+
+def _complete(
+    struct: StructType, layout: DataLayout, described: dict[Type, DebugNode | None]
+) -> None:
+    owner = described[struct]
+    assert isinstance(owner, Composite)
+    if not owner.is_declaration:
+        return
+    placed = layout.struct_layout(struct)
+    members = []
+    for field, offset in zip(struct.fields, placed.offsets, strict=True):
+        name = f"_{field.index}" if field.name is None else field.name
+        inner, size = described[field.type], 8 * layout.alloc_size(field.type)
+        assert inner is not None
+        members.append(
+            member(
+                struct.context,
+                name,
+                inner,
+                offset_in_bits=8 * offset,
+                size_in_bits=size,
+                scope=owner,
+            )
+        )
+    owner.set_body(members, size_in_bits=8 * placed.size, align=8 * placed.align)

@@ -1,0 +1,180 @@
+"""The grammar of MLIR's debug attributes: a graph with no cycles, in MLIR's own terms."""
+
+from __future__ import annotations
+
+from typestore.core.debug_fields import Word
+from typestore.debuginfo.mlir_schema import LISTS
+from typestore.formats.mlir import lexer
+from typestore.formats.scanner import Nested, Scanner, read_nested
+
+_PREFIX = "#llvm."
+# Where only one attribute can stand, MLIR may leave its name out.
+_IMPLIED = {
+    "file": "di_file",
+    "compileUnit": "di_compile_unit",
+    "type": "di_subroutine_type",
+    "var": "di_global_variable",
+}
+
+
+class DistinctId(int):
+    """The number in `distinct[7]<>`."""
+
+
+class Attribute:
+    """`#llvm.NAME<parameter = value, ...>`. A value that is a list is a Python list."""
+
+    __slots__ = ("alias", "name", "parameters", "start")
+
+    def __init__(self, name: str, start: int) -> None:
+        self.name = name
+        self.start = start
+        self.alias = ""
+        self.parameters: dict[str, object] = {}
+
+    def references(self) -> list[Attribute]:
+        values = [it for v in self.parameters.values() for it in (v if type(v) is list else [v])]
+        return [value for value in values if isinstance(value, Attribute)]
+
+    def __str__(self) -> str:
+        return self.alias[:60] or _PREFIX + self.name[:60]
+
+
+class AttributeReader:
+    """Finds every debug attribute of a text: `attributes`, each after those that it refers to."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.attributes: list[Attribute] = []
+        # Those that something other than a debug attribute uses.
+        self.used_outside: list[Attribute] = []
+        self._scanner = scanner
+        self._aliases: dict[str, Attribute] = {}
+        self._parameter = ""
+        for _ in lexer.occurrences(scanner, "#"):
+            if "." not in scanner.token and scanner.peek() == "=" and self._starts_a_line():
+                self._alias()
+            elif self._at_attribute():
+                self.used_outside.append(self._attribute())
+            else:
+                scanner.advance()
+
+    def _starts_a_line(self) -> bool:
+        # In `llvm.intr.dbg.declare #variable = %0`, an alias is used and not defined.
+        scanner = self._scanner
+        return scanner.token not in self._aliases or scanner.text[scanner.start - 1] in "\r\n"
+
+    def _at_attribute(self) -> bool:
+        token = self._scanner.token
+        return token in self._aliases or token.startswith(_PREFIX + "di_")
+
+    def _alias(self) -> None:
+        scanner = self._scanner
+        if scanner.token in self._aliases:
+            raise scanner.error(f"the alias {scanner.describe()} is already defined")
+        alias = scanner.advance()
+        scanner.advance()
+        if self._at_attribute():
+            attribute = self._aliases[alias] = self._attribute()
+            attribute.alias = attribute.alias or alias
+
+    def _attribute(self) -> Attribute:
+        found: Attribute = read_nested(self._scanner, self._value)
+        return found
+
+    def _value(self) -> object:
+        scanner = self._scanner
+        token = scanner.token
+        if token in self._aliases:
+            return self._aliases[scanner.advance()]
+        if token.startswith(_PREFIX):
+            attribute = Attribute(token.removeprefix(_PREFIX), scanner.start)
+            scanner.advance()
+            return self._body(attribute)
+        if token == "<":
+            return self._body(
+                Attribute(_IMPLIED.get(self._parameter, "di_expression"), scanner.start)
+            )
+        if token[:1] == "#":
+            raise scanner.error(f"{scanner.describe()} is no debug attribute defined before this")
+        if token[:1] == '"':
+            return lexer.take_string(scanner, "a string")
+        if token == "-" or lexer.is_unsigned(token):
+            return self._integer()
+        if scanner.accept("distinct"):
+            scanner.expect("[", "after distinct")
+            number = lexer.take_unsigned(scanner, "an id", 0, 2**64 - 1)
+            for expected in "]<>":
+                if expected == ">":
+                    scanner.accept("unit")
+                scanner.expect(expected, "in distinct[0]<>")
+            return DistinctId(number)
+        if token in ("true", "false"):
+            return scanner.advance() == "true"
+        words = [self._word("a value")]
+        while scanner.accept("|"):
+            words.append(self._word("a flag"))
+        return Word("|".join(words))
+
+    def _word(self, expected: str) -> str:
+        scanner = self._scanner
+        if not (scanner.token.isascii() and scanner.token.isidentifier()):
+            raise scanner.unexpected(expected)
+        return scanner.advance()
+
+    def _integer(self) -> int:
+        scanner = self._scanner
+        sign = -1 if scanner.accept("-") else 1
+        value = sign * lexer.take_unsigned(scanner, "a number", 0, 2**64 - 1)
+        if scanner.accept(":"):
+            self._word("the number's type")
+        return value
+
+    def _body(self, attribute: Attribute) -> Nested[Attribute]:
+        scanner, parameters = self._scanner, attribute.parameters
+        if attribute.name == "di_null_type":
+            return attribute
+        scanner.expect("<", f"after {attribute}")
+        if attribute.name == "di_file":
+            parameters["filename"] = lexer.take_string(scanner, "the file's name")
+            scanner.expect("in", "after the file's name")
+            parameters["directory"] = lexer.take_string(scanner, "the directory")
+        elif attribute.name == "di_expression":
+            self._expression(parameters)
+        elif scanner.token != ">":
+            yield from self._parameters(parameters)
+        scanner.expect(">", f"at the end of {attribute}")
+        self.attributes.append(attribute)
+        return attribute
+
+    def _expression(self, parameters: dict[str, object]) -> None:
+        """`[DW_OP_plus_uconst(8), DW_OP_deref]`, which LLVM writes as one flat list."""
+        scanner = self._scanner
+        while scanner.token != ">":
+            if scanner.token in ("[", "]", "(", ")", ","):
+                scanner.advance()
+            elif lexer.is_unsigned(scanner.token):
+                parameters[str(len(parameters))] = self._integer()
+            else:
+                parameters[str(len(parameters))] = Word(self._word("an operation"))
+
+    def _parameters(self, parameters: dict[str, object]) -> Nested[None]:
+        scanner = self._scanner
+        has_more = True
+        while has_more:
+            if scanner.token in parameters:
+                raise scanner.error(f"the parameter {scanner.describe()} is given twice")
+            name = self._word("the name of a parameter")
+            scanner.expect("=", "after the name of the parameter")
+            is_bracketed = name in LISTS and scanner.accept("[")
+            items: list[object] = []
+            # A list needs no brackets, so it ends where the next parameter's name stands.
+            while not items or (has_more and name in LISTS and scanner.token[:1] == "#"):
+                if is_bracketed and scanner.token == "]":
+                    break
+                self._parameter = name
+                items.append((yield))
+                has_more = scanner.accept(",")
+            if is_bracketed:
+                scanner.expect("]", "at the end of the list")
+                has_more = scanner.accept(",")
+            parameters[name] = items if name in LISTS else items[0]

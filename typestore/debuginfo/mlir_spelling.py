@@ -1,0 +1,80 @@
+"""One debug node as an MLIR attribute, less whatever MLIR 22 has no place for."""
+
+from __future__ import annotations
+
+from typestore.core.debug_fields import COMPOSITE, TUPLE, Word
+from typestore.core.debug_nodes import DebugNode
+from typestore.core.spelling import quote, separated
+from typestore.debuginfo import mlir_schema as schema
+from typestore.errors import UnsupportedTypeError
+
+# MLIR needs a variable's file and line, which LLVM may lack. A bound that is one is left out.
+_UNWRITTEN = ("di_local_variable", "di_global_variable", "di_generic_subrange")
+NAMES = {it.kind: name for name, it in schema.ATTRIBUTES.items() if name not in _UNWRITTEN}
+
+_TYPES = {"DIBasicType", "DIDerivedType", COMPOSITE, "DISubroutineType", "DIStringType"}
+_LOCAL_SCOPES = {"DISubprogram", "DILexicalBlock", "DILexicalBlockFile"}
+_MAY_REFER_TO = {
+    "file": {"DIFile"},
+    "unit": {"DICompileUnit"},
+    "type": {"DISubroutineType"},
+    "scope": {"DIFile", "DICompileUnit", "DINamespace", "DIModule", COMPOSITE, *_LOCAL_SCOPES},
+    "baseType": _TYPES,
+    "types": _TYPES,
+    "extraData": set(NAMES),
+    "elements": set(NAMES),
+}
+_DEFAULTS: dict[str, dict[str, object]] = {
+    "DIBasicType": {"tag": Word("DW_TAG_base_type"), "name": ""},
+    "DIStringType": {"tag": Word("DW_TAG_string_type"), "name": ""},
+    "DINamespace": {"exportSymbols": False},
+    "DIFile": {"filename": "", "directory": ""},
+    "DICompileUnit": {"isOptimized": False, "emissionKind": Word("NoDebug")},
+}
+_EMISSION_KINDS = {theirs: ours for ours, theirs in schema.EMISSION_KINDS.items()}
+_KNOWN_FLAGS = {name: set(flags.split()) for name, flags in schema.FLAGS.items()}
+
+
+def pieces(node: DebugNode) -> list[str | DebugNode]:
+    """What stands between the angle brackets, but for any id: text, and the nodes in it."""
+    fields = {**_DEFAULTS.get(node.kind, {}), **node._fields()}
+    if node.kind == "DIFile":
+        return [f"{quote(str(fields['filename']))} in {quote(str(fields['directory']))}"]
+    if node.kind == "DICompileUnit" and not isinstance(fields.get("language"), Word):
+        raise UnsupportedTypeError(f"{node!r} has no DW_LANG_ language, which MLIR needs")
+    if not node._is_complete:
+        fields["flags"] = f"{fields.get('flags', '')} | DIFlagFwdDecl"
+    written: list[str | DebugNode] = []
+    for parameter, name in schema.ATTRIBUTES[NAMES[node.kind]].fields.items():
+        if value := _value(node, name, fields.get(name)):
+            written += (", " if written else "", f"{parameter} = ", *value)
+    return written
+
+
+def _value(owner: DebugNode, name: str, value: object) -> list[str | DebugNode]:
+    allowed = _MAY_REFER_TO.get(name, ())
+    if isinstance(value, DebugNode):
+        if name not in schema.LISTS or value.kind != TUPLE:
+            return [value] if value.kind in allowed else []
+        items: list[str | DebugNode] = []
+        for item in value._fields().values():
+            if isinstance(item, DebugNode) and item.kind in allowed:
+                items.append(item)
+            elif name == "types":
+                items.append("#llvm.di_null_type")
+        return separated(items)
+    if value is None or allowed:
+        return []
+    if name in schema.FLAG_PREFIXES:
+        words = [
+            word.strip().removeprefix(schema.FLAG_PREFIXES[name]) for word in str(value).split("|")
+        ]
+        flags = [word for word in dict.fromkeys(words) if word in _KNOWN_FLAGS[name]]
+        return ['"' + "|".join(flags) + '"'] if len(flags) > 1 else [*flags]
+    if isinstance(value, Word):
+        return [_EMISSION_KINDS.get(value, value)] if value.isidentifier() else []
+    if isinstance(value, str):
+        return [quote(value)]
+    if name in ("tag", "encoding", "cc"):
+        return []
+    return [f"{value} : i64" if owner.kind == "DISubrange" else str(value).lower()]

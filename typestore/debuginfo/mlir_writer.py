@@ -1,0 +1,141 @@
+"""Writes debug nodes as MLIR 22's attributes, which have to unfold each cycle into a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from typestore.core.checks import as_integer, as_roots
+from typestore.core.debug_fields import COMPOSITE
+from typestore.core.debug_nodes import DebugNode
+from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
+from typestore.core.traversal import cycles, postorder
+from typestore.debuginfo.mlir_spelling import NAMES, pieces
+from typestore.errors import LimitError, UnsupportedTypeError
+
+_CAN_BE_RECURSIVE = (COMPOSITE, "DISubprogram")
+# A repeated reference counts as this many characters, so that an explosion is seen early.
+_COST_OF_A_REPEAT = 128
+
+
+def format_mlir(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH) -> str:
+    """A module with an alias for each attribute that the roots need.
+
+    n composites that all point at each other unfold into about 2**(n-1). Where that would pass
+    the limit, LimitError is raised early. Roots that MLIR has no attribute for are left out.
+    """
+    max_length = as_integer(max_length, "max_length")
+    starts = [root for root in as_roots(roots, DebugNode) if root.kind in NAMES]
+    writer = _Writer(max_length)
+    writer.refuse_cycles_without_an_id(starts)
+    aliases = dict.fromkeys(writer.unfold(root) for root in starts)
+    lines = [f"{alias} = {text}\n" for text, alias in writer.aliases.items()]
+    lines.append(f"module attributes {{typestore.debug_types = [{', '.join(aliases)}]}} {{\n}}\n")
+    check_length(sum(map(len, lines)), max_length)
+    return "".join(lines)
+
+
+@dataclass(slots=True)
+class _Frame:
+    node: DebugNode
+    unwritten: Iterator[str | DebugNode]
+    written: list[str] = field(default_factory=list)
+    # The depths of the enclosing frames that its self references stand for.
+    free: set[int] = field(default_factory=set)
+    # The nodes whose last copy refers to this frame, and so must not be used outside it.
+    dependents: list[DebugNode] = field(default_factory=list)
+
+
+class _Writer:
+    """A copy of a node is used again while all that it refers back to still encloses it."""
+
+    def __init__(self, max_length: int) -> None:
+        self.aliases: dict[str, str] = {}
+        self._max_length = max_length
+        self._length = 0
+        self._repeats = 0
+        self._pieces = cache(pieces)
+        self._copies: dict[DebugNode, tuple[str, set[int]]] = {}
+        self._was_written: set[DebugNode] = set()
+        self._ids: dict[tuple[DebugNode, str], str] = {}
+
+    def refuse_cycles_without_an_id(self, roots: list[DebugNode]) -> None:
+        def references(node: DebugNode) -> list[DebugNode]:
+            return [piece for piece in self._pieces(node) if not isinstance(piece, str)]
+
+        reached = postorder(roots, references)
+        for group in cycles(
+            reached, lambda it: [] if it.kind in _CAN_BE_RECURSIVE else references(it)
+        ):
+            raise UnsupportedTypeError(
+                f"{group[0]!r} is on a cycle with no composite or subprogram, "
+                "which MLIR cannot spell"
+            )
+
+    def unfold(self, root: DebugNode) -> str:
+        frames = [_Frame(root, iter([root]))]
+        depth_of: dict[DebugNode, int] = {}
+        while True:
+            frame = frames[-1]
+            for piece in frame.unwritten:
+                if isinstance(piece, str):
+                    frame.written.append(piece)
+                elif piece in depth_of:
+                    stub = f"{self._id(piece, 'recId')}, isRecSelf = true"
+                    frame.written.append(self._alias(piece, stub))
+                    frame.free.add(depth_of[piece])
+                elif piece in self._copies:
+                    alias, free = self._copies[piece]
+                    frame.written.append(alias)
+                    frame.free |= free
+                else:
+                    if piece.kind in _CAN_BE_RECURSIVE:
+                        depth_of[piece] = len(frames)
+                    frames.append(self._enter(piece))
+                    break
+            else:
+                frames.pop()
+                if not frames:
+                    return frame.written[0]
+                depth_of.pop(frame.node, None)
+                self._leave(frame, frames)
+
+    def _enter(self, node: DebugNode) -> _Frame:
+        if node in self._was_written:
+            self._repeats += 1 + len(self._pieces(node)) // 2
+            if self._repeats * _COST_OF_A_REPEAT > self._max_length:
+                raise LimitError(
+                    f"MLIR unfolds a cycle into a tree, and the one through {node!r} explodes; "
+                    "write LLVM metadata or an archive, or give a larger max_length="
+                )
+        self._was_written.add(node)
+        return _Frame(node, iter(self._pieces(node)))
+
+    def _leave(self, frame: _Frame, frames: list[_Frame]) -> None:
+        node, parts = frame.node, []
+        if len(frames) in frame.free:
+            frame.free.remove(len(frames))
+            parts.append(self._id(node, "recId"))
+        if node.kind == "DICompileUnit" or (node.kind == "DISubprogram" and node.is_distinct):
+            parts.append(self._id(node, "id"))
+        alias = self._alias(node, ", ".join(filter(None, [*parts, "".join(frame.written)])))
+        for dependent in frame.dependents:
+            self._copies.pop(dependent, None)
+        self._copies[node] = (alias, frame.free)
+        if frame.free:
+            frames[max(frame.free)].dependents.append(node)
+        frames[-1].written.append(alias)
+        frames[-1].free |= frame.free
+
+    def _id(self, node: DebugNode, parameter: str) -> str:
+        text = f"{parameter} = distinct[{len(self._ids)}]<>"
+        return self._ids.setdefault((node, parameter), text)
+
+    def _alias(self, node: DebugNode, inside: str) -> str:
+        text = f"#llvm.{NAMES[node.kind]}<{inside}>"
+        if text not in self.aliases:
+            self.aliases[text] = f"#{NAMES[node.kind]}{len(self.aliases)}"
+            self._length += len(text)
+            check_length(self._length, self._max_length)
+        return self.aliases[text]
