@@ -81,6 +81,8 @@ class StructBuilder:
                     self._draft.is_void = True
                     raise
                 self._is_finished = True
+        while self._draft.when_finished:
+            self._draft.when_finished.popitem()[1]()
         return self._struct
 
     def __enter__(self) -> Self:

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from typestore.core.paths import chain
 from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.traversal import shortest_cycle
+from typestore.core.structs import StructState, StructType
+from typestore.core.traversal import cycles, shortest_cycle
 from typestore.core.types import PointerType, Type
+from typestore.errors import UnsupportedTypeError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Sequence
 
 
 def is_identified(node: object) -> TypeGuard[StructType]:
@@ -32,3 +33,26 @@ def describe_cycle(
         f"{brief(struct)} holds itself by value ({chain(way, brief)}); "
         "break the cycle with a pointer"
     )
+
+
+def refuse_self_holders(structs: Sequence[Type]) -> None:
+    """Raises UnsupportedTypeError if one of these is, or holds, a struct that holds itself."""
+    if not structs:
+        return
+    # What holds no cycle and no declared struct never will, so it is searched only once.
+    settled: dict[Type, bool] = structs[0].context._cache("holds no cycle")
+    searched: list[Type] = []
+    can_change = False
+
+    def unsettled(node: Type) -> tuple[Type, ...]:
+        nonlocal can_change
+        if node in settled:
+            return ()
+        searched.append(node)
+        can_change |= isinstance(node, StructType) and node.state is StructState.DECLARED
+        return contained(node)
+
+    for group in cycles(structs, unsettled):
+        raise UnsupportedTypeError(describe_cycle(next(filter(is_identified, group)), group))
+    if not can_change:
+        settled.update(dict.fromkeys(searched, True))

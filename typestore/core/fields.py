@@ -9,6 +9,8 @@ from typestore.errors import InvalidIndexError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from typestore.core.structs import StructType
     from typestore.core.types import Type
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 class Draft:
     """The fields that a builder has so far. It is void once the builder has failed."""
 
-    __slots__ = ("is_void", "packed", "progress", "types")
+    __slots__ = ("is_void", "packed", "progress", "types", "when_finished")
 
     def __init__(self, packed: bool) -> None:
         self.packed = packed
@@ -24,6 +26,8 @@ class Draft:
         self.is_void = False
         # For each layout, where each field so far starts and ends, so a new one costs one step.
         self.progress: dict[str, dict[int, tuple[int, int]]] = {}
+        # For a library that copied the struct while it had no body, and now needs that.
+        self.when_finished: dict[object, Callable[[], object]] = {}
 
 
 class Field(Frozen):

@@ -20,6 +20,8 @@ _MLIR_START = re.compile(
     re.ASCII | re.VERBOSE,
 )
 
+_MLIR_TARGET = re.compile(r'llvm\.(data_layout|target_triple) = "([^"\n]+)"')
+
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
@@ -38,6 +40,7 @@ def load(data: bytes) -> Loaded:
     text, context = decode(data), Context()
     if _MLIR_START.match(text):
         mlir.parse_module(context, text)
-        return Loaded(context, "mlir", text)
+        target = dict(_MLIR_TARGET.findall(text))
+        return Loaded(context, "mlir", text, target.get("data_layout"), target.get("target_triple"))
     module = llvm.parse_module(context, text)
     return Loaded(context, "llvm", text, module.data_layout, module.triple)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from typestore.core.checks import as_integer, as_roots
-from typestore.core.containment import contained, describe_cycle, is_identified
+from typestore.core.containment import contained, refuse_self_holders
 from typestore.core.paths import path_to
 from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.core.spelling import number_of, spell_name
@@ -86,8 +86,7 @@ class _Writer:
 
     def _in_order(self) -> Iterable[Type]:
         reached = list(postorder(self._roots, _children))
-        for group in cycles(reached, contained):
-            raise UnsupportedTypeError(describe_cycle(next(filter(is_identified, group)), group))
+        refuse_self_holders(reached)
         groups = enumerate(cycles(reached, _children))
         cycle_of = {node: number for number, group in groups for node in group}
 

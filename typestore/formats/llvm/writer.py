@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.containment import contained, describe_cycle, is_identified
+from typestore.core.containment import is_identified, refuse_self_holders
 from typestore.core.paths import path_to
 from typestore.core.ropes import MAX_TEXT_LENGTH
 from typestore.core.spelling import Speller, body_pieces, number_of
-from typestore.core.structs import StructState, StructType
+from typestore.core.structs import StructType
 from typestore.core.traversal import cycles, postorder
 from typestore.core.types import FunctionType, Type
 from typestore.errors import UnsupportedTypeError
@@ -28,7 +28,7 @@ def format_body(
 ) -> str:
     """What follows `%name = type`: `{ i8, %Node* }`, `<{ i8 }>` or `opaque`."""
     require(s, StructType, "the struct")
-    _refuse_cycles([s])
+    refuse_self_holders([s])
     return _write(_body(s), [s], opaque_pointers, max_length)
 
 
@@ -37,13 +37,18 @@ def format_definitions(
 ) -> str:
     """A `%name = type ...` line for each identified struct that the roots reach."""
     starts = as_roots(roots, Type)
-    reached = list(postorder(starts, _children))
-    structs = [node for node in postorder(reached, _prerequisites) if is_identified(node)]
-    _refuse_cycles(structs)
+    structs = in_definition_order(postorder(starts, _children))
     parts: list[Type | str] = []
     for struct in structs:
         parts += (struct, " = type ", *_body(struct), "\n")
     return _write(parts, starts, opaque_pointers, max_length)
+
+
+def in_definition_order(reached: Iterable[Type]) -> list[StructType]:
+    """The identified structs among these, in an order that LLVM reads. None may hold itself."""
+    structs = [node for node in postorder(reached, _prerequisites) if is_identified(node)]
+    refuse_self_holders(structs)
+    return structs
 
 
 def needs_opaque_pointers(roots: Iterable[Type]) -> bool:
@@ -86,25 +91,3 @@ def _write(
                 "spell; write MLIR or an archive"
             )
     return str(rope)
-
-
-def _refuse_cycles(structs: Sequence[Type]) -> None:
-    if not structs:
-        return
-    # What holds no cycle and no declared struct never will, so it is searched only once.
-    settled: dict[Type, bool] = structs[0].context._cache("holds no cycle")
-    searched: list[Type] = []
-    can_change = False
-
-    def unsettled(node: Type) -> tuple[Type, ...]:
-        nonlocal can_change
-        if node in settled:
-            return ()
-        searched.append(node)
-        can_change |= isinstance(node, StructType) and node.state is StructState.DECLARED
-        return contained(node)
-
-    for group in cycles(structs, unsettled):
-        raise UnsupportedTypeError(describe_cycle(next(filter(is_identified, group)), group))
-    if not can_change:
-        settled.update(dict.fromkeys(searched, True))

@@ -1,0 +1,133 @@
+"""Makes the ctypes class for a type."""
+
+from __future__ import annotations
+
+import ctypes
+from operator import attrgetter
+from typing import Any
+
+from typestore.core.checks import require
+from typestore.core.paths import path_to
+from typestore.core.structs import StructType
+from typestore.core.traversal import cycles, postorder
+from typestore.core.types import ArrayType, FunctionType, PointerType, Type
+from typestore.errors import UnsupportedTypeError
+from typestore.formats.source import printable
+from typestore.interop.ctypes.scalars import BY_SHAPE
+from typestore.interop.records import Unfolding, field_names
+from typestore.layout.data_layout import DataLayout
+
+_children = attrgetter("children")
+
+
+def to_ctypes(t: Type) -> Any:
+    """The ctypes class for a type, the same one each time; None for `void`.
+
+    Integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with no body
+    can be pointed at, and is completed by a later call.
+    """
+    require(t, Type, "the type")
+    with t.context._lock:
+        return _Exporter(t).export()
+
+
+class _Exporter:
+    def __init__(self, root: Type) -> None:
+        self._root = root
+        self._layout = DataLayout.host()
+        self._classes: dict[Type, Any] = root.context._cache("ctypes")
+        self._untyped: set[Type] = set()
+
+    def export(self) -> Any:
+        root = self._root
+        if isinstance(root, StructType | ArrayType):
+            self._layout.alloc_size(root)
+        reached = list(postorder([root], _children))
+        # ctypes can point at an incomplete struct, but not at an array of one.
+        for group in list(cycles(reached, self._needed_first)):
+            self._untyped.update(node for node in group if isinstance(node, PointerType))
+        unfolding = Unfolding("ctypes")
+        ordered = list(postorder(reached, self._needed_first))
+        for node in ordered:
+            if isinstance(node, StructType | ArrayType) and node.children:
+                self._layout.alloc_size(node)
+            unfolding.admit(node, self._needed_first(node))
+        for node in reached:
+            if isinstance(node, StructType) and node not in self._classes:
+                self._classes[node] = _incomplete_class(node)
+        for node in ordered:
+            try:
+                self._convert(node)
+            except (AttributeError, OverflowError, TypeError, UnicodeError) as error:
+                self._classes.pop(node, None)
+                raise self._refusal(node, f"says: {error}") from None
+        return self._classes[root]
+
+    def _needed_first(self, node: Type) -> list[Type]:
+        if node in self._untyped:
+            return []
+        may_be_incomplete = isinstance(node, PointerType | FunctionType)
+        return [
+            it for it in node.children if not (may_be_incomplete and isinstance(it, StructType))
+        ]
+
+    def _convert(self, node: Type) -> None:
+        if isinstance(node, StructType):
+            if not node.is_opaque and not hasattr(self._classes[node], "_fields_"):
+                self._complete(node)
+        elif node not in self._classes:
+            made = self._make(node)
+            if node.is_sized:
+                self._check(node, made)
+            self._classes[node] = made
+
+    def _make(self, node: Type) -> Any:
+        classes = self._classes
+        if isinstance(node, PointerType):
+            if node.pointee is None or node in self._untyped:
+                return ctypes.c_void_p
+            pointee = classes[node.pointee]
+            return pointee if isinstance(node.pointee, FunctionType) else ctypes.POINTER(pointee)
+        if isinstance(node, ArrayType):
+            return classes[node.element] * node.count
+        if isinstance(node, FunctionType):
+            if node.is_variadic:
+                raise self._refusal(node, "has no variadic function types")
+            return ctypes.CFUNCTYPE(*[classes[child] for child in node.children])
+        if node._shape() not in BY_SHAPE:
+            raise self._refusal(node, "has no such type")
+        return BY_SHAPE[node._shape()]
+
+    def _complete(self, struct: StructType) -> None:
+        # Taken out until it has passed, so that a refused class is never handed out.
+        made = self._classes.pop(struct)
+        names = field_names(struct)
+        for name in names:
+            if name.startswith("_") and name.endswith("_") and len(name) > 2:
+                raise self._refusal(struct, f"keeps names such as {name!r} for itself")
+        if struct.is_packed:
+            made._pack_, made._layout_ = 1, "ms"
+        made._fields_ = [(n, self._classes[it]) for n, it in zip(names, struct.body, strict=True)]
+        offsets = tuple([getattr(made, name).offset for name in names])
+        wanted = self._layout.struct_layout(struct).offsets
+        if offsets != wanted:
+            raise self._refusal(struct, f"gives it offsets {offsets[:20]}, and LLVM {wanted[:20]}")
+        self._check(struct, made)
+        self._classes[struct] = made
+
+    def _check(self, node: Type, made: Any) -> None:
+        size, wanted = ctypes.sizeof(made), self._layout.alloc_size(node)
+        if size != wanted:
+            raise self._refusal(node, f"gives it {size} bytes, and LLVM {wanted}")
+
+    def _refusal(self, node: Type, reason: str) -> UnsupportedTypeError:
+        path = path_to([self._root], node, _children)
+        return UnsupportedTypeError(f"cannot convert {path}: ctypes {reason}")
+
+
+def _incomplete_class(struct: StructType) -> Any:
+    name = printable(struct.name or "struct")
+    made = type(name, (ctypes.Structure,), {"_llvm_name_": struct.name})
+    # A pointer class copies the description of its pointee, so it is made while that is empty.
+    ctypes.POINTER(made)
+    return made

@@ -1,0 +1,144 @@
+"""Makes the type for a ctypes class."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from typing import Any
+
+from typestore.core.checks import require
+from typestore.core.context import Context
+from typestore.core.structs import StructType
+from typestore.core.transaction import transact
+from typestore.core.traversal import postorder
+from typestore.core.types import PointerType, Type
+from typestore.errors import UnsupportedTypeError
+from typestore.graph.linking import link
+from typestore.interop.ctypes.scalars import LONG_DOUBLE, Int128
+from typestore.interop.records import given_names, packing_for
+from typestore.layout.data_layout import DataLayout
+
+_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
+_POINTER, _SIMPLE = ctypes._Pointer, ctypes._SimpleCData
+_DATA = _SIMPLE.__mro__[1]
+_FLOATS = {"f": "float", "d": "double", "g": LONG_DOUBLE}
+_NATIVE_ORDER = "__ctype_le__" if sys.byteorder == "little" else "__ctype_be__"
+_FOREIGN_ORDER = "__ctype_be__" if sys.byteorder == "little" else "__ctype_le__"
+
+
+def from_ctypes(ctx: Context, c_type: Any) -> Type:
+    """The type of a ctypes class; `void` for None.
+
+    A `Structure` becomes a struct of its name, with its field names. It is added as `link` would
+    add it, so it is renamed if a different struct has that name.
+    """
+    require(ctx, Context, "the context")
+    if c_type is not None and not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
+        raise TypeError(f"expected a ctypes class, not {c_type!r:.80}")
+    importer = _Importer()
+    converted = importer.convert(c_type)
+    return link(ctx, importer.scratch)[converted]
+
+
+class _Importer:
+    def __init__(self) -> None:
+        self.scratch = Context()
+        self._layout = DataLayout.host()
+        self._types: dict[Any, Type] = {None: self.scratch.void, Int128: self.scratch.i128}
+
+    def convert(self, root: Any) -> Type:
+        reached = list(postorder([root], _parts))
+        named = {it: self.scratch.fresh(name) for it in reached if (name := _name(it)) is not None}
+        self._types.update(named)
+
+        def needed_first(c_type: Any) -> list[Any]:
+            is_indirect = c_type is not None and issubclass(c_type, _POINTER | _FUNCTION)
+            return [part for part in _parts(c_type) if not (is_indirect and part in named)]
+
+        for c_type in postorder(reached, needed_first):
+            if c_type in named:
+                self._define(c_type, named[c_type])
+            elif c_type not in self._types:
+                self._types[c_type] = self._make(c_type)
+        return self._types[root]
+
+    def _make(self, c_type: Any) -> Type:
+        scratch = self.scratch
+        parts = [self._types[part] for part in _parts(c_type)]
+        if issubclass(c_type, ctypes.Structure):
+            return scratch.literal(parts, packed=self._packing(c_type, parts))
+        if issubclass(c_type, ctypes.Array):
+            return scratch.array(parts[0], c_type._length_)
+        if issubclass(c_type, _FUNCTION):
+            return scratch.pointer(scratch.function(parts[0], parts[1:])) if parts else scratch.ptr
+        if issubclass(c_type, _POINTER):
+            is_typed = parts and not (isinstance(parts[0], PointerType) and not parts[0].pointee)
+            return scratch.pointer(parts[0]) if is_typed else scratch.ptr
+        if issubclass(c_type, _SIMPLE):
+            return self._scalar(c_type)
+        raise _refusal(c_type, "is a union, which LLVM lacks; use its largest member")
+
+    def _scalar(self, c_type: Any) -> Type:
+        scratch, code = self.scratch, c_type._type_
+        for base in c_type.__mro__:
+            if vars(base).get(_FOREIGN_ORDER) is base is not getattr(base, _NATIVE_ORDER):
+                raise _refusal(c_type, "has a foreign byte order, which no LLVM type can say")
+        if code in _FLOATS:
+            return scratch._floats[_FLOATS[code]]
+        if code in "PO":
+            return scratch.ptr
+        if code in "zZ":
+            character = ctypes.c_char if code == "z" else ctypes.c_wchar
+            return scratch.pointer(scratch.integer(8 * ctypes.sizeof(character)))
+        if code not in "?cubBhHiIlLqQ":
+            raise _refusal(c_type, "has no counterpart in LLVM")
+        return scratch.integer(1 if code == "?" else 8 * ctypes.sizeof(c_type))
+
+    def _define(self, c_type: Any, struct: StructType) -> None:
+        if hasattr(c_type, "_fields_"):
+            fields = [self._types[part] for part in _parts(c_type)]
+            packed = self._packing(c_type, fields)
+            names = given_names([entry[0] for _, entry in _entries(c_type)])
+            transact(self.scratch, lambda it: it.set_body(struct, fields, packed, names))
+
+    def _packing(self, c_type: Any, fields: list[Type]) -> bool:
+        offsets = tuple([vars(owner)[entry[0]].offset for owner, entry in _entries(c_type)])
+        placed, prefer_packed = (offsets, ctypes.sizeof(c_type)), getattr(c_type, "_pack_", 0) == 1
+        return packing_for(
+            self.scratch, self._layout, fields, placed, prefer_packed, c_type.__name__
+        )
+
+
+def _name(c_type: Any) -> str | None:
+    if c_type is None or c_type is Int128 or not issubclass(c_type, ctypes.Structure):
+        return None
+    name: str | None = vars(c_type).get("_llvm_name_", c_type.__name__)
+    return name
+
+
+def _entries(c_type: Any) -> list[tuple[Any, Any]]:
+    """Each entry of `_fields_` with its class, those of base classes first."""
+    bases = reversed(c_type.__mro__)
+    entries = [(base, entry) for base in bases for entry in vars(base).get("_fields_", ())]
+    for _, entry in entries:
+        if len(entry) > 2:
+            raise _refusal(c_type, f"has the bit-field {entry[0]!r}; LLVM has no bit-fields")
+    return entries
+
+
+def _parts(c_type: Any) -> list[Any]:
+    if c_type is None or c_type is Int128:
+        return []
+    if not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
+        raise UnsupportedTypeError(f"{c_type!r:.80}, in a function's signature, is no ctypes class")
+    if issubclass(c_type, ctypes.Structure):
+        return [entry[1] for _, entry in _entries(c_type)]
+    if issubclass(c_type, _FUNCTION):
+        params = getattr(c_type, "_argtypes_", None)
+        return [] if params is None else [c_type._restype_, *params]
+    has_part = issubclass(c_type, ctypes.Array | _POINTER) and hasattr(c_type, "_type_")
+    return [c_type._type_] if has_part else []  # type: ignore[attr-defined]
+
+
+def _refusal(c_type: Any, reason: str) -> UnsupportedTypeError:
+    return UnsupportedTypeError(f"the ctypes class {c_type.__name__!r} {reason}")

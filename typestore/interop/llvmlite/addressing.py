@@ -1,0 +1,87 @@
+"""`getelementptr` through an llvmlite `IRBuilder`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+
+from typestore.core.checks import require, show_int
+from typestore.core.fields import Field
+from typestore.core.roles import POINTEE
+from typestore.core.spelling import brief
+from typestore.core.structs import StructType
+from typestore.core.types import Type
+from typestore.errors import InvalidIndexError
+from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.missing import pointer_to
+from typestore.layout.indexing import Step, steps
+from typestore.layout.measuring import unsized
+
+
+def gep(
+    ir_builder: Any,
+    source: Type,
+    pointer: Any,
+    indices: Iterable[Any],
+    *,
+    inbounds: bool = False,
+    name: str = "",
+) -> Any:
+    """The address of an element, typed so that a plain `load` or `store` moves just that element.
+
+    An index is an int, a `Field` or an llvmlite integer value. With a field of a struct that is
+    still growing, llvmlite gets the struct's body when its builder finishes.
+    """
+    require(ir_builder, ir.IRBuilder, "the builder")
+    if not isinstance(getattr(pointer, "type", None), ir.PointerType):
+        raise TypeError(
+            f"the pointer must be an llvmlite value of pointer type, not {pointer!r:.80}"
+        )
+    given = list(indices) or [0]
+    path = list(steps(source, [_as_index(index, at) for at, index in enumerate(given)]))
+    if not source.is_sized and not any(step.draft for step in path):
+        raise unsized(source)
+    operands = [_operand(*pair, at) for at, pair in enumerate(zip(given, path, strict=True))]
+
+    llvmlite_context = ir_builder.module.context
+    source_type = to_llvmlite(source, llvmlite_context)
+    selected = path[-1].inner
+    pointee = to_llvmlite(selected, llvmlite_context)
+    for step in path:
+        if step.draft is not None and step.outer is not None:
+            complete = partial(to_llvmlite, step.outer, llvmlite_context)
+            step.draft.when_finished[llvmlite_context] = complete
+    address = ir_builder.gep(pointer, operands, inbounds, name, source_etype=source_type)
+    # llvmlite would leave it the type of the base pointer, and a load would read the whole struct.
+    address.type = pointer_to(pointee, pointer.type.addrspace, bool(selected._roles & POINTEE))
+    return address
+
+
+def _constant(index: Any) -> int | None:
+    is_constant = isinstance(index, ir.Constant) and isinstance(index.constant, int)
+    return int(index.constant) if is_constant else None
+
+
+def _as_index(index: Any, position: int) -> int | Field:
+    """For the walk through the types, any element of an array is as good as its first."""
+    if not isinstance(index, ir.Value):
+        return index  # type: ignore[no-any-return]  # the walk checks its class
+    if not isinstance(index.type, ir.IntType):
+        raise TypeError(f"index {position} must be an integer, not a value of type {index.type}")
+    return _constant(index) or 0
+
+
+def _operand(index: Any, step: Step, position: int) -> Any:
+    is_value = isinstance(index, ir.Value)
+    if isinstance(step.outer, StructType):
+        if is_value and _constant(index) is None:
+            raise InvalidIndexError(
+                f"index {position} goes into {brief(step.outer)}, so it must be a constant"
+            )
+        return ir.Constant(ir.IntType(32), step.number)
+    if not is_value and not -(2**63) <= step.number < 2**63:
+        raise InvalidIndexError(f"index {position} is {show_int(step.number)}, too large for i64")
+    return index if is_value else ir.Constant(ir.IntType(64), step.number)

@@ -1,0 +1,121 @@
+"""Makes the llvmlite type for a type, and registers its structs in an llvmlite context."""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from llvmlite import ir
+
+from typestore.core.checks import require
+from typestore.core.containment import is_identified, refuse_self_holders
+from typestore.core.context import Context
+from typestore.core.paths import path_to
+from typestore.core.spelling import brief, brief_body, number_of, spell_name
+from typestore.core.structs import StructState, StructType
+from typestore.core.traversal import postorder
+from typestore.core.types import FunctionType, Type
+from typestore.errors import RedefinitionError, UnsupportedTypeError
+from typestore.formats.llvm import format_type
+from typestore.interop.llvmlite.importing import LEAVES, Importer
+from typestore.interop.llvmlite.missing import OtherType, pointer_to, printed_as
+
+_LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
+
+
+def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
+    """The `llvmlite.ir.Type` for a type. Each named struct that it reaches is registered.
+
+    A struct that has got its body since an earlier call is completed. If the llvmlite context has
+    another body under some name, RedefinitionError is raised and nothing is registered.
+    """
+    require(t, Type, "the type")
+    require(llvmlite_context, ir.Context, "the llvmlite context")
+    # Types that can no longer change. The keys are weak, as llvmlite has a global context.
+    settled = vars(llvmlite_context).setdefault("_typestore_settled", WeakKeyDictionary())
+    if t in settled:
+        return settled[t]
+    with t.context._lock:
+        reached = list(postorder([t], lambda node: () if node in settled else node.children))
+        made = {node: settled[node] for node in reached if node in settled}
+        structs = [node for node in reached if is_identified(node) and node not in made]
+        refuse_self_holders(structs)
+        for struct in structs:
+            made[struct] = _named(struct, llvmlite_context, t)
+        for node in postorder(reached, lambda node: () if node in made else node.children):
+            if node not in made:
+                made[node] = _unnamed(node, tuple([made[child] for child in node.children]))
+        _refuse_clashes(structs, made)
+        for struct in structs:
+            _register(struct, made, llvmlite_context)
+        if all(struct.state is not StructState.DECLARED for struct in structs):
+            settled.update(made)
+    return made[t]
+
+
+def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
+    name = struct.name or ""
+    if name in llvmlite_context.identified_types:
+        return llvmlite_context.identified_types[name]
+    if not name or ("\0" in name and number_of(name) is None):
+        path = path_to([root], struct, lambda node: node.children)
+        raise UnsupportedTypeError(f"{path} has a name that llvmlite cannot hold; rename it")
+    named = ir.IdentifiedStructType(llvmlite_context, name)
+    return named if name.isprintable() else printed_as(named, spell_name(name))
+
+
+def _unnamed(node: Type, children: tuple[Any, ...]) -> Any:
+    shape = node._shape()
+    match shape:
+        case ("integer", width):
+            return ir.IntType(width)
+        case ("literal", packed):
+            return ir.LiteralStructType(children, packed)
+        case ("pointer", address_space) if children:
+            # LLVM wants a parameter's body before it reads the function, which a cycle forbids.
+            pointee = node.children[0]
+            is_risky = isinstance(pointee, FunctionType) and any(map(is_identified, pointee.params))
+            return pointer_to(children[0], address_space, not is_risky)
+        case ("pointer", address_space):
+            return ir.PointerType(addrspace=address_space)
+        case ("array", count):
+            return ir.ArrayType(children[0], count)
+        case ("vector", count, False):
+            return ir.VectorType(children[0], count)
+        case ("function", variadic):
+            return ir.FunctionType(children[0], children[1:], variadic)
+    if shape in _LEAF_CLASSES:
+        return _LEAF_CLASSES[shape]()
+    return OtherType(shape, children, format_type(node, opaque_pointers=True))
+
+
+def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:
+    contested = [
+        struct
+        for struct in structs
+        if made[struct].elements is not None and struct.state is not StructState.DECLARED
+    ]
+    if not contested:
+        return
+    # llvmlite's own `==` is too lax and can take exponential time, so both sides are uniqued.
+    scratch = Context()
+    importer = Importer(scratch, scratch.identified)
+    for struct in contested:
+        theirs, packed = importer.convert(made[struct].elements), made[struct].packed
+        ours = importer.convert([made[field] for field in struct.body])
+        if struct.is_opaque or (theirs, packed) != (ours, struct.is_packed):
+            body = "opaque" if struct.is_opaque else brief_body(struct.body, struct.is_packed)
+            raise RedefinitionError(
+                f"{brief(struct)} is {body}, but {brief_body(theirs, packed)} in the llvmlite "
+                "context; rename one, or use another ir.Context()"
+            )
+
+
+def _register(struct: StructType, made: dict[Type, Any], llvmlite_context: Any) -> None:
+    named = made[struct]
+    if named.name not in llvmlite_context.identified_types:
+        llvmlite_context.scope.register(named.name)
+        llvmlite_context.identified_types[named.name] = named
+    if named.elements is None and not struct.is_opaque:
+        named.packed = struct.is_packed
+        named.set_body(*[made[field] for field in struct.body])

@@ -1,0 +1,109 @@
+"""Makes the type for an llvmlite type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from llvmlite import ir
+
+from typestore.core.checks import as_name, require
+from typestore.core.context import Context
+from typestore.core.roles import POINTEE
+from typestore.core.shapes import rebuild
+from typestore.core.structs import StructType
+from typestore.core.transaction import Transaction, transact
+from typestore.core.traversal import postorder
+from typestore.core.types import Type
+from typestore.errors import UnsupportedTypeError
+from typestore.interop.llvmlite.missing import OtherType
+
+if TYPE_CHECKING:
+    from typestore.core.nodes import Shape
+
+LEAVES = {
+    ir.HalfType: ("float", "half"),
+    ir.FloatType: ("float", "float"),
+    ir.DoubleType: ("float", "double"),
+    ir.VoidType: ("special", "void"),
+    ir.LabelType: ("special", "label"),
+    ir.MetaDataType: ("special", "metadata"),
+}
+
+
+def from_llvmlite(ctx: Context, ir_type: Any) -> Type:
+    """The type of an `llvmlite.ir.Type`. A body that conflicts with the context's is an error."""
+    require(ir_type, ir.Type, "the llvmlite type")
+
+    def plan(transaction: Transaction) -> Type:
+        importer = Importer(ctx, transaction.identified)
+        (root,) = importer.convert([ir_type])
+        for named in importer.named:
+            if named.elements is not None:
+                struct = transaction.identified(as_name(named.name))
+                transaction.set_body(struct, importer.convert(named.elements), named.packed)
+        return root
+
+    return transact(ctx, plan)
+
+
+class Importer:
+    """Converts as far as identified structs, and lists those in `named`.
+
+    It goes by `id`, since llvmlite's types hash by class, and `i8* == ptr == i32*` there.
+    """
+
+    def __init__(self, context: Context, identified: Callable[[str], StructType]) -> None:
+        self.named: list[Any] = []
+        self._context = context
+        self._identified = identified
+        self._objects: dict[int, Any] = {}
+        self._types: dict[int, Type] = {}
+
+    def convert(self, ir_types: Iterable[Any]) -> list[Type]:
+        roots = self._keys(ir_types)
+        for key in postorder(roots, self._unconverted_parts):
+            if key not in self._types:
+                self._types[key] = self._make(self._objects[key])
+        return [self._types[key] for key in roots]
+
+    def _keys(self, ir_types: Iterable[Any]) -> list[int]:
+        return [id(self._objects.setdefault(id(it), it)) for it in ir_types]
+
+    def _unconverted_parts(self, key: int) -> list[int]:
+        return [] if key in self._types else self._keys(_describe(self._objects[key])[1])
+
+    def _make(self, ir_type: Any) -> Type:
+        if isinstance(ir_type, ir.IdentifiedStructType):
+            self.named.append(ir_type)
+            return self._identified(as_name(ir_type.name))
+        shape, parts = _describe(ir_type)
+        children = [self._types[id(part)] for part in parts]
+        if shape[0] == "pointer":
+            children = [child for child in children if child._roles & POINTEE]
+        made: Type = rebuild(self._context, shape, children)
+        return made
+
+
+def _describe(ir_type: Any) -> tuple[Shape, tuple[Any, ...]]:
+    match ir_type:
+        case ir.IntType():
+            return ("integer", ir_type.width), ()
+        case ir.PointerType():
+            return ("pointer", ir_type.addrspace), () if ir_type.is_opaque else (ir_type.pointee,)
+        case ir.IdentifiedStructType():
+            return ("identified", ir_type.name), ()
+        case ir.LiteralStructType():
+            return ("literal", ir_type.packed), ir_type.elements
+        case ir.ArrayType():
+            return ("array", ir_type.count), (ir_type.element,)
+        case ir.VectorType():
+            return ("vector", ir_type.count, False), (ir_type.element,)
+        case ir.FunctionType():
+            return ("function", ir_type.var_arg), (ir_type.return_type, *ir_type.args)
+        case OtherType():
+            return ir_type.shape, ir_type.children
+    for leaf, shape in LEAVES.items():
+        if isinstance(ir_type, leaf):
+            return shape, ()
+    raise UnsupportedTypeError(f"{type(ir_type).__name__} is not one of llvmlite's own types")

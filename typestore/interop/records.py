@@ -1,0 +1,75 @@
+"""What the conversions for ctypes and numpy share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from typestore.core.checks import as_name
+from typestore.core.context import Context
+from typestore.core.spelling import brief
+from typestore.core.structs import StructType
+from typestore.core.types import Type
+from typestore.errors import LimitError, UnsupportedTypeError
+from typestore.layout.data_layout import DataLayout
+
+# Both libraries unfold a type, to describe its buffer or to hash it, and do so by recursion.
+MAX_DEPTH = 200
+MAX_UNFOLDED_PARTS = 1_000_000
+
+
+class Unfolding:
+    """Refuses a type that would be too much for a library that treats it as a tree."""
+
+    def __init__(self, library: str) -> None:
+        self._library = library
+        self._measured: dict[Type, tuple[int, int]] = {}
+
+    def admit(self, node: Type, parts: Iterable[Type]) -> None:
+        """Each part has been admitted before."""
+        measured = [self._measured[part] for part in parts]
+        depth = 1 + max([depth for depth, _ in measured], default=0)
+        count = 1 + sum([count for _, count in measured])
+        if depth > MAX_DEPTH or count > MAX_UNFOLDED_PARTS:
+            raise LimitError(
+                f"{brief(node)} is more than {MAX_DEPTH} levels deep or unfolds to more than "
+                f"{MAX_UNFOLDED_PARTS:,} parts, which is too much for {self._library}"
+            )
+        self._measured[node] = (depth, count)
+
+
+def field_names(struct: StructType) -> list[str]:
+    """A distinct name for every field: its own, or else `f0`, `f1`, and so on."""
+    taken = struct._field_names or {}
+    names = []
+    for field in struct.fields:
+        name = field.name or f"f{field.index}"
+        while not field.name and name in taken:
+            name += "_"
+        names.append(name)
+    return names
+
+
+def given_names(names: Sequence[str]) -> dict[str, int]:
+    """The way back: the position of each name that `field_names` did not make up."""
+    return {as_name(name): at for at, name in enumerate(names) if name != f"f{at}"}
+
+
+def packing_for(
+    scratch: Context,
+    layout: DataLayout,
+    fields: list[Type],
+    placed: tuple[tuple[int, ...], int],
+    prefer_packed: bool,
+    what: str,
+) -> bool:
+    """Whether these fields must be packed to get the offsets and the size in `placed`."""
+    for packed in (prefer_packed, not prefer_packed):
+        found = layout.struct_layout(scratch.literal(fields, packed=packed))
+        if (found.offsets, found.size) == placed:
+            return packed
+    natural = layout.struct_layout(scratch.literal(fields))
+    raise UnsupportedTypeError(
+        f"{what} has offsets {placed[0][:20]} and size {placed[1]}, but LLVM gives those fields "
+        f"offsets {natural.offsets[:20]} and size {natural.size}, or else no padding at all; "
+        "spell its padding out as fields"
+    )
