@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from typestore.core.debug_nodes import Composite, DebugNode
 from typestore.core.structs import StructType
+from typestore.errors import LimitError, UnsizedTypeError
 from typestore.graph.stems import stem_of
 from typestore.layout.data_layout import DataLayout
 
@@ -29,7 +30,10 @@ class MemberNames:
 
     def of(self, struct: StructType, layout: DataLayout) -> dict[int, str]:
         """Names by field index. Empty unless all the debug types that fit agree on them."""
-        placed = layout.struct_layout(struct)
+        try:
+            placed = layout.struct_layout(struct)
+        except (LimitError, UnsizedTypeError):
+            return {}
         spans = [
             (8 * offset, 8 * layout.alloc_size(field))
             for offset, field in zip(placed.offsets, struct.body, strict=True)

@@ -1,0 +1,151 @@
+"""The FILE and NAME arguments, and the choice of a data layout."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import fnmatch
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from typestore.cli.output import UsageError, warn
+from typestore.core.spelling import number_of, numbered_name, spell_name
+from typestore.core.structs import StructType
+from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
+from typestore.formats import llvm, loading
+from typestore.formats.files import read_file, read_stream
+from typestore.formats.loading import Loaded
+from typestore.formats.source import printable
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.targets import host_triple
+
+FILE_HELP = "LLVM IR text, MLIR text or an archive; - for standard input"
+
+
+def add_file_and_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "names", metavar="NAME", nargs="*", default=[], help="a struct, or a glob (default: all)"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="report as JSON")
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", metavar="TRIPLE", help="such as aarch64-linux-gnu (default: the file's layout)"
+    )
+
+
+def title(path: str) -> str:
+    return "<stdin>" if path == "-" else printable(path)
+
+
+def read(path: str) -> bytes:
+    if path == "-" and sys.stdin is None:
+        raise UsageError("standard input is closed")
+    try:
+        return read_stream(sys.stdin.buffer) if path == "-" else read_file(path)
+    except OSError as error:
+        raise UsageError(f"{title(path)}: {error.strerror}") from None
+
+
+def refuse_stdin_twice(paths: Sequence[str]) -> None:
+    if paths.count("-") > 1:
+        raise UsageError("standard input can be read only once")
+
+
+@contextmanager
+def blaming(path: str) -> Iterator[None]:
+    """Puts the file's name on an error, with line and column where editors look for them."""
+    try:
+        yield
+    except ParseError as error:
+        place = f"{title(path)}:{error.line}:{error.column}"
+        raise UsageError(f"{place}: {error.message}\n{error._excerpt}".rstrip()) from None
+    except TypeStoreError as error:
+        raise UsageError(f"{title(path)}: {error}") from None
+
+
+def load(path: str) -> Loaded:
+    with blaming(path):
+        return loading.load(read(path))
+
+
+def display_name(struct: StructType) -> str:
+    """The name as plain text, safe for a terminal."""
+    return printable(json_name(struct.name or "")) or '""'
+
+
+def json_name(name: str) -> str:
+    return name if number_of(name) is None else spell_name(name)
+
+
+def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:
+    """The structs that the NAME arguments ask for, in their order; with none, all by name."""
+    structs = loaded.context.structs
+    if not patterns:
+        return list(structs.values())
+    chosen: list[StructType] = []
+    for given in patterns:
+        # Whatever the locale, names in a module are UTF-8.
+        pattern = os.fsencode(given).decode("utf-8", "surrogateescape")
+        found = _exactly(loaded, pattern) or [
+            struct
+            for name, struct in structs.items()
+            if fnmatch.fnmatchcase(json_name(name), pattern)
+        ]
+        if not found:
+            raise UsageError(f"no struct is called {pattern!r}{_suggestion(loaded, pattern)}")
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _exactly(loaded: Loaded, name: str) -> list[StructType]:
+    structs = loaded.context.structs
+    if name in structs:
+        return [structs[name]]
+    if name.startswith("%"):
+        with suppress(ParseError):
+            found = llvm.parse_type(loaded.context, name)
+            return [found] if isinstance(found, StructType) else []
+    is_number = re.fullmatch("[0-9]{1,10}", name) and numbered_name(int(name)) in structs
+    return [structs[numbered_name(int(name))]] if is_number else []
+
+
+def _suggestion(loaded: Loaded, pattern: str) -> str:
+    names = [json_name(name) for name in loaded.context.structs]
+    if not names:
+        return "; the file defines none"
+    # People leave out the `struct.` that clang adds.
+    short = {name.partition(".")[2] or name: name for name in names}
+    containing = sorted((name for name in names if pattern.lower() in name.lower()), key=len)
+    close = [short[name] for name in difflib.get_close_matches(pattern, short)]
+    nearest = list(dict.fromkeys([*difflib.get_close_matches(pattern, names), *close, *containing]))
+    if not nearest:
+        return "; `typestore show FILE` lists them all"
+    return f"; did you mean {' or '.join(repr(name[:200]) for name in nearest[:3])}?"
+
+
+def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
+    """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
+    if target is not None:
+        return DataLayout.for_target(target)
+    if loaded.data_layout is not None:
+        try:
+            return DataLayout(loaded.data_layout)
+        except ParseError as error:
+            raise UsageError(f"{title(path)}: {error.message}; choose one with --target") from None
+    if loaded.triple is not None:
+        with suppress(UnsupportedTypeError):
+            return DataLayout.for_target(loaded.triple)
+    warn(
+        f"{title(path)} has no data layout, so this uses the host's ({host_triple()}); "
+        "choose another with --target"
+    )
+    return DataLayout.host()

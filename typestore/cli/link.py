@@ -1,0 +1,131 @@
+"""`typestore link`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import contextmanager, nullcontext
+
+from typestore.cli import convert, inputs, output
+from typestore.core.context import Context
+from typestore.core.spelling import spell_name
+from typestore.errors import TypeStoreError
+from typestore.formats.linking import link_files
+from typestore.graph.linking import LinkResult
+
+SUMMARY = "merge the types of several files, in the order given"
+
+_FORMAT_BY_EXTENSION = {".ll": "llvm", ".mlir": "mlir", ".spvasm": "spirv"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+", help=inputs.FILE_HELP)
+    parser.add_argument(
+        "-o",
+        dest="out",
+        metavar="OUT",
+        required=True,
+        help="text for .ll, .mlir and .spvasm, LLVM IR for -, and otherwise an archive",
+    )
+    parser.add_argument("--to", choices=convert.FORMATS, help="the format, whatever OUT is called")
+    parser.add_argument(
+        "--jobs", metavar="N", type=int, default=1, help="processes that read (default: 1)"
+    )
+    inputs.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    paths, out = arguments.files, arguments.out
+    inputs.refuse_stdin_twice(paths)
+    if arguments.jobs < 1:
+        raise output.UsageError(f"--jobs must be at least 1, not {arguments.jobs}")
+    if arguments.json and out == "-":
+        raise output.UsageError("--json needs standard output, so give -o a file")
+    context, reports = _link(paths, min(arguments.jobs, len(paths)))
+    by_name = _FORMAT_BY_EXTENSION.get(os.path.splitext(out)[1].lower(), "archive")
+    convert.save(context, arguments.to or ("llvm" if out == "-" else by_name), out)
+
+    if arguments.json:
+        files = [report.as_json(path) for path, report in zip(paths, reports, strict=True)]
+        output.print_json({"structs": len(context.structs), "files": files})
+        return output.SUCCESS
+    stream = sys.stderr if out == "-" else sys.stdout
+    for path, report in zip(paths, reports, strict=True):
+        print(f"{inputs.title(path)}: {report}", file=stream)
+    written = "standard output" if out == "-" else inputs.title(out)
+    print(f"wrote {output.count(len(context.structs), 'struct')} to {written}", file=stream)
+    return output.SUCCESS
+
+
+class _Report:
+    """What linking one file did. Unlike the result, it does not keep the file's context alive."""
+
+    def __init__(self, result: LinkResult) -> None:
+        self._merged, self._completed = result.merged, result.completed
+        self._renamed = dict(result.renamed)
+
+    def as_json(self, path: str) -> dict[str, object]:
+        name = inputs.json_name
+        return {
+            "file": path,
+            "merged": [name(it) for it in self._merged],
+            "completed": [name(it) for it in self._completed],
+            "renamed": {name(old): name(new) for old, new in self._renamed.items()},
+        }
+
+    def __str__(self) -> str:
+        merged = set(self._merged)
+        moved = len(self._renamed.keys() - merged)
+        lines = [f"merged {len(merged):,}, completed {len(self._completed):,}, renamed {moved:,}"]
+        lines += [f"  completed {spell_name(name)}" for name in self._completed]
+        for old, new in self._renamed.items():
+            verb = "merged {} into {}" if old in merged else "renamed {} to {}"
+            lines.append("  " + verb.format(spell_name(old), spell_name(new)))
+        return "\n".join(lines)
+
+
+def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
+    # Only this process can read its own standard input, or a pipe from the shell.
+    is_shared = [os.path.isfile(it) and not it.startswith(("/dev/", "/proc/")) for it in paths]
+    sources = [
+        path if shared and path != "-" else inputs.read(path)
+        for path, shared in zip(paths, is_shared, strict=True)
+    ]
+    reports: list[_Report] = []
+    with _pool(jobs) if jobs > 1 else nullcontext() as executor, _progress(len(paths)) as advance:
+
+        def on_linked(_: int, result: LinkResult) -> None:
+            reports.append(_Report(result))
+            advance()
+
+        try:
+            return link_files(sources, executor=executor, on_linked=on_linked), reports
+        except BrokenExecutor:
+            raise output.UsageError("a reading process died; try fewer --jobs") from None
+        except TypeStoreError:
+            with inputs.blaming(paths[len(reports)]):
+                raise
+
+
+def _pool(jobs: int) -> Executor:
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Ctrl-C reaches every process, and only this one should answer it.
+    return ProcessPoolExecutor(jobs, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], None]]:
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.progress import Progress
+
+    # With no thread to refresh it, the pool can fork safely.
+    with Progress(console=output.console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("linking", total=total)
+        yield lambda: bar.update(task, advance=1, refresh=True)
