@@ -75,7 +75,9 @@ def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) ->
     raise ValueError("numpy has no such type")
 
 
-def _record(struct: StructType, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+def _record(
+    struct: StructType, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]
+) -> np.dtype[Any]:
     placed = layout.struct_layout(struct)
     description: Any = {
         "names": field_names(struct),

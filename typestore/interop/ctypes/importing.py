@@ -135,7 +135,7 @@ def _parts(c_type: Any) -> list[Any]:
         return [entry[1] for _, entry in _entries(c_type)]
     if issubclass(c_type, _FUNCTION):
         params = getattr(c_type, "_argtypes_", None)
-        return [] if params is None else [c_type._restype_, *params]
+        return [] if params is None else [getattr(c_type, "_restype_", None), *params]
     has_part = issubclass(c_type, ctypes.Array | _POINTER) and hasattr(c_type, "_type_")
     return [c_type._type_] if has_part else []  # type: ignore[attr-defined]
 

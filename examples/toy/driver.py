@@ -1,0 +1,64 @@
+"""Runs the stages in order, and the program that comes out."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from pathlib import Path
+
+from llvmlite import binding
+
+from toy.backend import to_llvm
+from toy.declarations import Program
+from toy.lexer import CompileError, Token
+from toy.simplify import bypass_empty_blocks
+from toy.ssa import Function, Unit
+from toy.thread_locals import lower_thread_locals
+from toy.toy_types import LAYOUT, signature
+from toy.verifier import verify
+from typestore import debuginfo
+
+PASSES: list[Callable[[Unit], None]] = [bypass_empty_blocks, lower_thread_locals]
+
+
+def compile_file(path: Path, *, expensive_checks: bool = False, debug: bool = False) -> str:
+    """The whole program as LLVM IR."""
+    start = Token("", "", str(path), 1, 1)
+    program = Program()
+    root = program.compile(path, start)
+    main = root.symbols.get("main")
+    if not isinstance(main, Function) or main.signature is not signature(root.ctx.void, []):
+        raise CompileError(main.place if main else start, "a program needs a plain `fn main()`")
+    for unit in program.units:
+        verify(unit, "emission")
+        for run_pass in PASSES:
+            run_pass(unit)
+            if expensive_checks:
+                verify(unit, run_pass.__name__)
+    return to_llvm(program.units) + "\n" + (_debug_types(root, path) if debug else "")
+
+
+def _debug_types(root: Unit, path: Path) -> str:
+    """The root's context has every struct of the program, since each import was linked into it."""
+    ctx = root.ctx
+    compile_unit = debuginfo.node(
+        ctx,
+        "DICompileUnit",
+        language="DW_LANG_C99",
+        file=debuginfo.node(ctx, "DIFile", filename=path.name, directory=str(path.parent)),
+        emissionKind="FullDebug",
+        retainedTypes=[debuginfo.describe(struct, LAYOUT) for struct in ctx.structs.values()],
+    )
+    return debuginfo.format_llvm([compile_unit])
+
+
+def run(text: str) -> None:
+    """Compiles the IR to native code, and calls its `main`."""
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    module = binding.parse_assembly(text)
+    module.verify()
+    machine = binding.Target.from_triple(module.triple).create_target_machine(jit=True)
+    with binding.create_mcjit_compiler(module, machine) as engine:
+        engine.finalize_object()
+        ctypes.CFUNCTYPE(ctypes.c_int32)(engine.get_function_address("main"))()

@@ -1,0 +1,197 @@
+"""Stage 2: tokens to a syntax tree, by recursive descent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from toy.lexer import CompileError, Token
+
+_PRECEDENCE = {"||": 1, "&&": 2, "+": 4, "-": 4, "*": 5, "/": 5, "%": 5, "as": 6}
+_PRECEDENCE |= dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), 3)
+
+
+@dataclass(frozen=True)
+class Node:
+    """`token` gives the place, and the name, number or operator. A part left out is a "none"."""
+
+    kind: str
+    token: Token
+    parts: tuple[Node, ...] = ()
+
+
+def parse(tokens: list[Token]) -> list[Node]:
+    parser = _Parser(tokens)
+    declarations = []
+    try:
+        while parser.next.kind != "end":
+            declarations.append(parser.declaration())
+    except RecursionError:
+        raise CompileError(parser.next, "this is nested too deeply") from None
+    return declarations
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self._tokens = tokens[::-1]
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[-1]
+
+    def _accept(self, *kinds: str) -> Token | None:
+        return self._tokens.pop() if self.next.kind in kinds else None
+
+    def _expect(self, kind: str, what: str = "") -> Token:
+        if self.next.kind != kind:
+            found = self.next.text if self.next.kind == "end" else ascii(self.next.text[:40])
+            raise CompileError(self.next, f"expected {what or repr(kind)}, found {found}")
+        return self._tokens.pop()
+
+    def _list(self, item: Callable[[], Node], closer: str) -> tuple[Node, ...]:
+        items = []
+        while self.next.kind != closer:
+            items.append(item())
+            if not self._accept(","):
+                break
+        self._expect(closer, f"',' or {closer!r}")
+        return tuple(items)
+
+    def _after(self, mark: str, item: Callable[[], Node]) -> Node:
+        return item() if self._accept(mark) else Node("none", self.next)
+
+    def _labelled(self, item: Callable[[], Node]) -> Node:
+        name = self._expect("name", "a name")
+        self._expect(":")
+        return Node("labelled", name, (item(),))
+
+    def _ended(self, node: Node) -> Node:
+        self._expect(";")
+        return node
+
+    def declaration(self) -> Node:
+        if self._accept("import"):
+            return self._ended(Node("import", self._expect("string", "a file's name in quotes")))
+        if self._accept("opaque"):
+            self._expect("struct")
+            return self._ended(Node("opaque", self._expect("name", "a name")))
+        if storage := self._accept("global", "thread_local"):
+            typed = self._labelled(self._type)
+            parts = (*typed.parts, self._after("=", self._expression))
+            return self._ended(Node(storage.kind, typed.token, parts))
+        if self._accept("fn"):
+            return self._function("function", self._expect("name", "a name"))
+        kind = "packed" if self._accept("packed") else "struct"
+        self._expect("struct", "a declaration")
+        name = self._expect("name", "a name")
+        self._expect("{")
+        return Node(kind, name, self._list(lambda: self._labelled(self._type), "}"))
+
+    def _function(self, kind: str, token: Token) -> Node:
+        self._expect("(")
+        params = self._list(lambda: self._labelled(self._type), ")")
+        return Node(kind, token, (self._after("->", self._type), self._block(), *params))
+
+    def _type(self) -> Node:
+        token = self.next
+        if self._accept("*"):
+            return Node("pointer", token, (self._type(),))
+        if self._accept("("):
+            return Node("tuple", token, self._list(self._type, ")"))
+        if self._accept("["):
+            count = self._expect("int", "the array's length")
+            self._expect("]")
+            return Node("array", count, (self._type(),))
+        if self._accept("fn"):
+            self._expect("(")
+            params = self._list(self._type, ")")
+            return Node("closure", token, (self._after("->", self._type), *params))
+        return Node("name", self._expect("name", "a type"))
+
+    def _block(self) -> Node:
+        token, statements = self._expect("{"), []
+        while not self._accept("}"):
+            statements.append(self._statement())
+        return Node("block", token, tuple(statements))
+
+    def _statement(self) -> Node:
+        token = self.next
+        if self._accept("let"):
+            name = self._expect("name", "a name")
+            parts = (self._after(":", self._type), self._after("=", self._expression))
+            return self._ended(Node("let", name, parts))
+        if self._accept("if", "while"):
+            self._expect("(")
+            condition = self._expression()
+            self._expect(")")
+            body = self._block()
+            if token.kind == "while":
+                return Node("while", token, (condition, body))
+            return Node("if", token, (condition, body, self._after("else", self._statement)))
+        if token.kind == "{":
+            return self._block()
+        if self._accept("return"):
+            values = () if self.next.kind == ";" else (self._expression(),)
+            return self._ended(Node("return", token, values))
+        if self._accept("print"):
+            self._expect("(")
+            return self._ended(Node("print", token, self._list(self._expression, ")")))
+        target = self._expression()
+        if equals := self._accept("="):
+            return self._ended(Node("assign", equals, (target, self._expression())))
+        return self._ended(target)
+
+    def _expression(self) -> Node:
+        condition = self._binary(1)
+        if not (mark := self._accept("?")):
+            return condition
+        if_true = self._expression()
+        self._expect(":")
+        return Node("choice", mark, (condition, if_true, self._expression()))
+
+    def _binary(self, lowest: int) -> Node:
+        left = self._unary()
+        while (precedence := _PRECEDENCE.get(self.next.kind, 0)) >= lowest:
+            operator = self._tokens.pop()
+            if operator.kind == "as":
+                left = Node("cast", operator, (left, self._type()))
+            else:
+                kind = "logical" if operator.kind in ("&&", "||") else "binary"
+                left = Node(kind, operator, (left, self._binary(precedence + 1)))
+        return left
+
+    def _unary(self) -> Node:
+        if operator := self._accept("-", "!", "*", "&", "new"):
+            return Node(operator.kind, operator, (self._unary(),))
+        node = self._primary()
+        while mark := self._accept("(", "[", "."):
+            if mark.kind == "(":
+                node = Node("call", node.token, (node, *self._list(self._expression, ")")))
+            elif mark.kind == "[":
+                node = Node("index", mark, (node, self._expression()))
+                self._expect("]")
+            else:
+                name = self._accept("int") or self._expect("name", "a field")
+                node = Node("field", name, (node,))
+        return node
+
+    def _primary(self) -> Node:
+        token = self.next
+        if self._accept("int", "float", "string", "true", "false", "null"):
+            return Node(token.kind, token)
+        if self._accept("("):
+            items = self._list(self._expression, ")")
+            return items[0] if len(items) == 1 else Node("tuple", token, items)
+        if self._accept("["):
+            return Node("array", token, self._list(self._expression, "]"))
+        if self._accept("fn"):
+            return self._function("closure", token)
+        if self._accept("sizeof"):
+            self._expect("(")
+            node = Node("sizeof", token, (self._type(),))
+            self._expect(")")
+            return node
+        self._expect("name", "an expression")
+        if self._accept("{"):
+            return Node("struct", token, self._list(lambda: self._labelled(self._expression), "}"))
+        return Node("name", token)

@@ -1,0 +1,147 @@
+"""The toy's own SSA form. Every value has a typestore type, and pointers keep their pointees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import typestore as ts
+from toy.lexer import Token
+
+TERMINATORS = ("jump", "branch", "return")
+
+
+@dataclass(eq=False)
+class Value:
+    type: ts.Type
+
+
+@dataclass(eq=False)
+class Constant(Value):
+    """A value that no instruction computes."""
+
+
+@dataclass(eq=False)
+class Literal(Constant):
+    """A number or a string. None is the zero of any type."""
+
+    value: int | float | str | None = None
+
+
+@dataclass(eq=False)
+class Aggregate(Constant):
+    items: list[Value]
+
+
+@dataclass(eq=False)
+class Global(Constant):
+    """The address of a global variable. One from another file has no initializer."""
+
+    name: str
+    place: Token
+    is_thread_local: bool = False
+    initializer: Value | None = None
+
+
+@dataclass(eq=False)
+class Address(Constant):
+    """The address of a field or an element, at a constant address."""
+
+    base: Value
+    step: ts.Field | int
+
+
+@dataclass(eq=False)
+class Parameter(Value):
+    index: int
+
+
+@dataclass(eq=False)
+class Instruction(Value):
+    """
+    | op | operands | detail or blocks |
+    |---|---|---|
+    | alloca, new | | (the result points at what is allocated) |
+    | load; store | address; value, address | |
+    | field; element | address; address, index | the `Field` |
+    | insert; extract | aggregate, item; aggregate | the item's index |
+    | arithmetic, compare | left, right | the operator |
+    | cast; print | value; values | |
+    | call | function, arguments | |
+    | thread_id; switch_thread | ; the new id | |
+    | phi | a value for each block | where each comes from |
+    | jump; branch; return | ; condition; at most one value | where to go |
+    """
+
+    op: str
+    operands: list[Value]
+    name: str
+    detail: Any = None
+    blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Block:
+    name: str
+    instructions: list[Instruction] = field(default_factory=list)
+
+    @property
+    def successors(self) -> list[Block]:
+        last = self.instructions[-1] if self.instructions else None
+        return last.blocks if last and last.op in TERMINATORS else []
+
+    @property
+    def phis(self) -> list[Instruction]:
+        return [it for it in self.instructions if it.op == "phi"]
+
+
+@dataclass(eq=False)
+class Function(Constant):
+    """The address of a function. One from another file has no blocks."""
+
+    name: str
+    place: Token
+    blocks: list[Block] = field(default_factory=list)
+    names_used: int = 0
+
+    @property
+    def signature(self) -> ts.FunctionType:
+        signature = pointee(self)
+        assert isinstance(signature, ts.FunctionType)
+        return signature
+
+    def new_name(self, stem: str) -> str:
+        self.names_used += 1
+        return f"{stem}.{self.names_used}"
+
+    def make(self, op: str, result: ts.Type, *operands: Value, detail: Any = None) -> Instruction:
+        """An instruction with a name of its own, which is in no block yet."""
+        return Instruction(result, op, list(operands), self.new_name(op), detail)
+
+    def predecessors(self) -> dict[Block, list[Block]]:
+        found: dict[Block, list[Block]] = {block: [] for block in self.blocks}
+        for block in self.blocks:
+            for successor in block.successors:
+                found.setdefault(successor, []).append(block)
+        return found
+
+
+@dataclass(eq=False)
+class Unit:
+    """One file, with a context of its own. `symbols` includes what it imports."""
+
+    ctx: ts.Context
+    symbols: dict[str, Global | Function] = field(default_factory=dict)
+
+    @property
+    def functions(self) -> list[Function]:
+        return [it for it in self.symbols.values() if isinstance(it, Function) and it.blocks]
+
+    @property
+    def globals(self) -> list[Global]:
+        return [it for it in self.symbols.values() if isinstance(it, Global)]
+
+
+def pointee(address: Value) -> ts.Type:
+    assert isinstance(address.type, ts.PointerType) and address.type.pointee
+    return address.type.pointee

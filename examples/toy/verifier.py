@@ -1,0 +1,132 @@
+"""Checks the SSA form, to catch the compiler's own mistakes at the pass that makes them."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import typestore as ts
+from toy.dominators import Dominators
+from toy.ssa import TERMINATORS, Block, Function, Instruction, Parameter, Unit, pointee
+
+
+class VerifyError(Exception):
+    pass
+
+
+def verify(unit: Unit, after: str) -> None:
+    for variable in unit.globals:
+        held, first = pointee(variable), variable.initializer
+        if not held.is_sized or (first is not None and first.type is not held):
+            raise VerifyError(f"after {after}: the global {variable.name} cannot hold its value")
+    for function in unit.functions:
+        _Verifier(function, after).verify()
+
+
+class _Verifier:
+    def __init__(self, function: Function, after: str) -> None:
+        self._function = function
+        self._after = after
+        self._predecessors = function.predecessors()
+        self._home = {it: block for block in function.blocks for it in block.instructions}
+
+    def _require(self, condition: object, value: Instruction | Block, problem: str) -> None:
+        if not condition:
+            where = f"after {self._after}: in function {self._function.name}"
+            raise VerifyError(f"{where}: %{value.name} {problem}")
+
+    def verify(self) -> None:
+        blocks = self._function.blocks
+        known = set(blocks)
+        self._require(not self._predecessors[blocks[0]], blocks[0], "is the entry, and jumped to")
+        for block in blocks:
+            ends = [it.op in TERMINATORS for it in block.instructions]
+            self._require(sum(ends) == 1 and ends[-1], block, "must end in its only terminator")
+            self._require(known.issuperset(block.successors), block, "jumps out of the function")
+        dominators = Dominators(self._function)
+        for block in blocks:
+            earlier: set[Instruction] = set()
+            phis_may_follow = True
+            for instruction in block.instructions:
+                if instruction.op == "phi":
+                    self._require(phis_may_follow, instruction, "is a phi after other instructions")
+                    is_complete = Counter(instruction.blocks) == Counter(self._predecessors[block])
+                    self._require(is_complete, instruction, "needs one value for each predecessor")
+                else:
+                    phis_may_follow = False
+                if not self._is_well_typed(instruction):
+                    types = ", ".join(str(operand.type) for operand in instruction.operands)
+                    self._require(
+                        False, instruction, f"cannot make {instruction.type} of ({types})"
+                    )
+                self._check_uses(instruction, block, earlier, dominators)
+                earlier.add(instruction)
+
+    def _check_uses(
+        self, user: Instruction, block: Block, earlier: set[Instruction], dominators: Dominators
+    ) -> None:
+        for position, operand in enumerate(user.operands):
+            if isinstance(operand, Parameter):
+                params = self._function.signature.params[operand.index :]
+                self._require(params[:1] == (operand.type,), user, "uses no parameter of ours")
+            if not isinstance(operand, Instruction):
+                continue
+            home = self._home.get(operand)
+            # A phi uses its operand at the end of the block that it comes from.
+            used_in = user.blocks[position] if user.op == "phi" else block
+            if home is None or not dominators.is_reachable(used_in):
+                is_available = home is not None
+            elif home is block and user.op != "phi":
+                is_available = operand in earlier
+            else:
+                is_available = dominators.dominates(home, used_in)
+            self._require(is_available, operand, f"does not dominate its use by %{user.name}")
+
+    def _is_well_typed(self, instruction: Instruction) -> bool:
+        ctx = self._function.type.context
+        result, detail = instruction.type, instruction.detail
+        types = [operand.type for operand in instruction.operands]
+        match instruction.op, types:
+            case "alloca" | "new", []:
+                self._require(
+                    pointee(instruction).is_sized, instruction, "allocates an unsized type"
+                )
+                return True
+            case "load", [ts.PointerType(pointee=held)]:
+                return result is held and result.is_sized
+            case "store", [value, ts.PointerType(pointee=held)]:
+                return value is held and value.is_sized
+            case "field", [ts.PointerType(pointee=held)]:
+                return detail.struct is held and result is ctx.pointer(detail.type)
+            case "element", [ts.PointerType(pointee=ts.ArrayType(element=held)), ts.IntegerType()]:
+                return result is ctx.pointer(held)
+            case "insert", [ts.StructType() | ts.ArrayType() as whole, item]:
+                return result is whole and item is ts.indexed_type(whole, [0, detail])
+            case "extract", [ts.StructType() as whole]:
+                return result is ts.indexed_type(whole, [0, detail])
+            case "arithmetic", [ts.IntegerType() | ts.FloatType() as left, right]:
+                return left is right is result
+            case "compare", [ts.IntegerType() | ts.FloatType() | ts.PointerType() as left, right]:
+                return left is right and result is ctx.i1
+            case "cast", [ts.PointerType()]:
+                return isinstance(result, ts.PointerType)
+            case "cast", [ts.IntegerType() | ts.FloatType()]:
+                return isinstance(result, ts.IntegerType | ts.FloatType)
+            case "call", [ts.PointerType(pointee=ts.FunctionType() as called), *arguments]:
+                return result is called.result and tuple(arguments) == called.params
+            case "phi", _:
+                return types == [result] * len(instruction.blocks)
+            case "print", _:
+                return all(
+                    isinstance(it, ts.IntegerType | ts.FloatType) or it is ctx.ptr for it in types
+                )
+            case "thread_id", []:
+                return result is ctx.i64
+            case "switch_thread", _:
+                return types == [ctx.i64]
+            case "jump", []:
+                return len(instruction.blocks) == 1
+            case "branch", _:
+                return types == [ctx.i1] and len(instruction.blocks) == 2
+            case "return", _:
+                return (types or [ctx.void]) == [self._function.signature.result]
+        return False
