@@ -1,0 +1,40 @@
+"""xDSL neither uniques types nor has a table of names, so it has no row for finding one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects import builtin, llvm
+from xdsl.parser import Parser
+
+from benchmarks import workload
+from benchmarks.workload import Results, each, each_pair
+
+
+def structs(count: int) -> Results:
+    bodies = workload.bodies(count, builtin.IntegerType)
+    literal = llvm.LLVMStructType.from_type_list
+    kept: list[Any] = []
+
+    def define(name: str, body: list[Any]) -> None:
+        kept.append(llvm.LLVMStructType(builtin.StringAttr(name), builtin.ArrayAttr(body)))
+
+    return {
+        "new literal": workload.once(lambda: kept.extend(map(literal, bodies))) / count,
+        "repeated literal": each(literal, bodies),
+        "define a named struct": each_pair(define, workload.names(count), bodies),
+        "type as a dict key": workload.as_dict_keys(kept[:count]),
+    }
+
+
+def others(inputs: Path) -> Results:
+    context = Context()
+    context.load_dialect(builtin.Builtin)
+    context.load_dialect(llvm.LLVM)
+    bodies = workload.bodies(20_000, builtin.IntegerType)
+    return {
+        "bytes per literal": workload.bytes_each(llvm.LLVMStructType.from_type_list, bodies),
+        "read an MLIR type": each(lambda it: Parser(context, it).parse_type(), [workload.MLIR_TEXT] * 500),
+    }
