@@ -13,7 +13,7 @@ import typestore
 from benchmarks import commands, inputs, lineup
 from benchmarks.lineup import OURS, Contender
 from benchmarks.report import duration, print_table, ratio
-from benchmarks.workload import Results
+from benchmarks.workload import FROM_LISTS, Results
 
 _OTHER = "other"
 # The long rows vary little, so they are measured in fewer rounds.
@@ -64,14 +64,18 @@ def _report(figures: dict[str, Results]) -> None:
         peer = f"{commands.PEERS[row]}: " if title == _OTHER else ""
         return shown if title == OURS else f"{peer}{shown} ({ratio(ours[row] / theirs)})"
 
-    means = [
-        f"({ratio(lineup.mean_ratio(ours, theirs))})"
-        if title != OURS and all(row in theirs for row in lineup.STRUCT_ROWS)
-        else ""
-        for title, theirs in figures.items()
+    def mean(title: str, suffix: str) -> str:
+        if title in (OURS, lineup.PURE) or not figures[title].keys() >= set(lineup.STRUCT_ROWS):
+            return ""
+        return f"({ratio(lineup.mean_ratio(ours, figures[title], suffix))})"
+
+    rows = [
+        [row, *(cell(title, row) for title in figures)] for row in ours if FROM_LISTS not in row
     ]
-    rows = [[row, *(cell(title, row) for title in figures)] for row in ours]
-    rows.insert(len(lineup.STRUCT_ROWS), ["geometric mean of those four", *means])
+    rows[len(lineup.STRUCT_ROWS) : 0] = [
+        ["geometric mean of those four", *(mean(title, "") for title in figures)],
+        ["the same, if we are given lists", *(mean(title, FROM_LISTS) for title in figures)],
+    ]
     build = "compiled" if typestore.COMPILED else "NOT compiled"
     print(f"Python {platform.python_version()}, typestore {build}. In brackets: ours / theirs.\n")
     print_table([["", *figures], *rows])

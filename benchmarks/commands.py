@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import compileall
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import typestore
 from benchmarks.workload import Results, each
 
 PEERS = {
@@ -19,6 +21,8 @@ PEERS = {
 
 
 def ours(inputs: Path) -> Results:
+    # As pip does when it installs a package.
+    compileall.compile_dir(Path(typestore.__file__).parent, quiet=1)
     results = {"import typestore": _time([sys.executable, "-c", "import typestore"], 10)}
     if units := sorted(inputs.glob("unit*.ll")):
         link = [sys.executable, "-m", "typestore", "link"]

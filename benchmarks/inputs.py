@@ -24,7 +24,9 @@ bool matches(const char *pattern, const char *text) {
 
 def prepare(folder: Path, module: Path | None) -> None:
     ctx = ts.Context()
-    for name, body in zip(workload.names(100_000), workload.bodies(100_000, ctx.integer), strict=True):
+    for name, body in zip(
+        workload.names(100_000), workload.bodies(100_000, ctx.integer), strict=True
+    ):
         ctx.define(name, body)
     (folder / "structs.ll").write_text(llvm.format_definitions(ctx.structs.values()))
     archive.save(ctx, folder / "structs.tsa")

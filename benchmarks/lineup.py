@@ -66,14 +66,24 @@ def in_turns(runs: dict[str, Callable[[int], Results]], rounds: int) -> dict[str
     }
 
 
-def mean_ratio(ours: Results, theirs: Results) -> float:
-    return statistics.geometric_mean(ours[row] / theirs[row] for row in STRUCT_ROWS)
+def mean_ratio(ours: Results, theirs: Results, suffix: str = "") -> float:
+    return statistics.geometric_mean(ours[row + suffix] / theirs[row] for row in STRUCT_ROWS)
 
 
 def _python(module: str, home: Path, count: int, inputs: Path | None) -> Results:
-    command = [sys.executable, "-P", "-m", "benchmarks.contenders", module, str(count), inputs or ""]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "benchmarks.contenders",
+        module,
+        str(count),
+        inputs or "",
+    ]
     path = os.pathsep.join([str(home), str(_HERE.parent)])
-    results: Results = json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": path}))
+    results: Results = json.loads(
+        subprocess.check_output(command, env={**os.environ, "PYTHONPATH": path})
+    )
     return results
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import random
 import time
@@ -13,22 +14,26 @@ INTEGER_TYPES = 64
 FIELDS = 4
 MLIR_TEXT = '!llvm.struct<"Node", (i32, !llvm.array<4 x f64>, !llvm.ptr, !llvm.struct<(i8, i64)>)>'
 
+FROM_LISTS = ", from lists"
+
 Results = dict[str, float]
 
 
+@functools.cache
 def widths(count: int) -> list[list[int]]:
     """The field widths of `count` different structs, the same in every process."""
     numbers = random.Random(22).sample(range(INTEGER_TYPES**FIELDS), count)
     return [[1 + it // INTEGER_TYPES**at % INTEGER_TYPES for at in range(FIELDS)] for it in numbers]
 
 
-def bodies(count: int, integer: Callable[[int], Any]) -> list[list[Any]]:
+def bodies(count: int, integer: Callable[[int], Any], kind: type = tuple) -> list[Any]:
+    """New tuples each time: Python's counterpart of the ready array that C++ passes."""
     integers = {width: integer(width) for width in range(1, INTEGER_TYPES + 1)}
-    return [[integers[width] for width in body] for body in widths(count)]
+    return [kind([integers[width] for width in body]) for body in widths(count)]
 
 
 def names(count: int) -> list[str]:
-    """New strings each time, so that no lookup is spared the hashing or the comparison."""
+    """New strings each time. Python keeps a string's hash, so a second use of one is quicker."""
     return [f"struct.s{number}" for number in range(count)]
 
 
@@ -41,7 +46,9 @@ def each(call: Callable[[Any], object], items: Sequence[Any]) -> float:
     return (time.perf_counter() - start) / len(items)
 
 
-def each_pair(call: Callable[[Any, Any], object], left: Sequence[Any], right: Sequence[Any]) -> float:
+def each_pair(
+    call: Callable[[Any, Any], object], left: Sequence[Any], right: Sequence[Any]
+) -> float:
     gc.collect()
     start = time.perf_counter()
     for first, second in zip(left, right, strict=True):
@@ -57,8 +64,9 @@ def as_dict_keys(types: Sequence[Any]) -> float:
     return each(dict.fromkeys(types).get, types)
 
 
-def bytes_each(make: Callable[[Any], object], items: Sequence[Any]) -> float:
-    """What Python's allocator holds for each result, with any table that it is in."""
+def bytes_each(make: Callable[[Any], object], bodies: Sequence[Any]) -> float:
+    """What Python's allocator holds for each struct, with its body and any table that it is in."""
+    items = [list(body) for body in bodies]
     kept: list[object] = [None] * len(items)
     gc.collect()
     tracemalloc.start()

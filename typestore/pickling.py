@@ -9,7 +9,6 @@ from __future__ import annotations
 import copyreg
 
 from typestore.core.context import Context
-from typestore.core.debug_nodes import DebugNode
 from typestore.core.fields import Draft, Field
 from typestore.core.keys import StructKey
 from typestore.core.nodes import Node
@@ -28,10 +27,7 @@ def register() -> None:
     copyreg.pickle(StructKey, _reduce_key)
     copyreg.pickle(Field, _reduce_field)
     copyreg.pickle(Draft, _reduce_draft)
-    classes = [Node]
-    for cls in classes:
-        classes += cls.__subclasses__()
-        copyreg.pickle(cls, _reduce_node)
+    copyreg.pickle(Node, _reduce_node)
 
 
 def _reduce_context(context: Context) -> tuple[Any, ...]:
@@ -57,8 +53,8 @@ def _reduce_node(node: Node) -> tuple[Any, ...]:
         with context._lock:
             for nodes in (context._table.copy().values(), context._distinct):
                 positions.update({it: at for at, it in enumerate(nodes)})
-    is_distinct = isinstance(node, DebugNode) and node.is_distinct
-    return load_node, (context, "distinct" if is_distinct else "table", positions[node])
+    section = "distinct" if node in context._distinct else "table"
+    return load_node, (context, section, positions[node])
 
 
 def load_node(context: Context, section: str, place: Any) -> Any:

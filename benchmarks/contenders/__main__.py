@@ -7,8 +7,8 @@ from pathlib import Path
 
 name, count, inputs = sys.argv[1:]
 contender = importlib.import_module(f"benchmarks.contenders.{name}")
-# The first pass warms the allocator and the interpreter, as it does for MLIR in C++.
-contender.structs(int(count))
+# A short pass warms the code, as in C++. The timed one then takes new memory, as a compiler would.
+contender.structs(500)
 results = contender.structs(int(count))
 if inputs:
     results |= contender.others(Path(inputs))

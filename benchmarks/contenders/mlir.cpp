@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "llvm/ADT/DenseMap.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -25,11 +26,11 @@ int main(int, char **argv) {
   std::vector<std::array<unsigned, 4>> widths;
   for (unsigned a, b, c, d; std::scanf("%u %u %u %u", &a, &b, &c, &d) == 4;)
     widths.push_back({a, b, c, d});
-  size_t count = widths.size();
   using Threading = mlir::MLIRContext::Threading;
 
-  // The first pass warms the allocator and the code.
+  // A short pass warms the code. The timed one then takes new memory, as a compiler would.
   for (bool isTimed : {false, true}) {
+    size_t count = isTimed ? widths.size() : std::min<size_t>(widths.size(), 500);
     mlir::MLIRContext context(argv[1][0] == 't' ? Threading::ENABLED : Threading::DISABLED);
     context.loadDialect<mlir::LLVM::LLVMDialect>();
     std::vector<std::array<mlir::Type, 4>> bodies(count);

@@ -10,14 +10,25 @@ from typestore.formats import archive, llvm, mlir
 
 
 def structs(count: int) -> Results:
-    ctx = ts.Context()
-    bodies = workload.bodies(count, ctx.integer)
+    ctx, other = ts.Context(), ts.Context()
+    results = _struct_rows(ctx, count, tuple)
+    results["find by an equal, new string"] = each(ctx.identified, workload.names(count))
+    results["type as a dict key"] = workload.as_dict_keys(
+        [ctx.literal(body) for body in workload.bodies(count, ctx.integer)]
+    )
+    from_lists = _struct_rows(other, count, list)
+    return results | {row + workload.FROM_LISTS: figure for row, figure in from_lists.items()}
+
+
+def _struct_rows(ctx: ts.Context, count: int, kind: type) -> Results:
+    # The repeated bodies are equal to the first and not the same, so that each is compared.
+    first, again = (workload.bodies(count, ctx.integer, kind) for _ in range(2))
+    names = workload.names(count)
     return {
-        "new literal": each(ctx.literal, bodies),
-        "repeated literal": each(ctx.literal, bodies),
-        "define a named struct": each_pair(ctx.define, workload.names(count), bodies),
-        "find by name": each(ctx.identified, workload.names(count)),
-        "type as a dict key": workload.as_dict_keys([ctx.literal(body) for body in bodies]),
+        "new literal": each(ctx.literal, first),
+        "repeated literal": each(ctx.literal, again),
+        "define a named struct": each_pair(ctx.define, names, again),
+        "find by name": each(ctx.identified, names),
     }
 
 
@@ -28,14 +39,18 @@ def others(inputs: Path) -> Results:
     literals = [ctx.literal(body) for body in bodies]
     results["first size query"] = each(layout.alloc_size, literals)
     results["repeated size query"] = each(layout.alloc_size, literals)
-    results["read an MLIR type"] = each_pair(mlir.parse_type, [ctx] * 2000, [workload.MLIR_TEXT] * 2000)
+    results["read an MLIR type"] = each_pair(
+        mlir.parse_type, [ctx] * 2000, [workload.MLIR_TEXT] * 2000
+    )
 
     text, stored = (inputs / "structs.ll").read_bytes(), (inputs / "structs.tsa").read_bytes()
     results["read 100,000 structs as text"] = once(lambda: llvm.parse_module(ts.Context(), text))
     results["load them from an archive"] = once(lambda: archive.loads(stored))
     if (inputs / "module.ll").exists():
         module = (inputs / "module.ll").read_text()
-        results["read a C++ module"] = each(lambda it: llvm.parse_module(ts.Context(), it), [module] * 3)
+        results["read a C++ module"] = each(
+            lambda it: llvm.parse_module(ts.Context(), it), [module] * 3
+        )
     if (inputs / "clique.ll").exists():
         clique = (inputs / "clique.ll").read_text()
         results["read a clique's debug types"] = once(lambda: debuginfo.parse_llvm(ctx, clique))

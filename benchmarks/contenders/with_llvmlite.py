@@ -12,6 +12,7 @@ from benchmarks.workload import Results, each, each_pair
 
 
 def structs(count: int) -> Results:
+    names = workload.names(count)
     context = ir.Context()
     bodies = workload.bodies(count, ir.IntType)
     kept: list[Any] = []
@@ -21,10 +22,12 @@ def structs(count: int) -> Results:
 
     return {
         # A new type has to be kept by someone, as a context keeps it.
-        "new literal": workload.once(lambda: kept.extend(map(ir.LiteralStructType, bodies))) / count,
+        "new literal": workload.once(lambda: kept.extend(map(ir.LiteralStructType, bodies)))
+        / count,
         "repeated literal": each(ir.LiteralStructType, bodies),
-        "define a named struct": each_pair(define, workload.names(count), bodies),
-        "find by name": each(context.get_identified_type, workload.names(count)),
+        "define a named struct": each_pair(define, names, bodies),
+        "find by name": each(context.get_identified_type, names),
+        "find by an equal, new string": each(context.get_identified_type, workload.names(count)),
         # Its types hash by class, so this row grows with the dict. It is given a small one.
         "type as a dict key": workload.as_dict_keys(kept[:200]),
     }
@@ -44,6 +47,7 @@ def others(inputs: Path) -> Results:
         module, kept = (inputs / "module.ll").read_text(), []
         # The modules are kept, so that the time to free them does not count.
         results["read a C++ module"] = each(
-            lambda it: kept.append(binding.parse_assembly(it, binding.create_context())), [module] * 3
+            lambda it: kept.append(binding.parse_assembly(it, binding.create_context())),
+            [module] * 3,
         )
     return results

@@ -23,6 +23,8 @@ def _context() -> Any:
 
 
 def structs(count: int) -> Results:
+    names = workload.names(count)
+
     def define(name: str, body: list[Any]) -> None:
         StructType.get_identified(name).set_body(body)
 
@@ -32,8 +34,9 @@ def structs(count: int) -> Results:
         return {
             "new literal": each(literal, bodies),
             "repeated literal": each(literal, bodies),
-            "define a named struct": each_pair(define, workload.names(count), bodies),
-            "find by name": each(StructType.get_identified, workload.names(count)),
+            "define a named struct": each_pair(define, names, bodies),
+            "find by name": each(StructType.get_identified, names),
+            "find by an equal, new string": each(StructType.get_identified, workload.names(count)),
             "type as a dict key": workload.as_dict_keys([literal(body) for body in bodies]),
         }
 

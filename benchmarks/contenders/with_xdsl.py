@@ -36,5 +36,7 @@ def others(inputs: Path) -> Results:
     bodies = workload.bodies(20_000, builtin.IntegerType)
     return {
         "bytes per literal": workload.bytes_each(llvm.LLVMStructType.from_type_list, bodies),
-        "read an MLIR type": each(lambda it: Parser(context, it).parse_type(), [workload.MLIR_TEXT] * 500),
+        "read an MLIR type": each(
+            lambda it: Parser(context, it).parse_type(), [workload.MLIR_TEXT] * 500
+        ),
     }

@@ -27,13 +27,16 @@ MAX_INT_PARAM = 2**32 - 1
 def check_children(context: object, children: tuple[Any, ...], role: int) -> None:
     """Raises unless each child is a type of this context that may play this role."""
     position = 0
-    for child in children:
-        if isinstance(child, Type):
-            known = child
-            if known._context is context and known._roles & role:
-                position += 1
-                continue
-        raise refusal(context, child, role, position)
+    try:
+        for child in children:
+            if child._context is not context or not child._roles & role:
+                break
+            position += 1
+        else:
+            return
+    except (AttributeError, TypeError):
+        pass  # It is no type at all. To ask that of each child first would double the cost.
+    raise refusal(context, children[position], role, position)
 
 
 def refusal(context: object, child: object, role: int, position: int, place: str = "") -> Exception:

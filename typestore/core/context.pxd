@@ -1,6 +1,7 @@
 cimport cython
 
 from typestore.core.checks cimport as_integer, as_name, check_children
+from typestore.core.locking cimport can_skip
 from typestore.core.primitives cimport Primitives
 from typestore.core.structs cimport StructType, new_struct
 from typestore.core.types cimport ArrayType, FunctionType, PointerType, TargetType, Type, VectorType

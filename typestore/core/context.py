@@ -5,6 +5,7 @@ from __future__ import annotations
 from typestore.core import checks, roles
 from typestore.core.checks import as_integer, as_name, check_children, check_range
 from typestore.core.keys import StructKey
+from typestore.core.locking import can_skip
 from typestore.core.names import NameTable, first_free
 from typestore.core.primitives import Primitives
 from typestore.core.roles import FIELD
@@ -212,6 +213,8 @@ class Context(Primitives):
     def _enter(self, name: str, body: tuple[Type, ...], packed: bool, state: int) -> StructType:
         """The struct with this name: a new one with this content, or the old one, untouched."""
         new = new_struct(self, name, body, packed, state)
+        if can_skip(self._lock):
+            return self._named.setdefault(name, new)
         with self._lock:
             return self._named.setdefault(name, new)
 

@@ -9,11 +9,11 @@ from typestore.core.checks import require
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from _thread import RLock
     from collections.abc import Callable, Iterator, MutableMapping
 
     from sortedcontainers import SortedList
 
+    from typestore.core.locking import Lock
     from typestore.core.structs import StructType
 
 
@@ -46,7 +46,7 @@ class NameTable(Mapping[str, "StructType"]):
 
     __slots__ = ("_lock", "_named", "_sorted")
 
-    def __init__(self, named: dict[str, StructType], lock: RLock) -> None:
+    def __init__(self, named: dict[str, StructType], lock: Lock) -> None:
         self._named = named
         self._lock = lock
         self._sorted: SortedList[str] | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copyreg
+
 # Importing `typing` would take longer than importing all of the core.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +44,10 @@ class Node:
 
     def _shape(self) -> Shape:
         raise NotImplementedError
+
+    def __reduce__(self) -> Any:
+        # Pickling needs the archive, which the core does not know. One entry serves every kind.
+        return copyreg.dispatch_table[Node](self)
 
     def __copy__(self) -> Self:
         return self

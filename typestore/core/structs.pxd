@@ -1,19 +1,22 @@
 cimport cython
 
 from typestore.core.checks cimport check_children
+from typestore.core.locking cimport can_skip
 from typestore.core.types cimport Type
+from typestore.core.uniquer cimport Uniquer
 
 cdef int _DECLARED, _DEFINED, _OPAQUE, FIELD, VALUE
 cdef tuple _STATES
 
 @cython.final
 cdef class StructType(Type):
-    cdef readonly object _name
-    cdef public object _field_names
-    cdef public bint _packed
-    cdef public int _state
+    cdef readonly str _name
+    cdef public dict _field_names
 
-    cdef bint _mutate(self, tuple body, bint packed) except -1
+@cython.locals(owner=Uniquer)
+cdef bint _mutate(StructType struct, tuple body, bint packed) except -1
+
+cdef _publish(StructType struct, tuple body, bint packed)
 
 @cython.locals(struct=StructType)
 cpdef StructType new_struct(context, name, tuple body, bint packed, int state)

@@ -7,6 +7,7 @@ from enum import Enum
 from typestore.core.checks import check_children
 from typestore.core.fields import Field, find_field
 from typestore.core.keys import StructKey
+from typestore.core.locking import can_skip
 from typestore.core.roles import FIELD, VALUE
 from typestore.core.spelling import brief
 from typestore.core.types import Type
@@ -112,12 +113,12 @@ class StructType(Type):
 
         A literal always answers False. An invalid or foreign element raises.
         """
-        return self._mutate(tuple(body), bool(packed))
+        return _mutate(self, tuple(body), bool(packed))
 
     def set_body(self, body: Iterable[Type], *, packed: bool = False) -> None:
         """As `mutate`, but raises RedefinitionError, saying what differs, in place of False."""
         elements = tuple(body)
-        if not self._mutate(elements, bool(packed)):
+        if not _mutate(self, elements, bool(packed)):
             raise RedefinitionError(self._conflict(elements, bool(packed)))
 
     def mark_opaque(self) -> None:
@@ -136,16 +137,6 @@ class StructType(Type):
         if state == _DEFINED:
             return StructKey._make(self._name, self._children, self._packed, False)
         return StructKey._make(self._name, (), False, state == _OPAQUE)
-
-    def _mutate(self, body: tuple[Type, ...], packed: bool) -> bool:
-        check_children(self._context, body, FIELD)
-        if self._name is None:
-            return False
-        with self._context._lock:
-            if self._state == _DECLARED:
-                # One statement, so that no interrupt falls between the stores.
-                self._packed, self._children, self._state = packed, body, _DEFINED
-        return self._state == _DEFINED and self._packed == packed and self._children == body
 
     def _conflict(self, body: tuple[Type, ...], packed: bool) -> str:
         """Why this struct cannot take that body."""
@@ -169,6 +160,25 @@ class StructType(Type):
         if self._name is None:
             return ("literal", self._packed)
         return ("identified", self._name)
+
+
+def _mutate(struct: StructType, body: tuple[Type, ...], packed: bool) -> bool:
+    owner = struct._context
+    check_children(owner, body, FIELD)
+    if struct._name is None:
+        return False
+    if can_skip(owner._lock):
+        _publish(struct, body, packed)
+    else:
+        with owner._lock:
+            _publish(struct, body, packed)
+    return struct._state == _DEFINED and struct._packed == packed and struct._children == body
+
+
+def _publish(struct: StructType, body: tuple[Type, ...], packed: bool) -> None:
+    if struct._state == _DECLARED:
+        # One statement, so that no interrupt falls between the stores.
+        struct._packed, struct._children, struct._state = packed, body, _DEFINED
 
 
 def new_struct(

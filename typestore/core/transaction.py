@@ -106,7 +106,9 @@ class Transaction:
         packed: bool,
         field_names: dict[str, int] | None = None,
     ) -> None:
-        self._writable(struct).set_body(body, packed=packed)
+        # To give a struct the body that it has changes nothing, and so needs no copy.
+        target = self._writable(struct) if struct._state == _DECLARED else struct
+        target.set_body(body, packed=packed)
         if field_names:
             self.name_fields(struct, field_names)
 
@@ -138,7 +140,8 @@ class Transaction:
             if struct._state == _DECLARED:
                 struct._packed, struct._children = copy._packed, copy._children
                 struct._state = copy._state
-        self.context._cache("used suffixes").update(self._suffixes)
+        if self._suffixes:
+            self.context._cache("used suffixes").update(self._suffixes)
 
     def _abandon(self) -> None:
         """Drops the types that were built on hidden structs, which nobody else can hold."""

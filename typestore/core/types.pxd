@@ -2,6 +2,9 @@ from typestore.core.nodes cimport Node
 
 cdef class Type(Node):
     cdef public unsigned char _roles
+    # A struct's own, declared here so that they share a word with `_roles`.
+    cdef public unsigned char _state
+    cdef public bint _packed
 
 cdef class IntegerType(Type):
     cdef public object _width

@@ -22,8 +22,7 @@ link must be able to plan many such changes and then make them all (see `transac
 
 from __future__ import annotations
 
-from _thread import RLock
-
+from typestore.core.locking import new_lock
 from typestore.core.nodes import Node
 
 TYPE_CHECKING = False
@@ -47,7 +46,7 @@ class Uniquer:
         self._table: dict[object, Any] = {}
         self._named: dict[str, StructType] = {}
         self._distinct: dict[DebugNode, None] = {}
-        self._lock = RLock()
+        self._lock = new_lock()
         self._caches: dict[object, dict[Any, Any]] = {}
 
     def _intern(self, key: object, candidate: N, children: tuple[Node, ...]) -> N:

@@ -12,13 +12,23 @@ from typestore.core.types import Type
 from typestore.errors import LimitError, ParseError
 from typestore.formats.source import error_at, locate, printable
 
-MAX_DEPTH = 100_000
+MAX_DEPTH = _MAX_DEPTH = 100_000
 
 T = TypeVar("T")
 # Reads one construct. Each `yield` asks for the next nested value, and receives it.
 Nested = Generator[None, Any, T]
 
+# Tokens of both languages that need no pattern.
+COMMON = frozenset([*",()<>{}[]=x", *map(str, range(65)), *(f"i{2**power}" for power in range(8))])
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+
+
+def _nothing() -> Nested[None]:
+    yield
+
+
+# Cython's generators are of a class of its own.
+_GENERATORS: tuple[type[Nested[Any]], ...] = (GeneratorType, type(_nothing()))
 
 
 def repeat(pattern: str) -> str:
@@ -31,10 +41,12 @@ class Scanner:
     """A cursor at one `token`, from `start` to `end`. At the end of the text the token is empty.
 
     The pattern skips spaces and comments, and then captures a token. It must always match.
+    The `common` tokens are recognized without it, which compiled code does ten times as fast.
     """
 
-    def __init__(self, text: str, pattern: re.Pattern[str]) -> None:
+    def __init__(self, text: str, pattern: re.Pattern[str], common: frozenset[str]) -> None:
         self.text = text
+        self._common = common
         self._match: Callable[[str, int], Any] = pattern.match
         self.token = ""
         self.start = 0
@@ -45,12 +57,21 @@ class Scanner:
 
     def advance(self) -> str:
         """Moves on, and returns the token that it leaves."""
-        left = self.token
-        self.previous_end = self.end
-        match = self._match(self.text, self.end)
-        self.token = match[1]
-        self.end = match.end()
-        self.start = self.end - len(self.token)
+        left, text = self.token, self.text
+        start = self.previous_end = self.end
+        limit = min(len(text), start + 16)
+        if start < limit and text[start] == " ":
+            start += 1
+        end = start
+        while end < limit and text[end] not in " ,()<>{}[]\n":
+            end += 1
+        word = text[start : max(end, start + 1)]
+        if end < limit and word in self._common:
+            self.token, self.start, self.end = word, start, start + len(word)
+        else:
+            match = self._match(text, start)
+            self.token, self.end = match[1], match.end()
+            self.start = self.end - len(self.token)
         return left
 
     def seek(self, offset: int) -> None:
@@ -139,13 +160,13 @@ def read_nested(
     waiting: list[tuple[Any, int]] = []  # with the height of the tallest part so far
     item, height = begin(), 0
     while True:
-        if type(item) is GeneratorType:
+        if isinstance(item, _GENERATORS):
             construct, item = item, None
         elif extend is not None and (wrapped := extend(item)) is not None:
             item = wrapped
-            if type(item) is not GeneratorType:
+            if not isinstance(item, _GENERATORS):
                 height += 1
-            if height + len(waiting) > MAX_DEPTH:
+            if height + len(waiting) > _MAX_DEPTH:
                 raise scanner.too_deep(scanner.start)
             continue
         elif waiting:
@@ -161,7 +182,7 @@ def read_nested(
         else:
             waiting.append((construct, height))
             item, height = begin(), 0
-        if height + len(waiting) > MAX_DEPTH:
+        if height + len(waiting) > _MAX_DEPTH:
             raise scanner.too_deep(scanner.start)
 
 

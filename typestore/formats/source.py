@@ -18,13 +18,17 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _BITCODE = "this is LLVM bitcode, not text; turn it into text with llvm-dis"
+# How other files start, once they have been decoded.
 _NOT_TEXT = {
-    b"BC\xc0\xde": _BITCODE,
-    b"\xde\xc0\x17\x0b": _BITCODE,
-    b"ML\xefR": "this is MLIR bytecode, not text; turn it into text with mlir-opt",
-    b"\x7fELF": "this is an object file or a program, not text; compile with -S -emit-llvm",
-    b"\x1f\x8b": "this is compressed with gzip; unpack it first",
+    "BC\udcc0": _BITCODE,
+    "BC\xc0": _BITCODE,
+    "\udcde\udcc0\x17\x0b": _BITCODE,
+    "ML\udcefR": "this is MLIR bytecode, not text; turn it into text with mlir-opt",
+    "\x7fELF": "this is an object file or a program, not text; compile with -S -emit-llvm",
+    "\x1f\udc8b": "this is compressed with gzip; unpack it first",
 }
+_MAGIC = tuple(_NOT_TEXT)
+_TEXT_CLASSES = (str, bytes, bytearray)
 
 
 def check_source_length(length: int) -> None:
@@ -34,16 +38,12 @@ def check_source_length(length: int) -> None:
 
 def decode(source: str | bytes) -> str:
     """The text, less a byte order mark. Bytes that are not UTF-8 become lone surrogates."""
-    if not isinstance(source, str | bytes | bytearray):
+    if not isinstance(source, _TEXT_CLASSES):
         raise TypeError(f"the text must be a str or bytes, not {type(source).__name__}")
     check_source_length(len(source))
-    head = source[:4].encode("utf-8", "replace") if isinstance(source, str) else source[:4]
-    if isinstance(source, str) and source.startswith(("BC\udcc0\udcde", "BC\xc0\xde")):
-        raise ParseError(_BITCODE)
-    for magic, message in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise ParseError(message)
-    text = source if isinstance(source, str) else _decode_bytes(source)
+    text = str.__str__(source) if isinstance(source, str) else _decode_bytes(source)
+    if text.startswith(_MAGIC):
+        raise ParseError(next(why for magic, why in _NOT_TEXT.items() if text.startswith(magic)))
     return text.removeprefix("\ufeff")
 
 

@@ -168,7 +168,9 @@ class DataLayout:
     def _measure(self, t: Type) -> Measure:
         if not isinstance(t, Type):
             require(t, Type, "the type")
-        known: dict[Type, Measure] = t._context._cache(self._key)
+        node = t
+        owner = node._context
+        known: dict[Type, Measure] = owner._cache(self._key)
         found = known.get(t)
         return measure(t, self._specification, known) if found is None else found
 

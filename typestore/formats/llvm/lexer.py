@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from typestore.core.spelling import MAX_NUMBER, numbered_name
-from typestore.formats.scanner import CLOSERS, MAX_DEPTH, Scanner, repeat
+from typestore.formats.scanner import CLOSERS, COMMON, MAX_DEPTH, Scanner, repeat
 
 STRING = r'"[^"]*+"'
 # As in LLVM 22, a star hides the character after it, so `**/` does not end a comment.
@@ -22,6 +22,7 @@ _TOKEN = re.compile(
       | {STRING} | \.\.\. | /\* | . | )""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
+_COMMON = COMMON | {"ptr", "type", "double", "float", "void", "define", "declare", "comdat", "any"}
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _HEXADECIMAL = re.compile("u0x([0-9A-Fa-f]+)")
 
@@ -37,7 +38,7 @@ _GROUP_CONTENT = {opener: re.compile(group_content(opener)).match for opener in 
 
 
 def scan(text: str) -> Scanner:
-    return Scanner(text, _TOKEN)
+    return Scanner(text, _TOKEN, _COMMON)
 
 
 def is_string(token: str) -> bool:

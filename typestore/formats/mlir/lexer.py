@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from typestore.formats.scanner import MAX_DEPTH, Scanner, repeat
+from typestore.formats.scanner import COMMON, MAX_DEPTH, Scanner, repeat
 
 STRING = '"' + repeat(r'[^"\\\n\v\f]++|\\.') + '"'
 COMMENT = r"//[^\r\n]*+"
@@ -23,12 +23,14 @@ _TOKEN = re.compile(
     SPACE + rf"([,()<>]|[A-Za-z_][\w$.]*|[!#][-\w$.]+|0x[0-9A-Fa-f]+|\d+|{STRING}|\.\.\.|(?s:.)|)",
     re.ASCII,
 )
+_KEYWORDS = ("struct", "array", "ptr", "func", "void")
+_COMMON = COMMON | {*FLOATS, *_KEYWORDS, *(f"!llvm.{it}" for it in _KEYWORDS), "packed", "vector"}
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
 _SIMPLE_ESCAPES = {b'"': b'"', b"\\": b"\\", b"n": b"\n", b"t": b"\t"}
 
 
 def scan(text: str) -> Scanner:
-    return Scanner(text, _TOKEN)
+    return Scanner(text, _TOKEN, _COMMON)
 
 
 def take_string(scanner: Scanner, what: str) -> str:

@@ -16,6 +16,7 @@ from typestore.formats.scanner import Nested, Scanner, read_nested
 from typestore.formats.type_lists import parameters, struct_fields, target_parameters
 
 _BUILTIN = re.compile(r"index|none|complex|tensor|memref|tuple|[su]i\d+|i0+|tf32|f\d+E\w+")
+_WIDTHS = {f"i{width}": width for width in range(1, 129)}
 _DIMENSION = re.compile(r"\d+", re.ASCII)
 
 
@@ -64,22 +65,28 @@ class TypeReader:
         scanner = self._scanner
         token = scanner.token
         short_form_allowed, self._short_form_allowed = self._short_form_allowed, True
-        if token[:1] == "i" and token[1:].isdigit() and token[1:].strip("0"):
+        if token in _WIDTHS:
+            return self._context.integer(_WIDTHS[scanner.advance()])
+        if token.startswith("i") and token[1:].isdigit() and token[1:].strip("0"):
             width = scanner.take_integer(token[1:], 10, "an integer's width", 1, checks.MAX_WIDTH)
             return self._context.integer(width)
         if token in lexer.FLOATS:
             return self._context._floats[lexer.FLOATS[scanner.advance()]]
         if token == "vector":
             return self._vector()
-        if token[:6] == "!llvm.":
-            return self._dialect_type(token[6:], scanner.text[scanner.end : scanner.end + 1] == "<")
-        if token == "!llvm" and scanner.text[scanner.end : scanner.end + 1] == "<":
+        if token.startswith("!llvm."):
+            return self._dialect_type(token[6:], self._is_before_bracket())
+        if token == "!llvm" and self._is_before_bracket():
             return self._wrapped()
-        if token[:1] == "!" and len(token) > 1:
+        if token.startswith("!") and len(token) > 1:
             return self._alias()
         if short_form_allowed:
             return self._dialect_type(token, True)
         raise self._not_a_type()
+
+    def _is_before_bracket(self) -> bool:
+        """After `!llvm.name`, a body may not be set off by a space."""
+        return self._scanner.text.startswith("<", self._scanner.end)
 
     def _dialect_type(self, keyword: str, may_have_body: bool) -> Type | Nested[Type]:
         scanner, context = self._scanner, self._context

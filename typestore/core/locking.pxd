@@ -1,0 +1,9 @@
+cimport cython
+
+@cython.final
+cdef class CountingLock:
+    cdef object _lock
+    cdef Py_ssize_t users
+
+@cython.locals(counting=CountingLock)
+cpdef bint can_skip(lock) noexcept
