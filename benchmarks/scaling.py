@@ -107,7 +107,7 @@ def _call_each(call: Callable[..., object], items: list[object]) -> None:
 
 
 def growth() -> None:
-    """Time and peak memory at 100,000 types, as multiples of those at 10,000."""
+    """Time, and peak memory with the graph, at 100,000 types as multiples of those at 10,000."""
     rows = [["time, memory", *graphs.SHAPES]]
     for operation, prepare in graphs.OPERATIONS.items():
         cells = []
@@ -122,9 +122,8 @@ def growth() -> None:
 
 def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, int]:
     seconds = min(workload.once(prepare()) for _ in range(3))
-    job = prepare()
     tracemalloc.start()
-    job()
+    prepare()()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak

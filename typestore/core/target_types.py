@@ -20,7 +20,7 @@ _PARAMETER_COUNTS = {
 class StandIn:
     """The type that a target type is laid out as: `count` integers of `width` bits.
 
-    `form` is "array", "vector" or "scalable" (a scalable vector), or "pointer" for a `ptr`.
+    `form` is "integer", "array", "vector", "scalable" (a vector), or "pointer" for a `ptr`.
     It is described, not made, so that asking for a size adds no type to the context.
     """
 
@@ -55,7 +55,7 @@ def stand_in(of: Type) -> StandIn | None:
         size, width = integers[1:3]
         if size and width:
             return StandIn("array", size * 8 % 2**32 // width, width)
-        return StandIn("array", 1, 32)
+        return StandIn("integer", 1, 32)
     if name in ("spirv.Padding", "dx.Padding"):
         return StandIn("array", integers[0], 8) if integers else None
     if name.startswith(("spirv.", "dx.")):
@@ -68,4 +68,4 @@ def stand_in(of: Type) -> StandIn | None:
         return StandIn("scalable", count, 8) if count else None
     if name == "amdgcn.named.barrier":
         return StandIn("vector", 4, 32)
-    return StandIn("array", 1, 32) if name == VECTOR_ELEMENT_NAME else None
+    return StandIn("integer", 1, 32) if name == VECTOR_ELEMENT_NAME else None

@@ -4,34 +4,31 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import TypeVar
+    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from typing import Any, TypeVar
 
     N = TypeVar("N")
 
+# On a stack, this lies above a node whose successors are being visited. An iterator for each level
+# would be plainer, but would set the garbage collector off again and again on a deep graph.
+_RETURN: Any = object()
 
-def postorder(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterator[N]:
+
+def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[N]:
     """Each reachable node once, after its successors wherever no cycle forbids it."""
     seen: set[N] = set()
-    path: list[N] = []
-    unvisited = [iter(roots)]
-    while unvisited:
-        for node in unvisited[-1]:
-            if node not in seen:
-                seen.add(node)
-                following = successors(node)
-                if following:
-                    path.append(node)
-                    unvisited.append(iter(following))
-                    break
-                yield node
-        else:
-            unvisited.pop()
-            if path:
-                yield path.pop()
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending.pop()
+        if node is _RETURN:
+            yield pending.pop()
+        elif node not in seen:
+            seen.add(node)
+            pending += (node, _RETURN)
+            pending += successors(node)[::-1]
 
 
-def cycles(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterator[list[N]]:
+def cycles(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[list[N]]:
     """Each largest group of nodes that all reach each other, and themselves.
 
     This is Gabow's path-based search for strongly connected components. A group comes after the
@@ -42,36 +39,27 @@ def cycles(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterat
     open_nodes: list[N] = []
     starts: list[int] = []  # of the groups in `open_nodes` that are not yet known to be one
     revisited: set[N] = set()
-    path: list[N] = []
-    unvisited = [iter(roots)]
-    while unvisited:
-        for node in unvisited[-1]:
-            at = place.get(node)
-            if at is None:
-                following = successors(node)
-                if not following:
-                    place[node] = finished
-                    continue
-                place[node] = len(open_nodes)
-                starts.append(len(open_nodes))
-                open_nodes.append(node)
-                path.append(node)
-                unvisited.append(iter(following))
-                break
-            if at != finished:
-                revisited.add(node)
-                while starts[-1] > at:
-                    starts.pop()
-        else:
-            unvisited.pop()
-            if path and place[path.pop()] == starts[-1]:
-                start = starts.pop()
-                group = open_nodes[start:]
-                del open_nodes[start:]
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending.pop()
+        if node is _RETURN:
+            if place[pending.pop()] == starts[-1]:
+                group = open_nodes[starts[-1] :]
+                del open_nodes[starts.pop() :]
                 for member in group:
                     place[member] = finished
                 if group[0] in revisited:
                     yield group
+        elif node not in place:
+            place[node] = len(open_nodes)
+            starts.append(len(open_nodes))
+            open_nodes.append(node)
+            pending += (node, _RETURN)
+            pending += successors(node)[::-1]
+        elif place[node] != finished:
+            revisited.add(node)
+            while starts[-1] > place[node]:
+                starts.pop()
 
 
 def shortest_cycle(start: N, group: list[N], successors: Callable[[N], Iterable[N]]) -> list[N]:

@@ -108,6 +108,9 @@ class _Folder:
         record.is_distinct |= record.kind in _ALWAYS_DISTINCT
         if record.kind in _NULL_IF_ABSENT:
             record.fields.setdefault(_NULL_IF_ABSENT[record.kind], None)
+        if record.fields.get("tag") == "DW_TAG_variable":
+            # MLIR drops the flag, and without it LLVM refuses the tag.
+            record.fields.setdefault("flags", Word("DIFlagStaticMember"))
         if record.kind == "DISubprogram":
             record.fields.setdefault("spFlags", 0)
         for required in KINDS.get(record.kind, ("",))[0].split():

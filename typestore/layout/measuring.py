@@ -120,6 +120,8 @@ def _from_parts(
         return None
     if layout.form == "pointer":
         return _pointer(0, specification)
+    if layout.form == "integer":
+        return _integer(layout.width, specification)
     if layout.form == "array":
         return _array(_integer(layout.width, specification), layout.count)
     bits = layout.count * layout.width

@@ -1,0 +1,139 @@
+"""Also run on free-threaded Python, where these threads really do run at once."""
+
+import contextlib
+import subprocess
+import sys
+import sysconfig
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import typestore as ts
+from tests.support import read
+from typestore.core.transaction import transact
+from typestore.formats import archive, llvm, mlir
+
+THREADS = 8
+
+
+@pytest.fixture(autouse=True)
+def switch_often():
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield
+    sys.setswitchinterval(before)
+
+
+def together(work):
+    barrier = threading.Barrier(THREADS)
+
+    def start(number):
+        barrier.wait()
+        return work(number)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(start, range(THREADS)))
+
+
+def test_importing_leaves_the_gil_as_it_was():
+    script = (
+        "import sys, typestore.cli, typestore.debuginfo, xxhash\n"
+        "print(getattr(sys, '_is_gil_enabled', lambda: True)())"
+    )
+    printed = subprocess.check_output([sys.executable, "-W", "error", "-c", script], text=True)
+    assert printed.strip() == str(not sysconfig.get_config_var("Py_GIL_DISABLED"))
+
+
+def test_threads_that_race_for_a_type_get_one_object(ctx):
+    def make(_):
+        made = []
+        for width in range(1, 1500):
+            array = ctx.array(ctx.integer(width), 2)
+            made += [ctx.literal([array]), ctx.define(f"s{width}", [array]), ctx.function(array)]
+        return made
+
+    first, *others = together(make)
+    assert all(other == first for other in others)
+
+
+def test_each_fresh_name_goes_to_one_thread(ctx):
+    made = together(lambda _: [(ctx.fresh("f"), ctx.new_identified("n", [])) for _ in range(500)])
+    assert len({it for pairs in made for pair in pairs for it in pair}) == THREADS * 1000
+
+
+def test_one_body_wins_and_is_seen_whole(ctx):
+    structs = [ctx.identified(f"s{number}") for number in range(3000)]
+
+    def race(number):
+        wins = 0
+        for struct in structs:
+            key = struct.get_as_key()
+            assert key.is_packed == (len(key.body) % 2 == 1)
+            if body := struct.body:
+                assert struct.is_packed == (len(body) % 2 == 1)
+            wins += struct.mutate([ctx.i8] * (number + 1), number % 2 == 0)
+        return wins
+
+    assert sum(together(race)) == len(structs)
+
+
+@pytest.mark.parametrize("name", ["new", "declared"])
+def test_a_change_waits_for_an_open_transaction(ctx, name):
+    declared = ctx.identified("declared")
+    outcome = []
+
+    def intrude():
+        struct = ctx.identified(name)
+        outcome.append((struct.mutate([ctx.i16]), struct))
+
+    intruder = threading.Thread(target=intrude)
+
+    def plan(transaction):
+        struct = transaction.identified(name)
+        transaction.set_body(struct, [ctx.i8], False)
+        intruder.start()
+        intruder.join(0.05)
+        assert "new" not in ctx.structs and declared.is_opaque
+        return struct
+
+    struct = transact(ctx, plan)
+    intruder.join()
+    assert outcome == [(False, struct)] and struct.body == (ctx.i8,)
+
+
+def test_reads_links_and_iteration_mixed(ctx, x86):
+    def work(number):
+        for step in range(60):
+            pair = (
+                f"%a{step} = type {{ %b{step}* }}\n%b{step} = type {{ %a{step}*, i{step + 1} }}\n"
+            )
+            choice = (number + step) % 6
+            if choice == 0:
+                llvm.parse_module(ctx, pair)
+            elif choice == 1:
+                assert not ts.link(ctx, read(pair)).renamed
+            elif choice == 2:
+                with contextlib.suppress(ts.ParseError):
+                    llvm.parse_module(ctx, "%lost = type { [2 x %lost*] }\n" + pair + "oops")
+            elif choice == 3:
+                mlir.parse_type(ctx, f'!llvm.struct<"m{step}", (i8, struct<"n", (i8)>)>')
+                ctx.define(f"d{number}.{step}", [ctx.literal([ctx.integer(200 + step)])])
+            elif choice == 4:
+                for name, struct in ctx.structs.items():
+                    assert name != "lost" and x86.alloc_size(struct) > 0
+            else:
+                copy = archive.loads(archive.dumps(ctx))
+                assert (f"a{step}" in copy.structs) == (f"b{step}" in copy.structs)
+                assert ts.verify(ctx) == []
+
+    together(work)
+    assert ts.verify(ctx) == []
+    assert ctx.stats()["array"] == 0
+    assert all(f"b{step}" in ctx.structs for step in range(60))
+
+
+def test_contexts_can_be_linked_into_each_other_at_once():
+    pair = [read("%a = type { i8 }"), read("%b = type { i8 }")]
+    together(lambda number: [ts.link(pair[number % 2], pair[1 - number % 2]) for _ in range(50)])
+    assert list(pair[0].structs) == list(pair[1].structs) == ["a", "b"]

@@ -1,0 +1,126 @@
+"""Runs atheris on each parser. Anything but a result or one of our errors is a fault.
+
+Coverage guides it only through interpreted code, so it is best run on the pure build.
+"""
+
+import argparse
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+PARSERS = ("llvm", "mlir", "layout", "debug", "archive")
+
+
+def targets():
+    """For each parser, what to do with an input, and the inputs to start from."""
+    import typestore as ts
+    from tests.debuginfo.test_reading import FORMS
+    from tests.formats.test_llvm import EVERY_ENTITY
+    from tests.formats.test_mlir import MODULE
+    from tests.support import ROOT, SAMPLES, cases
+    from typestore import debuginfo
+    from typestore.formats import archive, llvm, mlir, spirv
+    from typestore.formats.archive import frame
+
+    host = ts.DataLayout.host()
+
+    def attempt(call, *arguments, **options):
+        with contextlib.suppress(ts.TypeStoreError):
+            return call(*arguments, **options)
+
+    def use(ctx):
+        structs = list(ctx.structs.values())
+        for write in (llvm.format_definitions, mlir.format_module, spirv.format_module):
+            attempt(write, structs, max_length=100_000)
+        for struct in structs[:4]:
+            attempt(host.struct_layout, struct)
+        for write in (debuginfo.format_llvm, debuginfo.format_mlir):
+            attempt(write, list(ctx._distinct), max_length=100_000)
+        assert all("holds itself" in it.message or "no body" in it.message for it in ts.verify(ctx))
+        data = archive.dumps(ctx)
+        assert archive.dumps(archive.loads(data)) == data
+
+    def reader(*parsers):
+        def read(data):
+            for parse in parsers:
+                ctx = ts.Context()
+                if attempt(parse, ctx, data) is None:
+                    assert not ctx.structs and not ctx._distinct
+                else:
+                    use(ctx)
+
+        return read
+
+    def read_layout(data):
+        ctx = ts.Context()
+        if layout := attempt(ts.DataLayout, data.decode("utf-8", "surrogateescape")):
+            body = [ctx.i1, ctx.ptr, ctx.f80, ctx.vector(ctx.i8, 3), ctx.i128]
+            assert layout.struct_layout(ctx.literal(body)).offsets[0] == 0
+
+    def read_archive(content):
+        if ctx := attempt(archive.loads, frame.wrap(content)):
+            use(ctx)
+            ts.link(ts.Context(), ctx)
+
+    texts = [case[part] for case in cases("llvm_syntax")[::3] for part in ("defs", "type")]
+    metadata = "!0 =" + (ROOT / "examples/server.ll").read_text().partition("\n!0 =")[2]
+    small = ts.Context()
+    debuginfo.parse_mlir(small, FORMS["earlier"])
+    archives = [(SAMPLES / "version-1.tsa").read_bytes(), archive.dumps(small)]
+    return {
+        "llvm": (reader(llvm.parse_module, llvm.parse_type), [*texts, *EVERY_ENTITY.splitlines()]),
+        "mlir": (
+            reader(mlir.parse_module, mlir.parse_type),
+            [MODULE, *(case["text"] for case in cases("mlir_syntax")[::2])],
+        ),
+        "layout": (read_layout, [case["text"] for case in cases("datalayout_strings")]),
+        "debug": (
+            reader(debuginfo.parse_llvm, debuginfo.parse_mlir),
+            [
+                *FORMS.values(),
+                metadata,
+                *(line.replace(": !", ": ") for line in metadata.split("\n")),
+            ],
+        ),
+        "archive": (read_archive, [frame.unwrap(data) for data in archives]),
+    }
+
+
+def fuzz(parser, seconds):
+    import atheris
+
+    with atheris.instrument_imports(include=["typestore"]):
+        target, seeds = targets()[parser]
+    folder = Path(tempfile.mkdtemp(prefix=f"typestore-fuzz-{parser}-"))
+    for number, seed in enumerate(seeds):
+        (folder / str(number)).write_bytes(seed if isinstance(seed, bytes) else seed.encode())
+    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=2048"]
+    atheris.Setup(["fuzz", str(folder), f"-artifact_prefix={folder}/", *limits], target)
+    atheris.Fuzz()
+
+
+def main():
+    options = argparse.ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
+    options.add_argument("--seconds", type=int, default=600, help="for each parser")
+    options.add_argument("--only", choices=PARSERS)
+    arguments = options.parse_args()
+    if arguments.only:
+        return fuzz(arguments.only, arguments.seconds)
+
+    def run(parser):
+        command = [sys.executable, "-m", "tests.fuzz", f"--seconds={arguments.seconds}"]
+        done = subprocess.run([*command, f"--only={parser}"], capture_output=True)
+        lines = done.stderr.decode(errors="replace").splitlines()[-30 if done.returncode else -1 :]
+        print(f"{parser}: {done.stdout.decode(errors='replace')}", *lines, sep="\n", flush=True)
+        return done.returncode
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return int(any(list(pool.map(run, PARSERS))))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,51 @@
+import pytest
+from hypothesis import given
+
+import typestore as ts
+from tests.support import read
+from typestore import strategies
+
+
+@given(strategies.contexts())
+def test_a_sound_context_has_no_problems(ctx):
+    assert ts.verify(ctx) == []
+
+
+def test_a_cycle_is_reported_once_with_its_way(ctx):
+    a, b = ctx.identified("a"), ctx.identified("b")
+    a.set_body([ctx.array(b, 0)])
+    b.set_body([ctx.i8, ctx.target("t", [a])])
+    ctx.define("holder", [a])
+    (problem,) = ts.verify(ctx)
+    assert problem.type is a
+    assert str(problem) == "%a holds itself by value (%a → %b → %a); break the cycle with a pointer"
+
+
+def test_a_parameter_is_reported_while_it_has_no_body(ctx):
+    function = ctx.function(ctx.opaque("result"), [ctx.i8, ctx.identified("p")])
+    (problem,) = ts.verify(ctx)
+    assert problem.type is function and "parameter 1 of %result (i8, %p) is %p" in problem.message
+    ctx.define("p", [])
+    assert ts.verify(ctx) == []
+
+
+def key_of(ctx, node):
+    return next(key for key, it in ctx._table.items() if it is node)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda ctx, s, array: ctx._table.pop(key_of(ctx, array)), "a field that no table holds"),
+        (lambda ctx, s, array: ctx._table.pop(key_of(ctx, array.element)), "a child that no table"),
+        (lambda ctx, s, array: setattr(array, "_count", 3), "not the type that its key finds"),
+        (lambda ctx, s, array: setattr(array, "_count", -1), "is invalid: an array's count"),
+        (lambda ctx, s, array: setattr(s, "_children", (ctx.void,)), "is invalid: struct field 0"),
+        (lambda ctx, s, array: ctx._named.update(t=ctx._named.pop("s")), "that its name finds"),
+        (lambda ctx, s, array: setattr(s, "_state", 2), "its state says otherwise"),
+    ],
+)
+def test_a_broken_table_is_reported(damage, message):
+    ctx = read("%s = type { [2 x i7] }")
+    damage(ctx, ctx.structs["s"], ctx.structs["s"].body[0])
+    assert any(message in problem.message for problem in ts.verify(ctx))

@@ -1,0 +1,104 @@
+import contextlib
+import ctypes
+
+import pytest
+from hypothesis import given
+
+import typestore as ts
+from tests.support import nested, read
+from typestore import strategies
+from typestore.formats import llvm
+from typestore.interop.ctypes import from_ctypes, to_ctypes
+
+HOST = ts.DataLayout.host()
+
+
+def structure(name, *fields, base=ctypes.Structure, **options):
+    return type(name, (base,), {**options, "_fields_": fields})
+
+
+@pytest.mark.parametrize(
+    "text", ["{ i16, { double, double } }", "{ i8, i128 }", "<{ i8, i64, i16 }>"]
+)
+def test_known_structs_both_ways(ctx, text):
+    t = llvm.parse_type(ctx, text)
+    assert ctypes.sizeof(to_ctypes(t)) == HOST.alloc_size(t)
+    assert from_ctypes(ctx, to_ctypes(t)) is t
+
+
+@given(strategies.structs(sized=True))
+def test_a_struct_has_llvms_offsets_or_is_refused(struct):
+    for part in ts.walk(struct):
+        with contextlib.suppress(ts.UnsupportedTypeError):
+            if isinstance(part, ts.StructType) and part.is_sized:
+                made, placed = to_ctypes(part), HOST.struct_layout(part)
+                assert (
+                    tuple(getattr(made, name).offset for name, _ in made._fields_) == placed.offsets
+                )
+                assert HOST.struct_layout(from_ctypes(ts.Context(), made)) == placed
+
+
+def test_names_and_recursive_pointers(ctx):
+    with ts.StructBuilder(ctx, "Node") as builder:
+        builder.add(ctx.i32)
+        builder.add(ctx.pointer(builder.type), "f0")
+        builder.add(ctx.pointer(ctx.function(ctx.i32, [ctx.pointer(builder.type)])), "visit")
+    made = to_ctypes(builder.type)
+    assert [name for name, _ in made._fields_] == ["f0_", "f0", "visit"]
+    node = made(7, visit=made._fields_[2][1](lambda it: it[0].f0[0].f0_))
+    node.f0 = ctypes.pointer(node)
+    assert node.visit(node) == 7 and to_ctypes(builder.type) is made
+    assert from_ctypes(ctx, made) is builder.type
+    assert from_ctypes(ts.Context(), made).field("visit").index == 2
+    assert to_ctypes(ctx.void) is None and from_ctypes(ctx, None) is ctx.void
+
+
+def test_an_opaque_struct_is_completed_later():
+    ctx = read("%H = type opaque\n%A = type { [2 x %A]* }")
+    handle = to_ctypes(ctx.pointer(ctx.structs["H"]))
+    assert from_ctypes(ts.Context(), handle).pointee.is_opaque
+    with pytest.raises(ts.UnsizedTypeError):
+        to_ctypes(ctx.structs["H"])
+    assert to_ctypes(ctx.define("H", [ctx.i64])) is handle._type_
+    assert ctypes.sizeof(handle._type_) == 8
+    assert to_ctypes(ctx.structs["A"])._fields_ == [("f0", ctypes.c_void_p)]
+
+
+def test_a_structure_of_someone_elses(ctx):
+    base = structure("Base", ("id", ctypes.c_uint64))
+    derived = structure(
+        "S", ("name", ctypes.c_char_p), ("rest", ctypes.POINTER(ctypes.c_void_p) * 2), base=base
+    )
+    struct = from_ctypes(ctx, derived)
+    assert llvm.format_body(struct) == "{ i64, i8*, [2 x ptr] }"
+    assert [field.name for field in struct.fields] == ["id", "name", "rest"]
+    assert from_ctypes(ctx, structure("S", ("flag", ctypes.c_bool))).name == "S.1"
+
+
+def test_refusals(ctx):
+    foreign = (
+        ctypes.BigEndianStructure
+        if ctypes.c_int.__ctype_le__ is ctypes.c_int
+        else ctypes.LittleEndianStructure
+    )
+    for c_type, reason in [
+        (structure("S", ("a", ctypes.c_int, 3)), "bit-field 'a'"),
+        (structure("S", ("a", ctypes.c_int), base=foreign), "foreign byte order"),
+        (structure("S", ("a", ctypes.c_int), base=ctypes.Union), "union"),
+        (
+            structure("S", ("a", ctypes.c_int8), ("b", ctypes.c_int), _pack_=2, _layout_="ms"),
+            r"offsets \(0, 2\)",
+        ),
+    ]:
+        with pytest.raises(ts.UnsupportedTypeError, match=reason):
+            from_ctypes(ctx, c_type)
+    assert not ctx.structs
+    with pytest.raises(TypeError):
+        from_ctypes(ctx, int)
+    for text in ("i24", "<4 x float>", "half", "void (...)*"):
+        for _ in range(2):
+            with pytest.raises(ts.UnsupportedTypeError, match=r"field 1 → .*: ctypes has no"):
+                to_ctypes(llvm.parse_type(ctx, f"{{ i8, {text} }}"))
+    for large in (nested(ctx.i8, 50, width=2), nested(ctx.i8, 5000)):
+        with pytest.raises(ts.LimitError):
+            to_ctypes(large)

@@ -1,0 +1,164 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import strategies as st
+
+import typestore as ts
+from tests.support import ROOT, cases, examples, missing, run, type_of
+from typestore import strategies
+from typestore.formats import llvm
+from typestore.layout.targets import TARGETS
+
+
+def figures(layout, t):
+    if not t.is_sized:
+        with pytest.raises(ts.UnsizedTypeError):
+            layout.abi_align(t)
+        return []
+    sizes = [
+        size(t, vscale=1) for size in (layout.size_in_bits, layout.store_size, layout.alloc_size)
+    ]
+    offsets = layout.struct_layout(t, vscale=1).offsets if isinstance(t, ts.StructType) else ()
+    return [t.is_scalable, *sizes, layout.abi_align(t), layout.preferred_align(t), *offsets]
+
+
+def is_valid(text):
+    try:
+        return str(ts.DataLayout(text)) == text
+    except ts.ParseError:
+        return False
+
+
+def test_every_recorded_layout():
+    keys = ("scalable", "size_bits", "store_size", "alloc_size", "abi_align", "pref_align")
+    for case in cases("layout"):
+        expected = [*(case[key] for key in keys), *case.get("offsets", ())] if case["sized"] else []
+        assert figures(ts.DataLayout(case["datalayout"]), type_of(case)) == expected, case
+
+
+def test_every_recorded_layout_string():
+    for case in cases("datalayout_strings"):
+        assert is_valid(case["text"]) is case["ok"], case
+
+
+def test_every_recorded_gep():
+    for case in cases("gep"):
+        layout, source = ts.DataLayout(case["datalayout"]), type_of(case)
+        if case["ok"]:
+            assert layout.offset_of(source, case["indices"]) == case["offset"], case
+            assert str(ts.indexed_type(source, case["indices"])) == case["result"], case
+        else:
+            error = ts.UnsizedTypeError if "sized" in case["error"] else ts.InvalidIndexError
+            with pytest.raises(error):
+                layout.offset_of(source, case["indices"])
+
+
+@pytest.fixture(scope="module")
+def ask_llvm(tmp_path_factory):
+    prefix = Path(run("llvm-config-22", "--prefix").decode().strip())
+    if not (prefix / "include/llvm").exists():
+        missing("llvm-22-dev")
+    program, library = tmp_path_factory.mktemp("oracle") / "oracle", prefix / "lib"
+    flags = ["-std=c++17", "-fno-rtti", "-w", f"-I{prefix}/include", f"-L{library}"]
+    source = Path(__file__).with_name("oracle.cpp")
+    run("c++", *flags, source, f"-Wl,-rpath,{library}", "-lLLVM", "-o", program)
+
+    def ask(questions):
+        text = "".join(f"{layout}\0{module}\0" for layout, module in questions)
+        return run(program, input=text).decode().splitlines()
+
+    return ask
+
+
+def module_for(t):
+    return f"{llvm.format_definitions([t])}declare {t} @f()"
+
+
+def test_generated_types_on_generated_layouts(ask_llvm):
+    values = (strategies.types() | strategies.structs()).filter(
+        lambda t: not isinstance(t, ts.FunctionType) and str(t) not in ("label", "metadata")
+    )
+    drawn = examples(st.tuples(strategies.data_layouts(), values))
+    answers = ask_llvm((layout, module_for(t)) for layout, t in drawn)
+    assert sum(map(bool, answers)) > len(drawn) / 3
+    for (layout, t), answer in zip(drawn, answers, strict=True):
+        assert figures(layout, t) == [int(it) for it in answer.split()], (layout, module_for(t))
+
+
+def test_the_target_types_that_llvm_knows(ask_llvm, ctx):
+    texts = """
+        target("spirv.Type", 1, 0, 4)|target("spirv.Type", 1, 4, 0)|target("spirv.Type", 1, 12, 32)
+        target("spirv.Type", 1, 3, 64)|target("spirv.Type", 1, 536870913, 8)|target("spirv.")
+        target("spirv.Literal", 1)|target("spirv.IntegralConstant", i8, 1)|target("spirv")
+        target("dx.Padding", 3, 9)|target("dx.Layout", i8, 4)|target("spirv.Layout", i8, 4)
+        target("spirv.SignedImage")|target("llvm.test.vectorelement")|target("wasm.externref")
+        <3 x target("llvm.test.vectorelement")>|{ target("aarch64.svcount") }|{ i8, x86_amx }
+        target("riscv.vector.tuple", <vscale x 32 x i8>, 2)|[2 x target("aarch64.svcount")]
+        target("riscv.vector.tuple", <vscale x 1 x i8>, 3)|target("amdgcn.named.barrier", 0)
+    """
+    types = [llvm.parse_type(ctx, text) for text in re.split("[|\n]", texts.strip())]
+    for layout in ("", "p:32:32-i8:8:32-i32:64-v128:32-v16:64"):
+        for t, answer in zip(types, ask_llvm((layout, module_for(t)) for t in types), strict=True):
+            assert figures(ts.DataLayout(layout), t) == [int(it) for it in answer.split()], t
+
+
+def test_generated_layout_strings(ask_llvm):
+    pieces = [
+        *"ifvpaeEnSFAGPmsu:::-()x ",
+        "0",
+        "8",
+        "16",
+        "32",
+        "64",
+        "24",
+        "ni",
+        "(a)",
+        "(A)",
+        "p1",
+    ]
+    tails = st.sampled_from(["", ":8", ":32:32", ":64:64:64:32"])
+    drawn = examples(
+        st.lists(st.tuples(st.lists(st.sampled_from(pieces), max_size=3), tails), min_size=8)
+    )
+    texts = ["".join(head) + tail for some in drawn for head, tail in some]
+    texts += ["p1(a):8:8-p2(a):8:8", "p1(a)(b):8:8", "p(a)1:8:8", "a00:8", "puu1:8:8"]
+    for text, answer in zip(texts, ask_llvm((it, "declare i8 @f()") for it in texts), strict=True):
+        assert is_valid(text) == (answer != "invalid"), text
+
+
+SPELLINGS = """
+    x86_64-linux-gnu x86_64-pc-linux-gnu arm64-apple-darwin23.1.0 aarch64-apple-darwin
+    i686-linux-gnu wasm32-wasi x86_64-linux x86_64-alpine-linux-musl amd64-unknown-freebsd14.1
+    x86_64-unknown-none x86_64-elf x86_64-linux-gnux32 x86_64-w64-mingw32 x86_64-windows
+    x86_64-pc-windows-msvc19.33.0 x86_64-apple-ios17.0-simulator x86_64-apple-macosx14.0.0
+    i586-linux-android21 i386-none-elf i686-w64-mingw32 i386-pc-windows aarch64-linux-gnu
+    arm64-linux-android aarch64-none-elf aarch64-unknown-freebsd aarch64-w64-mingw32
+    arm64e-apple-ios arm-linux-gnueabi armv7l-linux-musleabihf thumbv7em-none-eabihf
+    thumbv6m-unknown-none-eabi armv7a-linux-androideabi riscv32 riscv32-linux-gnu
+    riscv64-unknown-none-elf riscv64-unknown-freebsd ppc64le-linux-musl s390x-ibm-linux
+    mips-linux-musl mipsel-linux-gnu loongarch64-linux-musl wasm32 wasm32-unknown-wasip2
+    wasm32-emscripten wasm64-wasi nvptx64 amdgcn amdgcn--amdpal avr avr-none spirv64
+"""
+
+
+def test_each_target_has_the_layout_that_clang_gives_it():
+    for triple in (*SPELLINGS.split(), *(target.triple for target in TARGETS)):
+        flags = [f"--target={triple}", "-w", "-nogpulib", "-nogpuinc", "-S", "-emit-llvm"]
+        module = llvm.parse_module(
+            ts.Context(), run("clang-22", *flags, "-xc", "-", "-o-", input="")
+        )
+        assert str(ts.DataLayout.for_target(triple)) == module.data_layout, triple
+
+
+def test_the_host_is_clangs_default():
+    module = llvm.parse_module(
+        ts.Context(), run("clang-22", "-S", "-emit-llvm", "-xc", "-", "-o-", input="")
+    )
+    assert ts.DataLayout.host() == ts.DataLayout(module.data_layout)
+
+
+def test_every_recorded_target():
+    recorded = json.loads((ROOT / "tests/corpus/targets.json").read_text())
+    assert {triple: str(ts.DataLayout.for_target(triple)) for triple in recorded} == recorded

@@ -1,0 +1,106 @@
+"""What many tests need: recorded answers, outside tools, and hard graphs."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import typestore as ts
+from typestore.formats import llvm
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests/samples"
+DEEP = 100_000
+
+
+def missing(what):
+    """A user's machine may lack a tool. CI may not."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not here")
+
+
+def tool(name):
+    return shutil.which(name) or missing(name)
+
+
+def run(name, *arguments, input=None, warns=False):
+    """The tool's output. It must succeed, and unless `warns` is set, without a word."""
+    data = input.encode() if isinstance(input, str) else input
+    done = subprocess.run([tool(name), *map(str, arguments)], input=data, capture_output=True)
+    assert done.returncode == 0 and (warns or not done.stderr), done.stderr.decode(errors="replace")
+    return done.stdout
+
+
+def accepts(name, *arguments, input):
+    command = [tool(name), *arguments, "-o", os.devnull]
+    return subprocess.run(command, input=input.encode(), capture_output=True).returncode == 0
+
+
+def shared(pattern):
+    """The files of the large corpus, which lies beside the checkout."""
+    return sorted((ROOT.parent / "shared/corpus").glob(pattern)) or missing("../shared/corpus")
+
+
+def cases(name):
+    lines = (ROOT / "tests/corpus" / f"{name}.jsonl").read_bytes().splitlines()
+    assert len(lines) >= 200
+    return [json.loads(line) for line in lines]
+
+
+def type_of(case, **options):
+    return llvm.parse_module(ts.Context(), case["defs"], **options).parse_type(case["type"])
+
+
+def read(text):
+    """A new context with these definitions."""
+    ctx = ts.Context()
+    llvm.parse_module(ctx, text)
+    return ctx
+
+
+def examples(strategy):
+    """The examples of a strategy as a list, so that an outside tool is started only once."""
+    found = []
+
+    @given(st.lists(strategy, min_size=3, max_size=3))
+    def collect(some):
+        found.extend(some)
+
+    collect()
+    return found
+
+
+def observable(ctx):
+    """Every name, state, body and field name."""
+    return {
+        name: (it.state, it.is_packed, it.body, [field.name for field in it.fields])
+        for name, it in ctx.structs.items()
+    }
+
+
+def described(ctx):
+    """As `observable`, in a form that can be compared between contexts."""
+    return {
+        name: (state, packed, [ts.fingerprint(field) for field in body], names)
+        for name, (state, packed, body, names) in observable(ctx).items()
+    }
+
+
+def nested(leaf, depth, width=1):
+    """`{ { ... leaf ... } }`. With a width of 2, its text doubles at each level."""
+    for _ in range(depth):
+        leaf = leaf.context.literal([leaf] * width)
+    return leaf
+
+
+def ring(ctx, count, name="s{}", odd_one=None):
+    structs = [ctx.identified(name.format(number)) for number in range(count)]
+    for number, struct in enumerate(structs):
+        struct.set_body(
+            [ctx.pointer(structs[number - 1]), ctx.i8 if number else odd_one or ctx.i32]
+        )
+    return structs[0]

@@ -1,0 +1,108 @@
+"""Fails step N of an operation, for every N. Whatever happens, nothing is half done.
+
+A step is a line of Python, so the pure build has steps that the compiled one does not.
+"""
+
+import linecache
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+import typestore as ts
+from tests.support import described, read
+from typestore import debuginfo
+from typestore.formats import archive, llvm, mlir
+
+PACKAGE = str(Path(ts.__file__).parent)
+START = "%a = type opaque\n%b = type opaque\n%taken = type { i8 }"
+MORE = "%a = type <{ %new* }>\n%new = type { [2 x %b*] }\n%b = type { i8 }"
+SOURCE = read(MORE + "\n%taken = type { i16 }")
+
+
+def build(ctx):
+    with ts.StructBuilder(ctx, "a", packed=True) as builder:
+        builder.add(ctx.i8, "x")
+
+
+OPERATIONS = {
+    "read LLVM": lambda ctx: llvm.parse_module(ctx, MORE),
+    "read MLIR": lambda ctx: mlir.parse_type(ctx, '!llvm.struct<"a", (struct<"n", opaque>)>'),
+    "read debug types": lambda ctx: debuginfo.parse_llvm(ctx, "!0 = !DICompositeType(scope: !0)"),
+    "link": lambda ctx: ts.link(ctx, SOURCE),
+    "replace": lambda ctx: ts.replace([ctx.structs["taken"]], {ctx.i8: ctx.i16}),
+    "define": lambda ctx: ctx.define("a", [ctx.i8], packed=True),
+    "build": build,
+}
+
+
+def fails_at(step, error, operation):
+    """Whether the operation had that many steps."""
+    steps, entered = count(), set()
+
+    def trace(frame, event, _):
+        if not frame.f_code.co_filename.startswith(PACKAGE):
+            return None
+        # No signal can arrive at `try:`, or where a `with` line comes round to end its block.
+        is_safe = (frame, frame.f_lineno) in entered or line_of(frame).strip() == "try:"
+        if event == "line" and "with " in line_of(frame):
+            entered.add((frame, frame.f_lineno))
+        if event == "line" and not is_safe and next(steps) == step:
+            raise error
+        return trace
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        operation()
+    except error:
+        return True
+    finally:
+        sys.settrace(before)
+    return False
+
+
+def line_of(frame):
+    return linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+
+
+def state(ctx):
+    return described(ctx), ctx.stats()["debug"]
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_all_or_nothing(name, error):
+    start = archive.dumps(read(START))
+    whole = archive.loads(start)
+    before = state(whole)
+    OPERATIONS[name](whole)
+    after = state(whole)
+    assert before != after
+    with ThreadPoolExecutor(1) as other_thread:
+        for step in count():
+            ctx = archive.loads(start)
+            has_failed = fails_at(step, error, lambda ctx=ctx: OPERATIONS[name](ctx))
+            # From another thread, this also shows that the lock was let go.
+            now = other_thread.submit(state, ctx).result(timeout=30)
+            assert now in (before, after) and ts.verify(ctx) == []
+            if now == before:
+                OPERATIONS[name](ctx)
+            assert state(ctx) == after
+            if not has_failed:
+                break
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+def test_a_save(tmp_path, error):
+    path = tmp_path / "types"
+    for step in count():
+        path.write_bytes(b"old")
+        has_failed = fails_at(step, error, lambda: archive.save(SOURCE, path))
+        assert path.read_bytes() in (b"old", archive.dumps(SOURCE))
+        assert list(tmp_path.iterdir()) == [path]
+        if not has_failed:
+            break
+    assert step > 20
