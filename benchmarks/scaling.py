@@ -120,8 +120,27 @@ def growth() -> None:
     print_table(rows)
 
 
+def verifier() -> None:
+    """The toy's verifier on a function of 10,000 blocks, beside one of 1,000."""
+    sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
+    from toy.declarations import Program
+    from toy.lexer import Token
+    from toy.verifier import verify
+
+    times = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for blocks in (1_000, 10_000):
+            path = Path(scratch, "long.toy")
+            branches = "if (x < 5) { x = x + 1; }\n" * (blocks // 3)
+            path.write_text(f"fn main() {{ let x = 0; {branches} }}")
+            unit = Program().compile(path, Token("", "", "", 1, 1))
+            times.append(min(workload.once(partial(verify, unit, "")) for _ in range(7)))
+    print_table([["1,000 blocks", "10,000 blocks", "ratio"], [*map(duration, times), ratio(times[1] / times[0])]])
+
+
 def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, int]:
     seconds = min(workload.once(prepare()) for _ in range(3))
+    gc.collect()
     tracemalloc.start()
     prepare()()
     peak = tracemalloc.get_traced_memory()[1]
@@ -131,16 +150,12 @@ def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scaling", description=__doc__)
-    parser.add_argument("table", choices=("sizes", "threads", "growth"))
+    parser.add_argument("table", choices=("sizes", "threads", "growth", "verifier"))
     parser.add_argument("--plot", type=Path, help="with sizes, also draw them (needs matplotlib)")
     arguments = parser.parse_args()
     ours.structs(500)
-    if arguments.table == "sizes":
-        sizes(arguments.plot)
-    elif arguments.table == "threads":
-        threads()
-    else:
-        growth()
+    tables = {"threads": threads, "growth": growth, "verifier": verifier}
+    tables.get(arguments.table, partial(sizes, arguments.plot))()
 
 
 if __name__ == "__main__":

@@ -66,8 +66,7 @@ template <int *P, int N, template <class> class C> struct Holder { C<int> held; 
 template <class T> struct Box {
   static const int limit = -3; T value : 3; virtual T get() { return 0; } };
 enum class Wide : unsigned __int128 { top = (unsigned __int128)1 << 100 } wide;
-struct __attribute__((btf_decl_tag("tag"))) Tagged {
-  float v __attribute__((vector_size(16))); } tagged;
+struct Tagged { float v __attribute__((vector_size(16))); } tagged;
 Holder<&g, 7, Box> holder;
 int f(int n) { int vla[n]; { struct Local { Local *next; } local; return vla[0] + !local.next; } }
 """
@@ -85,9 +84,11 @@ def test_a_field_is_kept_or_reported(ctx):
     by_name = {node.name: node.fields for node in module.nodes}
     assert (by_name["top"]["value"], by_name["N"]["value"]) == (2**100, "i32 7")
     assert by_name["__vla_expr0"]["scope"].name == "f"
-    assert by_name["Tagged"]["annotations"][0].fields == {"0": "btf_decl_tag", "1": "tag"}
     assert "holder" not in by_name and "retainedNodes" not in by_name["f"]
     check_both_writers(module)
+    in_c = debuginfo.parse_llvm(ctx, clang('struct __attribute__((btf_decl_tag("t"))) T {} t;', "c"))
+    assert in_c.composites[0].fields["annotations"][0].fields == {"0": "btf_decl_tag", "1": "t"}
+    check_both_writers(in_c)
     newer = debuginfo.parse_llvm(ctx, '!0 = !DIBasicType(name: "a", novel: DW_NEW_x | 4)')
     assert "novel: DW_NEW_x | 4" in debuginfo.format_llvm(newer.nodes)
     newer = debuginfo.parse_mlir(ctx, "#a = #llvm.di_subrange<novel = 1, count = #llvm.di_new<>>")
