@@ -134,7 +134,7 @@ def test_the_picture_of_a_large_array_stays_small_and_covers_each_byte(cli):
     assert cli("layout", SERVER, "struct.server", "--svg", "a.svg").status == 0
     root = ElementTree.parse("a.svg").getroot()
     assert int(root.get("height")) < 300
-    assert "buffer: [65536 x i8]  (65,536 bytes)" in texts_of("a.svg")
+    assert "buffer: [65536 x i8] (65,536 bytes)" in texts_of("a.svg")
     boxes = [it for it in root if it.get("stroke")]
     rows = {it.get("y") for it in boxes}
     assert all(sum(float(it.get("width")) for it in boxes if it.get("y") == y) == 640 for y in rows)

@@ -97,7 +97,10 @@ def _span(span: Span, rows: dict[int, int], word: int, top: int) -> Iterator[str
         )
         if box is widest and not is_hole:
             is_folded = span.size > _MAX_REPEATED_ROWS * word
-            text = _cut(f"{label}  ({span.size:,} bytes)" if is_folded else label, width - 6)
+            text = f"{label} ({span.size:,} bytes)" if is_folded else label
+            if span.name and len(span.name) + 4 > width / _CHARACTER:
+                text = span.name
+            text = _cut(text, width - 6)
             yield _text(x + width / 2, y + height / 2 + 4, text, "#111")
 
 

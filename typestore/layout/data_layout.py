@@ -77,6 +77,8 @@ class DataLayout:
     def alloc_size(self, t: Type, *, vscale: int | None = None) -> int:
         """The distance between elements of an array, C's `sizeof`: usually 4 for `i24`."""
         found = self._measure(t)
+        if found.is_plain and vscale is None:
+            return found.alloc
         return found.alloc * self._scale(t, found, vscale)
 
     def abi_align(self, t: Type) -> int:
@@ -176,6 +178,8 @@ class DataLayout:
 
     def _scale(self, t: Type, found: Measure, vscale: int | None) -> int:
         """What to multiply the type's sizes by, once they are known to have a value."""
+        if found.is_plain and vscale is None:
+            return 1
         scale = 1
         if vscale is not None:
             check_range(as_integer(vscale, "vscale"), "vscale", 1, 2**32 - 1)

@@ -6,7 +6,7 @@ from typestore.core.types cimport Type
 @cython.final
 cdef class Measure:
     cdef readonly object bits, alloc, abi, preferred
-    cdef readonly bint is_scalable
+    cdef readonly bint is_plain, is_scalable
     cdef public object offsets, struct_layout
 
 cpdef align_to(size, alignment)

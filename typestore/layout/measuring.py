@@ -23,7 +23,7 @@ TOO_MANY_BYTES = 2**61
 class Measure:
     """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
 
-    __slots__ = ("abi", "alloc", "bits", "is_scalable", "offsets", "preferred", "struct_layout")
+    __slots__ = ("abi", "alloc", "bits", "is_plain", "is_scalable", "offsets", "preferred", "struct_layout")
 
     def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
         self.bits = bits
@@ -31,6 +31,8 @@ class Measure:
         self.abi = abi
         self.preferred = preferred
         self.is_scalable = is_scalable
+        # Whether its sizes can be given as they are.
+        self.is_plain = not is_scalable and self.alloc < TOO_MANY_BYTES
         self.offsets: tuple[int, ...] = ()
         self.struct_layout: object = None
 

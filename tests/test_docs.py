@@ -1,0 +1,95 @@
+"""Runs the examples in the docs and in docstrings."""
+
+import doctest
+import importlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import typestore as ts
+from tests.support import ROOT, missing
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PUBLIC = ["", ".debuginfo", ".strategies"]
+PUBLIC += [f".formats.{name}" for name in ("llvm", "mlir", "spirv", "archive")]
+PUBLIC += [f".interop.{name}" for name in ("ctypes", "numpy", "llvmlite")]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def with_blocks(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    assert pages
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def check_session(text, name, names):
+    session = doctest.DocTestParser().get_doctest(text, names, name, name, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
+    assert attempted and not failed
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@with_blocks("pycon")
+def test_sessions(page):
+    check_session("\n".join(blocks(page, "pycon")), page.name, {})
+
+
+@pytest.mark.parametrize("documented", [ts.Context, ts.StructBuilder, ts.DataLayout])
+def test_docstrings(documented):
+    check_session(documented.__doc__, documented.__name__, {it: getattr(ts, it) for it in ts.__all__})
+
+
+@with_blocks("python")
+def test_scripts(page):
+    for script in blocks(page, "python"):
+        if "import numba" in script and not importlib.util.find_spec("numba"):
+            missing("numba")
+        Path("script.py").write_text(script)
+        subprocess.check_call([sys.executable, "script.py"])
+
+
+@with_blocks("console")
+def test_commands(page):
+    for example in ("\n" + "".join(blocks(page, "console"))).split("\n$ ")[1:]:
+        command, *expected = example.splitlines()
+        done = subprocess.run(command, shell=True, capture_output=True, text=True)
+        assert (done.stdout.splitlines(), done.stderr) == (expected, "")
+    if page.name == "README.md":
+        assert Path("layout.svg").read_bytes() == (ROOT / "docs/layout.svg").read_bytes()
+
+
+@with_blocks("toy")
+def test_toy_programs(page, tmp_path):
+    for program in blocks(page, "toy"):
+        (tmp_path / "main.toy").write_text(program)
+        command = [sys.executable, "-m", "toy", "run", tmp_path / "main.toy"]
+        printed = subprocess.check_output(command, cwd="examples", text=True)
+        assert printed.splitlines() == re.findall("^// (.*)", program, re.MULTILINE)
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text("utf-8")):
+            headings = re.findall(b"^#+ (.*)", (page.parent / path).read_bytes(), re.MULTILINE)
+            assert not anchor or anchor.encode() in [it.lower().replace(b" ", b"-") for it in headings]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_each_public_name_exists_and_is_documented(name):
+    module = importlib.import_module("typestore" + name)
+    words = set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in PAGES)))
+    assert set(module.__all__) <= words & set(dir(module))
+    assert all(getattr(module, it).__doc__ for it in module.__all__)
