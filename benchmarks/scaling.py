@@ -135,7 +135,12 @@ def verifier() -> None:
             path.write_text(f"fn main() {{ let x = 0; {branches} }}")
             unit = Program().compile(path, Token("", "", "", 1, 1))
             times.append(min(workload.once(partial(verify, unit, "")) for _ in range(7)))
-    print_table([["1,000 blocks", "10,000 blocks", "ratio"], [*map(duration, times), ratio(times[1] / times[0])]])
+    print_table(
+        [
+            ["1,000 blocks", "10,000 blocks", "ratio"],
+            [*map(duration, times), ratio(times[1] / times[0])],
+        ]
+    )
 
 
 def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, int]:

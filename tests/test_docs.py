@@ -20,7 +20,9 @@ PUBLIC += [f".interop.{name}" for name in ("ctypes", "numpy", "llvmlite")]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 def with_blocks(language):
@@ -49,7 +51,9 @@ def test_sessions(page):
 
 @pytest.mark.parametrize("documented", [ts.Context, ts.StructBuilder, ts.DataLayout])
 def test_docstrings(documented):
-    check_session(documented.__doc__, documented.__name__, {it: getattr(ts, it) for it in ts.__all__})
+    check_session(
+        documented.__doc__, documented.__name__, {it: getattr(ts, it) for it in ts.__all__}
+    )
 
 
 @with_blocks("python")
@@ -84,7 +88,9 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text("utf-8")):
             headings = re.findall(b"^#+ (.*)", (page.parent / path).read_bytes(), re.MULTILINE)
-            assert not anchor or anchor.encode() in [it.lower().replace(b" ", b"-") for it in headings]
+            assert not anchor or anchor.encode() in [
+                it.lower().replace(b" ", b"-") for it in headings
+            ]
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -86,7 +86,9 @@ def test_a_field_is_kept_or_reported(ctx):
     assert by_name["__vla_expr0"]["scope"].name == "f"
     assert "holder" not in by_name and "retainedNodes" not in by_name["f"]
     check_both_writers(module)
-    in_c = debuginfo.parse_llvm(ctx, clang('struct __attribute__((btf_decl_tag("t"))) T {} t;', "c"))
+    in_c = debuginfo.parse_llvm(
+        ctx, clang('struct __attribute__((btf_decl_tag("t"))) T {} t;', "c")
+    )
     assert in_c.composites[0].fields["annotations"][0].fields == {"0": "btf_decl_tag", "1": "t"}
     check_both_writers(in_c)
     newer = debuginfo.parse_llvm(ctx, '!0 = !DIBasicType(name: "a", novel: DW_NEW_x | 4)')

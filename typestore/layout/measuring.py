@@ -23,7 +23,16 @@ TOO_MANY_BYTES = 2**61
 class Measure:
     """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
 
-    __slots__ = ("abi", "alloc", "bits", "is_plain", "is_scalable", "offsets", "preferred", "struct_layout")
+    __slots__ = (
+        "abi",
+        "alloc",
+        "bits",
+        "is_plain",
+        "is_scalable",
+        "offsets",
+        "preferred",
+        "struct_layout",
+    )
 
     def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
         self.bits = bits
