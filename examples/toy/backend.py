@@ -32,6 +32,7 @@ class _Backend:
         module.triple, module.data_layout = binding.get_process_triple(), str(LAYOUT)
         self._printf = ir.Function(module, ir.FunctionType(_I32, [_PTR], var_arg=True), "printf")
         self._calloc = ir.Function(module, ir.FunctionType(_PTR, [_I64, _I64]), "calloc")
+        self._memset = ir.Function(module, ir.FunctionType(_PTR, [_PTR, _I32, _I64]), "memset")
         # Stands for the register that holds the hardware thread's id.
         self._thread = ir.GlobalVariable(module, _I64, "current_thread")
         self._thread.initializer = _I64(0)
@@ -114,6 +115,9 @@ class _Backend:
                 return _retyped(builder.call(self._calloc, [_I64(1), _I64(size)], name), result)
             case "load":
                 return builder.load(operands[0], name, align=1, typ=result)
+            case "store" if isinstance(first, ssa.Literal) and first.value is None:
+                size = _I64(LAYOUT.alloc_size(first.type))
+                return builder.call(self._memset, [operands[1], _I32(0), size])
             case "store":
                 return builder.store(*operands, align=1)
             case "field" | "element":

@@ -19,7 +19,7 @@ from toy.ssa import (
     Value,
     pointee,
 )
-from toy.toy_types import is_number, show, size_of
+from toy.toy_types import check_copyable, is_number, show, size_of
 
 
 class Emitter:
@@ -61,7 +61,7 @@ class Emitter:
         self.add("branch", self.ctx.void, condition).blocks = [if_true, if_false]
 
     def load(self, address: Value, place: Token) -> Value:
-        size_of(pointee(address), place)
+        check_copyable(pointee(address), place)
         return self.add("load", pointee(address), address)
 
     def store(self, value: Value, address: Value) -> Value:

@@ -8,6 +8,7 @@ from toy.lexer import CompileError, Token
 from toy.parser import Node
 from toy.ssa import Address, Constant, Function, Literal, Value, pointee
 from toy.toy_types import (
+    check_copyable,
     closure_signature,
     closure_type,
     integer,
@@ -74,7 +75,9 @@ class ExpressionEmitter(Emitter):
             case "closure", _:
                 return self.closure(node)
             case "tuple" | "array", _:
-                return self._sequence(node, hint)
+                sequence = self._sequence(node, hint)
+                check_copyable(sequence.type, token)
+                return sequence
             case "struct", _:
                 return self._struct(node)
             case "name", _ if function := self._function(node):
@@ -238,7 +241,7 @@ class ExpressionEmitter(Emitter):
     def _struct(self, node: Node) -> Value:
         """A field that is left out is zero."""
         struct = resolve(self.ctx, Node("name", node.token))
-        size_of(struct, node.token)
+        check_copyable(struct, node.token)
         if not isinstance(struct, ts.StructType):
             raise CompileError(node.token, f"{show(struct)} is not a struct")
         given: dict[int, Value] = {}

@@ -7,14 +7,14 @@ from toy.expressions import ExpressionEmitter
 from toy.lexer import CompileError
 from toy.parser import Node
 from toy.ssa import Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
-from toy.toy_types import closure_type, is_number, resolve, show, signature, size_of
+from toy.toy_types import check_copyable, closure_type, is_number, resolve, show, signature, size_of
 
 
 def function_type(ctx: ts.Context, node: Node) -> ts.FunctionType:
     result, _, *params = node.parts
     by_value = [param.parts[0] for param in params]
     for written in by_value if result.kind == "none" else [result, *by_value]:
-        size_of(resolve(ctx, written), written.token)
+        check_copyable(resolve(ctx, written), written.token)
     return signature(resolve(ctx, result), [resolve(ctx, written) for written in by_value])
 
 

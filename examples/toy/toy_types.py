@@ -9,6 +9,7 @@ from toy.lexer import CompileError, Token
 from toy.parser import Node
 
 LAYOUT = ts.DataLayout.host()
+MAX_COPIED_BYTES = 16_384
 
 
 def builtin_types(ctx: ts.Context) -> dict[str, ts.Type]:
@@ -71,6 +72,12 @@ def size_of(of: ts.Type, place: Token) -> int:
     except (ts.UnsizedTypeError, ts.LimitError) as error:
         raise CompileError(place, f"{show(of)} cannot be used by value: {error}") from None
     return size
+
+
+def check_copyable(of: ts.Type, place: Token) -> None:
+    """LLVM moves an aggregate one scalar at a time, and aborts on a very large one."""
+    if size_of(of, place) > MAX_COPIED_BYTES:
+        raise CompileError(place, f"{show(of)} is too large to copy; use a pointer to it")
 
 
 def show(of: ts.Type) -> str:

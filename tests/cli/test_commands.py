@@ -93,7 +93,7 @@ def test_member_names_of_unions_bit_fields_typedefs_and_templates(cli):
     module = run("clang-22", "-xc++", "-g", "-S", "-emit-llvm", "-", "-o-", input=source)
     out = cli("layout", "a", a=module).out
     assert all(it in out for it in ("0 a, b", "1 rest", "0 i | x", "0 inside"))
-    assert "left" not in out and "right" not in out
+    assert out.index("k::twin") < out.index("0 right") < out.index("m::twin") < out.index("0 left")
     imported = run("mlir-translate-22", "--import-llvm", SERVER, warns=True)
     assert "3 last_seen" in cli("layout", "b", b=imported).out
     assert "!9 is used" in cli("layout", "c", c="%a = type {}\n!0 = !DICompositeType(file: !9)").err
@@ -115,6 +115,20 @@ def test_layout_says_whose_layout_it_uses(cli):
         )
     assert "one of these" in cli("layout", "a", "--target", "vax").err
     assert "--target" in cli("layout", "a", a='target datalayout = "x"').err
+
+
+@pytest.mark.parametrize("triple", ["", 'target triple = "x86_64-linux-gnu"'])
+def test_an_mlir_module_has_the_layout_that_it_was_imported_with(cli, triple):
+    text = f'target datalayout = "e-p:32:32-p1:16:8:16-i64:16:64-f64:32"\n{triple}\n'
+    text += "%s = type { i8, ptr addrspace(1), ptr, i16, i64, double } @g = external global %s"
+    imported = run("mlir-translate-22", "--import-llvm", input=text, warns=True)
+    assert cli("diff", "a", "b", a=text, b=imported) == (0, "", "")
+    assert cli("layout", "b") == cli("layout", "a")
+
+
+@pytest.mark.parametrize("text", ["#include <stdio.h>\n", "// C++\nstruct P {};", "# Title\n"])
+def test_a_file_of_another_kind_is_bad_input(cli, text):
+    assert cli("check", "a", a=text).status == 2
 
 
 def test_layout_of_what_has_no_plain_size(cli):

@@ -62,7 +62,10 @@ def test_an_error_names_its_file(files):
             (it, "llvm")
             for it in ("!0 = distinct !{}", '!0 = !DIFile(filename: "")', "%a.b = type {}")
         ),
-        *((it, "mlir") for it in ("// x", "module {}", "#a = 1", "!a = i8", "llvm.func @f()")),
+        *(
+            (it, "mlir")
+            for it in ("// x", "// x\nmodule {}", "#a = 1", "!a = i8", "llvm.func @f()")
+        ),
         *((it, "mlir") for it in ('"a.b"() : () -> ()', "\n%0 = llvm.mlir.zero : !llvm.ptr")),
     ],
 )

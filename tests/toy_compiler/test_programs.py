@@ -67,6 +67,7 @@ LIBRARIES = {
         ("opaque struct H; fn f(h: ^H) {}", "H cannot be used by value"),
         ("opaque struct H; fn f(h: *H) { let x = ^*h; }", "H cannot be used by value"),
         ("global ^g: [9223372036854775807]int;", "2**64 bits"),
+        ("fn main() { let a: [9999]int; let b = ^a; }", "too large to copy"),
         ("global a: int; global b: int = ^a;", "must be a constant"),
         (
             "thread_local t: [2]int; global ^p: (int, *int) = (1, &t[1]); fn main() {}",

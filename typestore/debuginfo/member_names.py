@@ -25,7 +25,7 @@ class MemberNames:
             named = node._fields().get("baseType") if node.tag == "DW_TAG_typedef" else node
             is_record = isinstance(named, Composite) and named.tag in _RECORD_TAGS
             if isinstance(named, Composite) and is_record and (named is node or not named.name):
-                key = (_bare(node.name or "anon"), named.size_in_bits)
+                key = (_path(node.name or "anon")[-1], named.size_in_bits)
                 self._composites.setdefault(key, []).append(named)
 
     def of(self, struct: StructType, layout: DataLayout) -> dict[int, str]:
@@ -38,20 +38,27 @@ class MemberNames:
             (8 * offset, 8 * layout.alloc_size(field))
             for offset, field in zip(placed.offsets, struct.body, strict=True)
         ]
-        key = (_bare(_KEYWORD.sub("", stem_of(struct) or "")), 8 * placed.size)
-        fitting = [_fit(candidate, spans) for candidate in self._composites.get(key, ())]
+        *scopes, name = _path(_KEYWORD.sub("", stem_of(struct) or ""))
+        candidates = self._composites.get((name, 8 * placed.size), [])
+        in_scope = [it for it in candidates if _scope_name(it) == "".join(scopes[-1:])]
+        fitting = [_fit(candidate, spans) for candidate in in_scope or candidates]
         answers = [names for names in fitting if names is not None]
         return answers[0] if answers and all(names == answers[0] for names in answers) else {}
 
 
-def _bare(name: str) -> str:
-    """`std::vector<int>::iterator` is an `iterator`, and `vector<int>` a `vector`."""
+def _scope_name(composite: Composite) -> str:
+    scope = composite._fields().get("scope")
+    return _path(scope.name)[-1] if isinstance(scope, DebugNode) else ""
+
+
+def _path(name: str) -> list[str]:
+    """`std::vector<int>::iterator` gives `std`, `vector` and `iterator`."""
     outside, depth = [], 0
     for part in re.split("([<>])", name):
         depth += {"<": 1, ">": -1}.get(part, 0)
         if depth == 0 and part != ">":
             outside.append(part)
-    return "".join(outside).rpartition("::")[2]
+    return "".join(outside).split("::")
 
 
 def _fit(composite: Composite, spans: list[tuple[int, int]]) -> dict[int, str] | None:

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from typestore.core.context import Context
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
+from typestore.formats.mlir.lexer import SPACE
+from typestore.formats.mlir.target import find_target
 from typestore.formats.source import decode
 
-# How MLIR can start and LLVM IR cannot: a comment, an attribute or type alias, or an operation.
+# After any comments, how MLIR can start and LLVM IR cannot: with an alias or an operation. All
+# else goes to the LLVM reader, which is strict enough to refuse a file that is neither.
 _MLIR_START = re.compile(
-    r"""\s*+ (?: // | \# | \{-\#
+    SPACE
+    + r""" (?: \Z | \#[-\w$]+ \s*= | \{-\#
       | ![-\w$]+ \s*= \s*+ (?! distinct\b | !\s*\{ | !(?:Generic)?DI[A-Z]\w*\( )
       | module\b (?! \s+asm\b )
       | (?: %[-\w$.:]+ \s*= \s* )? (?: "[\w$]+\.[\w$.]+" \s*\( | [a-z_]\w*\.[a-z_][\w.]*+ (?!\s*=) )
     )""",
     re.ASCII | re.VERBOSE,
 )
-
-_MLIR_TARGET = re.compile(r'llvm\.(data_layout|target_triple) = "([^"\n]+)"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +40,8 @@ def load(data: bytes) -> Loaded:
     if is_archive(data):
         return Loaded(archive.loads(data), "archive")
     text, context = decode(data), Context()
-    if _MLIR_START.match(text):
+    if text and _MLIR_START.match(text):
         mlir.parse_module(context, text)
-        target = dict(_MLIR_TARGET.findall(text))
-        return Loaded(context, "mlir", text, target.get("data_layout"), target.get("target_triple"))
+        return Loaded(context, "mlir", text, *find_target(text))
     module = llvm.parse_module(context, text)
     return Loaded(context, "llvm", text, module.data_layout, module.triple)
