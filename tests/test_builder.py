@@ -64,12 +64,13 @@ def test_an_exception_leaves_the_struct_declared_and_its_fields_void(ctx, x86):
 
 def test_a_body_from_elsewhere_voids_the_fields_that_it_contradicts(ctx):
     builder = ts.StructBuilder(ctx, "s")
-    agreed, field = builder.add(ctx.i1), builder.add(ctx.i8)
+    agreed, field, moved = builder.add(ctx.i1), builder.add(ctx.i8), builder.add(ctx.i8)
     assert agreed != ts.StructBuilder(ctx, "s").add(ctx.i1)
-    builder.type.set_body([ctx.i1, ctx.i16])
+    builder.type.set_body([ctx.i1, ctx.i16, ctx.i8])
     assert ts.indexed_type(builder.type, [0, agreed]) is ctx.i1
-    with pytest.raises(ts.InvalidIndexError, match="void"):
-        ts.indexed_type(builder.type, [0, field])
+    for void in (field, moved):
+        with pytest.raises(ts.InvalidIndexError, match="void"):
+            ts.indexed_type(builder.type, [0, void])
     with pytest.raises(ts.RedefinitionError, match="field 1 is i16, not i8"):
         builder.finish()
     with pytest.raises(ts.InvalidIndexError, match="void"):

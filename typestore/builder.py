@@ -30,7 +30,7 @@ class StructBuilder:
     are void: to use one is an error.
     """
 
-    __slots__ = ("_draft", "_is_finished", "_names", "_struct")
+    __slots__ = ("_draft", "_names", "_struct")
 
     def __init__(self, ctx: Context, name: str | StructType, *, packed: bool = False) -> None:
         require(ctx, Context, "the context")
@@ -42,7 +42,6 @@ class StructBuilder:
         self._struct = struct
         self._draft = Draft(bool(packed))
         self._names: dict[str, int] = {}
-        self._is_finished = False
 
     @property
     def type(self) -> StructType:
@@ -73,14 +72,14 @@ class StructBuilder:
     def finish(self) -> StructType:
         """Sets the body and the field names. To call it again does nothing."""
         with self._struct.context._lock:
-            if not self._is_finished:
+            if not self._draft.is_finished:
                 self._check_open()
                 try:
                     transact(self._struct.context, self._set_body)
                 except RedefinitionError:
                     self._draft.is_void = True
                     raise
-                self._is_finished = True
+                self._draft.is_finished = True
         while self._draft.when_finished:
             self._draft.when_finished.popitem()[1]()
         return self._struct
@@ -93,7 +92,7 @@ class StructBuilder:
     ) -> None:
         if error is None:
             self.finish()
-        elif not self._is_finished:
+        elif not self._draft.is_finished:
             self._draft.is_void = True
 
     def __repr__(self) -> str:
@@ -103,8 +102,8 @@ class StructBuilder:
         transaction.set_body(self._struct, self._draft.types, self._draft.packed, self._names)
 
     def _check_open(self) -> None:
-        if self._is_finished or self._draft.is_void:
-            outcome = "has finished" if self._is_finished else "has failed"
+        if self._draft.is_finished or self._draft.is_void:
+            outcome = "has finished" if self._draft.is_finished else "has failed"
             raise RedefinitionError(
                 f"the builder of {brief(self._struct)} {outcome}, and takes no more; start another"
             )

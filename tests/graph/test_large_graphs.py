@@ -32,3 +32,11 @@ def test_every_operation(ctx, shape):
     assert len(ts.link(archive.loads(archive.dumps(ctx)), other.context).renamed) == count
     replaced = ts.replace([root], {ctx.i32: ctx.f32})[root]
     assert ts.fingerprint(replaced, names=False) == ts.fingerprint(other, names=False)
+
+
+def test_many_modules_that_each_add_to_one_stem(ctx):
+    for count in range(5000):
+        source = ts.Context()
+        source.define("struct.anon", [source.array(source.i8, count % 4000)])
+        ts.link(ctx, source)
+    assert len(ctx.structs) == 4000

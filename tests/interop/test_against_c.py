@@ -87,7 +87,7 @@ def test_c_reads_back_every_field(ctx, tmp_path):
         instance, array = to_ctypes(struct)(), np.zeros((), to_dtype(struct, ts.DataLayout.host()))
         written = [1 + value % 100 for value, _ in zip(count(), leaves(struct))]
         for (path, leaf), value in zip(leaves(struct), written, strict=True):
-            whole = (*path, "low") if leaf is ctx.i128 else path
+            whole = (*path, "low64") if leaf is ctx.i128 else path
             write_ctypes(instance, whole, value)
             write_numpy(array, whole, value)
         for address, size in (

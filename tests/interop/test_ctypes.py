@@ -83,6 +83,8 @@ def test_refusals(ctx):
     )
     for c_type, reason in [
         (structure("S", ("a", ctypes.c_int, 3)), "bit-field 'a'"),
+        (structure("S", ("a", ctypes.c_int), ("a", ctypes.c_int)), "two fields of one name"),
+        (ctypes.Array, "abstract"),
         (structure("S", ("a", ctypes.c_int), base=foreign), "foreign byte order"),
         (structure("S", ("a", ctypes.c_int), base=ctypes.Union), "union"),
         (
@@ -102,3 +104,20 @@ def test_refusals(ctx):
     for large in (nested(ctx.i8, 50, width=2), nested(ctx.i8, 5000)):
         with pytest.raises(ts.LimitError):
             to_ctypes(large)
+
+
+def test_a_name_that_comes_later_reaches_its_field(ctx):
+    made = to_ctypes(ctx.define("S", [ctx.i32]))
+    with ts.StructBuilder(ctx, "S") as builder:
+        builder.add(ctx.i32, "x")
+    assert to_ctypes(builder.type) is made and made(x=5).f0 == 5
+
+
+def test_a_class_that_was_used_while_empty_is_never_handed_out_as_whole(ctx):
+    pointer = ctx.pointer(ctx.identified("O"))
+    with pytest.raises(ts.UnsizedTypeError):
+        to_ctypes(ctx.function(pointer.pointee))
+    to_ctypes(pointer)._type_()
+    for t in (ctx.define("O", [ctx.i32]), pointer, pointer):
+        with pytest.raises(ts.UnsupportedTypeError, match="final"):
+            to_ctypes(t)

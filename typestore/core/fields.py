@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 class Draft:
     """The fields that a builder has so far. It is void once the builder has failed."""
 
-    __slots__ = ("is_void", "packed", "progress", "types", "when_finished")
+    __slots__ = ("is_finished", "is_void", "packed", "progress", "types", "when_finished")
 
     def __init__(self, packed: bool) -> None:
         self.packed = packed
         self.types: list[Type] = []
         self.is_void = False
+        self.is_finished = False
         # For each layout, where each field so far starts and ends, so a new one costs one step.
         self.progress: dict[str, dict[int, tuple[int, int]]] = {}
         # For a library that copied the struct while it had no body, and now needs that.
@@ -55,11 +56,12 @@ class Field(Frozen):
     def _is_void(self) -> bool:
         """Whether its builder failed, or the struct has since been given some other body."""
         draft = self._origin()
-        if draft is None:
+        if draft is None or draft.is_finished:
             return False
         if draft.is_void or not self.struct.is_initialized:
             return draft.is_void
-        return self.struct.body[self.index : self.index + 1] != (self.type,)
+        so_far = tuple(draft.types[: self.index + 1])
+        return (self.struct.body[: self.index + 1], self.struct.is_packed) != (so_far, draft.packed)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Field):

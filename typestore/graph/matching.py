@@ -11,8 +11,9 @@ from typestore.core.snapshot import Snapshot
 from typestore.core.structs import StructState, StructType
 from typestore.core.traversal import cycles
 from typestore.core.types import PointerType, Type
+from typestore.graph.candidates import by_stem
 from typestore.graph.partition import partition
-from typestore.graph.stems import by_stem, rank, stem_of
+from typestore.graph.stems import rank, stem_of
 
 
 class Matching:
@@ -74,15 +75,10 @@ class Matching:
         """The structs of each side that could match. The rest of the destination is never read."""
         index = by_stem(dest)
         contenders = [struct for struct in defined if self._stem(struct) in index]
-        lengths: dict[str | None, set[int]] = {}
+        groups: dict[str | None, list[StructType]] = {}
         for struct in contenders:
-            lengths.setdefault(self._stem(struct), set()).add(len(struct._children))
-        candidates = [
-            struct
-            for stem, possible in lengths.items()
-            for struct in index[stem]
-            if len(struct._children) in possible and not struct.is_opaque
-        ]
+            groups.setdefault(self._stem(struct), []).append(struct)
+        candidates = [it for stem, structs in groups.items() for it in index[stem].like(structs)]
         return contenders, candidates
 
     def _stem(self, struct: StructType) -> str | None:

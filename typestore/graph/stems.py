@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typestore.core.context import Context
-from typestore.core.names import newest
 from typestore.core.spelling import number_of
 from typestore.core.structs import StructType
-
-_INDEXED = object()
 
 
 def split(name: str) -> tuple[str | None, list[str]]:
@@ -30,12 +26,3 @@ def rank(struct: StructType) -> list[tuple[int, str, str]]:
     """Orders the structs of one stem: no suffix first, then by the value of the suffixes."""
     _, suffixes = split(struct._name or "")
     return [(len(digits.lstrip("0")), digits.lstrip("0"), digits) for digits in suffixes]
-
-
-def by_stem(context: Context) -> dict[str | None, dict[StructType, None]]:
-    """The context's structs by stem, brought up to date. The caller holds the context's lock."""
-    index = context._cache("stems")
-    for name in reversed(newest(context._named, index.get(_INDEXED, 0))):
-        index.setdefault(split(name)[0], {})[context._named[name]] = None
-    index[_INDEXED] = len(context._named)
-    return index

@@ -29,7 +29,7 @@ _LONG_DOUBLE = {63: "x86_fp80", 112: "fp128", 105: "ppc_fp128"}.get(np.finfo(np.
 def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
     """The dtype with the layout's size, offsets and byte order for a type.
 
-    Integers are signed, and a pointer is an unsigned integer. An `i128` is a `low` and a `high`.
+    Integers are signed, and a pointer is an unsigned integer. An `i128` is `low64` and `high64`.
     """
     require(layout, DataLayout, "the layout")
     layout.alloc_size(t)
@@ -98,7 +98,7 @@ def _byte_order(layout: DataLayout) -> str:
 
 
 def _halves(order: str) -> np.dtype[Any]:
-    halves = [("low", f"{order}u8"), ("high", f"{order}i8")]
+    halves = [("low64", f"{order}u8"), ("high64", f"{order}i8")]
     return np.dtype(halves if order == "<" else halves[::-1])
 
 
@@ -158,7 +158,7 @@ class _Importer:
         if dtype.names is not None:
             is_wide = parts == [scratch.i64, scratch.i64] and dtype == _halves(order)
             return scratch.i128 if is_wide else self._record(dtype, dtype.names, parts)
-        if dtype.str[0] not in ("|", order):
+        if dtype.kind in "iufcmMU" and dtype.str[0] not in ("|", order):
             raise _refusal(dtype, "has a foreign byte order for this layout")
         if dtype.kind in "iumMb":
             return scratch.integer(1 if dtype.kind == "b" else 8 * dtype.itemsize)

@@ -8,7 +8,7 @@ from typing import Any
 
 from typestore.core.checks import require
 from typestore.core.paths import path_to
-from typestore.core.structs import StructType
+from typestore.core.structs import StructState, StructType
 from typestore.core.traversal import cycles, postorder
 from typestore.core.types import ArrayType, FunctionType, PointerType, Type
 from typestore.errors import UnsupportedTypeError
@@ -16,6 +16,7 @@ from typestore.formats.source import printable
 from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.measuring import unsized
 
 _children = attrgetter("children")
 
@@ -28,7 +29,20 @@ def to_ctypes(t: Type) -> Any:
     """
     require(t, Type, "the type")
     with t.context._lock:
-        return _Exporter(t).export()
+        # The types that reach no declared struct, with the field names that they then had.
+        settled = t.context._cache("ctypes settled")
+        if t not in settled or settled[t] is not _names_of(t):
+            reached = list(postorder([t], _children))
+            _Exporter(t).export(reached)
+            if all(getattr(it, "state", None) is not StructState.DECLARED for it in reached):
+                settled.update({it: _names_of(it) for it in reached})
+        if isinstance(t, StructType) and t.is_opaque:
+            raise unsized(t)
+        return t.context._cache("ctypes")[t]
+
+
+def _names_of(node: Type) -> object:
+    return node._field_names if isinstance(node, StructType) else None
 
 
 class _Exporter:
@@ -36,13 +50,11 @@ class _Exporter:
         self._root = root
         self._layout = DataLayout.host()
         self._classes: dict[Type, Any] = root.context._cache("ctypes")
+        # A refusal is final: the class may be half made, and others may already point at it.
+        self._refused: dict[Type, str] = root.context._cache("ctypes refusals")
         self._untyped: set[Type] = set()
 
-    def export(self) -> Any:
-        root = self._root
-        if isinstance(root, StructType | ArrayType):
-            self._layout.alloc_size(root)
-        reached = list(postorder([root], _children))
+    def export(self, reached: list[Type]) -> None:
         # ctypes can point at an incomplete struct, but not at an array of one.
         for group in list(cycles(reached, self._needed_first)):
             self._untyped.update(node for node in group if isinstance(node, PointerType))
@@ -51,17 +63,30 @@ class _Exporter:
         for node in ordered:
             if isinstance(node, StructType | ArrayType) and node.children:
                 self._layout.alloc_size(node)
+            for child in node.children if isinstance(node, FunctionType) else ():
+                if isinstance(child, StructType):
+                    self._layout.alloc_size(child)
             unfolding.admit(node, self._needed_first(node))
         for node in reached:
             if isinstance(node, StructType) and node not in self._classes:
                 self._classes[node] = _incomplete_class(node)
         for node in ordered:
-            try:
-                self._convert(node)
-            except (AttributeError, OverflowError, TypeError, UnicodeError) as error:
-                self._classes.pop(node, None)
-                raise self._refusal(node, f"says: {error}") from None
-        return self._classes[root]
+            if node not in self._refused:
+                try:
+                    self._convert(node)
+                except (
+                    AttributeError,
+                    OverflowError,
+                    TypeError,
+                    ValueError,
+                    ctypes.ArgumentError,
+                ) as error:
+                    self._refused[node] = (
+                        str(error) if type(error) is ValueError else f"says: {error}"
+                    )
+            if node in self._refused:
+                path = path_to([self._root], node, _children)
+                raise UnsupportedTypeError(f"cannot convert {path}: ctypes {self._refused[node]}")
 
     def _needed_first(self, node: Type) -> list[Type]:
         if node in self._untyped:
@@ -73,7 +98,9 @@ class _Exporter:
 
     def _convert(self, node: Type) -> None:
         if isinstance(node, StructType):
-            if not node.is_opaque and not hasattr(self._classes[node], "_fields_"):
+            if hasattr(self._classes[node], "_fields_"):
+                self._add_new_names(node)
+            elif not node.is_opaque:
                 self._complete(node)
         elif node not in self._classes:
             made = self._make(node)
@@ -92,37 +119,38 @@ class _Exporter:
             return classes[node.element] * node.count
         if isinstance(node, FunctionType):
             if node.is_variadic:
-                raise self._refusal(node, "has no variadic function types")
+                raise ValueError("has no variadic function types")
             return ctypes.CFUNCTYPE(*[classes[child] for child in node.children])
         if node._shape() not in BY_SHAPE:
-            raise self._refusal(node, "has no such type")
+            raise ValueError("has no such type")
         return BY_SHAPE[node._shape()]
 
     def _complete(self, struct: StructType) -> None:
-        # Taken out until it has passed, so that a refused class is never handed out.
-        made = self._classes.pop(struct)
+        made = self._classes[struct]
         names = field_names(struct)
         for name in names:
             if name.startswith("_") and name.endswith("_") and len(name) > 2:
-                raise self._refusal(struct, f"keeps names such as {name!r} for itself")
+                raise ValueError(f"keeps names such as {name!r} for itself")
         if struct.is_packed:
             made._pack_, made._layout_ = 1, "ms"
         made._fields_ = [(n, self._classes[it]) for n, it in zip(names, struct.body, strict=True)]
         offsets = tuple([getattr(made, name).offset for name in names])
         wanted = self._layout.struct_layout(struct).offsets
         if offsets != wanted:
-            raise self._refusal(struct, f"gives it offsets {offsets[:20]}, and LLVM {wanted[:20]}")
+            raise ValueError(f"gives it offsets {offsets[:20]}, and LLVM {wanted[:20]}")
         self._check(struct, made)
-        self._classes[struct] = made
+
+    def _add_new_names(self, struct: StructType) -> None:
+        """`_fields_` is final, so a name that a field has got since is a second way to it."""
+        made = self._classes[struct]
+        for name, index in (struct._field_names or {}).items():
+            if not hasattr(made, name):
+                setattr(made, name, getattr(made, made._fields_[index][0]))
 
     def _check(self, node: Type, made: Any) -> None:
         size, wanted = ctypes.sizeof(made), self._layout.alloc_size(node)
         if size != wanted:
-            raise self._refusal(node, f"gives it {size} bytes, and LLVM {wanted}")
-
-    def _refusal(self, node: Type, reason: str) -> UnsupportedTypeError:
-        path = path_to([self._root], node, _children)
-        return UnsupportedTypeError(f"cannot convert {path}: ctypes {reason}")
+            raise ValueError(f"gives it {size} bytes, and LLVM {wanted}")
 
 
 def _incomplete_class(struct: StructType) -> Any:

@@ -67,6 +67,8 @@ class _Importer:
         parts = [self._types[part] for part in _parts(c_type)]
         if issubclass(c_type, ctypes.Structure):
             return scratch.literal(parts, packed=self._packing(c_type, parts))
+        if c_type in (ctypes.Array, _SIMPLE):
+            raise _refusal(c_type, "is abstract")
         if issubclass(c_type, ctypes.Array):
             return scratch.array(parts[0], c_type._length_)
         if issubclass(c_type, _FUNCTION):
@@ -123,6 +125,8 @@ def _entries(c_type: Any) -> list[tuple[Any, Any]]:
     for _, entry in entries:
         if len(entry) > 2:
             raise _refusal(c_type, f"has the bit-field {entry[0]!r}; LLVM has no bit-fields")
+    if len({(base, entry[0]) for base, entry in entries}) < len(entries):
+        raise _refusal(c_type, "has two fields of one name, so their offsets cannot be told")
     return entries
 
 

@@ -12,8 +12,8 @@ class Int128(ctypes.Structure):
 
     _fields_ = (
         ("_alignment", ctypes.c_longdouble * 0),
-        ("low", ctypes.c_uint64),
-        ("high", ctypes.c_int64),
+        ("low64", ctypes.c_uint64),
+        ("high64", ctypes.c_int64),
     )
 
 
