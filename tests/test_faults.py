@@ -3,6 +3,7 @@
 A step is a line of Python, so the pure build has steps that the compiled one does not.
 """
 
+import gc
 import linecache
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from typestore import debuginfo
 from typestore.formats import archive, llvm, mlir
 
 PACKAGE = str(Path(ts.__file__).parent)
+SAFE_LINES = ("try:", "gc.enable()")
 START = "%a = type opaque\n%b = type opaque\n%taken = type { i8 }"
 MORE = "%a = type <{ %new* }>\n%new = type { [2 x %b*] }\n%b = type { i8 }"
 SOURCE = read(MORE + "\n%taken = type { i16 }")
@@ -45,8 +47,8 @@ def fails_at(step, error, operation):
     def trace(frame, event, _):
         if not frame.f_code.co_filename.startswith(PACKAGE):
             return None
-        # No signal can arrive at `try:`, or where a `with` line comes round to end its block.
-        is_safe = (frame, frame.f_lineno) in entered or line_of(frame).strip() == "try:"
+        # No signal arrives before these, or where a `with` line comes round to end its block.
+        is_safe = (frame, frame.f_lineno) in entered or line_of(frame).strip() in SAFE_LINES
         if event == "line" and "with " in line_of(frame):
             entered.add((frame, frame.f_lineno))
         if event == "line" and not is_safe and next(steps) == step:
@@ -87,7 +89,7 @@ def test_all_or_nothing(name, error):
             has_failed = fails_at(step, error, lambda ctx=ctx: OPERATIONS[name](ctx))
             # From another thread, this also shows that the lock was let go.
             now = other_thread.submit(state, ctx).result(timeout=30)
-            assert now in (before, after) and ts.verify(ctx) == []
+            assert now in (before, after) and gc.isenabled() and ts.verify(ctx) == []
             if now == before:
                 OPERATIONS[name](ctx)
             assert state(ctx) == after

@@ -1,5 +1,6 @@
 """Graphs on which recursion would overflow, and anything worse than linear would never end."""
 
+import gc
 import pickle
 
 import pytest
@@ -40,3 +41,15 @@ def test_many_modules_that_each_add_to_one_stem(ctx):
         source.define("struct.anon", [source.array(source.i8, count % 4000)])
         ts.link(ctx, source)
     assert len(ctx.structs) == 4000
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_the_collector_is_left_as_it_was_found(ctx, was_on):
+    (gc.enable if was_on else gc.disable)()
+    try:
+        ts.verify(ctx)
+        with pytest.raises(TypeError):
+            ts.link(ctx, None)
+        assert gc.isenabled() is was_on
+    finally:
+        gc.enable()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from xxhash import xxh3_128
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.containment import is_identified
 from typestore.core.digests import encode_shape
 from typestore.core.types import Type
@@ -46,6 +47,7 @@ def equivalent(a: Type, b: Type, *, names: bool = True) -> bool:
     return True
 
 
+@without_collections
 def fingerprint(t: Type, *, names: bool = True) -> bytes:
     """16 bytes that are equal exactly when types are equivalent, in every process and release."""
     require(t, Type, "the type")

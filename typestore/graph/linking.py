@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, TypeVar
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.nodes import Node
 from typestore.core.shapes import rebuild
@@ -66,6 +67,7 @@ class LinkResult(Mapping[Node, Node]):
         return "<LinkResult: {:,} merged, {:,} completed, {:,} renamed>".format(*counts)
 
 
+@without_collections
 def link(dest: Context, source: Context, *, on_conflict: OnConflict = "rename") -> LinkResult:
     """Gives each type of `source` a twin in `dest`. If it fails, `dest` is as it was.
 

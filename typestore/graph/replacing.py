@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
 from typestore.core.checks import as_roots, require
+from typestore.core.collector import without_collections
 from typestore.core.containment import is_identified
 from typestore.core.shapes import rebuild
 from typestore.core.spelling import brief
@@ -18,6 +19,7 @@ from typestore.errors import InvalidTypeError
 from typestore.graph.walking import walk
 
 
+@without_collections
 def replace(roots: Iterable[Type], mapping: Mapping[Type, Type]) -> Mapping[Type, Type]:
     """Maps each type that the roots reach to that type with all keys replaced at once.
 

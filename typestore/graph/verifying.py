@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from typestore.core.checks import check_children
+from typestore.core.collector import without_collections
 from typestore.core.containment import contained, describe_cycle, is_identified
 from typestore.core.context import Context
 from typestore.core.debug_nodes import Composite, DebugNode
@@ -36,6 +37,7 @@ class Problem:
         return self.message
 
 
+@without_collections
 def verify(ctx: Context) -> list[Problem]:
     """The context's problems; none when all is well. Takes time linear in its size.
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from typestore.core.checks import as_name
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.debug_nodes import new_node
 from typestore.core.shapes import rebuild
@@ -20,6 +21,7 @@ _INDEX_LENGTH = struct.Struct("<Q")
 _DECLARED, _OPAQUE, _DEFINED, _PACKED = "?", "o", "d", "p"
 
 
+@without_collections
 def encode(context: Context) -> bytes:
     snapshot = Snapshot(context)
     structs = [snapshot.then(struct) for struct in snapshot.structs]
@@ -65,6 +67,7 @@ def decode(content: bytes) -> Context:
     return decode_with_table(content)[0]
 
 
+@without_collections
 def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     """The context, and the nodes of its table in the order in which they were stored.
 
