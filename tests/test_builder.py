@@ -28,7 +28,7 @@ def test_fields_are_usable_while_the_struct_grows(ctx, x86):
     assert (b.type.field("second"), hash(b.type.field("second"))) == (second, hash(second))
     assert (b.type.field("second").name, b.type.fields[0].name) == ("second", None)
     assert x86.offset_of(b.type, [1, second]) == 40
-    assert b.finish() is b.type
+    assert b.finish() is b.type and hash(first) != hash(second)
     assert (repr(second), repr(tag)) == (
         "<Field 2 'second' of %List: i32>",
         "<Field 0 of %List: i8>",

@@ -181,6 +181,7 @@ def test_a_key_notes_how_things_stood_but_is_equal_across_a_mutation(ctx):
     assert ctx.opaque("o").get_as_key().is_marked_opaque is True
     made = StructKey.identified("s")
     assert (made.is_identified, made.is_packed, made.is_marked_opaque) == (True, False, False)
+    assert made.body == () and hash(made) != hash(StructKey.identified("t"))
     assert repr(after) == "<StructKey %s>"
 
 

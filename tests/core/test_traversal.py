@@ -45,6 +45,12 @@ def test_cycles_are_the_groups_that_reach_each_other(graph):
         assert all(after in graph[before] for before, after in pairwise(way))
 
 
+def test_a_cycle_starts_where_the_search_met_it_and_runs_forward():
+    graph = [[1, 4], [2], [3], [1], [4], [5]]
+    assert list(cycles([0, 5], graph.__getitem__)) == [[1, 2, 3], [4], [5]]
+    assert shortest_cycle(1, [1, 2, 3], graph.__getitem__) == [1, 2, 3, 1]
+
+
 def test_a_long_chain_loses_its_middle():
     assert chain(range(12), str) == " → ".join(map(str, range(12)))
     assert chain(range(13), str) == "0 → 1 → 2 → 3 → 4 → 5 → (1 more) → 7 → 8 → 9 → 10 → 11 → 12"

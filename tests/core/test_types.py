@@ -6,7 +6,8 @@ import weakref
 import pytest
 
 import typestore as ts
-from tests.support import DEEP, nested
+from tests.support import DEEP, nested, read
+from typestore.formats import llvm
 
 
 def one_of_each(ctx):
@@ -248,3 +249,20 @@ def test_an_object_that_was_never_set_up_crashes_nothing(ctx):
                 use(hollow)
     with pytest.raises((AttributeError, TypeError)):
         ts.Context.__new__(ts.Context).literal([])
+
+
+@pytest.mark.parametrize(
+    ("text", "is_sized", "is_scalable"),
+    [
+        *((it, False, False) for it in ("void", "label", "metadata", "token", "i8 ()", "%opaque")),
+        ("x86_amx", True, False),
+        ('target("spirv.Event")', True, False),
+        ('target("aarch64.svcount")', True, True),
+        ("%mixed", False, True),
+        ("{ <vscale x 1 x i8>, i8 }", False, True),
+    ],
+)
+def test_what_has_a_size(text, is_sized, is_scalable):
+    ctx = read("%opaque = type opaque  %mixed = type { i8, <vscale x 1 x i8> }")
+    t = llvm.parse_type(ctx, text)
+    assert (t.is_sized, t.is_scalable) == (is_sized, is_scalable)
