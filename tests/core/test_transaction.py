@@ -56,16 +56,25 @@ def test_the_twin_of_an_unnamed_struct_takes_the_lowest_free_number(ctx):
 
 
 def test_an_interrupted_commit_goes_forward(ctx):
-    class InterruptsOnce(dict):
-        def update(self, *arguments):
-            del InterruptsOnce.update
-            raise KeyboardInterrupt
+    interrupts = []
 
-    ctx._caches["used suffixes"] = InterruptsOnce()
+    class Tripwire:
+        """A key that the commit has to compare with, halfway through."""
+
+        def __hash__(self):
+            return hash("used suffixes")
+
+        def __eq__(self, other):
+            if interrupts:
+                raise interrupts.pop()
+            return False
+
+    ctx._caches[Tripwire()] = {}
 
     def plan(it):
         it.identified("s")
-        return ctx.pointer(it.fresh("s"))
+        ctx.pointer(it.fresh("s"))
+        interrupts.append(KeyboardInterrupt)
 
     with pytest.raises(KeyboardInterrupt):
         transact(ctx, plan)
