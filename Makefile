@@ -7,7 +7,7 @@ DECLARATIONS := $(shell find typestore -name '*.pxd')
 BUILD_INPUTS := pyproject.toml setup.py $(DECLARATIONS) $(DECLARATIONS:.pxd=.py)
 BUILT := $(VENV)/.built-$(or $(TYPESTORE_BUILD),default)
 
-.PHONY: build demo test lint coverage bench fuzz
+.PHONY: build demo test lint coverage bench fuzz mutate
 
 build: $(BUILT)
 
@@ -35,6 +35,10 @@ bench: $(VENV)/.extra-bench
 fuzz: $(VENV)/.extra-test $(VENV)/.extra-fuzz
 	HYPOTHESIS_PROFILE=long $(BIN)/pytest -n auto -m hypothesis
 	$(BIN)/python -m tests.fuzz --seconds $(or $(SECONDS_EACH),600)
+
+mutate: $(VENV)/.extra-test $(VENV)/.extra-mutate
+	$(BIN)/mutmut run
+	$(BIN)/mutmut results
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import statistics
 import sys
 import tempfile
 import time
@@ -127,14 +128,16 @@ def verifier() -> None:
     from toy.lexer import Token
     from toy.verifier import verify
 
-    times = []
+    jobs = []
     with tempfile.TemporaryDirectory() as scratch:
         for blocks in (1_000, 10_000):
             path = Path(scratch, "long.toy")
             branches = "if (x < 5) { x = x + 1; }\n" * (blocks // 3)
             path.write_text(f"fn main() {{ let x = 0; {branches} }}")
             unit = Program().compile(path, Token("", "", "", 1, 1))
-            times.append(min(workload.once(partial(verify, unit, "")) for _ in range(7)))
+            jobs.append(partial(verify, unit, ""))
+    rounds = [[workload.once(job) for job in jobs] for _ in range(15)]
+    times = [statistics.median(samples) for samples in zip(*rounds, strict=True)]
     print_table(
         [
             ["1,000 blocks", "10,000 blocks", "ratio"],

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from toy.ssa import Block, Function
+from toy.ssa import Block
 
 
 class Dominators:
     """Built in O(edges * log blocks), with no recursion. Each question then takes one step."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, entry: Block, predecessors: dict[Block, list[Block]]) -> None:
         # Blocks are numbered in the order of a depth-first search from the entry.
         self._number: dict[Block, int] = {}
         parents: list[int] = []
-        pending = [(function.blocks[0], 0)]
+        pending = [(entry, 0)]
         while pending:
             block, parent = pending.pop()
             if block not in self._number:
                 self._number[block] = len(parents)
                 parents.append(parent)
                 pending += [(successor, self._number[block]) for successor in block.successors]
-        predecessors = function.predecessors()
         sources = [
             [self._number[it] for it in predecessors[block] if it in self._number]
             for block in self._number
@@ -52,7 +51,7 @@ def _immediate_dominators(parents: list[int], sources: list[list[int]]) -> list[
     count = len(parents)
     semi, best, immediate = list(range(count)), list(range(count)), [0] * count
     ancestor = [-1] * count
-    waiting: list[list[int]] = [[] for _ in range(count)]
+    waiting: dict[int, list[int]] = {}
 
     def lowest_above(at: int) -> int:
         """The block with the least semidominator on the way up, which is shortened as we go."""
@@ -68,10 +67,9 @@ def _immediate_dominators(parents: list[int], sources: list[list[int]]) -> list[
 
     for at in range(count - 1, 0, -1):
         semi[at] = min(semi[lowest_above(source)] for source in sources[at])
-        waiting[semi[at]].append(at)
+        waiting.setdefault(semi[at], []).append(at)
         ancestor[at] = parent = parents[at]
-        while waiting[parent]:
-            node = waiting[parent].pop()
+        for node in waiting.pop(parent, ()):
             lowest = lowest_above(node)
             immediate[node] = lowest if semi[lowest] < semi[node] else parent
     for at in range(1, count):

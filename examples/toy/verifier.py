@@ -42,7 +42,7 @@ class _Verifier:
             ends = [it.op in TERMINATORS for it in block.instructions]
             self._require(sum(ends) == 1 and ends[-1], block, "must end in its only terminator")
             self._require(known.issuperset(block.successors), block, "jumps out of the function")
-        dominators = Dominators(self._function)
+        dominators = Dominators(blocks[0], self._predecessors)
         for block in blocks:
             earlier: set[Instruction] = set()
             phis_may_follow = True

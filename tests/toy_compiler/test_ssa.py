@@ -134,7 +134,7 @@ def test_a_block_dominates_what_cannot_be_reached_without_it(edges):
         return reached
 
     _, main = function_of(edges)
-    dominators = Dominators(main)
+    dominators = Dominators(main.blocks[0], main.predecessors())
     for above in range(10):
         for below in reached_without(None):
             expected = below not in reached_without(above)
