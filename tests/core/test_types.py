@@ -215,6 +215,7 @@ def test_a_text_that_would_be_enormous_is_refused(ctx):
 
 
 @pytest.mark.parametrize("wrap", ["literal", "array", "pointer", "named"])
+@pytest.mark.no_cover
 def test_a_deep_chain_is_used_and_freed_without_recursion(wrap):
     ctx = ts.Context()
     deep = ctx.i8

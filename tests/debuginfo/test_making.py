@@ -119,6 +119,7 @@ def test_llvm_accepts_the_description_of_generated_structs(ctx, x86):
     run("mlir-opt-22", input=di.format_mlir(composites))
 
 
+@pytest.mark.no_cover
 def test_depth_and_doubling(ctx, x86):
     assert di.describe(nested(ctx.i8, 50, width=2), x86).size_in_bits == 2**53
     assert (

@@ -228,6 +228,7 @@ def test_a_cycle_with_no_composite_is_held_though_mlir_cannot_spell_it(ctx):
         debuginfo.format_mlir([node])
 
 
+@pytest.mark.no_cover
 def test_a_long_ring(ctx):
     count = 20_000
     lines = [

@@ -258,6 +258,7 @@ def test_reading_meets_what_the_context_has():
 
 
 @pytest.mark.parametrize(("before", "after"), [("{ ", " }"), ("[1 x ", "]"), ("", "*")])
+@pytest.mark.no_cover
 def test_the_limit_of_nesting(ctx, before, after):
     text = before * DEEP + "i8" + after * DEEP
     assert llvm.format_type(llvm.parse_type(ctx, text)) == text

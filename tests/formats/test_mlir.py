@@ -134,6 +134,7 @@ def test_opaque_leaves_a_declared_struct_as_it_is(ctx):
     assert mlir.format_type(ctx.pointer(declared)) == "!llvm.ptr"
 
 
+@pytest.mark.no_cover
 def test_depth(ctx):
     deep = nested(ctx.i8, DEEP)
     text = mlir.format_type(deep)

@@ -18,6 +18,7 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.no_cover
 def test_every_operation(ctx, shape):
     root = SHAPES[shape](ctx.i32)
     count = len(ctx.structs)
@@ -35,6 +36,7 @@ def test_every_operation(ctx, shape):
     assert ts.fingerprint(replaced, names=False) == ts.fingerprint(other, names=False)
 
 
+@pytest.mark.no_cover
 def test_many_modules_that_each_add_to_one_stem(ctx):
     for count in range(5000):
         source = ts.Context()

@@ -86,6 +86,7 @@ def test_gep_refusals(ctx, builder):
     assert not builder.block.instructions
 
 
+@pytest.mark.no_cover
 def test_unnamed_structs_depth_and_doubling():
     ctx, module = read('%0 = type {}\n%"0" = type { %0 }'), ir.Module(context=ir.Context())
     for t in (ctx.structs["0"], nested(ctx.i8, DEEP), nested(ctx.i8, 50, width=2)):

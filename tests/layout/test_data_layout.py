@@ -148,6 +148,7 @@ def test_a_size_past_64_bits_is_refused(ctx, x86):
         x86.offset_of(builder.type, [0, last])
 
 
+@pytest.mark.no_cover
 def test_depth_and_doubling(ctx, x86):
     assert x86.alloc_size(nested(ctx.i8, 50, width=2)) == 2**50
     assert x86.indices_at(nested(ctx.i16, DEEP), 1) == (0,) * (DEEP + 1)
