@@ -7,4 +7,5 @@ cpdef check_children(context, tuple children, int role)
 
 cpdef as_integer(value, what)
 
+@cython.locals(plain=str)
 cpdef str as_name(name)

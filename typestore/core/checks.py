@@ -74,8 +74,10 @@ def show_int(value: int) -> str:
 
 def as_name(name: object) -> str:
     """A plain str that stands for exactly one string of bytes."""
-    if type(name) is str and name.isascii():
-        return name
+    if type(name) is str:
+        plain = name
+        if plain.isascii():
+            return plain
     if not isinstance(name, str):
         raise TypeError(f"a name must be a str, not {type(name).__name__}")
     try:

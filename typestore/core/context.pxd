@@ -14,4 +14,4 @@ cdef class Context(Primitives):
     cdef object _ptr, _structs
 
     cdef _find(self, key)
-    cdef StructType _enter(self, name, tuple body, bint packed, int state)
+    cdef StructType _enter(self, StructType new)

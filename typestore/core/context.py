@@ -65,19 +65,22 @@ class Context(Primitives):
     def identified(self, name: str) -> StructType:
         """The struct with this name. A new one is declared: it has no body yet."""
         found = self._named.get(name) if type(name) is str else None
-        return self._enter(as_name(name), (), False, _DECLARED) if found is None else found
+        if found is None:
+            return self._enter(new_struct(self, as_name(name), (), False, _DECLARED))
+        return found
 
     def opaque(self, name: str) -> StructType:
         """The struct with this name. A new one is marked opaque; an old one is left as it is."""
-        return self._enter(as_name(name), (), False, _OPAQUE)
+        return self._enter(new_struct(self, as_name(name), (), False, _OPAQUE))
 
     def define(self, name: str, body: Iterable[Type], *, packed: bool = False) -> StructType:
         """`identified` and `set_body` in one step. A failure leaves no new name."""
         name = as_name(name)
         fields = tuple(body)
         check_children(self, fields, FIELD)
-        struct = self._enter(name, fields, bool(packed), _DEFINED)
-        if struct._children is not fields or not fields or struct._packed != bool(packed):
+        new = new_struct(self, name, fields, bool(packed), _DEFINED)
+        struct = self._enter(new)
+        if struct is not new:
             struct.set_body(fields, packed=packed)
         return struct
 
@@ -210,9 +213,9 @@ class Context(Primitives):
             # What cannot be hashed is no type. The checks that follow a miss will say where it is.
             return None
 
-    def _enter(self, name: str, body: tuple[Type, ...], packed: bool, state: int) -> StructType:
-        """The struct with this name: a new one with this content, or the old one, untouched."""
-        new = new_struct(self, name, body, packed, state)
+    def _enter(self, new: StructType) -> StructType:
+        """Offers a struct under its name. Returns it, or the one that got there first."""
+        name: Any = new._name
         if can_skip(self._lock):
             return self._named.setdefault(name, new)
         with self._lock:
