@@ -9,7 +9,8 @@ from typestore.core import context as _context
 from typestore.core.context import Context
 from typestore.core.fields import Field
 from typestore.core.keys import StructKey
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType
 from typestore.core.types import (
     ArrayType,
     FloatType,

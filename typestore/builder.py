@@ -10,7 +10,8 @@ from typestore.core.checks import as_name, refusal, require
 from typestore.core.context import Context
 from typestore.core.fields import Draft, Field
 from typestore.core.spelling import brief
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType
 from typestore.core.transaction import Transaction, transact
 from typestore.core.types import Type
 from typestore.errors import InvalidTypeError, RedefinitionError

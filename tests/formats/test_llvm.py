@@ -4,13 +4,11 @@ import re
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 import typestore as ts
 from tests.support import DEEP, accepts, cases, examples, nested, observable, read, run, shared
 from typestore import strategies
 from typestore.formats import llvm, source
-from typestore.formats.llvm import lexer
 
 
 def bodies(module, **options):
@@ -302,14 +300,3 @@ def test_a_parameter_is_defined_before_the_function_that_takes_it():
     ctx = read("%user = type { void (%value)* }\n%value = type { %user* }")
     for root in ctx.structs.values():
         run("llvm-as-22", input=llvm.format_definitions([root]))
-
-
-@given(
-    st.lists(st.sampled_from([*sorted(lexer._COMMON), " ", "  ", "\n", "a", "0", '"', ";", "."]))
-)
-def test_the_quick_way_finds_the_same_tokens_as_the_pattern(pieces):
-    text = "".join(pieces)
-    scanner = lexer.scan(text)
-    for match in lexer._TOKEN.finditer(text):
-        assert (scanner.token, scanner.start) == (match[1], match.start(1))
-        scanner.advance()

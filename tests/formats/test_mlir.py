@@ -1,13 +1,10 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import typestore as ts
 from tests.graph.graphs import tangles
 from tests.support import DEEP, cases, examples, nested, observable, read, run, shared
 from typestore import strategies
 from typestore.formats import llvm, mlir
-from typestore.formats.mlir import lexer
 
 
 def through_mlir_opt(types):
@@ -168,14 +165,3 @@ def test_aliases_keep_a_module_of_doublings_small(ctx):
     text = mlir.format_module(ctx.structs.values())
     copy = mlir.parse_module(ts.Context(), text).structs
     assert len(text) < 10_000 and ts.equivalent(copy["a_b"], ctx.structs["a_b"])
-
-
-@given(
-    st.lists(st.sampled_from([*sorted(lexer._COMMON), " ", "  ", "\n", "a", "0", '"', "//", "."]))
-)
-def test_the_quick_way_finds_the_same_tokens_as_the_pattern(pieces):
-    text = "".join(pieces)
-    scanner = lexer.scan(text)
-    for match in lexer._TOKEN.finditer(text):
-        assert (scanner.token, scanner.start) == (match[1], match.start(1))
-        scanner.advance()

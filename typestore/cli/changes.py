@@ -8,16 +8,15 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from typestore.cli.placement import layout_of
-from typestore.core.containment import is_identified
 from typestore.core.context import Context
 from typestore.core.shapes import rebuild
 from typestore.core.sizedness import held
 from typestore.core.snapshot import Snapshot
 from typestore.core.spelling import brief, brief_body
-from typestore.core.structs import StructType
+from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import postorder
 from typestore.core.types import Type
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout
 
 # Past this many pairs of fields, the search for the best pairing would take too long.

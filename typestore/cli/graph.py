@@ -8,8 +8,7 @@ import subprocess
 from collections.abc import Sequence
 
 from typestore.cli import inputs, output
-from typestore.core.containment import is_identified
-from typestore.core.structs import StructType
+from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import postorder
 from typestore.core.types import FunctionType, PointerType, Type
 from typestore.graph.walking import walk

@@ -18,7 +18,7 @@ from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
 from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
 

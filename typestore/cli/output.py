@@ -8,7 +8,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from typestore.formats.files import replace_file
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -9,7 +9,7 @@ from typestore.core.sizedness import explain
 from typestore.core.spelling import brief
 from typestore.core.structs import StructType
 from typestore.errors import LimitError
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout, StructLayout
 from typestore.layout.measuring import align_to
 

@@ -98,6 +98,12 @@ def require(value: object, expected: type, what: str) -> None:
         raise TypeError(f"{what} must be a {expected.__name__}, not {type(value).__name__}")
 
 
+def ensure(condition: bool, reason: str) -> None:
+    """For a reader that catches the ValueError, and adds the place where it happened."""
+    if not condition:
+        raise ValueError(reason)
+
+
 def as_roots(roots: Any, expected: type[N]) -> list[N]:
     """One node or an iterable of them, as a list of nodes that share a context."""
     nodes = [roots] if isinstance(roots, expected) else list(roots)

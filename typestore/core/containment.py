@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING
 
 from typestore.core.paths import chain
 from typestore.core.spelling import brief
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import cycles, shortest_cycle
 from typestore.core.types import PointerType, Type
 from typestore.errors import UnsupportedTypeError
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-
-
-def is_identified(node: object) -> TypeGuard[StructType]:
-    return isinstance(node, StructType) and node._name is not None
 
 
 def contained(node: Type) -> tuple[Type, ...]:

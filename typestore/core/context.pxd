@@ -6,7 +6,7 @@ from typestore.core.primitives cimport Primitives
 from typestore.core.structs cimport StructType, new_struct
 from typestore.core.types cimport ArrayType, FunctionType, PointerType, TargetType, Type, VectorType
 
-cdef int _DECLARED, _DEFINED, _OPAQUE, FIELD
+cdef int DECLARED, DEFINED, OPAQUE, FIELD
 cdef object _PACKED, _POINTER, _ARRAY, _VECTOR, _FUNCTION, _TARGET
 
 @cython.final

@@ -9,7 +9,8 @@ from typestore.core.locking import can_skip
 from typestore.core.names import NameTable, first_free
 from typestore.core.primitives import Primitives
 from typestore.core.roles import FIELD
-from typestore.core.structs import StructState, StructType, new_struct
+from typestore.core.states import DECLARED, DEFINED, OPAQUE
+from typestore.core.structs import StructType, new_struct
 from typestore.core.target_types import VECTOR_ELEMENT_NAME, check_parameter_counts
 from typestore.core.types import ArrayType, FunctionType, PointerType, TargetType, Type, VectorType
 
@@ -18,9 +19,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-_DECLARED = StructState.DECLARED.value
-_DEFINED = StructState.DEFINED.value
-_OPAQUE = StructState.OPAQUE.value
 
 # An unpacked literal's key is its body, so that one tuple serves as both. Other keys start with
 # a tag that no body can hold.
@@ -58,7 +56,7 @@ class Context(Primitives):
         found: StructType | None = self._find(key)
         if found is None:
             check_children(self, fields, FIELD)
-            new = new_struct(self, None, fields, bool(packed), _DEFINED)
+            new = new_struct(self, None, fields, bool(packed), DEFINED)
             return self._intern(key, new, fields)
         return found
 
@@ -66,19 +64,19 @@ class Context(Primitives):
         """The struct with this name. A new one is declared: it has no body yet."""
         found = self._named.get(name) if type(name) is str else None
         if found is None:
-            return self._enter(new_struct(self, as_name(name), (), False, _DECLARED))
+            return self._enter(new_struct(self, as_name(name), (), False, DECLARED))
         return found
 
     def opaque(self, name: str) -> StructType:
         """The struct with this name. A new one is marked opaque; an old one is left as it is."""
-        return self._enter(new_struct(self, as_name(name), (), False, _OPAQUE))
+        return self._enter(new_struct(self, as_name(name), (), False, OPAQUE))
 
     def define(self, name: str, body: Iterable[Type], *, packed: bool = False) -> StructType:
         """`identified` and `set_body` in one step. A failure leaves no new name."""
         name = as_name(name)
         fields = tuple(body)
         check_children(self, fields, FIELD)
-        new = new_struct(self, name, fields, bool(packed), _DEFINED)
+        new = new_struct(self, name, fields, bool(packed), DEFINED)
         struct = self._enter(new)
         if struct is not new:
             struct.set_body(fields, packed=packed)

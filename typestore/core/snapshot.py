@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typestore.core.checks import require
 from typestore.core.context import Context
-from typestore.core.structs import StructState, StructType, new_struct
+from typestore.core.states import DECLARED
+from typestore.core.structs import StructType, new_struct
 
 if TYPE_CHECKING:
     from typestore.core.debug_nodes import DebugNode
     from typestore.core.nodes import Shape
-
-_DECLARED = StructState.DECLARED.value
 
 
 class Content(NamedTuple):
@@ -36,7 +35,7 @@ class Snapshot:
             self._stand_ins = {
                 struct: new_struct(context, struct._name, (), False, struct._state)
                 for struct in self.structs
-                if struct._state == _DECLARED
+                if struct._state == DECLARED
             }
 
     def then(self, struct: StructType) -> StructType:

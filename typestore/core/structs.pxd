@@ -5,7 +5,7 @@ from typestore.core.locking cimport can_skip
 from typestore.core.types cimport Type
 from typestore.core.uniquer cimport Uniquer
 
-cdef int _DECLARED, _DEFINED, _OPAQUE, FIELD, VALUE
+cdef int DECLARED, DEFINED, OPAQUE, FIELD, VALUE
 cdef tuple _STATES
 
 @cython.final

@@ -2,35 +2,25 @@
 
 from __future__ import annotations
 
-from enum import Enum
-
 from typestore.core.checks import check_children
 from typestore.core.fields import Field, find_field
 from typestore.core.keys import StructKey
 from typestore.core.locking import can_skip
 from typestore.core.roles import FIELD, VALUE
 from typestore.core.spelling import brief
+from typestore.core.states import DECLARED, DEFINED, OPAQUE, StructState
 from typestore.core.types import Type
 from typestore.errors import RedefinitionError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, TypeGuard
 
     from typestore.core.nodes import Shape
 
 
-class StructState(Enum):
-    """A struct leaves DECLARED at most once, and never leaves the other two."""
-
-    DECLARED = 0
-    DEFINED = 1
-    OPAQUE = 2
-
-
 _STATES = tuple(StructState)
-_DECLARED, _DEFINED, _OPAQUE = 0, 1, 2
 
 
 class StructType(Type):
@@ -60,12 +50,12 @@ class StructType(Type):
     @property
     def body(self) -> tuple[Type, ...]:
         """The types of the fields; empty while there is no body."""
-        return self._children if self._state == _DEFINED else ()
+        return self._children if self._state == DEFINED else ()
 
     @property
     def children(self) -> tuple[Type, ...]:
         """The same as `body`."""
-        return self._children if self._state == _DEFINED else ()
+        return self._children if self._state == DEFINED else ()
 
     @property
     def state(self) -> StructState:
@@ -85,17 +75,17 @@ class StructType(Type):
     @property
     def is_packed(self) -> bool:
         """Whether its fields follow each other with no padding."""
-        return self._state == _DEFINED and self._packed
+        return self._state == DEFINED and self._packed
 
     @property
     def is_opaque(self) -> bool:
         """Whether it has no body, for now (DECLARED) or for good (OPAQUE)."""
-        return self._state != _DEFINED
+        return self._state != DEFINED
 
     @property
     def is_initialized(self) -> bool:
         """Whether it is identified and no longer DECLARED. As in MLIR, a literal never is."""
-        return self._name is not None and self._state != _DECLARED
+        return self._name is not None and self._state != DECLARED
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -124,26 +114,26 @@ class StructType(Type):
     def mark_opaque(self) -> None:
         """Promises that it will never have a body. Raises RedefinitionError if it has one."""
         with self._context._lock:
-            if self._state == _DEFINED:
+            if self._state == DEFINED:
                 raise RedefinitionError(
                     f"{brief(self)} has a body, so it cannot be marked opaque; "
                     "make an opaque struct of another name"
                 )
-            self._state = _OPAQUE
+            self._state = OPAQUE
 
     def get_as_key(self) -> StructKey:
         """The key that finds this struct, with its body and state as they stand now."""
         state = self._state
-        if state == _DEFINED:
+        if state == DEFINED:
             return StructKey._make(self._name, self._children, self._packed, False)
-        return StructKey._make(self._name, (), False, state == _OPAQUE)
+        return StructKey._make(self._name, (), False, state == OPAQUE)
 
     def _conflict(self, body: tuple[Type, ...], packed: bool) -> str:
         """Why this struct cannot take that body."""
         if self._name is None:
             return f"{brief(self)} is a literal, whose body is its key; use an identified struct"
         mend = "a body is set once, so give the new one another name"
-        if self._state == _OPAQUE:
+        if self._state == OPAQUE:
             return f"{brief(self)} is marked opaque and takes no body; use another name"
         for position in range(min(len(body), len(self._children))):
             old, new = self._children[position], body[position]
@@ -162,6 +152,10 @@ class StructType(Type):
         return ("identified", self._name)
 
 
+def is_identified(node: object) -> TypeGuard[StructType]:
+    return isinstance(node, StructType) and node._name is not None
+
+
 def _mutate(struct: StructType, body: tuple[Type, ...], packed: bool) -> bool:
     owner = struct._context
     check_children(owner, body, FIELD)
@@ -172,13 +166,13 @@ def _mutate(struct: StructType, body: tuple[Type, ...], packed: bool) -> bool:
     else:
         with owner._lock:
             _publish(struct, body, packed)
-    return struct._state == _DEFINED and struct._packed == packed and struct._children == body
+    return struct._state == DEFINED and struct._packed == packed and struct._children == body
 
 
 def _publish(struct: StructType, body: tuple[Type, ...], packed: bool) -> None:
-    if struct._state == _DECLARED:
+    if struct._state == DECLARED:
         # One statement, so that no interrupt falls between the stores.
-        struct._packed, struct._children, struct._state = packed, body, _DEFINED
+        struct._packed, struct._children, struct._state = packed, body, DEFINED
 
 
 def new_struct(

@@ -12,7 +12,8 @@ from typestore.core.debug_nodes import DebugNode, new_node
 from typestore.core.fields import merged_names
 from typestore.core.names import first_free
 from typestore.core.spelling import number_of, numbered_name
-from typestore.core.structs import StructState, StructType, new_struct
+from typestore.core.states import DECLARED
+from typestore.core.structs import StructType, new_struct
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 N = TypeVar("N", bound="Node")
 
-_DECLARED = StructState.DECLARED.value
 # Where the search for a free number is remembered. No struct can have this name.
 _UNNAMED = "\ud800"
 
@@ -74,7 +74,7 @@ class Transaction:
         """As `Context.identified`, for a name that has been checked."""
         struct = self.find(name)
         if struct is None:
-            struct = self._hidden[name] = new_struct(self.context, name, (), False, _DECLARED)
+            struct = self._hidden[name] = new_struct(self.context, name, (), False, DECLARED)
         return struct
 
     def fresh(self, name: str) -> StructType:
@@ -107,7 +107,7 @@ class Transaction:
         field_names: dict[str, int] | None = None,
     ) -> None:
         # To give a struct the body that it has changes nothing, and so needs no copy.
-        target = self._writable(struct) if struct._state == _DECLARED else struct
+        target = self._writable(struct) if struct._state == DECLARED else struct
         target.set_body(body, packed=packed)
         if field_names:
             self.name_fields(struct, field_names)
@@ -137,7 +137,7 @@ class Transaction:
         self.context._distinct.update(self._distinct)
         for struct, copy in self._copies.items():
             struct._field_names = copy._field_names
-            if struct._state == _DECLARED:
+            if struct._state == DECLARED:
                 struct._packed, struct._children = copy._packed, copy._children
                 struct._state = copy._state
         if self._suffixes:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +14,9 @@ if TYPE_CHECKING:
 # On a stack, this lies above a node whose successors are being visited. An iterator for each level
 # would be plainer, but would set the garbage collector off again and again on a deep graph.
 _RETURN: Any = object()
+
+# The successors for a walk through everything, pointees too.
+children_of: Callable[[Any], tuple[Any, ...]] = attrgetter("children")
 
 
 def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[N]:

@@ -11,8 +11,9 @@ from typestore.debuginfo.records import Module, Record, realize
 from typestore.formats.llvm import lexer
 from typestore.formats.llvm.module_reader import read_module
 from typestore.formats.llvm.skipping import skip_entity, skip_typed_constant
+from typestore.formats.printable import printable
 from typestore.formats.scanner import Nested, Scanner, drive, read_nested
-from typestore.formats.source import decode, locate, printable
+from typestore.formats.source import decode, locate
 
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from operator import attrgetter
 
 from typestore.core.checks import as_integer, as_roots
 from typestore.core.debug_fields import TUPLE, Word
 from typestore.core.debug_nodes import DebugNode
 from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.core.spelling import quote
-from typestore.core.traversal import postorder
+from typestore.core.traversal import children_of, postorder
 
 _LEADING_FIELDS = {"tag": 0, "name": 1, "filename": 1, "language": 1}
 
@@ -26,7 +25,7 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
     if not starts:
         return ""
     with starts[0].context._lock:
-        nodes = list(postorder(starts, attrgetter("children")))
+        nodes = list(postorder(starts, children_of))
         numbers = {node: f"!{number}" for number, node in enumerate(nodes)}
         units = [numbers[node] for node in nodes if node.kind == "DICompileUnit"]
         lines = [

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from typestore.core.checks import refusal
 from typestore.core.types import Type
 from typestore.errors import LimitError, ParseError
-from typestore.formats.source import error_at, locate, printable
+from typestore.formats.printable import printable
+from typestore.formats.source import error_at, locate
 
 MAX_DEPTH = _MAX_DEPTH = 100_000
 
@@ -23,12 +24,8 @@ COMMON = frozenset([*",()<>{}[]=x", *map(str, range(65)), *(f"i{2**power}" for p
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
-def _nothing() -> Nested[None]:
-    yield
-
-
 # Cython's generators are of a class of its own.
-_GENERATORS: tuple[type[Nested[Any]], ...] = (GeneratorType, type(_nothing()))
+_GENERATORS: tuple[type[Any], ...] = (GeneratorType, type(it for it in ""))
 
 
 def repeat(pattern: str) -> str:

@@ -6,6 +6,7 @@ import codecs
 import unicodedata
 
 from typestore.errors import LimitError, ParseError
+from typestore.formats.printable import printable
 
 MAX_SOURCE_LENGTH = 2**30
 
@@ -80,19 +81,6 @@ def error_at(text: str, offset: int, message: str) -> ParseError:
     before, after = printable(before.replace("\t", " ")), printable(after.replace("\t", " "))
     indent = sum(_width(character) for character in before)
     return ParseError(message, line, column, f"{before}{after}\n{' ' * indent}^")
-
-
-def printable(text: str) -> str:
-    """The text with what a terminal would obey, or could not show, written as an escape."""
-    if text.isprintable():
-        return text
-    return "".join(_escape(character) for character in text)
-
-
-def _escape(character: str) -> str:
-    if "\udc80" <= character <= "\udcff":
-        return f"\\x{ord(character) - 0xDC00:02x}"
-    return character if character.isprintable() else ascii(character)[1:-1]
 
 
 def _width(character: str) -> int:

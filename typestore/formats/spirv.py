@@ -7,7 +7,6 @@ SPIR-V wants each type defined before it is used. A cycle is opened at a pointer
 from __future__ import annotations
 
 from collections.abc import Iterable
-from operator import attrgetter
 
 from typestore.core.checks import as_integer, as_roots
 from typestore.core.containment import contained, refuse_self_holders
@@ -15,14 +14,13 @@ from typestore.core.paths import path_to
 from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.core.spelling import number_of, spell_name
 from typestore.core.structs import StructType
-from typestore.core.traversal import cycles, postorder
+from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import FunctionType, PointerType, Type
 from typestore.errors import UnsupportedTypeError
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 
 __all__ = ["format_module"]
 
-_children = attrgetter("children")
 
 # By address space, as clang numbers them for SPIR targets.
 _STORAGE_CLASSES = {
@@ -85,9 +83,9 @@ class _Writer:
         return "\n".join([*lines, *self._definitions, ""])
 
     def _in_order(self) -> Iterable[Type]:
-        reached = list(postorder(self._roots, _children))
+        reached = list(postorder(self._roots, children_of))
         refuse_self_holders(reached)
-        groups = enumerate(cycles(reached, _children))
+        groups = enumerate(cycles(reached, children_of))
         cycle_of = {node: number for number, group in groups for node in group}
 
         def needed_first(node: Type) -> tuple[Type, ...]:
@@ -217,5 +215,5 @@ class _Writer:
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     def _unsupported(self, node: Type, reason: str) -> UnsupportedTypeError:
-        path = path_to(self._roots, node, _children)
+        path = path_to(self._roots, node, children_of)
         return UnsupportedTypeError(f"cannot write {path}: SPIR-V {reason}")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typestore.core.containment import is_identified
 from typestore.core.context import Context
 from typestore.core.names import newest
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import postorder
 from typestore.core.types import Type
 from typestore.graph.stems import split, stem_of

@@ -8,8 +8,8 @@ from xxhash import xxh3_128
 
 from typestore.core.checks import require
 from typestore.core.collector import without_collections
-from typestore.core.containment import is_identified
 from typestore.core.digests import encode_shape
+from typestore.core.structs import is_identified
 from typestore.core.types import Type
 from typestore.graph.partition import partition
 

@@ -13,7 +13,8 @@ from typestore.core.nodes import Node
 from typestore.core.shapes import rebuild
 from typestore.core.snapshot import Snapshot
 from typestore.core.spelling import brief, brief_body
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType
 from typestore.core.transaction import Transaction, transact
 from typestore.errors import LinkError
 from typestore.graph.matching import Matching, match_distinct

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
-from typestore.core.containment import is_identified
 from typestore.core.context import Context
 from typestore.core.debug_nodes import DebugNode
 from typestore.core.snapshot import Snapshot
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import cycles
 from typestore.core.types import PointerType, Type
 from typestore.graph.candidates import by_stem

@@ -8,10 +8,9 @@ from types import MappingProxyType
 
 from typestore.core.checks import as_roots, require
 from typestore.core.collector import without_collections
-from typestore.core.containment import is_identified
 from typestore.core.shapes import rebuild
 from typestore.core.spelling import brief
-from typestore.core.structs import StructType
+from typestore.core.structs import StructType, is_identified
 from typestore.core.transaction import Transaction, transact
 from typestore.core.traversal import postorder
 from typestore.core.types import Type

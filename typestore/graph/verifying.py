@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from typestore.core.checks import check_children
 from typestore.core.collector import without_collections
-from typestore.core.containment import contained, describe_cycle, is_identified
+from typestore.core.containment import contained, describe_cycle
 from typestore.core.context import Context
 from typestore.core.debug_nodes import Composite, DebugNode
 from typestore.core.nodes import Node
@@ -16,6 +16,7 @@ from typestore.core.roles import FIELD
 from typestore.core.shapes import rebuild
 from typestore.core.snapshot import Snapshot
 from typestore.core.spelling import brief
+from typestore.core.structs import is_identified
 from typestore.core.traversal import cycles, shortest_cycle
 from typestore.core.types import FunctionType, Type
 from typestore.errors import TypeStoreError

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import overload
 
 from typestore.core.nodes import Node
-from typestore.core.traversal import postorder
+from typestore.core.traversal import children_of, postorder
 from typestore.core.types import Type
 
 
@@ -20,4 +19,4 @@ def walk(*roots: Node) -> Iterator[Node]:
     for root in roots:
         if not isinstance(root, Node):
             raise TypeError(f"each root must be a Type, not {type(root).__name__}")
-    return postorder(roots, attrgetter("children"))
+    return postorder(roots, children_of)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from typestore.core.checks import ensure
 from typestore.errors import ParseError
 
 _MAX_24_BITS = 2**24 - 1
@@ -58,19 +59,19 @@ class Specification:
         letter, rest = part[:1], part[1:]
         components = rest.split(":")
         if part.startswith("ni"):
-            _require(components[0] == "i" and len(components) > 1, "write ni:<space>[:<space>]...")
+            ensure(components[0] == "i" and len(components) > 1, "write ni:<space>[:<space>]...")
             for space in components[1:]:
-                _require(_address_space(space) != 0, "address space 0 cannot be non-integral")
+                ensure(_address_space(space) != 0, "address space 0 cannot be non-integral")
         elif letter in ("i", "f", "v"):
             self._read_primitive(letter, components)
         elif letter == "p":
             self._read_pointer(components)
         elif letter == "a":
-            _require(2 <= len(components) <= 3, "write a:<abi>[:<preferred>]")
-            _require(not components[0].strip("0"), "the size must be 0, or left out")
+            ensure(2 <= len(components) <= 3, "write a:<abi>[:<preferred>]")
+            ensure(not components[0].strip("0"), "the size must be 0, or left out")
             self.aggregate = _alignments(components[1:], allow_zero=True)
         elif letter in ("e", "E"):
-            _require(not rest, "write just e or E")
+            ensure(not rest, "write just e or E")
             self.is_big_endian = letter == "E"
         elif letter == "n":
             for width in components:
@@ -78,53 +79,48 @@ class Specification:
         elif letter == "S":
             _alignment(rest, "the stack alignment")
         elif letter == "F":
-            _require(rest[:1] in ("i", "n"), "write Fi<abi> or Fn<abi>")
+            ensure(rest[:1] in ("i", "n"), "write Fi<abi> or Fn<abi>")
             _alignment(rest[1:], "the function pointer alignment")
         elif letter in ("A", "G", "P"):
             _address_space(rest)
         elif letter == "m":
             known = ", ".join(_MANGLINGS)
-            _require(rest[:1] == ":" and rest[1:] in _MANGLINGS, f"write m: and one of {known}")
+            ensure(rest[:1] == ":" and rest[1:] in _MANGLINGS, f"write m: and one of {known}")
         else:
-            _require(bool(part), "it is empty; remove the extra '-'")
+            ensure(bool(part), "it is empty; remove the extra '-'")
             # LLVM still reads `s`, and ignores it.
-            _require(letter == "s", f"no specification starts with {letter!a}")
+            ensure(letter == "s", f"no specification starts with {letter!a}")
 
     def _read_primitive(self, letter: str, components: list[str]) -> None:
-        _require(2 <= len(components) <= 3, f"write {letter}<size>:<abi>[:<preferred>]")
+        ensure(2 <= len(components) <= 3, f"write {letter}<size>:<abi>[:<preferred>]")
         bits = _size(components[0], "the size")
         alignment = _alignments(components[1:])
-        _require((letter, bits) != ("i", 8) or alignment.abi == 1, "i8 must be 8-bit aligned")
+        ensure((letter, bits) != ("i", 8) or alignment.abi == 1, "i8 must be 8-bit aligned")
         {"i": self.integers, "f": self.floats, "v": self.vectors}[letter][bits] = alignment
 
     def _read_pointer(self, components: list[str]) -> None:
-        _require(3 <= len(components) <= 5, "write p[<space>]:<size>:<abi>[:<preferred>[:<index>]]")
+        ensure(3 <= len(components) <= 5, "write p[<space>]:<size>:<abi>[:<preferred>[:<index>]]")
         head = _POINTER_HEAD.fullmatch(components[0])
         assert head is not None
         flags, digits, name = head.groups()
-        _require(not flags.strip("eu"), "the only flags of a pointer are e and u")
+        ensure(not flags.strip("eu"), "the only flags of a pointer are e and u")
         space = _address_space(digits) if digits else 0
-        _require(space != 0 or not flags, "address space 0 cannot have flags")
+        ensure(space != 0 or not flags, "address space 0 cannot have flags")
         if name:
-            _require(len(name) > 2 and name[-1] == ")", "write the name as (<name>)")
-            _require(name not in ("(A)", "(G)", "(P)"), "the names A, G and P are taken")
-            _require(name not in self._space_names, "another address space has that name")
+            ensure(len(name) > 2 and name[-1] == ")", "write the name as (<name>)")
+            ensure(name not in ("(A)", "(G)", "(P)"), "the names A, G and P are taken")
+            ensure(name not in self._space_names, "another address space has that name")
             self._space_names.add(name)
         bits = _size(components[1], "the pointer size")
         index_bits = _size(components[4], "the index size") if len(components) == 5 else bits
-        _require(index_bits <= bits, "the index size cannot be larger than the pointer size")
+        ensure(index_bits <= bits, "the index size cannot be larger than the pointer size")
         self.pointers[space] = Pointer(bits, _alignments(components[2:4]), index_bits)
-
-
-def _require(condition: bool, message: str) -> None:
-    if not condition:
-        raise ValueError(message)
 
 
 def _number(digits: str, what: str, lowest: int, highest: int) -> int:
     significant = digits.lstrip("0") or "0"
     is_number = digits.isascii() and digits.isdigit() and len(significant) <= 8
-    _require(
+    ensure(
         is_number and lowest <= int(significant) <= highest,
         f"{what} must be a number from {lowest} to {highest}",
     )
@@ -141,12 +137,12 @@ def _address_space(digits: str) -> int:
 
 def _alignment(digits: str, what: str, allow_zero: bool = False) -> int:
     bits = _number(digits, what, 0 if allow_zero else 1, 2**16 - 1) or 8
-    _require(bits >= 8 and bits.bit_count() == 1, f"{what} must be 8 times a power of two")
+    ensure(bits >= 8 and bits.bit_count() == 1, f"{what} must be 8 times a power of two")
     return bits // 8
 
 
 def _alignments(components: list[str], allow_zero: bool = False) -> Alignment:
     abi = _alignment(components[0], "the ABI alignment", allow_zero)
     preferred = _alignment(components[1], "the preferred alignment") if components[1:] else abi
-    _require(preferred >= abi, "the preferred alignment cannot be less than the ABI alignment")
+    ensure(preferred >= abi, "the preferred alignment cannot be less than the ABI alignment")
     return Alignment(abi, preferred)

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from typestore.core.checks import as_name
+from typestore.core.checks import as_name, ensure
 from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.debug_nodes import new_node
 from typestore.core.shapes import rebuild
 from typestore.core.snapshot import Snapshot
-from typestore.core.structs import StructState, StructType
+from typestore.core.states import StructState
+from typestore.core.structs import StructType
 from typestore.errors import ArchiveError, TypeStoreError
 
 _INDEX_LENGTH = struct.Struct("<Q")
@@ -77,7 +78,7 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     try:
         (length,) = _INDEX_LENGTH.unpack_from(content)
         start = _INDEX_LENGTH.size + length
-        _require(start <= len(content) and (len(content) - start) % 4 == 0, "its parts do not fit")
+        ensure(start <= len(content) and (len(content) - start) % 4 == 0, "its parts do not fit")
         index = json.loads(content[_INDEX_LENGTH.size : start].decode("ascii"))
         words = struct.unpack_from(f"<{(len(content) - start) // 4}I", content, start)
         return _build(index, iter(words))
@@ -95,9 +96,9 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
 def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
     context = Context()
     names, states = index["names"], index["states"]
-    _require(type(names) is list and type(states) is str, "its names or states are malformed")
+    ensure(type(names) is list and type(states) is str, "its names or states are malformed")
     structs = list(map(context.identified, names))
-    _require(len(context.structs) == len(names) == len(states), "its names and states disagree")
+    ensure(len(context.structs) == len(names) == len(states), "its names and states disagree")
     shapes = [tuple(shape) for shape in index["shapes"]]
     distinct = [(shapes[at], bool(is_complete)) for at, is_complete in index["distinct"]]
     context._distinct.update({new_node(context, shape[1], True): None for shape, _ in distinct})
@@ -106,7 +107,7 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
     def children() -> list[Any]:
         count = next(words)
         found = list(map(nodes.__getitem__, islice(words, count)))
-        _require(len(found) == count, "its graph ends too soon")
+        ensure(len(found) == count, "its graph ends too soon")
         return found
 
     for _ in range(index["table"]):
@@ -117,19 +118,14 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
         elif state == _OPAQUE:
             it.mark_opaque()
         else:
-            _require(state == _DECLARED, "a struct's state is unknown")
+            ensure(state == _DECLARED, "a struct's state is unknown")
     for node, (shape, is_complete) in zip(context._distinct, distinct, strict=True):
         node._fill(shape, children(), is_complete)
-    _require(next(words, None) is None, "its graph goes on past the last node")
+    ensure(next(words, None) is None, "its graph goes on past the last node")
     for at, field_names in index["fields"]:
-        _require(at >= 0 and type(field_names) is list, "its field names are malformed")
+        ensure(at >= 0 and type(field_names) is list, "its field names are malformed")
         named = [(as_name(name), i) for i, name in enumerate(field_names) if name is not None]
-        _require(len(field_names) == len(structs[at].body), "field names do not fit their struct")
-        _require(len(dict(named)) == len(named), "two fields have one name")
+        ensure(len(field_names) == len(structs[at].body), "field names do not fit their struct")
+        ensure(len(dict(named)) == len(named), "two fields have one name")
         structs[at]._field_names = dict(named) or None
     return context, nodes[len(structs) + len(distinct) :]
-
-
-def _require(condition: bool, reason: str) -> None:
-    if not condition:
-        raise ValueError(reason)

@@ -9,7 +9,12 @@ from typestore.core.context import Context
 from typestore.core.types import PointerType, Type
 from typestore.formats.llvm import lexer
 from typestore.formats.scanner import Nested, Scanner, drive, read_nested
-from typestore.formats.type_lists import parameters, struct_fields, target_parameters
+from typestore.formats.shared_grammar import (
+    array_inside,
+    parameters,
+    struct_fields,
+    target_parameters,
+)
 
 DEFAULT_ADDRESS_SPACES = {"A": 0, "G": 0, "P": 0}
 
@@ -61,7 +66,8 @@ class TypeReader:
             start = scanner.start
             return self._resolve(lexer.take_name(scanner), start)
         if token == "[":
-            return self._array()
+            scanner.advance()
+            return array_inside(self._context, scanner, lexer, "]")
         if token == "{" or token == "<":
             return self._literal() if self.at_body() else self._vector()
         if token == "target":
@@ -122,16 +128,6 @@ class TypeReader:
     def _literal(self) -> Nested[Type]:
         fields, packed = yield from self._body()
         return self._context.literal(fields, packed=packed)
-
-    def _array(self) -> Nested[Type]:
-        scanner = self._scanner
-        scanner.advance()
-        count = lexer.take_unsigned(scanner, "an array's count", 0, checks.MAX_ARRAY_COUNT)
-        scanner.expect("x", "after the count")
-        start = scanner.start
-        element = scanner.check_role((yield), roles.ARRAY_ELEMENT, start, 0)
-        scanner.expect("]", "at the end of the array")
-        return self._context.array(element, count)
 
     def _vector(self) -> Nested[Type]:
         scanner = self._scanner

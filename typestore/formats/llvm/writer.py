@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.containment import is_identified, refuse_self_holders
+from typestore.core.containment import refuse_self_holders
 from typestore.core.paths import path_to
 from typestore.core.ropes import MAX_TEXT_LENGTH
 from typestore.core.spelling import Speller, body_pieces, number_of
-from typestore.core.structs import StructType
-from typestore.core.traversal import cycles, postorder
+from typestore.core.structs import StructType, is_identified
+from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import FunctionType, Type
 from typestore.errors import UnsupportedTypeError
 
@@ -37,7 +37,7 @@ def format_definitions(
 ) -> str:
     """A `%name = type ...` line for each identified struct that the roots reach."""
     starts = as_roots(roots, Type)
-    structs = in_definition_order(postorder(starts, _children))
+    structs = in_definition_order(postorder(starts, children_of))
     parts: list[Type | str] = []
     for struct in structs:
         parts += (struct, " = type ", *_body(struct), "\n")
@@ -56,16 +56,12 @@ def needs_opaque_pointers(roots: Iterable[Type]) -> bool:
 
     It wants a struct's body before that struct is a parameter, even behind a typed pointer.
     """
-    reached = list(postorder(roots, _children))
+    reached = list(postorder(roots, children_of))
     functions = [node for node in reached if isinstance(node, FunctionType)]
     params = (param for function in functions for param in function.params)
     if any(is_identified(param) and param.is_opaque for param in params):
         return True
     return any(cycles(reached, _prerequisites))
-
-
-def _children(node: Type) -> tuple[Type, ...]:
-    return node.children
 
 
 def _prerequisites(node: Type) -> list[Type]:
@@ -87,7 +83,7 @@ def _write(
         name = (node._name or "") if isinstance(node, StructType) else ""
         if "\0" in name and number_of(name) is None:
             raise UnsupportedTypeError(
-                f"{path_to(roots, node, _children)} has a NUL in its name, which LLVM IR cannot "
+                f"{path_to(roots, node, children_of)} has a NUL in its name, which LLVM IR cannot "
                 "spell; write MLIR or an archive"
             )
     return str(rope)

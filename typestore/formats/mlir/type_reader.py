@@ -13,7 +13,12 @@ from typestore.core.types import TargetType, Type
 from typestore.errors import RedefinitionError
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Nested, Scanner, read_nested
-from typestore.formats.type_lists import parameters, struct_fields, target_parameters
+from typestore.formats.shared_grammar import (
+    array_inside,
+    parameters,
+    struct_fields,
+    target_parameters,
+)
 
 _BUILTIN = re.compile(r"index|none|complex|tensor|memref|tuple|[su]i\d+|i0+|tf32|f\d+E\w+")
 _WIDTHS = {f"i{width}": width for width in range(1, 129)}
@@ -110,7 +115,7 @@ class TypeReader:
         if keyword == "struct":
             return self._struct(start)
         if keyword == "array":
-            return self._array()
+            return array_inside(self._context, scanner, lexer, ">")
         if keyword == "func":
             return self._function()
         return target_parameters(self._context, scanner, lexer, start, ">")
@@ -197,15 +202,6 @@ class TypeReader:
         fields = yield from struct_fields(scanner, ")")
         scanner.expect(">", "at the end of the struct")
         return fields, packed
-
-    def _array(self) -> Nested[Type]:
-        scanner = self._scanner
-        count = lexer.take_unsigned(scanner, "an array's count", 0, checks.MAX_ARRAY_COUNT)
-        scanner.expect("x", "after the count")
-        start = scanner.start
-        element = scanner.check_role((yield), roles.ARRAY_ELEMENT, start, 0)
-        scanner.expect(">", "at the end of the array")
-        return self._context.array(element, count)
 
     def _vector(self) -> Nested[Type]:
         scanner = self._scanner

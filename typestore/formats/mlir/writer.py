@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 
 from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.containment import contained, is_identified
+from typestore.core.containment import contained
 from typestore.core.names import first_free
 from typestore.core.paths import path_to
 from typestore.core.ropes import MAX_TEXT_LENGTH, Rope, join
 from typestore.core.spelling import quote, separated
-from typestore.core.structs import StructType
-from typestore.core.traversal import cycles, postorder
+from typestore.core.structs import StructType, is_identified
+from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import FloatType, IntegerType, TargetType, Type, VectorType
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.mlir.lexer import FLOATS
@@ -31,7 +30,7 @@ def format_type(t: Type, *, max_length: int = MAX_TEXT_LENGTH) -> str:
 def format_module(roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH) -> str:
     """A module with an alias for each identified struct that the roots reach."""
     starts = as_roots(roots, Type)
-    reached = postorder(starts, attrgetter("children"))
+    reached = postorder(starts, children_of)
     structs = [node for node in postorder(reached, contained) if is_identified(node)]
     writer = _Writer(starts, [*structs], max_length)
     aliases: dict[str, None] = {}
@@ -128,7 +127,7 @@ class _Writer:
                 return [f"array<{count} x ", children[0], ">"]
             case ("vector", count, scalable):
                 if isinstance(children[0], TargetType):
-                    path = path_to(self._roots, node, attrgetter("children"))
+                    path = path_to(self._roots, node, children_of)
                     raise UnsupportedTypeError(
                         f"{path} is a vector of a target type; MLIR has none"
                     )

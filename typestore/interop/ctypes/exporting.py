@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import ctypes
-from operator import attrgetter
 from typing import Any
 
 from typestore.core.checks import require
 from typestore.core.paths import path_to
-from typestore.core.structs import StructState, StructType
-from typestore.core.traversal import cycles, postorder
+from typestore.core.states import StructState
+from typestore.core.structs import StructType
+from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import ArrayType, FunctionType, PointerType, Type
 from typestore.errors import UnsupportedTypeError
-from typestore.formats.source import printable
+from typestore.formats.printable import printable
 from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.measuring import unsized
-
-_children = attrgetter("children")
 
 
 def to_ctypes(t: Type) -> Any:
@@ -32,7 +30,7 @@ def to_ctypes(t: Type) -> Any:
         # The types that reach no declared struct, with the field names that they then had.
         settled = t.context._cache("ctypes settled")
         if t not in settled or settled[t] is not _names_of(t):
-            reached = list(postorder([t], _children))
+            reached = list(postorder([t], children_of))
             _Exporter(t).export(reached)
             if all(getattr(it, "state", None) is not StructState.DECLARED for it in reached):
                 settled.update({it: _names_of(it) for it in reached})
@@ -85,7 +83,7 @@ class _Exporter:
                         str(error) if type(error) is ValueError else f"says: {error}"
                     )
             if node in self._refused:
-                path = path_to([self._root], node, _children)
+                path = path_to([self._root], node, children_of)
                 raise UnsupportedTypeError(f"cannot convert {path}: ctypes {self._refused[node]}")
 
     def _needed_first(self, node: Type) -> list[Type]:

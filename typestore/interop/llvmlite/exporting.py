@@ -8,12 +8,13 @@ from weakref import WeakKeyDictionary
 from llvmlite import ir
 
 from typestore.core.checks import require
-from typestore.core.containment import is_identified, refuse_self_holders
+from typestore.core.containment import refuse_self_holders
 from typestore.core.context import Context
 from typestore.core.paths import path_to
 from typestore.core.spelling import brief, brief_body, number_of, spell_name
-from typestore.core.structs import StructState, StructType
-from typestore.core.traversal import postorder
+from typestore.core.states import StructState
+from typestore.core.structs import StructType, is_identified
+from typestore.core.traversal import children_of, postorder
 from typestore.core.types import FunctionType, Type
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.formats.llvm import format_type
@@ -58,7 +59,7 @@ def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
     if name in llvmlite_context.identified_types:
         return llvmlite_context.identified_types[name]
     if not name or ("\0" in name and number_of(name) is None):
-        path = path_to([root], struct, lambda node: node.children)
+        path = path_to([root], struct, children_of)
         raise UnsupportedTypeError(f"{path} has a name that llvmlite cannot hold; rename it")
     named = ir.IdentifiedStructType(llvmlite_context, name)
     return named if name.isprintable() else printed_as(named, spell_name(name))

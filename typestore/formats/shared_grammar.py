@@ -1,12 +1,12 @@
-"""The lists that LLVM IR and MLIR spell alike: fields, parameters, and a target type's inside."""
+"""What LLVM IR and MLIR spell alike: the insides of structs, arrays, functions and targets."""
 
 from __future__ import annotations
 
 from typing import Protocol
 
-from typestore.core.checks import MAX_INT_PARAM
+from typestore.core.checks import MAX_ARRAY_COUNT, MAX_INT_PARAM
 from typestore.core.context import Context
-from typestore.core.roles import FIELD, PARAMETER
+from typestore.core.roles import ARRAY_ELEMENT, FIELD, PARAMETER
 from typestore.core.types import Type
 from typestore.errors import InvalidTypeError
 from typestore.formats.scanner import Nested, Scanner
@@ -28,6 +28,16 @@ def struct_fields(scanner: Scanner, closer: str) -> Nested[list[Type]]:
         fields.append(scanner.check_role((yield), FIELD, start, len(fields)))
     scanner.expect(closer, "or ',' after a field")
     return fields
+
+
+def array_inside(context: Context, scanner: Scanner, lexer: Lexer, closer: str) -> Nested[Type]:
+    """Reads `4 x T` and the closer."""
+    count = lexer.take_unsigned(scanner, "an array's count", 0, MAX_ARRAY_COUNT)
+    scanner.expect("x", "after the count")
+    start = scanner.start
+    element = scanner.check_role((yield), ARRAY_ELEMENT, start, 0)
+    scanner.expect(closer, "at the end of the array")
+    return context.array(element, count)
 
 
 def parameters(scanner: Scanner) -> Nested[tuple[list[Type], bool]]:
