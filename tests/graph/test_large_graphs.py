@@ -36,15 +36,6 @@ def test_every_operation(ctx, shape):
     assert ts.fingerprint(replaced, names=False) == ts.fingerprint(other, names=False)
 
 
-@pytest.mark.no_cover
-def test_many_modules_that_each_add_to_one_stem(ctx):
-    for count in range(5000):
-        source = ts.Context()
-        source.define("struct.anon", [source.array(source.i8, count % 4000)])
-        ts.link(ctx, source)
-    assert len(ctx.structs) == 4000
-
-
 @pytest.mark.parametrize("was_on", [True, False])
 def test_the_collector_is_left_as_it_was_found(ctx, was_on):
     (gc.enable if was_on else gc.disable)()

@@ -1,4 +1,5 @@
 import re
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from tests.graph.graphs import label_with, tangles, unfold_alike
 from tests.support import described, observable, read, shared
 from typestore import strategies
 from typestore.formats import archive, llvm
+from typestore.graph.candidates import CandidateIndex
 
 CONTEXTS = tangles() | tangles(self_holding=True) | strategies.contexts()
 
@@ -67,6 +69,19 @@ def test_structs_merge_exactly_by_the_rule(dest, source, on_conflict):
     for name, struct in source.structs.items():
         twin = result[struct].name
         assert twin == expected[name] if expected[name] else twin not in (*old, *expected.values())
+
+
+@given(st.lists(CONTEXTS, min_size=2, max_size=4))
+def test_the_index_hides_no_struct_that_would_match(sources):
+    def every_struct(index, source, stems):
+        return [it for it in plain.structs.values() if not it.is_opaque]
+
+    indexed, plain = ts.Context(), ts.Context()
+    for source in sources:
+        ts.link(indexed, source)
+        with mock.patch.object(CandidateIndex, "like", every_struct):
+            ts.link(plain, source)
+        assert described(indexed) == described(plain)
 
 
 def test_the_two_c_files():

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from typestore.core.memos import memo_for
 from typestore.core.paths import chain
 from typestore.core.spelling import brief
-from typestore.core.states import StructState
-from typestore.core.structs import StructType, is_identified
+from typestore.core.structs import is_identified
 from typestore.core.traversal import cycles, shortest_cycle
 from typestore.core.types import PointerType, Type
 from typestore.errors import UnsupportedTypeError
@@ -36,20 +36,15 @@ def refuse_self_holders(structs: Sequence[Type]) -> None:
     """Raises UnsupportedTypeError if one of these is, or holds, a struct that holds itself."""
     if not structs:
         return
-    # What holds no cycle and no declared struct never will, so it is searched only once.
-    settled: dict[Type, bool] = structs[0].context._cache("holds no cycle")
-    searched: list[Type] = []
-    can_change = False
+    context = structs[0].context
+    with context._lock:
+        sound = memo_for(context, "holds no cycle")
+        met: dict[Type, bool] = {}
 
-    def unsettled(node: Type) -> tuple[Type, ...]:
-        nonlocal can_change
-        if node in settled:
-            return ()
-        searched.append(node)
-        can_change |= isinstance(node, StructType) and node.state is StructState.DECLARED
-        return contained(node)
+        def unsearched(node: Type) -> tuple[Type, ...]:
+            met[node] = True
+            return () if node in sound else contained(node)
 
-    for group in cycles(structs, unsettled):
-        raise UnsupportedTypeError(describe_cycle(next(filter(is_identified, group)), group))
-    if not can_change:
-        settled.update(dict.fromkeys(searched, True))
+        for group in cycles(structs, unsearched):
+            raise UnsupportedTypeError(describe_cycle(next(filter(is_identified, group)), group))
+        sound.keep(met, contained)

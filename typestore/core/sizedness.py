@@ -6,9 +6,10 @@ A verdict is cached with its reason. "Sized" holds for good, since a body never 
 
 from __future__ import annotations
 
+from typestore.core.memos import memo_for
 from typestore.core.paths import path_to
 from typestore.core.target_types import stand_in
-from typestore.core.traversal import postorder
+from typestore.core.traversal import postorder, reaching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +52,14 @@ def is_scalable(of: Type) -> bool:
     verdict = judge(of)
     if verdict.culprit is None:
         return verdict.scalable
-    return any(judge(part).scalable for part in postorder([of], held))
+    with of._context._lock:
+        known = memo_for(of._context, "holds a scalable type")
+        if of not in known:
+            reached = list(postorder([of], lambda node: () if node in known else held(node)))
+            found = [it for it in reached if (known[it] if it in known else judge(it).scalable)]
+            holders = reaching(found, [it for it in reached if it not in known], held)
+            known.keep({node: node in holders for node in reached}, held)
+        return bool(known[of])
 
 
 def judge(root: Type) -> Verdict:

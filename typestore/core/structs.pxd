@@ -16,7 +16,7 @@ cdef class StructType(Type):
 @cython.locals(owner=Uniquer)
 cdef bint _mutate(StructType struct, tuple body, bint packed) except -1
 
-cdef _publish(StructType struct, tuple body, bint packed)
+cdef _publish(Uniquer owner, StructType struct, tuple body, bint packed)
 
 @cython.locals(struct=StructType)
 cpdef StructType new_struct(context, name, tuple body, bint packed, int state)

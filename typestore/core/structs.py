@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeGuard
 
     from typestore.core.nodes import Shape
+    from typestore.core.uniquer import Uniquer
 
 
 _STATES = tuple(StructState)
@@ -119,7 +120,9 @@ class StructType(Type):
                     f"{brief(self)} has a body, so it cannot be marked opaque; "
                     "make an opaque struct of another name"
                 )
-            self._state = OPAQUE
+            if self._state == DECLARED:
+                self._context._before_initializing(self)
+                self._state = OPAQUE
 
     def get_as_key(self) -> StructKey:
         """The key that finds this struct, with its body and state as they stand now."""
@@ -162,15 +165,16 @@ def _mutate(struct: StructType, body: tuple[Type, ...], packed: bool) -> bool:
     if struct._name is None:
         return False
     if can_skip(owner._lock):
-        _publish(struct, body, packed)
+        _publish(owner, struct, body, packed)
     else:
         with owner._lock:
-            _publish(struct, body, packed)
+            _publish(owner, struct, body, packed)
     return struct._state == DEFINED and struct._packed == packed and struct._children == body
 
 
-def _publish(struct: StructType, body: tuple[Type, ...], packed: bool) -> None:
+def _publish(owner: Uniquer, struct: StructType, body: tuple[Type, ...], packed: bool) -> None:
     if struct._state == DECLARED:
+        owner._before_initializing(struct)
         # One statement, so that no interrupt falls between the stores.
         struct._packed, struct._children, struct._state = packed, body, DEFINED
 

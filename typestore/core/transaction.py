@@ -136,6 +136,7 @@ class Transaction:
         self.context._named.update(self._hidden)
         self.context._distinct.update(self._distinct)
         for struct, copy in self._copies.items():
+            self.context._changed.append(struct)
             struct._field_names = copy._field_names
             if struct._state == DECLARED:
                 struct._packed, struct._children = copy._packed, copy._children

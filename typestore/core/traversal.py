@@ -33,6 +33,17 @@ def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Ite
             pending += successors(node)[::-1]
 
 
+def reaching(
+    goals: Iterable[N], way: Iterable[N], successors: Callable[[N], Sequence[N]]
+) -> set[N]:
+    """The goals, and the nodes of `way` that lead to one without leaving it."""
+    predecessors: dict[N, list[N]] = {}
+    for node in way:
+        for following in successors(node):
+            predecessors.setdefault(following, []).append(node)
+    return set(postorder(goals, lambda node: predecessors.get(node, ())))
+
+
 def cycles(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[list[N]]:
     """Each largest group of nodes that all reach each other, and themselves.
 

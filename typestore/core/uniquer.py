@@ -38,7 +38,16 @@ if TYPE_CHECKING:
 class Uniquer:
     """Owns nodes. It knows how to keep them unique, and nothing of what they mean."""
 
-    __slots__ = ("__weakref__", "_caches", "_distinct", "_lock", "_named", "_table")
+    __slots__ = (
+        "__weakref__",
+        "_awaited",
+        "_caches",
+        "_changed",
+        "_distinct",
+        "_lock",
+        "_named",
+        "_table",
+    )
 
     def __init__(self) -> None:
         if getattr(self, "_table", None) is not None:
@@ -48,6 +57,9 @@ class Uniquer:
         self._distinct: dict[DebugNode, None] = {}
         self._lock = new_lock()
         self._caches: dict[object, dict[Any, Any]] = {}
+        # For answers that a later body can change: see `memos.py`.
+        self._awaited: set[Node] = set()
+        self._changed: list[Node] = []
 
     def _intern(self, key: object, candidate: N, children: tuple[Node, ...]) -> N:
         """Completes a candidate and offers it. Returns it, or the one that got there first."""
@@ -61,6 +73,11 @@ class Uniquer:
         """A dict for answers about this context's nodes. Kept here, it dies with the context."""
         cache = self._caches.get(purpose)
         return self._caches.setdefault(purpose, {}) if cache is None else cache
+
+    def _before_initializing(self, struct: Node) -> None:
+        """Tells the memos, if an answer rests on this struct's having no body."""
+        if struct in self._awaited:
+            self._changed.append(struct)
 
     def __copy__(self) -> Self:
         return self

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typestore.core.checks import require
 from typestore.core.debug_fields import COMPOSITE
 from typestore.core.debug_nodes import Composite, DebugNode
+from typestore.core.memos import memo_for
+from typestore.core.sizedness import judge
 from typestore.core.spelling import brief, number_of
 from typestore.core.structs import StructType
 from typestore.core.traversal import postorder
@@ -33,8 +35,10 @@ def describe(struct: StructType, layout: DataLayout) -> Composite:
     context = struct.context
     with context._lock:
         described: dict[Type, DebugNode | None] = context._cache(("described", str(layout)))
+        settled = memo_for(context, ("described", str(layout)))
         roots: list[Type] = [struct]
-        reached = list(postorder(roots, _parts))
+        met = postorder(roots, lambda it: () if it in settled else _parts(it))
+        reached = [it for it in met if it not in settled]
         if not struct.is_opaque:
             layout.alloc_size(struct)
         structs = [it for it in reached if isinstance(it, StructType)]
@@ -45,13 +49,18 @@ def describe(struct: StructType, layout: DataLayout) -> Composite:
             if each not in described:
                 name = each.name or ""
                 described[each] = composite(context, name if number_of(name) is None else "")
-        for it in postorder(reached, lambda it: () if isinstance(it, StructType) else _parts(it)):
+
+        def needed_first(of: Type) -> tuple[Type, ...]:
+            return () if isinstance(of, StructType) or of in settled else _parts(of)
+
+        for it in postorder(reached, needed_first):
             # An array that had no size when it was last met may have one now.
             known = described.get(it)
             if known is None or known.tag == "DW_TAG_unspecified_type":
                 described[it] = _describe_other(it, layout, described)
         for each in filter(_has_size, structs):
             _complete(each, layout, described)
+        settled.keep(dict.fromkeys(reached), _rests_on)
     result = described[struct]
     assert isinstance(result, Composite)
     return result
@@ -65,6 +74,11 @@ def _parts(of: Type) -> tuple[Type, ...]:
     if isinstance(of, PointerType | FunctionType):
         return of.children
     return of.children if isinstance(of, StructType | SequenceType) and _has_size(of) else ()
+
+
+def _rests_on(of: Type) -> tuple[Type, ...]:
+    """A type with no size has no parts, but may get a size when the one to blame gets a body."""
+    return _parts(of) if of.is_sized else (*_parts(of), judge(of).culprit)
 
 
 def _describe_other(

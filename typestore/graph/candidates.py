@@ -1,63 +1,107 @@
-"""Finds the few structs of a context that could match another, without a look at the rest."""
+"""Finds the few structs of a context that could match another, without a look at the rest.
+
+Structs that match have the same stem, the same *outline*, which hashes a body as far as other
+named structs, and the same *content*, which goes on into those that it holds by value. A struct
+that holds one with no body has no content: that one may stand for any namesake.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from typestore.core.context import Context
 from typestore.core.names import newest
+from typestore.core.sizedness import held
+from typestore.core.snapshot import Snapshot
 from typestore.core.states import StructState
 from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import postorder
 from typestore.core.types import Type
 from typestore.graph.stems import split, stem_of
 
-_INDEXED = object()
 
-
-class StemGroup:
-    """The structs of one stem. They are sorted by outline only once somebody asks for the stem."""
-
-    __slots__ = ("_by_outline", "unsorted")
+class CandidateIndex:
+    """A context's structs by stem, outline and content. Its user holds the context's lock."""
 
     def __init__(self) -> None:
-        self.unsorted: dict[StructType, None] = {}
-        self._by_outline: dict[int, dict[StructType, None]] = {}
+        self._count = 0
+        self._hashes = _Hashes(lambda struct: struct.is_opaque)
+        # A stem's structs are hashed only once somebody asks for the stem.
+        self._unhashed: dict[str | None, dict[StructType, None]] = {}
+        self._hashed: dict[tuple[str | None, int], dict[int | None, dict[StructType, None]]] = {}
 
-    def like(self, structs: list[StructType]) -> list[StructType]:
-        """Those that have the outline of one of these."""
-        for struct in list(self.unsorted):
+    @staticmethod
+    def of(context: Context) -> CandidateIndex:
+        """The context's own index, brought up to date."""
+        index: CandidateIndex = context._cache("link").setdefault("index", CandidateIndex())
+        for name in reversed(newest(context._named, index._count)):
+            index._unhashed.setdefault(split(name)[0], {})[context._named[name]] = None
+        index._count = len(context._named)
+        return index
+
+    def has_stem(self, stem: str | None) -> bool:
+        return stem in self._unhashed
+
+    def like(self, source: Snapshot, stems: dict[StructType, str | None]) -> list[StructType]:
+        """Those that could match one of these structs of the source, each given with its stem."""
+        for stem in dict.fromkeys(stems.values()):
+            self._hash_new_structs(stem)
+        hashes = _Hashes(lambda struct: source.then(struct).is_opaque)
+        wanted = dict.fromkeys(
+            (stem, hashes.outline(struct), hashes.content(struct)) for struct, stem in stems.items()
+        )
+        buckets: dict[object, dict[StructType, None]] = {}
+        for stem, outline, content in wanted:
+            by_content = self._hashed.get((stem, outline), {})
+            for other in by_content if content is None else (content, None):
+                if other in by_content:
+                    buckets[stem, outline, other] = by_content[other]
+        return [struct for bucket in buckets.values() for struct in bucket]
+
+    def _hash_new_structs(self, stem: str | None) -> None:
+        unhashed, hashes = self._unhashed[stem], self._hashes
+        for struct in list(unhashed):
             if not struct.is_opaque:
-                self._by_outline.setdefault(_outline(struct), {})[struct] = None
+                by_content = self._hashed.setdefault((stem, hashes.outline(struct)), {})
+                by_content.setdefault(hashes.content(struct), {})[struct] = None
             if struct.state is not StructState.DECLARED:
-                del self.unsorted[struct]
-        outlines = dict.fromkeys(map(_outline, structs))
-        return [struct for outline in outlines for struct in self._by_outline.get(outline, ())]
+                del unhashed[struct]
 
 
-def by_stem(context: Context) -> dict[str | None, StemGroup]:
-    """The context's structs by stem, brought up to date. The caller holds the context's lock."""
-    index = context._cache("stems")
-    for name in reversed(newest(context._named, index.get(_INDEXED, 0))):
-        stem = split(name)[0]
-        if stem not in index:
-            index[stem] = StemGroup()
-        index[stem].unsorted[context._named[name]] = None
-    index[_INDEXED] = len(context._named)
-    return index
+class _Hashes:
+    """No later body changes a hash. It could only give one to a struct that has no content."""
 
+    def __init__(self, is_opaque: Callable[[StructType], bool]) -> None:
+        self._is_opaque = is_opaque
+        self._outlines: dict[Type, int] = {}
+        self._contents: dict[Type, int | None] = {}
 
-def _outline(struct: StructType) -> int:
-    """A hash of the body as far as other named structs, which count by their stems.
+    def outline(self, struct: StructType) -> int:
+        return hash((struct._packed, *map(self._as_part, struct._children)))
 
-    Structs that match have the same outline, and no later body changes one.
-    """
-    known: dict[Type, int] = struct.context._cache("outlines")
+    def content(self, struct: StructType) -> int | None:
+        known = self._contents
+        roots: list[Type] = [struct]
+        for node in postorder(roots, lambda node: () if node in known else held(node)):
+            if node not in known:
+                # A part that is not known by now is one that holds itself.
+                parts = [known.get(part) for part in held(node)]
+                is_open = None in parts or (is_identified(node) and self._is_opaque(node))
+                own = self.outline(node) if is_identified(node) else self._as_part(node)
+                known[node] = None if is_open else hash((own, *parts))
+        return known[struct]
 
-    def unknown_parts(node: Type) -> tuple[Type, ...]:
-        return () if node in known or is_identified(node) else node._children
+    def _as_part(self, root: Type) -> int:
+        """What a type adds to an outline. A named struct counts by its stem."""
+        known = self._outlines
+        if root not in known:
 
-    for node in postorder([it for it in struct._children if it not in known], unknown_parts):
-        if is_identified(node):
-            known[node] = hash(stem_of(node))
-        elif node not in known:
-            known[node] = hash((node._shape(), *[known[child] for child in node._children]))
-    return hash((struct._packed, *[known[field] for field in struct._children]))
+            def unknown_parts(node: Type) -> tuple[Type, ...]:
+                return () if node in known or is_identified(node) else node._children
+
+            for node in postorder([root], unknown_parts):
+                if is_identified(node):
+                    known[node] = hash(stem_of(node))
+                elif node not in known:
+                    known[node] = hash((node._shape(), *[known[it] for it in node._children]))
+        return known[root]

@@ -11,7 +11,7 @@ from typestore.core.states import StructState
 from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import cycles
 from typestore.core.types import PointerType, Type
-from typestore.graph.candidates import by_stem
+from typestore.graph.candidates import CandidateIndex
 from typestore.graph.partition import partition
 from typestore.graph.stems import rank, stem_of
 
@@ -73,13 +73,9 @@ class Matching:
         self, dest: Context, defined: list[StructType]
     ) -> tuple[list[StructType], list[StructType]]:
         """The structs of each side that could match. The rest of the destination is never read."""
-        index = by_stem(dest)
-        contenders = [struct for struct in defined if self._stem(struct) in index]
-        groups: dict[str | None, list[StructType]] = {}
-        for struct in contenders:
-            groups.setdefault(self._stem(struct), []).append(struct)
-        candidates = [it for stem, structs in groups.items() for it in index[stem].like(structs)]
-        return contenders, candidates
+        index = CandidateIndex.of(dest)
+        stems = {it: self._stem(it) for it in defined if index.has_stem(self._stem(it))}
+        return list(stems), index.like(self._source, stems)
 
     def _stem(self, struct: StructType) -> str | None:
         if struct not in self._stems:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
@@ -12,7 +11,7 @@ from typestore.core.shapes import rebuild
 from typestore.core.spelling import brief
 from typestore.core.structs import StructType, is_identified
 from typestore.core.transaction import Transaction, transact
-from typestore.core.traversal import postorder
+from typestore.core.traversal import children_of, postorder, reaching
 from typestore.core.types import Type
 from typestore.errors import InvalidTypeError
 from typestore.graph.walking import walk
@@ -63,10 +62,6 @@ def _plan(
 
 def _reaching_a_change(result: dict[Type, Type], replacements: dict[Type, Type]) -> set[Type]:
     """The types that are not keys, and reach a key that changes without passing another key."""
-    parents = defaultdict(list)
-    for node in result:
-        if node not in replacements:
-            for child in node._children:
-                parents[child].append(node)
     changed = [node for node, new in result.items() if new is not node]
-    return set(postorder(changed, lambda node: parents.get(node, ()))).difference(changed)
+    others = [node for node in result if node not in replacements]
+    return reaching(changed, others, children_of).difference(changed)

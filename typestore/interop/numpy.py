@@ -33,7 +33,7 @@ def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
     """
     require(layout, DataLayout, "the layout")
     layout.alloc_size(t)
-    unfolding = Unfolding("numpy")
+    unfolding = Unfolding("numpy", {})
     dtypes: dict[Type, np.dtype[Any]] = {}
     for node in postorder([t], held):
         unfolding.admit(node, held(node))

@@ -20,9 +20,9 @@ MAX_UNFOLDED_PARTS = 1_000_000
 class Unfolding:
     """Refuses a type that would be too much for a library that treats it as a tree."""
 
-    def __init__(self, library: str) -> None:
+    def __init__(self, library: str, measured: dict[Type, tuple[int, int]]) -> None:
         self._library = library
-        self._measured: dict[Type, tuple[int, int]] = {}
+        self._measured = measured
 
     def admit(self, node: Type, parts: Iterable[Type]) -> None:
         """Each part has been admitted before."""

@@ -6,8 +6,8 @@ import ctypes
 from typing import Any
 
 from typestore.core.checks import require
+from typestore.core.memos import Memo, memo_for
 from typestore.core.paths import path_to
-from typestore.core.states import StructState
 from typestore.core.structs import StructType
 from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import ArrayType, FunctionType, PointerType, Type
@@ -27,25 +27,21 @@ def to_ctypes(t: Type) -> Any:
     """
     require(t, Type, "the type")
     with t.context._lock:
-        # The types that reach no declared struct, with the field names that they then had.
-        settled = t.context._cache("ctypes settled")
-        if t not in settled or settled[t] is not _names_of(t):
-            reached = list(postorder([t], children_of))
-            _Exporter(t).export(reached)
-            if all(getattr(it, "state", None) is not StructState.DECLARED for it in reached):
-                settled.update({it: _names_of(it) for it in reached})
+        settled = memo_for(t.context, "ctypes")
+        if t not in settled:
+            met = postorder([t], lambda node: () if node in settled else node.children)
+            reached = [node for node in met if node not in settled]
+            _Exporter(t, settled).export(reached)
+            settled.keep(dict.fromkeys(reached), children_of)
         if isinstance(t, StructType) and t.is_opaque:
             raise unsized(t)
         return t.context._cache("ctypes")[t]
 
 
-def _names_of(node: Type) -> object:
-    return node._field_names if isinstance(node, StructType) else None
-
-
 class _Exporter:
-    def __init__(self, root: Type) -> None:
+    def __init__(self, root: Type, settled: Memo) -> None:
         self._root = root
+        self._settled = settled
         self._layout = DataLayout.host()
         self._classes: dict[Type, Any] = root.context._cache("ctypes")
         # A refusal is final: the class may be half made, and others may already point at it.
@@ -54,10 +50,10 @@ class _Exporter:
 
     def export(self, reached: list[Type]) -> None:
         # ctypes can point at an incomplete struct, but not at an array of one.
-        for group in list(cycles(reached, self._needed_first)):
+        for group in list(cycles(reached, self._unsettled_needs)):
             self._untyped.update(node for node in group if isinstance(node, PointerType))
-        unfolding = Unfolding("ctypes")
-        ordered = list(postorder(reached, self._needed_first))
+        unfolding = Unfolding("ctypes", self._root.context._cache("ctypes unfolding"))
+        ordered = list(postorder(reached, self._unsettled_needs))
         for node in ordered:
             if isinstance(node, StructType | ArrayType) and node.children:
                 self._layout.alloc_size(node)
@@ -85,6 +81,9 @@ class _Exporter:
             if node in self._refused:
                 path = path_to([self._root], node, children_of)
                 raise UnsupportedTypeError(f"cannot convert {path}: ctypes {self._refused[node]}")
+
+    def _unsettled_needs(self, node: Type) -> list[Type]:
+        return [it for it in self._needed_first(node) if it not in self._settled]
 
     def _needed_first(self, node: Type) -> list[Type]:
         if node in self._untyped:

@@ -10,6 +10,7 @@ from llvmlite import ir
 from typestore.core.checks import require
 from typestore.core.containment import refuse_self_holders
 from typestore.core.context import Context
+from typestore.core.memos import Memo
 from typestore.core.paths import path_to
 from typestore.core.spelling import brief, brief_body, number_of, spell_name
 from typestore.core.states import StructState
@@ -32,11 +33,10 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
     """
     require(t, Type, "the type")
     require(llvmlite_context, ir.Context, "the llvmlite context")
-    # Types that can no longer change. The keys are weak, as llvmlite has a global context.
-    settled = vars(llvmlite_context).setdefault("_typestore_settled", WeakKeyDictionary())
-    if t in settled:
-        return settled[t]
     with t.context._lock:
+        settled = _exported(t.context, llvmlite_context)
+        if t in settled:
+            return settled[t]
         reached = list(postorder([t], lambda node: () if node in settled else node.children))
         made = {node: settled[node] for node in reached if node in settled}
         structs = [node for node in reached if is_identified(node) and node not in made]
@@ -49,9 +49,17 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
         _refuse_clashes(structs, made)
         for struct in structs:
             _register(struct, made, llvmlite_context)
-        if all(struct.state is not StructState.DECLARED for struct in structs):
-            settled.update(made)
+        settled.keep(made, children_of)
     return made[t]
+
+
+def _exported(context: Context, llvmlite_context: Any) -> Memo:
+    """The key is weak, as llvmlite has a global context, which would keep ours alive."""
+    memos: WeakKeyDictionary[Context, Memo]
+    memos = vars(llvmlite_context).setdefault("_typestore_memos", WeakKeyDictionary())
+    memo: Memo = memos.setdefault(context, Memo(context))
+    memo.refresh(context)
+    return memo
 
 
 def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:

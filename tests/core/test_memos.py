@@ -1,0 +1,91 @@
+"""Whatever was asked before some bodies were set, the answers are those of a new context."""
+
+import ctypes
+import gc
+import weakref
+
+from hypothesis import given
+from hypothesis import strategies as st
+from llvmlite import ir
+
+import typestore as ts
+from typestore import debuginfo
+from typestore.formats import archive, llvm
+from typestore.interop.ctypes import to_ctypes
+from typestore.interop.llvmlite import to_llvmlite
+
+HOST = ts.DataLayout.host()
+NAMES = "abcd"
+
+
+def in_llvmlite(struct, llvmlite_context):
+    to_llvmlite(struct, llvmlite_context)
+    named = [it.name for it in ts.walk(struct) if isinstance(it, ts.StructType)]
+    return [llvmlite_context.identified_types[name].get_declaration() for name in named]
+
+
+def in_ctypes(struct, _):
+    """The field names of the class, and of those that it points at."""
+    made = to_ctypes(struct)
+    pointees = [it._type_ for _, it in made._fields_ if issubclass(it, ctypes._Pointer)]
+    return [len(getattr(it, "_fields_", ())) for it in (made, *pointees)]
+
+
+def in_debug_types(struct, _):
+    nodes = ts.walk(debuginfo.describe(struct, HOST))
+    return {(it.name, it.size_in_bits) for it in nodes if it.tag == "DW_TAG_structure_type"}
+
+
+QUESTIONS = [
+    lambda struct, _: (struct.is_sized, struct.is_scalable),
+    lambda struct, _: llvm.format_body(struct),
+    in_llvmlite,
+    in_ctypes,
+    in_debug_types,
+]
+
+
+def ask(question, struct, llvmlite_context):
+    try:
+        return question(struct, llvmlite_context)
+    except ts.TypeStoreError:
+        return None
+
+
+@given(st.data())
+def test_an_earlier_answer_never_outlives_what_it_rests_on(data):
+    ctx, llvmlite_context = ts.Context(), ir.Context()
+    structs = [ctx.identified(name) for name in NAMES]
+    fields = [ctx.i8, *map(ctx.pointer, structs), *structs, ctx.vector(ctx.i8, 1, scalable=True)]
+    question = data.draw(st.sampled_from(QUESTIONS))
+    for struct in data.draw(st.permutations(structs)):
+        body = data.draw(st.lists(st.sampled_from(fields), min_size=1, max_size=2))
+        way = data.draw(st.sampled_from(["set_body", "builder", "mark_opaque"]))
+        if way == "builder":
+            with ts.StructBuilder(ctx, struct) as builder:
+                for field in body:
+                    builder.add(field)
+        else:
+            struct.set_body(body) if way == "set_body" else struct.mark_opaque()
+        for name in data.draw(st.permutations(NAMES)):
+            fresh = archive.loads(archive.dumps(ctx)).structs[name]
+            expected = ask(question, fresh, ir.Context())
+            assert ask(question, ctx.structs[name], llvmlite_context) == expected
+
+
+def test_a_field_name_that_comes_later_reaches_a_class_deep_inside(ctx):
+    inner = ctx.define("inner", [ctx.i8])
+    outer = ctx.define("outer", [ctx.literal([inner])])
+    to_ctypes(outer)
+    with ts.StructBuilder(ctx, inner) as builder:
+        builder.add(ctx.i8, "x")
+    assert to_ctypes(outer)().f0.f0.x == 0
+
+
+def test_llvmlites_context_does_not_keep_ours_alive():
+    ctx, llvmlite_context = ts.Context(), ir.Context()
+    to_llvmlite(ctx.define("s", [ctx.pointer(ctx.identified("later"))]), llvmlite_context)
+    gone = weakref.ref(ctx)
+    del ctx
+    gc.collect()
+    assert gone() is None and "s" in llvmlite_context.identified_types
