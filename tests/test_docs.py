@@ -11,12 +11,10 @@ from pathlib import Path
 import pytest
 
 import typestore as ts
+from tests.interface import exported, listing
 from tests.support import ROOT, missing
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PUBLIC = ["", ".debuginfo", ".strategies"]
-PUBLIC += [f".formats.{name}" for name in ("llvm", "mlir", "spirv", "archive")]
-PUBLIC += [f".interop.{name}" for name in ("ctypes", "numpy", "llvmlite")]
 
 
 def blocks(page, language):
@@ -93,9 +91,7 @@ def test_links_lead_somewhere():
             ]
 
 
-@pytest.mark.parametrize("name", PUBLIC)
-def test_each_public_name_exists_and_is_documented(name):
-    module = importlib.import_module("typestore" + name)
+def test_each_public_name_is_documented():
     words = set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in PAGES)))
-    assert set(module.__all__) <= words & set(dir(module))
-    assert all(getattr(module, it).__doc__ for it in module.__all__)
+    assert {re.findall(r"\w+", line.partition("(")[0])[-1] for line in listing()} - words == set()
+    assert all(it.__doc__ for _, it in exported())

@@ -5,12 +5,19 @@ import sys
 import pytest
 
 import typestore as ts
+from tests.interface import listing
+from tests.support import SAMPLES
 from typestore import stamp
 
 
 def test_the_build_is_the_one_that_was_asked_for():
     expected = {"compiled": True, "pure": False}.get(os.environ.get("TYPESTORE_BUILD"), ts.COMPILED)
     assert ts.COMPILED is expected is (type(ts.Context.literal).__name__ != "function")
+
+
+def test_nothing_is_public_by_accident_and_nothing_public_is_lost():
+    """A line may be added to the sample, or gain an optional argument. None may go."""
+    assert list(listing()) == (SAMPLES / "interface.txt").read_text().splitlines()
 
 
 def test_importing_loads_only_the_core():

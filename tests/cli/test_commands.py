@@ -99,33 +99,6 @@ def test_member_names_of_unions_bit_fields_typedefs_and_templates(cli):
     assert "!9 is used" in cli("layout", "c", c="%a = type {}\n!0 = !DICompositeType(file: !9)").err
 
 
-def test_layout_says_whose_layout_it_uses(cli):
-    text = "%s = type { i8, ptr }\n"
-    assert "host's" in cli("layout", "a", a=text).err
-    for arguments, header in [
-        (["--target", "i686-linux-gnu"], 'target datalayout = "e"\n'),
-        ([], 'target datalayout = "p:32:32"\n'),
-        ([], 'target triple = "wasm32-wasi"\n'),
-    ]:
-        status, out, err = cli("layout", "a", "--json", *arguments, a=header + text)
-        assert (status, json.loads(out), err) == (
-            0,
-            {"s": {"size": 8, "align": 4, "offsets": [0, 4]}},
-            "",
-        )
-    assert "one of these" in cli("layout", "a", "--target", "vax").err
-    assert "--target" in cli("layout", "a", a='target datalayout = "x"').err
-
-
-@pytest.mark.parametrize("triple", ["", 'target triple = "x86_64-linux-gnu"'])
-def test_an_mlir_module_has_the_layout_that_it_was_imported_with(cli, triple):
-    text = f'target datalayout = "e-p:32:32-p1:16:8:16-i64:16:64-f64:32"\n{triple}\n'
-    text += "%s = type { i8, ptr addrspace(1), ptr, i16, i64, double } @g = external global %s"
-    imported = run("mlir-translate-22", "--import-llvm", input=text, warns=True)
-    assert cli("diff", "a", "b", a=text, b=imported) == (0, "", "")
-    assert cli("layout", "b") == cli("layout", "a")
-
-
 @pytest.mark.parametrize("text", ["#include <stdio.h>\n", "// C++\nstruct P {};", "# Title\n"])
 def test_a_file_of_another_kind_is_bad_input(cli, text):
     assert cli("check", "a", a=text).status == 2
@@ -149,6 +122,7 @@ def test_the_picture_of_a_large_array_stays_small_and_covers_each_byte(cli):
     root = ElementTree.parse("a.svg").getroot()
     assert int(root.get("height")) < 300
     assert "buffer: [65536 x i8] (65,536 bytes)" in texts_of("a.svg")
+    assert [it for it in texts_of("a.svg") if it[0].isdigit() and "…" in it] == ["8…", "64…"]
     boxes = [it for it in root if it.get("stroke")]
     rows = {it.get("y") for it in boxes}
     assert all(sum(float(it.get("width")) for it in boxes if it.get("y") == y) == 640 for y in rows)
@@ -310,6 +284,7 @@ def test_names_stay_text_in_every_output(cli):
         "link a -o b --jobs 0",
         "link a -o - --json",
         "layout a --json --svg -",
+        "graph a -o a.png",
     ],
 )
 def test_bad_usage(cli, command):

@@ -1,7 +1,9 @@
 """What shows only in a real process: pipes, terminals, locales."""
 
 import contextlib
+import json
 import os
+import shlex
 import subprocess
 import sys
 
@@ -66,6 +68,16 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not(unbuffered):
         2,
         b"typestore: error: the output: No space left on device\n",
     )
+
+
+def test_closed_streams(tmp_path):
+    (tmp_path / "a").write_text("%s = type {}")
+    command = shlex.join([*COMMAND, "layout", str(tmp_path / "a"), "--json"])
+    no_out, no_err = (
+        subprocess.run(f"{command} {it}", shell=True, capture_output=True) for it in (">&-", "2>&-")
+    )
+    assert (no_out.returncode, no_out.stderr.count(b"\n")) == (0, 1)
+    assert no_err.returncode == 0 and json.loads(no_err.stdout)["s"]["size"] == 0
 
 
 def test_standard_input_an_empty_file_and_a_locale_that_is_not_utf_8(tmp_path):

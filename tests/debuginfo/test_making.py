@@ -7,6 +7,7 @@ from tests.debuginfo.test_reading import check_both_writers
 from tests.support import DEEP, examples, nested, read, run
 from typestore import debuginfo as di
 from typestore import strategies
+from typestore.formats import archive
 
 
 @pytest.fixture
@@ -70,7 +71,10 @@ def test_refusals(ctx, integer):
         (lambda: di.node(ctx, "DIFile", filename="a"), TypeError, "needs the field 'directory'"),
         (lambda: di.basic_type(ctx, 1, 8, "x"), TypeError, "must be a str"),
         (lambda: di.basic_type(ctx, "a", -8, "x"), ts.InvalidTypeError, "must be from 0"),
-        (lambda: di.basic_type(ctx, "a", 8, "x)\n!9 = "), ts.InvalidTypeError, "not a keyword"),
+        (lambda: di.basic_type(ctx, "a", 8, "x)\n!9 = "), ts.InvalidTypeError, "takes a keyword"),
+        (lambda: di.basic_type(ctx, "a", 8, "signed"), ts.InvalidTypeError, "with DW_ATE_, not"),
+        (lambda: di.composite(ctx, "a", tag="union"), ts.InvalidTypeError, "with DW_TAG_, not"),
+        (lambda: di.composite(ctx, "a", flags="DIFlagPublic | x"), ts.InvalidTypeError, "not 'x'"),
         (lambda: di.pointer_type(ctx, ctx.i8, 64), TypeError, "takes debug nodes"),
         (lambda: di.pointer_type(ts.Context(), integer, 64), ts.ContextMismatchError, "another"),
         (lambda: ctx.literal([integer]), TypeError, "must be a Type"),
@@ -78,6 +82,14 @@ def test_refusals(ctx, integer):
     ]:
         with pytest.raises(error, match=message):
             make()
+
+
+def test_the_nodes_of_a_loaded_context_can_be_found(ctx, integer):
+    owner = di.composite(ctx, "S")
+    owner.set_body([di.member(ctx, "x", integer, offset_in_bits=0)], size_in_bits=32)
+    loaded = archive.loads(archive.dumps(ctx))
+    assert [it.name for it in di.nodes_of(loaded)] == ["S", "int", "x"]
+    assert di.format_llvm(di.nodes_of(loaded)[:1]) == di.format_llvm([owner])
 
 
 def test_verify_reports_a_composite_that_holds_itself(ctx):

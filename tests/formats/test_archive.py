@@ -7,6 +7,7 @@ import signal
 import struct
 import subprocess
 import sys
+from copy import deepcopy
 
 import pytest
 from hypothesis import given
@@ -19,6 +20,13 @@ from typestore.formats import archive, llvm
 from typestore.formats.archive import frame
 
 CONTEXTS = strategies.contexts() | tangles(self_holding=True)
+
+
+def test_a_name_table_is_pickled_and_copied_as_a_view_of_its_context(ctx):
+    point = ctx.define("Point", [ctx.f32])
+    table, twin = pickle.loads(pickle.dumps((ctx.structs, point)))
+    assert list(table.items()) == [("Point", twin)] and table is twin.context.structs
+    assert deepcopy(ctx.structs) is ctx.structs
 
 
 @given(CONTEXTS)

@@ -12,8 +12,6 @@ import typestore
 from typestore.cli import check, convert, diff, graph, layout, link, show
 from typestore.cli.output import BAD_INPUT, UsageError, warn
 
-__all__ = ["main"]
-
 _COMMANDS = (show, layout, graph, check, diff, convert, link)
 _EPILOG = """\
 FILE is LLVM IR text, MLIR text, an archive, or - for standard input; its content decides.
@@ -27,9 +25,7 @@ example: clang -S -emit-llvm server.c && typestore layout server.ll 'struct.*'
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(AttributeError):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _prepare_streams()
     arguments = _parser().parse_args(argv)
     try:
         status: int = arguments.run(arguments)
@@ -51,6 +47,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         warn("error: out of memory")
         return BAD_INPUT
     return status
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        # Python gives None for a stream that the shell has closed.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        with contextlib.suppress(AttributeError):
+            getattr(sys, name).reconfigure(errors="backslashreplace")
 
 
 def _drop_unwritten_output() -> None:

@@ -8,7 +8,10 @@ import sys
 from typestore.cli import inputs, output
 from typestore.cli.show import definitions
 from typestore.core.context import Context
-from typestore.formats import archive, mlir, spirv
+from typestore.core.spelling import quote
+from typestore.formats import archive, spirv
+from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
+from typestore.formats.mlir.writer import module_with
 
 SUMMARY = "write a file's structs in another format"
 
@@ -22,13 +25,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    context = inputs.load(arguments.file).context
+    loaded = inputs.load(arguments.file)
     with inputs.blaming(arguments.file):
-        save(context, arguments.to, arguments.out)
+        save(loaded.context, arguments.to, arguments.out, loaded.data_layout, loaded.triple)
     return output.SUCCESS
 
 
-def save(context: Context, format: str, path: str | None) -> None:
+def save(
+    context: Context,
+    format: str,
+    path: str | None,
+    data_layout: str | None = None,
+    triple: str | None = None,
+) -> None:
+    """Only LLVM IR and MLIR have a place for the data layout and the triple."""
     if format == "archive":
         if path in (None, "-") and sys.stdout.isatty():
             raise output.UsageError("an archive is binary; name a file with -o, or use a pipe")
@@ -36,7 +46,12 @@ def save(context: Context, format: str, path: str | None) -> None:
         return
     structs = list(context.structs.values())
     if format == "llvm":
-        text = definitions(structs)
+        target = {"datalayout": data_layout, "triple": triple}
+        text = "".join(f"target {k} = {quote(v)}\n" for k, v in target.items() if v is not None)
+        text += definitions(structs)
+    elif format == "mlir":
+        target = {DATA_LAYOUT: data_layout, TRIPLE: triple}
+        text = module_with(structs, {k: quote(v) for k, v in target.items() if v is not None})
     else:
-        text = (mlir if format == "mlir" else spirv).format_module(structs)
+        text = spirv.format_module(structs)
     output.write(path, text.encode())

@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs.refuse_stdin_twice(paths)
     files = [(inputs.load(path), path) for path in paths]
     # A file that names no target is taken to be for the other's, so that only real changes show.
-    targeted = [it for it in files if it[0].data_layout is not None or it[0].triple is not None]
+    targeted = [it for it in files if it[0].data_layout is not None or it[0].triple]
     layouts = [inputs.choose_layout(*it, arguments.target) for it in targeted or files[:1]]
     shared = Context()
     old = Build(files[0][0].context, layouts[0], shared)

@@ -18,7 +18,8 @@ SUMMARY = "draw which structs hold, and which point at, which others"
 _MAX_LABEL = 60
 # Graphviz takes minutes to lay out more.
 _MAX_DRAWN = 2_000
-_LEGEND = "solid, with a diamond: holds by value      dashed: points at"
+_LEGEND = "solid, with a diamond: holds by value      dashed: points at      dotted box: no body"
+_OTHER_PICTURES = (".png", ".pdf", ".jpg", ".jpeg", ".gif", ".eps")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.out.lower().endswith(_OTHER_PICTURES):
+        raise output.UsageError("the graph is written as SVG or DOT; end the name in .svg or .dot")
     roots = inputs.select(inputs.load(arguments.file), arguments.names)
     structs = [node for node in walk(*roots) if is_identified(node)]
     data = _dot(structs).encode()

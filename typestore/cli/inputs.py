@@ -38,7 +38,9 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_target(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--target", metavar="TRIPLE", help="such as aarch64-linux-gnu (default: the file's layout)"
+        "--target",
+        metavar="TRIPLE",
+        help="such as aarch64-linux-gnu, or a layout string (default: the file's layout)",
     )
 
 
@@ -135,15 +137,23 @@ def _suggestion(loaded: Loaded, pattern: str) -> str:
 def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
     """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
     if target is not None:
-        return DataLayout.for_target(target)
+        # No triple has a colon, and no layout string that sets a size lacks one.
+        try:
+            return DataLayout(target) if ":" in target else DataLayout.for_target(target)
+        except ParseError as error:
+            raise UsageError(f"--target: {error.message}") from None
     if loaded.data_layout is not None:
         try:
             return DataLayout(loaded.data_layout)
         except ParseError as error:
             raise UsageError(f"{title(path)}: {error.message}; choose one with --target") from None
-    if loaded.triple is not None:
-        with suppress(UnsupportedTypeError):
+    if loaded.triple:
+        try:
             return DataLayout.for_target(loaded.triple)
+        except UnsupportedTypeError as error:
+            raise UsageError(
+                f"{title(path)} has no data layout, so --target is needed: {error}"
+            ) from None
     warn(
         f"{title(path)} has no data layout, so this uses the host's ({host_triple()}); "
         "choose another with --target"

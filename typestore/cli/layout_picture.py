@@ -38,7 +38,7 @@ def draw(placements: Mapping[StructType, Placement | str], word: int) -> str:
         for byte in range(word if placement.size else 0):
             shapes.append(_text(_LEFT + (byte + 0.5) * _WIDTH / word, y - 5, f"+{byte}", "#666"))
         rows = _rows(placement, word)
-        shapes += _offsets(rows, y)
+        shapes += _offsets(rows, word, y)
         for span in placement.spans:
             shapes += _span(span, rows, word, y)
         y += (len(rows) - 1) * _ROW + _MARGIN
@@ -64,9 +64,10 @@ def _rows(placement: Placement, word: int) -> dict[int, int]:
     return {offset: number for number, offset in enumerate([*starts, max(edges)])}
 
 
-def _offsets(rows: dict[int, int], top: int) -> Iterator[str]:
-    for offset, number in list(rows.items())[:-1]:
-        label = str(offset) if offset < 10**9 else f"{offset:.2e}"
+def _offsets(rows: dict[int, int], word: int, top: int) -> Iterator[str]:
+    for (offset, number), (following, _) in pairwise(rows.items()):
+        label = str(offset) if offset < 10**8 else f"{offset:.2e}"
+        label += "…" if following - offset > word else ""
         yield _text(_LEFT - 8, top + number * _ROW + 17, label, "#666", "end")
 
 

@@ -95,7 +95,10 @@ def as_name(name: object) -> str:
 def require(value: object, expected: type, what: str) -> None:
     """Raises TypeError unless the value is of the expected class."""
     if not isinstance(value, expected):
-        raise TypeError(f"{what} must be a {expected.__name__}, not {type(value).__name__}")
+        # llvmlite has a Context and a Type too.
+        is_ours = expected.__module__.startswith(("typestore", "builtins", "collections"))
+        name = expected.__name__ if is_ours else f"{expected.__module__}.{expected.__name__}"
+        raise TypeError(f"{what} must be a {name}, not {type(value).__name__}")
 
 
 def ensure(condition: bool, reason: str) -> None:

@@ -46,7 +46,7 @@ class Context(Primitives):
 
     def __init__(self) -> None:
         Primitives.__init__(self)
-        self._structs = NameTable(self._named, self._lock)
+        self._structs = NameTable(self)
         self._ptr = self.pointer()
 
     def literal(self, body: Iterable[Type], *, packed: bool = False) -> StructType:

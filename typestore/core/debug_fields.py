@@ -51,10 +51,22 @@ KINDS = {
 }
 _MAY_BE_NULL = ("scope", "baseType", "types", "type")
 
+# How the keywords of each field start.
+_KEYWORD_STARTS = {
+    "tag": ("DW_TAG_",),
+    "encoding": ("DW_ATE_",),
+    "language": ("DW_LANG_",),
+    "runtimeLang": ("DW_LANG_",),
+    "cc": ("DW_CC_",),
+    "flags": ("DIFlag",),
+    "spFlags": ("DISPFlag",),
+    "checksumkind": ("CSK_",),
+    "emissionKind": ("NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"),
+    "nameTableKind": ("Default", "GNU", "None", "Apple"),
+}
 _FORMS = {
     "text": "name linkageName filename directory checksum source producer identifier",
-    "word": "tag encoding flags spFlags language runtimeLang emissionKind nameTableKind cc "
-    "checksumkind",
+    "word": " ".join(_KEYWORD_STARTS),
     "bool": "isOptimized exportSymbols isUnsigned defaulted",
     "unsigned": "size align offset line scopeLine runtimeVersion dwarfAddressSpace virtualIndex",
     "signed": "value count lowerBound upperBound stride",
@@ -163,7 +175,7 @@ def _accept_one(
     if form in ("text", "word"):
         if not isinstance(value, str):
             raise TypeError(f"{what} must be a str, not {type(value).__name__}")
-        return Word(value) if form == "word" else as_name(value)
+        return _as_keywords(name, value, what) if form == "word" else as_name(value)
     if form == "bool":
         return bool(value)
     if form == "list":
@@ -173,6 +185,17 @@ def _accept_one(
     number = as_integer(value, what)
     check_range(number, what, 0 if form == "unsigned" else -(2**63), 2**64 - 1)
     return Word(f"i64 {number}") if is_constant else number
+
+
+def _as_keywords(name: str, value: str, what: str) -> Word:
+    starts = _KEYWORD_STARTS[name]
+    for word in value.split("|") if name in ("flags", "spFlags") else [value]:
+        word = word.strip(" ")
+        if not _is_identifier(word) or not (word.startswith(starts) or word.isdigit()):
+            raise InvalidTypeError(
+                f"{what} takes a keyword that starts with {' or '.join(starts)}, not {word[:80]!a}"
+            )
+    return Word(value)
 
 
 def _as_node(value: object, what: str) -> object:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
     from sortedcontainers import SortedList
 
-    from typestore.core.locking import Lock
     from typestore.core.structs import StructType
+    from typestore.core.uniquer import Uniquer
 
 
 def first_free(name: str, is_taken: Callable[[str], bool], passed: MutableMapping[str, int]) -> str:
@@ -44,11 +44,11 @@ class NameTable(Mapping[str, "StructType"]):
     An iterator lists the structs that existed when it was made.
     """
 
-    __slots__ = ("_lock", "_named", "_sorted")
+    __slots__ = ("_context", "_named", "_sorted")
 
-    def __init__(self, named: dict[str, StructType], lock: Lock) -> None:
-        self._named = named
-        self._lock = lock
+    def __init__(self, context: Uniquer) -> None:
+        self._context = context
+        self._named = context._named
         self._sorted: SortedList[str] | None = None
 
     def __getitem__(self, name: str) -> StructType:
@@ -61,18 +61,21 @@ class NameTable(Mapping[str, "StructType"]):
         return len(self._named)
 
     def __iter__(self) -> Iterator[str]:
-        with self._lock:
+        with self._context._lock:
             return iter(list(self._in_order()))
 
     def with_prefix(self, prefix: str) -> Iterator[StructType]:
         """The structs whose names start with `prefix`, in order. Costs O(log n) and the matches."""
         require(prefix, str, "the prefix")
-        with self._lock:
+        with self._context._lock:
             names = takewhile(lambda name: name.startswith(prefix), self._in_order().irange(prefix))
             return iter([self._named[name] for name in names])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} structs by name>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return getattr, (self._context, "structs")
 
     def _in_order(self) -> SortedList[str]:
         from sortedcontainers import SortedList

@@ -54,5 +54,5 @@ def check_length(length: int, max_length: int) -> None:
     if length > max_length:
         raise LimitError(
             f"the text would be longer than {max_length:,} characters, since a shared part is "
-            "spelled out at each use; give the writer a larger max_length=, or use an archive"
+            "spelled out at each use; use a writer with a larger max_length=, or an archive"
         )

@@ -3,6 +3,7 @@
 from typestore.core.debug_nodes import Composite, DebugNode
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
 from typestore.debuginfo.describing import describe
+from typestore.debuginfo.listing import nodes_of
 from typestore.debuginfo.llvm_reader import parse_llvm
 from typestore.debuginfo.llvm_writer import format_llvm
 from typestore.debuginfo.mlir_reader import parse_mlir
@@ -20,6 +21,7 @@ __all__ = [
     "format_mlir",
     "member",
     "node",
+    "nodes_of",
     "parse_llvm",
     "parse_mlir",
     "pointer_type",

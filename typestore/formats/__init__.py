@@ -1,1 +1,3 @@
 """Readers and writers: `from typestore.formats import llvm, mlir, spirv, archive`."""
+
+__all__ = ["archive", "llvm", "mlir", "spirv"]

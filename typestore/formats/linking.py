@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 
@@ -29,12 +30,13 @@ def link_files(
     if isinstance(files, str | bytes | os.PathLike):
         raise TypeError("the files must be an iterable of paths, not one path")
     sources = list(files)
-    futures = [executor.submit(read_context, source) for source in sources] if executor else []
+    # Each is dropped once it is linked, and its context with it.
+    futures = deque([executor.submit(read_context, it) for it in sources] if executor else [])
     dest = Context()
     try:
         for position, source in enumerate(sources):
             try:
-                context = futures[position].result() if futures else read_context(source)
+                context = futures.popleft().result() if futures else read_context(source)
                 result = link(dest, context, on_conflict=on_conflict)
             except TypeStoreError as error:
                 name = f"file {position}" if isinstance(source, bytes) else os.fspath(source)

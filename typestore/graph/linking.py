@@ -77,6 +77,7 @@ def link(dest: Context, source: Context, *, on_conflict: OnConflict = "rename") 
     """
     require(dest, Context, "the destination")
     require(source, Context, "the source")
+    require(on_conflict, str, "on_conflict")
     if on_conflict not in ("rename", "error"):
         raise LinkError(f"on_conflict must be 'rename' or 'error', not {on_conflict!r}")
     # Taken first, so that no thread ever holds the locks of two contexts.

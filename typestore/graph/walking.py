@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import overload
 
 from typestore.core.nodes import Node
@@ -18,5 +18,8 @@ def walk(*roots: Node) -> Iterator[Node]:
     """Each reachable type or debug node once, children first wherever no cycle forbids it."""
     for root in roots:
         if not isinstance(root, Node):
-            raise TypeError(f"each root must be a Type, not {type(root).__name__}")
+            hint = "; write walk(*roots)" if isinstance(root, Iterable) else ""
+            raise TypeError(
+                f"each root must be a Type or a DebugNode, not {type(root).__name__}{hint}"
+            )
     return postorder(roots, children_of)

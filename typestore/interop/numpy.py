@@ -110,7 +110,10 @@ def from_dtype(ctx: Context, dtype: Any, layout: DataLayout) -> Type:
     """
     require(ctx, Context, "the context")
     require(layout, DataLayout, "the layout")
-    root = np.dtype(dtype)
+    try:
+        root = np.dtype(dtype)
+    except (SyntaxError, ValueError) as error:
+        raise TypeError(f"expected a dtype, or what numpy makes one of: {error}") from None
     try:
         converted = _Importer(layout, trust_flags=True).convert(root)
     except UnsupportedTypeError:

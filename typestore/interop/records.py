@@ -27,7 +27,7 @@ class Unfolding:
     def admit(self, node: Type, parts: Iterable[Type]) -> None:
         """Each part has been admitted before."""
         measured = [self._measured[part] for part in parts]
-        depth = 1 + max([depth for depth, _ in measured], default=0)
+        depth = max([1 + depth for depth, _ in measured], default=0)
         count = 1 + sum([count for _, count in measured])
         if depth > MAX_DEPTH or count > MAX_UNFOLDED_PARTS:
             raise LimitError(

@@ -162,7 +162,7 @@ def layout_of(triple: str) -> str:
         if re.fullmatch(target.spellings, triple, re.ASCII):
             return target.layout
     raise UnsupportedTypeError(
-        f"the target {triple[:80]!a} is not known; give its layout string to DataLayout(), or use "
+        f"the target {triple[:80]!a} is not known; give its layout string instead, or use "
         f"one of these: {', '.join(target.triple for target in TARGETS)}"
     )
 

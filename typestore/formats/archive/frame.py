@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 
 from xxhash import xxh3_64_digest
@@ -12,13 +13,17 @@ from typestore.errors import ArchiveError
 MAGIC = b"\x89TYPES\r\n"
 VERSION = 1
 
+# What is left of the magic once a shell has taken it for text, and saved it as UTF-8 or UTF-16.
+_RECODED = re.compile(
+    rb"[\x80-\xff]{1,6}TYPES|\?TYPES|\xff\xfe(?:[\x80-\xff].|.[^\0])T\0Y\0P\0E\0S\0", re.DOTALL
+)
 _HEADER = struct.Struct("<8sIQ")
 _CHECKSUM_SIZE = 8
 
 
 def is_archive(data: bytes) -> bool:
     """Whether the bytes are meant as an archive, however damaged."""
-    return bool(data) and MAGIC.startswith(data[:6])
+    return bool(data) and (MAGIC.startswith(data[:6]) or bool(_RECODED.match(data)))
 
 
 def wrap(content: bytes, version: int = VERSION) -> bytes:
@@ -32,7 +37,10 @@ def unwrap(data: bytes) -> bytes:
     data = bytes(data)
     if not MAGIC.startswith(data[: len(MAGIC)]):
         if is_archive(data):
-            raise ArchiveError("the archive has been altered, as if copied in text mode")
+            raise ArchiveError(
+                "the archive has been altered, as if copied in text mode or by PowerShell's `>`; "
+                "write it with -o, or copy it as binary"
+            )
         raise ArchiveError("this is not a typestore archive: it does not start as one")
     if len(data) < _HEADER.size:
         raise ArchiveError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from typestore.core.checks import as_integer, as_roots, require
 from typestore.core.containment import contained
@@ -29,6 +29,13 @@ def format_type(t: Type, *, max_length: int = MAX_TEXT_LENGTH) -> str:
 
 def format_module(roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH) -> str:
     """A module with an alias for each identified struct that the roots reach."""
+    return module_with(roots, {}, max_length)
+
+
+def module_with(
+    roots: Iterable[Type], attributes: Mapping[str, str], max_length: int = MAX_TEXT_LENGTH
+) -> str:
+    """As `format_module`, with more attributes on the module."""
     starts = as_roots(roots, Type)
     reached = postorder(starts, children_of)
     structs = [node for node in postorder(reached, contained) if is_identified(node)]
@@ -44,8 +51,9 @@ def format_module(roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH) -
         aliases[alias] = None
         lines += (alias, " = ", writer.long_form(struct), "\n")
         writer.use_alias(struct, alias)
+    lines += ("module attributes {", *(f"{name} = {it}, " for name, it in attributes.items()))
     # mlir-opt keeps only the types that something uses.
-    lines += ("module attributes {typestore.structs = [", *separated(aliases), "]} {\n}\n")
+    lines += ("typestore.structs = [", *separated(aliases), "]} {\n}\n")
     return str(join(lines, max_length))
 
 

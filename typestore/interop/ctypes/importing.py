@@ -34,7 +34,8 @@ def from_ctypes(ctx: Context, c_type: Any) -> Type:
     """
     require(ctx, Context, "the context")
     if c_type is not None and not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
-        raise TypeError(f"expected a ctypes class, not {c_type!r:.80}")
+        given = repr(c_type) if isinstance(c_type, type) else f"a {type(c_type).__name__} object"
+        raise TypeError(f"expected a ctypes class, not {given}")
     importer = _Importer()
     converted = importer.convert(c_type)
     return link(ctx, importer.scratch)[converted]

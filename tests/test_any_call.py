@@ -1,0 +1,177 @@
+"""Calls anything public with anything, and feeds the results back in.
+
+A call gives a result, a TypeError or one of our errors. One that fails changes nothing.
+"""
+
+import copy
+import ctypes
+import inspect
+import pickle
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from hypothesis import note, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
+from llvmlite import ir
+
+import typestore as ts
+from tests.interface import exported, members, parameters
+from tests.support import observable, read
+from typestore import debuginfo
+from typestore.formats import archive
+
+# These take paths, or an llvmlite function to write into, and have tests of their own.
+LEFT_OUT = ("archive.save", "archive.load", "link_files", "gep")
+FUNCTIONS = [
+    *(
+        it
+        for name, it in exported()
+        if inspect.isroutine(it) and not name.endswith(LEFT_OUT) and "strategies" not in name
+    ),
+    ts.StructBuilder,
+    lambda text: ts.DataLayout(text),
+]
+PROTOCOLS = (str, repr, hash, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it)))
+START = """
+    %list = type { i32, %list*, void (i8, %later*)* }  %later = type opaque
+    %holder = type <{ i8, [2 x %later] }>  %0 = type { <vscale x 2 x i8> }
+"""
+NAMES = ["list", "later", "list.1", "", "\x000", "a\0b", "\udcff", "\ud800", "f1", "_fields_"]
+NUMBERS = [0, 1, 2, 8, 32, -1, 2**23, 2**32, 2**63, 2**64, 10**5000]
+TEXTS = [
+    *("e", "p:8:8-a:256", "%list*", "%later = type { %holder }", "%later = type { %new* }", START),
+    *('!llvm.struct<"later", (i8)>', '!a = !llvm.struct<"new", opaque>', "\ud800", b"\xff\xfe{"),
+    '!0 = !DICompositeType(name: "c", elements: !{!0, null}, flags: 1, size: "big")',
+    '#a = #llvm.di_basic_type<tag = DW_TAG_base_type, name = "int">',
+]
+JUNK = [None, True, 1.0, "", "i8", b"", (), [None], [[]], {}, object, ir.Context, 10**5000, -1]
+CONSTANTS = {
+    "name": NAMES,
+    "prefix": NAMES,
+    "text": TEXTS,
+    "triple": ["avr", "x86_64-linux-gnu", "vax"],
+    "kind": ["DISubrange", "DISubprogram", "DINamespace", "DIBasicType", "tuple"],
+    "tag": ["DW_TAG_union_type", "0"],
+    "encoding": ["DW_ATE_signed", ""],
+    "on_conflict": ["rename", "error"],
+    "max_length": [0, 100, 10_000],
+    "data": [archive.dumps(read(START)), b"\x89TYPES\r\n"],
+    "c_type": [ctypes.c_int, ctypes.c_char_p * 2, ctypes.Structure, ctypes.Union, ctypes.Array],
+    "dtype": [np.dtype(it) for it in ("i4", "u1,f8", ">i2", "O", "(2,0)f2", [("a", "S3")], [])],
+    "ir_type": [ir.IntType(0), ir.IntType(8), ir.ArrayType(ir.VoidType(), 1), ir.Type()],
+    **dict.fromkeys(
+        ("packed", "opaque", "scalable", "variadic", "names", "opaque_pointers"), (False, True)
+    ),
+    **dict.fromkeys(
+        ("width", "count", "address_space", "vscale", "offset", "size_in_bits", "offset_in_bits"),
+        NUMBERS,
+    ),
+}
+NODES = ts.Type | debuginfo.DebugNode
+CLASSES = {
+    **dict.fromkeys(("ctx", "dest", "source"), ts.Context),
+    **dict.fromkeys(("t", "a", "b", "element", "result"), ts.Type),
+    **dict.fromkeys(("type", "pointee"), NODES),
+    **dict.fromkeys(("s", "struct"), ts.StructType),
+    "key": ts.StructKey,
+    "layout": ts.DataLayout,
+    "llvmlite_context": ir.Context,
+}
+
+
+class AnyCall(RuleBasedStateMachine):
+    @initialize(random=st.randoms(use_true_random=True))
+    def start(self, random):
+        self.random = random
+        ctx, other = read(START), ts.Context()
+        self.contexts = (ctx, other)
+        builder = ts.StructBuilder(ctx, "growing")
+        self.pool = [
+            *(ctx, ctx, ctx, other, other.i8, ctx.structs, ctx.void, ctx.f80, ir.Context()),
+            *ts.walk(*ctx.structs.values()),
+            *(builder, builder.add(ctx.i16, "first"), ts.StructKey.identified("list")),
+            *(
+                ts.DataLayout.host(),
+                debuginfo.composite(ctx, "c"),
+                debuginfo.node(ctx, "DISubrange"),
+            ),
+        ]
+
+    def any(self, wanted):
+        return self.random.choice([it for it in self.pool if isinstance(it, wanted)])
+
+    def some(self, make):
+        return [make() for _ in range(self.random.randrange(4))]
+
+    def argument(self, name, others):
+        choice = self.random.choice
+        if self.random.random() < 0.1:
+            return choice([*JUNK, choice(self.pool)])
+        if name == "source" and "indices" in others:
+            return self.any(ts.Type)
+        if name == "indices":
+            return [0, *self.some(lambda: choice([0, 1, choice(NUMBERS), self.any(ts.Field)]))]
+        if name == "mapping":
+            return dict(self.some(lambda: (self.any(ts.Type), self.any(ts.Type))))
+        if name == "int_params":
+            return self.some(lambda: choice(NUMBERS))
+        if name in ("body", "params", "type_params", "roots", "elements"):
+            wanted = choice([ts.Type, debuginfo.DebugNode]) if name[0] in "re" else ts.Type
+            return self.some(lambda: self.any(wanted))
+        return choice(CONSTANTS[name]) if name in CONSTANTS else self.any(CLASSES[name])
+
+    def call(self, function):
+        wanted = {it.name: it for it in parameters(function) if it.kind is not it.VAR_KEYWORD}
+        arguments, options = [], {}
+        for name, it in wanted.items():
+            if it.kind is it.VAR_POSITIONAL:
+                arguments += self.some(lambda: self.any(NODES))
+            elif it.default is it.empty and it.kind is not it.KEYWORD_ONLY:
+                arguments.append(self.argument(name, wanted))
+            elif it.default is it.empty or self.random.random() < 0.5:
+                options[name] = self.argument(name, wanted)
+        self.attempt(function, *arguments, **options)
+
+    def attempt(self, function, /, *arguments, **options):
+        note(function)
+        before = [observable(ctx) for ctx in self.contexts]
+        try:
+            result = function(*arguments, **options)
+            if isinstance(result, Iterator):
+                result = tuple(result)
+        except (ts.TypeStoreError, TypeError):
+            assert [observable(ctx) for ctx in self.contexts] == before
+            return
+        parts = result.values() if isinstance(result, Mapping) else ()
+        for it in (result, *parts, *(result if isinstance(result, tuple) else ())):
+            if type(it).__module__.startswith("typestore") and not any(it is p for p in self.pool):
+                self.pool.append(it)
+
+    @rule()
+    def a_function(self):
+        self.call(self.random.choice(FUNCTIONS))
+
+    @rule()
+    def a_member(self):
+        owner = self.any(self.random.choice(list(dict.fromkeys(map(type, self.pool)))))
+        for name in self.random.choices(members(type(owner)) or ["__class__"], k=3):
+            if inspect.isroutine(getattr(type(owner), name, None)):
+                self.call(getattr(owner, name))
+            else:
+                self.attempt(getattr, owner, name)
+
+    @rule()
+    def a_protocol(self):
+        self.attempt(self.random.choice(PROTOCOLS), self.any(object))
+
+    def teardown(self):
+        for ctx in getattr(self, "contexts", ()):
+            problems = [it.message for it in ts.verify(ctx)]
+            assert all("holds itself" in it or "no body" in it for it in problems), problems
+            data = archive.dumps(ctx)
+            assert archive.dumps(archive.loads(data)) == data
+
+
+TestAnyCall = AnyCall.TestCase
+TestAnyCall.settings = settings(stateful_step_count=60)
