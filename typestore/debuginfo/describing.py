@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.debug_fields import COMPOSITE
 from typestore.core.debug_nodes import Composite, DebugNode
 from typestore.core.memos import memo_for
@@ -23,6 +24,7 @@ from typestore.debuginfo.constructors import basic_type, composite, member, node
 from typestore.layout.data_layout import DataLayout
 
 
+@without_collections
 def describe(struct: StructType, layout: DataLayout) -> Composite:
     """A composite with a member for each field, and a debug type for all that those reach.
 

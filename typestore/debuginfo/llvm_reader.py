@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.debug_fields import TUPLE, Word
 from typestore.debuginfo.records import Module, Record, realize
@@ -26,6 +27,7 @@ class _Unkept(str):
     """Stands for a value that means nothing outside its module, such as `ptr @g`."""
 
 
+@without_collections
 def parse_llvm(ctx: Context, text: str | bytes) -> Module:
     """Reads the debug types of a `.ll` text into the context, or on an error none."""
     require(ctx, Context, "the context")

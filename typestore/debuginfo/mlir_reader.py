@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.debug_fields import KINDS, TUPLE, Word
 from typestore.debuginfo import mlir_schema as schema
@@ -25,6 +26,7 @@ _NULL_IF_ABSENT = {
 _ALWAYS_DISTINCT = ("DICompileUnit", "DILexicalBlock", "DIGlobalVariable")
 
 
+@without_collections
 def parse_mlir(ctx: Context, text: str | bytes) -> Module:
     """Reads the debug types of a `.mlir` text into the context, or on an error none."""
     require(ctx, Context, "the context")

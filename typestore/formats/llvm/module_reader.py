@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.containment import contained, describe_cycle
 from typestore.core.context import Context
 from typestore.core.spelling import brief, spell_name
@@ -71,6 +72,7 @@ def parse_module(ctx: Context, text: str | bytes, *, opaque_pointers: bool = Fal
     return read_module(ctx, lexer.scan(decode(text)), opaque_pointers, skip_entity)
 
 
+@without_collections
 def read_module(
     ctx: Context, scanner: Scanner, opaque_pointers: bool, on_entity: Callable[[Scanner], None]
 ) -> Module:
@@ -78,6 +80,7 @@ def read_module(
     return transact(ctx, lambda it: _ModuleReader(it, scanner, opaque_pointers).read(on_entity))
 
 
+@without_collections
 def _read_one(
     context: Context,
     text: str | bytes,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.structs import StructType
 from typestore.core.transaction import Transaction, transact
@@ -35,6 +36,7 @@ class Module:
         return f"<MLIR module with {len(self._structs):,} structs>"
 
 
+@without_collections
 def parse_type(ctx: Context, text: str | bytes) -> Type:
     """Reads one type, and defines the structs in it. On an error it defines none."""
     scanner = lexer.scan(decode(text))
@@ -47,6 +49,7 @@ def parse_type(ctx: Context, text: str | bytes) -> Type:
     return transact(ctx, read)
 
 
+@without_collections
 def parse_module(ctx: Context, text: str | bytes) -> Module:
     """Reads every identified struct of a `.mlir` text into the context, or on an error none."""
     scanner = lexer.scan(decode(text))

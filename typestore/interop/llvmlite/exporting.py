@@ -12,13 +12,12 @@ from typestore.core.containment import refuse_self_holders
 from typestore.core.context import Context
 from typestore.core.memos import Memo
 from typestore.core.paths import path_to
-from typestore.core.spelling import brief, brief_body, number_of, spell_name
+from typestore.core.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.core.states import StructState
 from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import children_of, postorder
 from typestore.core.types import FunctionType, Type
 from typestore.errors import RedefinitionError, UnsupportedTypeError
-from typestore.formats.llvm import format_type
 from typestore.interop.llvmlite.importing import LEAVES, Importer
 from typestore.interop.llvmlite.missing import OtherType, pointer_to, printed_as
 
@@ -43,9 +42,12 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
         refuse_self_holders(structs)
         for struct in structs:
             made[struct] = _named(struct, llvmlite_context, t)
+        speller = Speller(opaque_pointers=True)
         for node in postorder(reached, lambda node: () if node in made else node.children):
             if node not in made:
-                made[node] = _unnamed(node, tuple([made[child] for child in node.children]))
+                made[node] = _unnamed(
+                    node, tuple([made[child] for child in node.children]), speller
+                )
         _refuse_clashes(structs, made)
         for struct in structs:
             _register(struct, made, llvmlite_context)
@@ -73,7 +75,7 @@ def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
     return named if name.isprintable() else printed_as(named, spell_name(name))
 
 
-def _unnamed(node: Type, children: tuple[Any, ...]) -> Any:
+def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
     shape = node._shape()
     match shape:
         case ("integer", width):
@@ -95,7 +97,7 @@ def _unnamed(node: Type, children: tuple[Any, ...]) -> Any:
             return ir.FunctionType(children[0], children[1:], variadic)
     if shape in _LEAF_CLASSES:
         return _LEAF_CLASSES[shape]()
-    return OtherType(shape, children, format_type(node, opaque_pointers=True))
+    return OtherType(shape, children, speller.rope([node]))
 
 
 def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:

@@ -8,24 +8,26 @@ from llvmlite import ir
 
 if TYPE_CHECKING:
     from typestore.core.nodes import Shape
+    from typestore.core.ropes import Rope
 
 
 class OtherType(ir.Type):  # type: ignore[misc]  # llvmlite has no annotations
     """A kind that llvmlite has no class for: `x86_fp80`, a target type, a scalable vector."""
 
-    def __init__(self, shape: Shape, children: tuple[Any, ...], text: str) -> None:
+    def __init__(self, shape: Shape, children: tuple[Any, ...], text: str | Rope) -> None:
         self.shape = shape
         self.children = children
         self._text = text
 
     def _to_string(self) -> str:
-        return self._text
+        # Written only now, since to write each level of a deep type would take quadratic time.
+        return str(self._text)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, OtherType) and self._text == other._text
+        return isinstance(other, OtherType) and str(self) == str(other)
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(self.shape)
 
 
 def printed_as(ir_type: Any, text: str) -> Any:
