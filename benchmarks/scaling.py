@@ -113,10 +113,12 @@ def growth() -> None:
     for operation, prepare in graphs.OPERATIONS.items():
         cells = []
         for shape in graphs.SHAPES.values():
-            small, large = (_cost(partial(prepare, shape, count)) for count in (10_000, 100_000))
-            cells.append(
-                f"{large[0] / small[0]:.1f}, {large[1] / small[1]:.1f} ({duration(large[0])})"
-            )
+            sizes = [partial(prepare, shape, count) for count in (10_000, 100_000)]
+            # The sizes take turns, so that a change in the machine's speed falls on both.
+            rounds = [[workload.once(make()) for make in sizes] for _ in range(3)]
+            small, large = (statistics.median(times) for times in zip(*rounds, strict=True))
+            least, most = map(_peak_memory, sizes)
+            cells.append(f"{large / small:.1f}, {most / least:.1f} ({duration(large)})")
         rows.append([operation, *cells])
     print_table(rows)
 
@@ -146,14 +148,13 @@ def verifier() -> None:
     )
 
 
-def _cost(prepare: Callable[[], Callable[[], object]]) -> tuple[float, int]:
-    seconds = min(workload.once(prepare()) for _ in range(3))
+def _peak_memory(prepare: Callable[[], Callable[[], object]]) -> int:
     gc.collect()
     tracemalloc.start()
     prepare()()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds, peak
+    return peak
 
 
 def main() -> None:

@@ -56,6 +56,16 @@ def test_a_chain_that_ends_in_a_declared_struct_and_grows_between_calls(name):
     assert growth(work) < 5
 
 
+def test_the_stable_hash_of_each_level_of_a_literal():
+    def work(size):
+        level = ts.Context().i8
+        for _ in range(size):
+            level = level.context.literal([level])
+            level.get_as_key().hash_key()
+
+    assert growth(work) < 5
+
+
 @pytest.mark.parametrize("depth", [0, 2])
 def test_modules_whose_structs_share_their_stems(depth):
     def work(size):

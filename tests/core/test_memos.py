@@ -4,6 +4,7 @@ import ctypes
 import gc
 import weakref
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from llvmlite import ir
@@ -71,6 +72,31 @@ def test_an_earlier_answer_never_outlives_what_it_rests_on(data):
             fresh = archive.loads(archive.dumps(ctx)).structs[name]
             expected = ask(question, fresh, ir.Context())
             assert ask(question, ctx.structs[name], llvmlite_context) == expected
+
+
+def test_a_struct_that_is_marked_opaque_later_is_checked_again(ctx):
+    llvmlite_context = ir.Context()
+    llvmlite_context.get_identified_type("s").set_body(ir.IntType(8))
+    pointer = ctx.pointer(ctx.identified("s"))
+    to_llvmlite(pointer, llvmlite_context)
+    pointer.pointee.mark_opaque()
+    with pytest.raises(ts.RedefinitionError):
+        to_llvmlite(pointer, llvmlite_context)
+
+
+def test_a_struct_that_is_asked_about_alone_or_only_as_a_culprit(ctx):
+    alone, culprit = ctx.identified("alone"), ctx.identified("culprit")
+    outer = ctx.define("outer", [ctx.pointer(ctx.define("inner", [culprit]))])
+    inner = debuginfo.describe(outer, HOST).members[0].fields["baseType"].fields["baseType"]
+    assert inner.is_declaration and not alone.is_scalable and llvm.format_body(alone) == "opaque"
+    alone.set_body([ctx.vector(ctx.i8, 1, scalable=True), alone])
+    culprit.set_body([ctx.i8])
+    debuginfo.describe(outer, HOST)
+    assert not inner.is_declaration and alone.is_scalable
+    with pytest.raises(ts.UnsupportedTypeError):
+        llvm.format_body(alone)
+    assert not ctx.literal([ctx.identified("none")]).is_scalable
+    assert ctx.literal([ctx.array(alone, 1)]).is_scalable and ctx.literal([alone]).is_scalable
 
 
 def test_a_field_name_that_comes_later_reaches_a_class_deep_inside(ctx):

@@ -3,6 +3,7 @@ import pytest
 import typestore as ts
 from tests.support import cases, observable
 from typestore import StructKey, StructState
+from typestore.formats import llvm
 
 
 def test_every_recorded_sequence_of_mlir_calls():
@@ -69,6 +70,13 @@ def test_the_very_tuple_of_the_body_still_conflicts_in_its_packing(ctx):
     assert ctx.define("s", struct.body) is struct
     with pytest.raises(ts.RedefinitionError):
         ctx.define("s", struct.body, packed=True)
+
+
+def test_nothing_is_packed_unless_it_is_asked_to_be(ctx):
+    assert ctx.new_identified("a", []).is_packed is False
+    llvm.parse_module(ctx, "%b = type opaque")
+    ctx.identified("c")
+    assert ts.verify(ctx) == []
 
 
 def test_a_literal_never_changes(ctx):

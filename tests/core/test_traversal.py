@@ -1,10 +1,11 @@
+import re
 from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from typestore.core.paths import chain
-from typestore.core.traversal import cycles, postorder, shortest_cycle
+from typestore.core.paths import chain, path_to
+from typestore.core.traversal import children_of, cycles, postorder, shortest_cycle
 
 GRAPHS = st.integers(1, 8).flatmap(
     lambda size: st.lists(
@@ -49,6 +50,25 @@ def test_a_cycle_starts_where_the_search_met_it_and_runs_forward():
     graph = [[1, 4], [2], [3], [1], [4], [5]]
     assert list(cycles([0, 5], graph.__getitem__)) == [[1, 2, 3], [4], [5]]
     assert shortest_cycle(1, [1, 2, 3], graph.__getitem__) == [1, 2, 3, 1]
+    assert shortest_cycle(0, [0, 1, 2], [[1, 2], [2], [0]].__getitem__) == [0, 2, 0]
+
+
+def test_a_path_is_a_shortest_one_and_starts_at_a_root(ctx):
+    inner = ctx.literal([ctx.i1])
+    middle = ctx.literal([inner])
+    root = ctx.define("r", [ctx.literal([middle]), inner])
+    assert path_to([root], ctx.i1, children_of) == "%r field 1 → { i1 } field 0 → i1"
+    assert path_to([root, inner], ctx.i1, children_of) == "{ i1 } field 0 → i1"
+
+
+def test_each_kind_of_step_has_its_word(ctx):
+    vector = ctx.vector(ctx.i1, 2)
+    takes = ctx.function(ctx.void, [ctx.i8, ctx.target("t", [ctx.i8, vector])])
+    root = ctx.function(ctx.array(ctx.pointer(takes), 1))
+    steps = path_to([root], ctx.i1, children_of).split(" → ")
+    assert [re.findall(r"[a-z]+(?: \d)?$", step) for step in steps[:-1]] == [
+        [it] for it in ("result", "element", "pointee", "parameter 1", "parameter 1", "element")
+    ]
 
 
 def test_a_long_chain_loses_its_middle():

@@ -2,6 +2,7 @@ import copy
 import enum
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -39,6 +40,20 @@ def test_each_type_is_made_once_and_spelled_as_in_llvm(ctx):
         assert str(made) == text
         assert repr(made) == f"<{type(made).__name__} {text}>"
         assert made.context is ctx
+
+
+def test_a_hit_checks_nothing_and_waits_for_nobody(ctx):
+    first = one_of_each(ctx)
+    # With no role left to it, a child would fail any check.
+    ctx.i8._roles = 0
+    with ThreadPoolExecutor(1) as other_thread, ctx._lock:
+        assert other_thread.submit(one_of_each, ctx).result(timeout=30) == first
+
+
+def test_a_new_context_holds_the_types_that_it_has_attributes_for(ctx):
+    before = ctx.stats()
+    leaves = [it for name in dir(ctx) if isinstance(it := getattr(ctx, name), ts.Type)]
+    assert ctx.stats() == before and len(leaves) == sum(before.values())
 
 
 def test_attributes(ctx):

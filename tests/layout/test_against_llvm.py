@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -87,21 +86,28 @@ def test_generated_types_on_generated_layouts(ask_llvm):
         assert figures(layout, t) == [int(it) for it in answer.split()], (layout, module_for(t))
 
 
-def test_the_target_types_that_llvm_knows(ask_llvm, ctx):
-    texts = """
-        target("spirv.Type", 1, 0, 4)|target("spirv.Type", 1, 4, 0)|target("spirv.Type", 1, 12, 32)
-        target("spirv.Type", 1, 3, 64)|target("spirv.Type", 1, 536870913, 8)|target("spirv.")
-        target("spirv.Literal", 1)|target("spirv.IntegralConstant", i8, 1)|target("spirv")
-        target("dx.Padding", 3, 9)|target("dx.Layout", i8, 4)|target("spirv.Layout", i8, 4)
-        target("spirv.SignedImage")|target("llvm.test.vectorelement")|target("wasm.externref")
-        <3 x target("llvm.test.vectorelement")>|{ target("aarch64.svcount") }|{ i8, x86_amx }
-        target("riscv.vector.tuple", <vscale x 32 x i8>, 2)|[2 x target("aarch64.svcount")]
-        target("riscv.vector.tuple", <vscale x 1 x i8>, 3)|target("amdgcn.named.barrier", 0)
-    """
-    types = [llvm.parse_type(ctx, text) for text in re.split("[|\n]", texts.strip())]
-    for layout in ("", "p:32:32-i8:8:32-i32:64-v128:32-v16:64"):
-        for t, answer in zip(types, ask_llvm((layout, module_for(t)) for t in types), strict=True):
-            assert figures(ts.DataLayout(layout), t) == [int(it) for it in answer.split()], t
+def target_type_cases():
+    lines = Path(__file__).with_name("target_types.jsonl").read_text().splitlines()
+    return [tuple(json.loads(line).values()) for line in lines]
+
+
+def test_every_recorded_target_type(ctx):
+    for layout, text, expected in target_type_cases():
+        assert figures(ts.DataLayout(layout), llvm.parse_type(ctx, text)) == expected, text
+
+
+def test_the_recorded_target_types_are_llvms(ask_llvm):
+    recorded = target_type_cases()
+    answers = ask_llvm((layout, f"declare {text} @f()") for layout, text, _ in recorded)
+    assert [list(map(int, it.split())) for it in answers] == [it[2] for it in recorded]
+
+
+def test_enormous_vectors(ask_llvm, ctx):
+    counts = [2**power + more for power in (26, 29, 31) for more in (0, 1, 2, 8, 16)] + [2**32 - 1]
+    vectors = [ctx.vector(it, count) for it in (ctx.i1, ctx.i8, ctx.i64) for count in counts]
+    types = [*vectors, *(ctx.literal([ctx.i8, it, ctx.i8]) for it in vectors)]
+    for t, answer in zip(types, ask_llvm(("", module_for(t)) for t in types), strict=True):
+        assert figures(ts.DataLayout(""), t) == [int(it) for it in answer.split()], t
 
 
 def test_generated_layout_strings(ask_llvm):

@@ -26,7 +26,7 @@ class StandIn:
 
     __slots__ = ("count", "form", "width")
 
-    def __init__(self, form: str, count: int = 0, width: int = 0) -> None:
+    def __init__(self, form: str, count: int, width: int) -> None:
         self.form = form
         self.count = count
         self.width = width
@@ -59,7 +59,7 @@ def stand_in(of: Type) -> StandIn | None:
     if name in ("spirv.Padding", "dx.Padding"):
         return StandIn("array", integers[0], 8) if integers else None
     if name.startswith(("spirv.", "dx.")):
-        return StandIn("pointer")
+        return StandIn("pointer", 1, 0)
     if name == "aarch64.svcount":
         return StandIn("scalable", 16, 1)
     if name == "riscv.vector.tuple":

@@ -158,5 +158,6 @@ def _array(element: Measure, count: int) -> Measure:
 def _by_exact_size(bits: int, table: dict[int, Alignment], is_scalable: bool) -> Measure:
     """A float or a vector that the layout does not list is aligned to its size, rounded up."""
     natural = 1 << ((bits + 7) // 8 - 1).bit_length()
-    abi, preferred = table.get(bits, (natural, natural))
+    # LLVM looks the size up as a 32-bit number, so an enormous vector can pass for a small one.
+    abi, preferred = table.get(bits % 2**32, (natural, natural))
     return Measure(bits, abi, preferred, is_scalable)

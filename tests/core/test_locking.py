@@ -1,0 +1,60 @@
+"""The lock that compiled code may skip. One thread can try it out in the pure build too."""
+
+import signal
+import threading
+
+import pytest
+
+import typestore as ts
+from typestore.core import locking
+from typestore.core.locking import CountingLock, can_skip, new_lock
+
+
+def test_only_compiled_code_under_the_gil_skips_a_free_lock(monkeypatch):
+    for is_allowed in (False, True):
+        monkeypatch.setattr(locking, "_CAN_SKIP", is_allowed)
+        assert can_skip(new_lock()) is is_allowed
+
+
+def test_a_lock_can_be_skipped_only_while_nobody_holds_it():
+    lock = CountingLock()
+    with lock:
+        with lock:
+            assert not can_skip(lock)
+        assert not can_skip(lock)
+    assert can_skip(lock)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs Unix's timers")
+def test_an_interrupted_wait_is_no_longer_counted():
+    lock, is_held, may_go = CountingLock(), threading.Event(), threading.Event()
+
+    def hold():
+        with lock:
+            is_held.set()
+            may_go.wait()
+
+    holder = threading.Thread(target=hold, daemon=True)
+    holder.start()
+    assert is_held.wait(30)
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            with lock:
+                pass
+        assert not can_skip(lock)
+    finally:
+        signal.signal(signal.SIGALRM, before)
+        may_go.set()
+        holder.join()
+    assert can_skip(lock)
+
+
+def test_names_and_bodies_are_the_same_without_the_lock(monkeypatch):
+    monkeypatch.setattr(locking, "_CAN_SKIP", True)
+    ctx = ts.Context()
+    struct = ctx.identified("s")
+    struct.set_body([ctx.i8], packed=True)
+    assert dict(ctx.structs) == {"s": struct} and ctx.opaque("s") is struct
+    assert (struct.body, struct.is_packed) == ((ctx.i8,), True)
