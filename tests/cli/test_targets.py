@@ -35,6 +35,7 @@ def test_the_option_then_the_layout_then_the_triple(cli, arguments, header):
     ("arguments", "header", "message"),
     [
         (["--target", "vax"], "", "one of these"),
+        (["--target", "e-x"], "", "--target: in the data layout, 'x' is malformed"),
         (["--target", "p:x"], "", "--target: in the data layout, 'p:x' is malformed"),
         ([], 'target datalayout = "x"', "choose one with --target"),
         ([], 'target triple = "vax"', "--target is needed: the target 'vax' is not known"),
@@ -52,13 +53,16 @@ def test_an_unknown_target_is_never_guessed(cli, arguments, header, message):
         f'module @"a b" attributes {{a.b, a.c = [(i8) -> i8, {{x}}], {NARROW}}} {{ {USE} }}',
         f'builtin.module @m attributes {{"llvm.target_triple"="wasm32-\\77asi"}} {{ {USE} }}',
         f"module attributes {{dlti.dl_spec = {SPECIFICATION}}} {{ {USE} }}",
+        f"module attributes {{a.b = [affine_set<(i) : (i <= 4, i >= 0)>], {NARROW}}} {{ {USE} }}",
+        "#entry = #dlti.dl_entry<!llvm.ptr, dense<32> : vector<4xi64>>\n"
+        f"module attributes {{dlti.dl_spec = #dlti.dl_spec<#entry>}} {{ {USE} }}",
         f"#other = {{module}}\n#spec = {SPECIFICATION}\n"
         f"module attributes {{dlti.dl_spec = #spec}} {{ {USE} }}",
     ],
 )
 def test_the_attributes_of_an_mlir_module(cli, text):
     assert size_and_notice(cli, text) == (8, "")
-    generic = run("mlir-opt-22", "--mlir-print-op-generic", input=text)
+    generic = run("mlir-opt-22", "--mlir-print-op-generic", "--mlir-print-debuginfo", input=text)
     assert size_and_notice(cli, generic) == (8, "")
 
 
@@ -69,6 +73,8 @@ def test_the_attributes_of_an_mlir_module(cli, text):
         'target triple = ""\n' + STRUCT,
         f"// module attributes {{{NARROW}}}\nmodule {{ {USE} }}",
         f"module {{ module attributes {{{NARROW}}} {{}} {USE} }}",
+        f"{USE}\nmodule attributes {{{NARROW}}} {{}}",
+        f"module attributes {{{NARROW}}} {{}}\nmodule {{ {USE} }}",
         f"gpu.module @k attributes {{{NARROW}}} {{}} {USE}",
         f"module attributes {{a.b = {{{NARROW}}}}} {{ {USE} }}",
     ],
@@ -84,6 +90,14 @@ def test_an_mlir_module_has_the_layout_that_it_was_imported_with(cli, triple):
     imported = run("mlir-translate-22", "--import-llvm", input=text, warns=True)
     assert cli("diff", "a", "b", a=text, b=imported) == (0, "", "")
     assert cli("layout", "b") == cli("layout", "a")
+
+
+def test_only_vectors_and_aggregates_follow_the_triple(cli):
+    text = (
+        f'module attributes {{dlti.dl_spec = {SPECIFICATION}, llvm.target_triple = "s390x-linux"}}'
+    )
+    converted = cli("convert", "a", "--to", "llvm", a=text + " {}").out
+    assert converted.startswith('target datalayout = "e-p:32:32:32:32-v128:64-a:8:16"')
 
 
 @pytest.mark.parametrize(("format", "judge"), [("llvm", "llvm-as-22"), ("mlir", "mlir-opt-22")])

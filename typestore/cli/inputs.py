@@ -137,9 +137,9 @@ def _suggestion(loaded: Loaded, pattern: str) -> str:
 def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
     """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
     if target is not None:
-        # No triple has a colon, and no layout string that sets a size lacks one.
+        is_layout_string = ":" in target or target.partition("-")[0] in ("e", "E")
         try:
-            return DataLayout(target) if ":" in target else DataLayout.for_target(target)
+            return DataLayout(target) if is_layout_string else DataLayout.for_target(target)
         except ParseError as error:
             raise UsageError(f"--target: {error.message}") from None
     if loaded.data_layout is not None:
