@@ -52,7 +52,7 @@ def test_a_hit_checks_nothing_and_waits_for_nobody(ctx):
 
 def test_a_new_context_holds_the_types_that_it_has_attributes_for(ctx):
     before = ctx.stats()
-    leaves = [it for name in dir(ctx) if isinstance(it := getattr(ctx, name), ts.Type)]
+    leaves = {it for name in dir(ctx) if isinstance(it := getattr(ctx, name), ts.Type)}
     assert ctx.stats() == before and len(leaves) == sum(before.values())
 
 
