@@ -49,7 +49,11 @@ def test_the_range_of_a_number(ctx, field, lowest):
 def test_only_flags_can_be_joined(ctx):
     flags = {"flags": "DIFlagPublic | 64", "spFlags": "DISPFlagVirtual|DISPFlagPure"}
     assert di.node(ctx, "DISubprogram", **flags).fields == flags
-    for wrong in ({"tag": "DW_TAG_a | DW_TAG_b"}, {"flags": "DIFlagA |\tDIFlagB"}):
+    for wrong in (
+        {"tag": "DW_TAG_a | DW_TAG_b"},
+        {"tag": "XDW_TAG_a"},
+        {"flags": "DIFlagA |\tDIFlagB"},
+    ):
         with pytest.raises(ts.InvalidTypeError, match="takes a keyword"):
             di.node(ctx, "DIBasicType", **wrong)
 

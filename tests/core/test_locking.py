@@ -30,7 +30,7 @@ def test_an_interrupted_wait_is_no_longer_counted():
     lock, is_held, may_go = CountingLock(), threading.Event(), threading.Event()
 
     def hold():
-        with lock:
+        with lock, lock:
             is_held.set()
             may_go.wait()
 

@@ -27,8 +27,8 @@ def holds_itself(ctx):
 
 
 MESSAGES = {
-    (lambda c: c.literal([ts.Context().i8])): (
-        "ContextMismatchError: struct field 0 is i8 of another context; make it in this one, "
+    (lambda c: c.literal([c.i8, c.i8, ts.Context().i8])): (
+        "ContextMismatchError: struct field 2 is i8 of another context; make it in this one, "
         "or bring it over with link()"
     ),
     (lambda c: c.integer(1.0)): ("TypeError: an integer's width must be an int, not float"),

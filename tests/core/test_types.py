@@ -56,6 +56,10 @@ def test_a_new_context_holds_the_types_that_it_has_attributes_for(ctx):
     assert ctx.stats() == before and len(leaves) == sum(before.values())
 
 
+def test_pointees_can_be_left_out_of_a_spelling(ctx):
+    assert llvm.format_type(ctx.array(ctx.pointer(ctx.i8), 2), opaque_pointers=True) == "[2 x ptr]"
+
+
 def test_attributes(ctx):
     integers = [ctx.i1, ctx.i8, ctx.i16, ctx.i32, ctx.i64, ctx.i128]
     assert integers == [ctx.integer(width) for width in (1, 8, 16, 32, 64, 128)]
