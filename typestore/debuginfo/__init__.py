@@ -4,10 +4,10 @@ from typestore.core.debug_nodes import Composite, DebugNode
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
 from typestore.debuginfo.describing import describe
 from typestore.debuginfo.listing import nodes_of
-from typestore.debuginfo.llvm_reader import parse_llvm
-from typestore.debuginfo.llvm_writer import format_llvm
-from typestore.debuginfo.mlir_reader import parse_mlir
-from typestore.debuginfo.mlir_writer import format_mlir
+from typestore.debuginfo.llvm.reader import parse_llvm
+from typestore.debuginfo.llvm.writer import format_llvm
+from typestore.debuginfo.mlir.reader import parse_mlir
+from typestore.debuginfo.mlir.writer import format_mlir
 from typestore.debuginfo.records import Module
 
 __all__ = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typestore.core.debug_fields import COMPOSITE, TUPLE, Word
 from typestore.core.debug_nodes import DebugNode
 from typestore.core.spelling import quote, separated
-from typestore.debuginfo import mlir_schema as schema
+from typestore.debuginfo.mlir import schema
 from typestore.errors import UnsupportedTypeError
 
 # MLIR needs a variable's file and line, which LLVM may lack. A bound that is one is left out.

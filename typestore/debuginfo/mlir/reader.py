@@ -8,9 +8,9 @@ from typestore.core.checks import require
 from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.debug_fields import KINDS, TUPLE, Word
-from typestore.debuginfo import mlir_schema as schema
-from typestore.debuginfo.mlir_attributes import Attribute, AttributeReader, DistinctId
-from typestore.debuginfo.mlir_recursion import WRAPPER, check_bound, is_self_reference, recursion_id
+from typestore.debuginfo.mlir import schema
+from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
+from typestore.debuginfo.mlir.recursion import WRAPPER, check_bound, is_self_reference, recursion_id
 from typestore.debuginfo.records import Module, Record, realize
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Scanner

@@ -11,7 +11,7 @@ from typestore.core.debug_fields import COMPOSITE
 from typestore.core.debug_nodes import DebugNode
 from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.core.traversal import cycles, postorder
-from typestore.debuginfo.mlir_spelling import NAMES, pieces
+from typestore.debuginfo.mlir.spelling import NAMES, pieces
 from typestore.errors import LimitError, UnsupportedTypeError
 
 _CAN_BE_RECURSIVE = (COMPOSITE, "DISubprogram")

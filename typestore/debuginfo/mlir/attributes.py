@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from typestore.core.debug_fields import Word
-from typestore.debuginfo.mlir_schema import LISTS
+from typestore.debuginfo.mlir.schema import LISTS
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Nested, Scanner, read_nested
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from typestore.core.paths import chain
-from typestore.debuginfo.mlir_attributes import Attribute, AttributeReader, DistinctId
+from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
 from typestore.formats.scanner import Scanner
 
 # The earlier form, which wraps the type. Without a base type it is the self reference.

@@ -1,0 +1,1 @@
+"""Debug types as LLVM metadata."""
