@@ -241,3 +241,41 @@ def test_a_long_ring(ctx):
     composites = debuginfo.parse_llvm(ctx, "".join(lines)).composites
     assert all(it.is_recursive for it in composites)
     assert len(debuginfo.parse_mlir(ctx, debuginfo.format_mlir(composites[:1])).composites) == count
+
+
+def test_generic_nodes(ctx):
+    text = """
+    !0 = !GenericDINode(tag: 5, operands: {})
+    !1 = !GenericDINode(tag: DW_TAG_label, header: "h", operands: {null, !0, !"x", i32 3, !{}})
+    !2 = !GenericDINode(tag: 5, operands: {!1})
+    !3 = !DICompositeType(tag: DW_TAG_structure_type, elements: !{!0, !1, !2})
+    """
+    run("llvm-as-22", input=text)
+    module = debuginfo.parse_llvm(ctx, text)
+    empty, full, last = module.composites[0].elements
+    assert (empty.fields["operands"], last.fields["operands"], module.skipped) == ((), (full,), ())
+    assert full.fields["operands"][:4] == (None, empty, "x", "i32 3")
+
+
+STUBS = """
+#function_stub = #llvm.di_subprogram<recId = distinct[0]<>{0}>
+#class_stub = #llvm.di_composite_type<recId = distinct[1]<>{0}>
+#pointer = #llvm.di_derived_type<tag = DW_TAG_pointer_type, baseType = #class_stub>
+#class = #llvm.di_composite_type<recId = distinct[1]<>, tag = DW_TAG_class_type, name = "C",
+  scope = #function_stub, elements = #pointer>
+#function = #llvm.di_subprogram<recId = distinct[0]<>, name = "f", linkageName = "f",
+  type = <types = #class>>
+llvm.func @f() loc(fused<#function>["a":1:1])
+"""
+
+
+@pytest.mark.parametrize("more", ["", ", isRecSelf = false", ', name = "stub"'])
+def test_a_stub_stands_for_the_full_node_with_its_id(ctx, more):
+    text = STUBS.format(more)
+    translated = run("mlir-translate-22", "--mlir-to-llvmir", input=text)
+    for module in (debuginfo.parse_mlir(ctx, text), debuginfo.parse_llvm(ctx, translated)):
+        (composite,) = module.composites
+        assert composite.elements[0].fields["baseType"] is composite
+        assert composite.fields["scope"].fields["type"].fields["types"] == (composite,)
+    alone = debuginfo.parse_mlir(ctx, "#a = #llvm.di_subprogram<recId = distinct[0]<>>")
+    assert [node.kind for node in alone.nodes] == ["DISubprogram"]

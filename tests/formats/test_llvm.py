@@ -200,7 +200,6 @@ def test_a_module_that_is_cut_anywhere_gives_an_error_or_a_part():
         (b"BC\xc0\xde5\x14", "llvm-dis"),
         (b"\xde\xc0\x17\x0b\0\0", "llvm-dis"),
         (b"ML\xefR\r", "mlir-opt"),
-        ("%a = type {}".encode("utf-16-le"), "UTF-16 with no byte order mark"),
         (
             "\n%a = type {}".encode("utf-16")[:-1],
             "line 2, column 12: the text is UTF-16, but damaged",
@@ -214,7 +213,9 @@ def test_an_error_gives_the_place_and_the_cause(text, message):
     assert str(caught.value).startswith(f"line {caught.value.line}, column {caught.value.column}: ")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-be"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-be", "utf-16-le", "utf-32-be"]
+)
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, newline):
     text = (EVERY_ENTITY + '%"größe" = type {} ; end').replace("\n", newline)

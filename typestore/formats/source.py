@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import unicodedata
 
 from typestore.errors import LimitError, ParseError
@@ -11,13 +11,6 @@ from typestore.formats.printable import printable
 MAX_SOURCE_LENGTH = 2**30
 
 _EXCERPT_MARGIN = 60
-# The UTF-32 marks come first, since one of them starts with a UTF-16 mark.
-_WIDE_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _BITCODE = "this is LLVM bitcode, not text; turn it into text with llvm-dis"
 # How other files start, once they have been decoded.
 _NOT_TEXT = {
@@ -49,17 +42,14 @@ def decode(source: str | bytes) -> str:
 
 
 def _decode_bytes(data: bytes) -> str:
-    for mark, encoding in _WIDE_ENCODINGS:
-        if data.startswith(mark):
-            try:
-                return data.decode(encoding)
-            except UnicodeDecodeError as error:
-                readable = data[: error.start].decode(encoding, "replace")
-                message = f"the text is {encoding.upper()}, but damaged here: {error.reason}"
-                raise error_at(readable, len(readable), message) from None
-    if data[:8].count(0) == 4 and 4 in (data[0:8:2].count(0), data[1:8:2].count(0)):
-        raise ParseError("this looks like UTF-16 with no byte order mark; save it as UTF-8")
-    return data.decode("utf-8", "surrogateescape")
+    encoding = json.detect_encoding(data)
+    try:
+        # A name in LLVM or MLIR may hold any bytes, so UTF-8 text need not be valid UTF-8.
+        return data.decode(encoding, "surrogateescape" if "utf-8" in encoding else "strict")
+    except UnicodeDecodeError as error:
+        readable = data[: error.start].decode(encoding, "replace")
+        message = f"the text is {encoding.upper()}, but damaged here: {error.reason}"
+        raise error_at(readable, len(readable), message) from None
 
 
 def locate(text: str, offset: int) -> tuple[int, int]:

@@ -87,13 +87,20 @@ class _Reader:
         else:
             raise scanner.unexpected("a metadata node, such as !{...} or !DIFile(...)")
         scanner.advance()
+        return self._fields(record, closer)
+
+    def _fields(self, record: Record, closer: str) -> Nested[Record]:
+        scanner = self._scanner
         scanner.advance()
         self._records.append(record)
         is_listed = record.kind in (TUPLE, "DIExpression")
         fields = record.fields
         while scanner.accept(",") if fields else scanner.token != closer:
             name = str(len(fields)) if is_listed else self._field_name(record)
-            value = yield
+            if name == "operands" and scanner.token == "{":
+                value = yield from self._fields(Record(TUPLE, scanner.start), "}")
+            else:
+                value = yield
             if isinstance(value, _Unkept):
                 record.unkept.append(f"{name} was {value}, which needs its module, and is now null")
             fields[name] = None if isinstance(value, _Unkept) else value

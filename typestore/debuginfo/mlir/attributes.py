@@ -70,7 +70,9 @@ class AttributeReader:
     def _alias(self) -> None:
         scanner = self._scanner
         if scanner.token in self._aliases:
-            raise scanner.error(f"the alias {scanner.describe()} is already defined")
+            message = f"the alias {scanner.describe()} is already defined"
+            earlier = self._aliases[scanner.token].start
+            raise lexer.conflict(scanner, earlier, scanner.start, message)
         alias = scanner.advance()
         scanner.advance()
         if self._at_attribute():

@@ -10,7 +10,13 @@ from typestore.core.context import Context
 from typestore.core.debug_fields import KINDS, TUPLE, Word
 from typestore.debuginfo.mlir import schema
 from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
-from typestore.debuginfo.mlir.recursion import WRAPPER, check_bound, is_self_reference, recursion_id
+from typestore.debuginfo.mlir.recursion import (
+    WRAPPER,
+    check_bound,
+    find_stubs,
+    is_self_reference,
+    recursion_id,
+)
 from typestore.debuginfo.records import Module, Record, realize
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Scanner
@@ -44,8 +50,9 @@ class _Folder:
         self._records: dict[Attribute, Record] = {}
         self._identities: dict[Record, object] = {}
         self._with_id: dict[DistinctId, list[Attribute]] = {}
+        self._self_references = find_stubs(attributes).union(filter(is_self_reference, attributes))
         for attribute in attributes:
-            if not is_self_reference(attribute):
+            if attribute not in self._self_references:
                 self._enter(attribute)
         for attribute, record in self._records.items():
             if attribute.name != WRAPPER:
@@ -73,7 +80,9 @@ class _Folder:
             for copy in copies:
                 if classes[self._records[copy]] != classes[self._records[first]]:
                     line, _ = locate(self._scanner.text, first.start)
-                    raise self._scanner.error_at(
+                    raise lexer.conflict(
+                        self._scanner,
+                        first.start,
                         copy.start,
                         f"distinct[{own}]<> is already the id of a different type, on line {line}",
                     )
@@ -127,7 +136,7 @@ class _Folder:
             return listed
         if isinstance(value, Attribute):
             own = recursion_id(value)
-            if own is not None and is_self_reference(value):
+            if own is not None and value in self._self_references:
                 value = self._with_id[own][0]
             if value not in self._records and value.name != "di_null_type":
                 owner.unkept.append(f"{value} is not known, and is now null")

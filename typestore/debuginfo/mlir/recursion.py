@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typestore.core.paths import chain
+from typestore.core.traversal import postorder
 from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
 from typestore.formats.scanner import Scanner
 
@@ -19,6 +20,27 @@ def is_self_reference(attribute: Attribute) -> bool:
     if attribute.name == WRAPPER:
         return "baseType" not in attribute.parameters
     return attribute.parameters.get("isRecSelf") is True
+
+
+def find_stubs(attributes: list[Attribute]) -> set[Attribute]:
+    """The self references that lack `isRecSelf`, as those of older versions of MLIR do.
+
+    A stub shares its id with a fuller attribute, and either has only that id or lies inside it.
+    """
+    with_id: dict[DistinctId, list[Attribute]] = {}
+    for attribute in attributes:
+        if (own := recursion_id(attribute)) is not None and not is_self_reference(attribute):
+            with_id.setdefault(own, []).append(attribute)
+    stubs: set[Attribute] = set()
+    for group in with_id.values():
+        most = max(len(it.parameters) for it in group)
+        lesser = {it for it in group if len(it.parameters) < most}
+        bare = {it for it in lesser if it.parameters.keys() <= {"recId", "isRecSelf"}}
+        stubs |= bare
+        if lesser != bare:
+            full = [it for it in group if it not in lesser]
+            stubs |= lesser.intersection(postorder(full, Attribute.references))
+    return stubs
 
 
 def check_bound(reader: AttributeReader, scanner: Scanner) -> None:

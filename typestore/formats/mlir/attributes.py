@@ -3,41 +3,57 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from functools import cached_property
 
-from typestore.core.traversal import postorder
 from typestore.formats.mlir import lexer
-from typestore.formats.mlir.lexer import COMMENT, SPACE, STRING
+from typestore.formats.mlir.lexer import COMMENT, CUSTOM_OPERATION, GENERIC_OPERATION, SPACE, STRING
 from typestore.formats.scanner import CLOSERS, Scanner
 
 _INSIDE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
 _OUTSIDE = re.compile(
-    rf"""(?P<generic> ^[ \t]*+ "\w++\.[\w.]++" (?=\s*+\() )
-    | (?P<custom> (?<![-\w$.@\#!%<]) (?: module\b | [a-z_]\w*+\.[a-z_][\w.]*+ ) )
-    | (?-x:{_INSIDE.pattern})""",
-    re.MULTILINE | re.VERBOSE,
+    rf"(?P<operation>{GENERIC_OPERATION}|(?<![-\w$.@#!%<]){CUSTOM_OPERATION})|{_INSIDE.pattern}"
 )
 _AFTER_KEYWORD = re.compile(rf"{SPACE}(?:@(?:{STRING}|[-\w$.]++){SPACE})?attributes{SPACE}\{{")
 # In the generic form, the attributes follow the region.
 _AFTER_REGION = re.compile(rf"{SPACE}\){SPACE}\{{")
-_ALIAS = re.compile(r"#[-\w$]++(?![.<])")
 
 
-def module_attributes(text: str, wanted: Container[str]) -> dict[str, str]:
-    """Each wanted one as its tokens run together, followed by the aliases that it uses."""
-    scanner = lexer.scan(text)
-    scanner.seek(_start_of_attributes(text))
-    attributes = {}
-    while scanner.token not in ("}", ""):
-        name, value = scanner.advance().strip('"'), []
-        scanner.accept("=")
-        while scanner.token not in (",", "}", ""):
-            value.append(_token_or_group(scanner))
-        scanner.accept(",")
-        if name in wanted:
-            attributes[name] = "".join(value)
-    aliases = _aliases(scanner) if any(map(_ALIAS.search, attributes.values())) else {}
-    return {name: _with_aliases(value, aliases) for name, value in attributes.items()}
+class ModuleAttributes:
+    """Each attribute, and each part of one, is held as its text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        items = _items(text, _start_of_attributes(text))
+        self.values = {name.strip('"'): self.resolve(value) for name, value in items}
+
+    def resolve(self, value: str) -> str:
+        """The value behind any aliases, with `#dialect<name<...>>` as `#dialect.name<...>`."""
+        followed = set()
+        while re.fullmatch(r"[#!][-\w$]+", value) and value not in followed:
+            followed.add(value)
+            value = self._aliases.get(value, value)
+        for alias in followed:
+            self._aliases[alias] = value  # so that a long chain is followed only once
+        wrapped = re.fullmatch(r"([#!]\w++)<(.*)>", value, re.DOTALL)
+        return f"{wrapped[1]}.{wrapped[2]}" if wrapped else value
+
+    def parameters(self, value: str) -> list[tuple[str, str]]:
+        """The pairs in `name<key = value, ...>`. An item with no `=` has an empty value."""
+        items = _items(value, value.find("<") + 1)
+        return [(self.resolve(key), self.resolve(item)) for key, item in items]
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        scanner = lexer.scan(self._text)
+        aliases: dict[str, str] = {}
+        for sigil in "#!":
+            for _ in lexer.occurrences(scanner, sigil):
+                name = scanner.advance()
+                if scanner.accept("=") and scanner.token not in CLOSERS:
+                    value = scanner.advance()
+                    value += _token_or_group(scanner) if scanner.token == "<" else ""
+                    aliases.setdefault(name, value)
+        return aliases
 
 
 def _start_of_attributes(text: str) -> int:
@@ -46,15 +62,41 @@ def _start_of_attributes(text: str) -> int:
     while found := (_INSIDE if depth else _OUTSIDE).search(text, offset):
         offset = found.end()
         depth += (found[0] == "{") - (found[0] == "}")
-        if found.lastgroup:
+        if found.lastgroup and not _is_location(text, found.start()):
             if operation:
                 return len(text)
-            operation = found[0].strip()
+            operation = found[0]
             if operation in ("module", "builtin.module"):
                 opening = _AFTER_KEYWORD.match(text, offset)
         elif operation == '"builtin.module"' and not depth and found[0] == "}":
             opening = opening or _AFTER_REGION.match(text, offset)
     return opening.end() if opening else len(text)
+
+
+def _is_location(text: str, start: int) -> bool:
+    """In `loc("name"("file":1:2))`, a name looks like an operation, but it follows a bracket."""
+    before = text[max(start - 16, 0) : start].rstrip()
+    return text[start] == '"' and before.endswith(("(", "[", "<", ",", " at"))
+
+
+def _items(text: str, start: int) -> list[tuple[str, str]]:
+    """The items `key = value` or `key` of a list, each side as its tokens run together."""
+    scanner = lexer.scan(text)
+    scanner.seek(start)
+    items = []
+    while scanner.token not in ("}", ">", ""):
+        key = _tokens_before(scanner, ("=", ",", "}", ">", ""))
+        scanner.accept("=")
+        items.append((key, _tokens_before(scanner, (",", "}", ">", ""))))
+        scanner.accept(",")
+    return items
+
+
+def _tokens_before(scanner: Scanner, ends: tuple[str, ...]) -> str:
+    tokens: list[str] = []
+    while scanner.token not in ends or (scanner.token == ">" and tokens[-1:] == ["-"]):
+        tokens.append(_token_or_group(scanner))
+    return "".join(tokens)
 
 
 def _token_or_group(scanner: Scanner) -> str:
@@ -69,20 +111,3 @@ def _token_or_group(scanner: Scanner) -> str:
             awaited.pop()
         tokens.append(scanner.advance())
     return "".join(tokens)
-
-
-def _aliases(scanner: Scanner) -> dict[str, str]:
-    aliases = {}
-    for _ in lexer.occurrences(scanner, "#"):
-        name = scanner.advance()
-        if scanner.accept("=") and scanner.token[:1] in ("#", '"'):
-            value = scanner.advance()
-            aliases[name] = value + (_token_or_group(scanner) if scanner.token == "<" else "")
-    return aliases
-
-
-def _with_aliases(value: str, aliases: dict[str, str]) -> str:
-    """Each is added once, since to put it in wherever it is used could take exponential space."""
-    used = postorder(_ALIAS.findall(value), lambda it: _ALIAS.findall(aliases.get(it, "")))
-    own = [] if value in aliases else [value]
-    return " ".join([*own, *(aliases.get(it, "") for it in used)])

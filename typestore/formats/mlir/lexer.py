@@ -5,11 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from typestore.errors import ParseError
 from typestore.formats.scanner import COMMON, MAX_DEPTH, Scanner, repeat
 
 STRING = '"' + repeat(r'[^"\\\n\v\f]++|\\.') + '"'
 COMMENT = r"//[^\r\n]*+"
 SPACE = r"[ \t\r\n\0]*+" + repeat(rf"{COMMENT}[ \t\r\n\0]*+")
+# How an operation starts. Only those of the builtin dialect have no dot in their names.
+CUSTOM_OPERATION = r"(?:[a-z_]\w*+\.\w[\w$.]*+|(?:module|unrealized_conversion_cast)\b)"
+GENERIC_OPERATION = rf"{STRING}(?={SPACE}\()"
 FLOATS = {
     "f16": "half",
     "bf16": "bfloat",
@@ -25,6 +29,7 @@ _TOKEN = re.compile(
 )
 _KEYWORDS = ("struct", "array", "ptr", "func", "void")
 _COMMON = COMMON | {*FLOATS, *_KEYWORDS, *(f"!llvm.{it}" for it in _KEYWORDS), "packed", "vector"}
+_SEPARATOR = "// -----"
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
 _SIMPLE_ESCAPES = {b'"': b'"', b"\\": b"\\", b"n": b"\n", b"t": b"\t"}
 
@@ -62,6 +67,16 @@ def take_unsigned(scanner: Scanner, what: str, lowest: int, highest: int) -> int
     if token[:2] == "0x":
         return scanner.take_integer(token[2:], 16, what, lowest, highest)
     return scanner.take_integer(token, 10, what, lowest, highest)
+
+
+def conflict(scanner: Scanner, earlier: int, later: int, message: str) -> ParseError:
+    """The error for two definitions that conflict, perhaps because the text is several in one."""
+    if scanner.text.find(_SEPARATOR, earlier, later) >= 0:
+        message = (
+            f"the parts of this file, which '{_SEPARATOR}' separates, are read as one module and "
+            f"conflict, so put each part in a file of its own: {message}"
+        )
+    return scanner.error_at(later, message)
 
 
 def occurrences(scanner: Scanner, sigil: str) -> Iterator[None]:

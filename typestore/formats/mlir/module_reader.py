@@ -60,6 +60,7 @@ class _ModuleReader:
     def __init__(self, transaction: Transaction, scanner: Scanner) -> None:
         self._scanner = scanner
         self._aliases: dict[str, Type | None] = {}
+        self._defined_at: dict[str, int] = {}
         self._types = TypeReader(transaction, scanner, self._aliases)
         # MLIR spells a struct in full at each use. A text that was read is known by its start.
         self._already_read: dict[str, str] = {}
@@ -88,7 +89,9 @@ class _ModuleReader:
     def _alias(self) -> None:
         scanner = self._scanner
         if scanner.token in self._aliases:
-            raise scanner.error(f"the alias {scanner.describe()} is already defined")
+            message = f"the alias {scanner.describe()} is already defined"
+            raise lexer.conflict(scanner, self._defined_at[scanner.token], scanner.start, message)
+        self._defined_at[scanner.token] = scanner.start
         name = scanner.advance()
         scanner.advance()
         # A function type of MLIR's own starts with a bracket.

@@ -7,6 +7,7 @@ cdef class TypeReader:
     cdef readonly dict structs
     cdef object _transaction, _context, _aliases
     cdef Scanner _scanner
+    cdef dict _first_met_at
     cdef set _enclosing
     cdef bint _short_form_allowed
 

@@ -43,6 +43,7 @@ class TypeReader:
         self._context = transaction.context
         self._scanner = scanner
         self._aliases = aliases
+        self._first_met_at: dict[str, int] = {}
         self._enclosing: set[str] = set()
         self._short_form_allowed = False
 
@@ -155,6 +156,7 @@ class TypeReader:
         if scanner.token[:1] != '"':
             return self._literal()
         name = lexer.take_string(scanner, "the name")
+        first = self._first_met_at.setdefault(name, start)
         is_new = self._transaction.find(name) is None
         struct = self.structs[name] = self._transaction.identified(name)
         if scanner.accept(">"):
@@ -172,7 +174,8 @@ class TypeReader:
         if is_new:
             self._transaction.mark_opaque(struct)
         elif not self._transaction.current(struct).is_opaque:
-            raise scanner.error_at(start, f"{_show(name)} has a body, so it cannot be opaque")
+            message = f"{_show(name)} has a body, so it cannot be opaque"
+            raise lexer.conflict(scanner, first, start, message)
         return struct
 
     def _identified(self, struct: StructType, name: str, start: int) -> Nested[Type]:
@@ -186,7 +189,8 @@ class TypeReader:
         try:
             self._transaction.set_body(struct, fields, packed)
         except RedefinitionError as error:
-            raise self._scanner.error_at(start, str(error)) from None
+            first = self._first_met_at[name]
+            raise lexer.conflict(self._scanner, first, start, str(error)) from None
         return struct
 
     def _literal(self) -> Nested[Type]:
