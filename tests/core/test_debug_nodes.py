@@ -36,12 +36,12 @@ def test_extra_data_is_a_constant_or_a_node(ctx):
         di.node(ctx, "DISubrange", count=other)
 
 
-@pytest.mark.parametrize(("field", "lowest"), [("size", 0), ("count", -(2**63))])
+@pytest.mark.parametrize(("field", "lowest"), [("size", 0), ("stride", -(2**63))])
 def test_the_range_of_a_number(ctx, field, lowest):
-    kind = {"size": "DIBasicType", "count": "DISubrange"}[field]
-    for value in (lowest, 2**64 - 1):
+    kind = {"size": "DIBasicType", "stride": "DISubrange"}[field]
+    for value in (lowest, lowest + 2**64 - 1):
         assert di.node(ctx, kind, **{field: value}).fields == {field: value}
-    for value in (lowest - 1, 2**64):
+    for value in (lowest - 1, lowest + 2**64):
         with pytest.raises(ts.InvalidTypeError, match=f"^the field '{field}' of a {kind} must be"):
             di.node(ctx, kind, **{field: value})
 

@@ -7,6 +7,8 @@ field that it meets, so the tables here bind only the constructors.
 from __future__ import annotations
 
 from typestore.core.checks import as_integer, as_name, check_range
+from typestore.core.debug_keywords import KEYWORDS
+from typestore.core.debug_rules import RANGES, check_keywords, check_node
 from typestore.core.nodes import Node
 from typestore.errors import InvalidTypeError
 
@@ -28,7 +30,7 @@ KINDS = {
         "producer isOptimized runtimeVersion emissionKind enums retainedTypes nameTableKind",
     ),
     "DINamespace": ("scope", "name exportSymbols"),
-    "DIBasicType": ("", "tag name size align encoding flags"),
+    "DIBasicType": ("", "tag name size dataSize align encoding flags"),
     "DIDerivedType": (
         "tag baseType",
         "name file line scope size align offset flags extraData dwarfAddressSpace annotations",
@@ -51,25 +53,11 @@ KINDS = {
 }
 _MAY_BE_NULL = ("scope", "baseType", "types", "type")
 
-# How the keywords of each field start.
-_KEYWORD_STARTS = {
-    "tag": ("DW_TAG_",),
-    "encoding": ("DW_ATE_",),
-    "language": ("DW_LANG_",),
-    "runtimeLang": ("DW_LANG_",),
-    "cc": ("DW_CC_",),
-    "flags": ("DIFlag",),
-    "spFlags": ("DISPFlag",),
-    "checksumkind": ("CSK_",),
-    "emissionKind": ("NoDebug", "FullDebug", "LineTablesOnly", "DebugDirectivesOnly"),
-    "nameTableKind": ("Default", "GNU", "None", "Apple"),
-}
 _FORMS = {
     "text": "name linkageName filename directory checksum source producer identifier",
-    "word": " ".join(_KEYWORD_STARTS),
+    "word": " ".join(KEYWORDS),
     "bool": "isOptimized exportSymbols isUnsigned defaulted",
-    "unsigned": "size align offset line scopeLine runtimeVersion dwarfAddressSpace virtualIndex",
-    "signed": "value count lowerBound upperBound stride",
+    "number": " ".join([*RANGES, "value"]),
     "list": "elements types enums retainedTypes templateParams thrownTypes annotations",
 }
 _FORM_OF = {name: form for form, names in _FORMS.items() for name in names.split()}
@@ -161,6 +149,7 @@ def accept(
     for name in required:
         if name not in fields:
             raise TypeError(f"a {kind} needs the field {name!r}")
+    check_node(kind, fields)
     return fields
 
 
@@ -171,11 +160,14 @@ def _accept_one(
     form = _FORM_OF.get(name, "node")
     is_constant = name == "extraData" or (kind, name) == ("DITemplateValueParameter", "value")
     if is_constant and not isinstance(value, Node):
-        form = "signed"
+        form = "number"
     if form in ("text", "word"):
         if not isinstance(value, str):
             raise TypeError(f"{what} must be a str, not {type(value).__name__}")
-        return _as_keywords(name, value, what) if form == "word" else as_name(value)
+        if form == "text":
+            return as_name(value)
+        check_keywords(name, value, what)
+        return Word(value)
     if form == "bool":
         return bool(value)
     if form == "list":
@@ -183,19 +175,8 @@ def _accept_one(
     if form == "node" or (is_constant and isinstance(value, Node)):
         return _as_node(value, what)
     number = as_integer(value, what)
-    check_range(number, what, 0 if form == "unsigned" else -(2**63), 2**64 - 1)
+    check_range(number, what, *RANGES.get(name, (-(2**63), 2**64 - 1)))
     return Word(f"i64 {number}") if is_constant else number
-
-
-def _as_keywords(name: str, value: str, what: str) -> Word:
-    starts = _KEYWORD_STARTS[name]
-    for word in value.split("|") if name in ("flags", "spFlags") else [value]:
-        word = word.strip(" ")
-        if not _is_identifier(word) or not (word.startswith(starts) or word.isdigit()):
-            raise InvalidTypeError(
-                f"{what} takes a keyword that starts with {' or '.join(starts)}, not {word[:80]!a}"
-            )
-    return Word(value)
 
 
 def _as_node(value: object, what: str) -> object:

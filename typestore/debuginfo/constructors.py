@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from typestore.core.checks import require
+from typestore.core.checks import as_integer, require
 from typestore.core.context import Context
 from typestore.core.debug_fields import COMPOSITE, pack
+from typestore.core.debug_keywords import keywords_in
 from typestore.core.debug_nodes import Composite, DebugNode, accept_fields, new_node, plain_node
+from typestore.core.debug_rules import must_be_distinct
+
+_BIT_FIELD = "DIFlagBitField"
 
 
 def node(ctx: Context, kind: str, /, **fields: object) -> DebugNode:
@@ -19,11 +23,10 @@ def node(ctx: Context, kind: str, /, **fields: object) -> DebugNode:
     require(ctx, Context, "the context")
     require(kind, str, "the kind")
     accepted = accept_fields(ctx, kind, fields)
-    is_definition = "DISPFlagDefinition" in str(accepted.get("spFlags"))
     if kind == "DISubprogram":
         # With no flags at all, LLVM takes a subprogram for a definition.
         accepted.setdefault("spFlags", 0)
-    if kind in (COMPOSITE, "DICompileUnit") or is_definition:
+    if kind == COMPOSITE or must_be_distinct(kind, accepted):
         return _distinct(ctx, kind, accepted, True)
     return plain_node(ctx, *pack(kind, accepted))
 
@@ -61,21 +64,38 @@ def member(
     size_in_bits: int | None = None,
     **fields: object,
 ) -> DebugNode:
-    """A member of a composite. Its size is its type's, unless one is given."""
+    """A member of a composite. Its size is its type's, unless one is given.
+
+    An integer or an enumeration is a bit-field if it has fewer bits than its type, or does not
+    start on a byte: `member(ctx, "mode", unsigned, offset_in_bits=5, size_in_bits=3)`.
+    """
     require(type, DebugNode, "a member's type")
-    size = _size_of(type) if size_in_bits is None else size_in_bits
-    own = {"name": name or None, "baseType": type, "offset": offset_in_bits, "size": size}
+    underlying = _underlying(type)
+    whole = underlying.size_in_bits
+    offset = as_integer(offset_in_bits, "offset_in_bits")
+    size = whole if size_in_bits is None else as_integer(size_in_bits, "size_in_bits")
+    is_scalar = underlying.kind == "DIBasicType" or underlying.tag == "DW_TAG_enumeration_type"
+    if is_scalar and 0 < size <= whole and (size < whole or offset % 8):
+        flags = fields.get("flags")
+        if flags is None:
+            fields["flags"] = _BIT_FIELD
+        elif isinstance(flags, str) and _BIT_FIELD not in keywords_in("flags", flags):
+            fields["flags"] = f"{flags} | {_BIT_FIELD}"
+        # CodeView needs the offset of the word that holds the bits.
+        is_in_one_word = offset % whole + size <= whole
+        fields.setdefault("extraData", offset - offset % (whole if is_in_one_word else 8))
+    own = {"name": name or None, "baseType": type, "offset": offset, "size": size}
     return node(ctx, "DIDerivedType", tag="DW_TAG_member", **own, **fields)
 
 
-def _size_of(type: DebugNode) -> int:
-    """A typedef or a qualifier has no size of its own."""
+def _underlying(type: DebugNode) -> DebugNode:
+    """The type behind typedefs and qualifiers, which have no size of their own."""
     seen = set()
     while not type.size_in_bits and type.kind == "DIDerivedType" and type not in seen:
         seen.add(type)
-        base = type._fields().get("baseType")
+        base = type.fields.get("baseType")
         type = base if isinstance(base, DebugNode) else type
-    return type.size_in_bits
+    return type
 
 
 def _distinct(

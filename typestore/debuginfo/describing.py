@@ -22,6 +22,10 @@ from typestore.core.types import (
 )
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.specification import Specification
+
+# Where two formats have one size, gdb tells them apart by these names.
+_FLOAT_NAMES = {"bfloat": "__bf16", "fp128": "_Float128", "ppc_fp128": "__ibm128"}
 
 
 @without_collections
@@ -101,20 +105,48 @@ def _describe_other(
         is_vector = isinstance(of, VectorType)
         # A vector packs its elements closer than an array does, unless they fill their slots.
         if not is_vector or layout.size_in_bits(of.element) == 8 * layout.alloc_size(of.element):
+            element, stride = described[of.element], 8 * layout.alloc_size(of.element)
+            # DWARF has a stride for this, but gdb 13 crashes on it.
+            if element is not None and 0 < element.size_in_bits < stride:
+                element = _padded(element, brief(of.element), stride, 0, element.size_in_bits)
             return node(
                 context,
                 COMPOSITE,
                 tag="DW_TAG_array_type",
-                baseType=described[of.element],
+                baseType=element,
                 size=bits,
                 flags="DIFlagVector" if is_vector else None,
                 elements=[node(context, "DISubrange", count=of.count)],
             )
     if isinstance(of, IntegerType):
-        encoding = "DW_ATE_boolean" if of.width == 1 else "DW_ATE_signed"
-        return basic_type(context, brief(of), 8 * layout.store_size(of), encoding)
-    encoding = "DW_ATE_float" if isinstance(of, FloatType) else "DW_ATE_unsigned"
-    return basic_type(context, brief(of), bits, encoding)
+        return _describe_integer(of, layout)
+    if isinstance(of, FloatType):
+        return basic_type(context, _FLOAT_NAMES.get(str(of), str(of)), bits, "DW_ATE_float")
+    return basic_type(context, brief(of), bits, "DW_ATE_unsigned")
+
+
+def _describe_integer(of: IntegerType, layout: DataLayout) -> DebugNode:
+    context, name, width, stored = of.context, str(of), of.width, 8 * layout.store_size(of)
+    if width == 1:
+        return basic_type(context, name, stored, "DW_ATE_boolean")
+    bits = 8 * layout.alloc_size(of)
+    # gdb 13 cannot apply a dataSize to more than 8 bytes, so it is avoided where it can be.
+    if width == bits or (width == stored and bits > 64):
+        return basic_type(context, name, stored, "DW_ATE_signed")
+    if width < stored and Specification(str(layout)).is_big_endian:
+        # Here the unused bits come first, and only a bit-field can skip them.
+        whole = basic_type(context, f"i{stored}", stored, "DW_ATE_signed")
+        return _padded(whole, name, bits, stored - width, width)
+    return node(
+        context, "DIBasicType", name=name, size=bits, dataSize=width, encoding="DW_ATE_signed"
+    )
+
+
+def _padded(inner: DebugNode, name: str, size: int, offset: int, width: int) -> DebugNode:
+    """A struct of `size` bits, whose one member has `width` bits at `offset`."""
+    value = member(inner.context, "value", inner, offset_in_bits=offset, size_in_bits=width)
+    tag = "DW_TAG_structure_type"
+    return node(inner.context, COMPOSITE, tag=tag, name=name, size=size, elements=[value])
 
 
 def _complete(

@@ -5,13 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from typestore.core.checks import as_integer, as_roots
-from typestore.core.debug_fields import TUPLE, Word
+from typestore.core.debug_fields import KINDS, TUPLE, Word
 from typestore.core.debug_nodes import DebugNode
+from typestore.core.debug_rules import check_ranges, must_be_distinct
 from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.core.spelling import quote
 from typestore.core.traversal import children_of, postorder
+from typestore.errors import UnsupportedTypeError
 
 _LEADING_FIELDS = {"tag": 0, "name": 1, "filename": 1, "language": 1}
+_TYPES = (
+    *("DIBasicType", "DIDerivedType", "DICompositeType", "DISubroutineType", "DIStringType"),
+    *("DIFixedPointType", "DISubrangeType"),
+)
+_SCOPES = (
+    *("DIFile", "DICompileUnit", "DINamespace", "DIModule", "DISubprogram", "DICommonBlock"),
+    *("DILexicalBlock", "DILexicalBlockFile", *_TYPES),
+)
+# The kinds of node that a field, or each item of a list, may refer to.
+_TARGETS = {
+    "file": ("DIFile",),
+    "unit": ("DICompileUnit",),
+    "scope": _SCOPES,
+    "declaration": ("DISubprogram",),
+    "discriminator": ("DIDerivedType",),
+    "enums": ("DICompositeType",),
+    "retainedTypes": (*_TYPES, "DISubprogram"),
+    "templateParams": ("DITemplateTypeParameter", "DITemplateValueParameter"),
+    **dict.fromkeys(("baseType", "type", "types", "thrownTypes"), _TYPES),
+    **dict.fromkeys(("vtableHolder", "containingType"), _TYPES),
+}
 
 
 def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH) -> str:
@@ -42,17 +65,39 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
 
 def _node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     fields = node._fields()
-    prefix = "distinct !" if node.is_distinct else "!"
+    check_ranges(node, fields)
+    if node.kind in KINDS:
+        _check_references(node, fields)
+    prefix = "distinct !" if node.is_distinct or must_be_distinct(node.kind, fields) else "!"
     if node.kind in (TUPLE, "DIExpression"):
         items = ", ".join(_value(value, numbers, "!") for value in fields.values())
         return f"{prefix}{{{items}}}" if node.kind == TUPLE else f"!DIExpression({items})"
     if not node._is_complete and "DIFlagFwdDecl" not in str(fields.get("flags")):
         fields["flags"] = Word(" | ".join(filter(None, (fields.get("flags"), "DIFlagFwdDecl"))))
+    if node.kind == "GenericDINode" and "operands" in fields:
+        # This one list is written in place, and with no `!`.
+        listed = fields["operands"]
+        operands = listed._fields().values() if isinstance(listed, DebugNode) else ()
+        fields["operands"] = Word(f"{{{', '.join(_value(it, numbers, '!') for it in operands)}}}")
     names = sorted(fields, key=lambda name: _LEADING_FIELDS.get(name, 2))
     # In these two fields a string is a metadata operand, which takes a `!`.
     marks = {"value": "!", "extraData": "!"}
     items = ", ".join(f"{it}: {_value(fields[it], numbers, marks.get(it, ''))}" for it in names)
     return f"{prefix}{node.kind}({items})"
+
+
+def _check_references(node: DebugNode, fields: Mapping[str, object]) -> None:
+    """For one wrong reference, LLVM would discard all of the module's debug information."""
+    for name, value in fields.items():
+        if name in _TARGETS and isinstance(value, DebugNode):
+            is_signature = name == "type" and node.kind == "DISubprogram"
+            kinds = ("DISubroutineType",) if is_signature else _TARGETS[name]
+            for target in value.children if value.kind == TUPLE else [value]:
+                if isinstance(target, DebugNode) and target.kind not in kinds:
+                    raise UnsupportedTypeError(
+                        f"cannot write {node!r}: its {name} refers to {target!r}, "
+                        f"where LLVM takes only {', '.join(kinds)}"
+                    )
 
 
 def _value(value: object, numbers: Mapping[DebugNode, str], string_mark: str) -> str:

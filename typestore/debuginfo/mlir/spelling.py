@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from typestore.core.debug_fields import COMPOSITE, TUPLE, Word
+from typestore.core.debug_keywords import KEYWORDS, keywords_in
 from typestore.core.debug_nodes import DebugNode
+from typestore.core.debug_rules import check_ranges
 from typestore.core.spelling import quote, separated
 from typestore.debuginfo.mlir import schema
 from typestore.errors import UnsupportedTypeError
@@ -14,7 +16,7 @@ NAMES = {it.kind: name for name, it in schema.ATTRIBUTES.items() if name not in 
 
 _TYPES = {"DIBasicType", "DIDerivedType", COMPOSITE, "DISubroutineType", "DIStringType"}
 _LOCAL_SCOPES = {"DISubprogram", "DILexicalBlock", "DILexicalBlockFile"}
-_MAY_REFER_TO = {
+_MAY_REFER_TO: dict[str, set[str]] = {
     "file": {"DIFile"},
     "unit": {"DICompileUnit"},
     "type": {"DISubroutineType"},
@@ -23,6 +25,8 @@ _MAY_REFER_TO = {
     "types": _TYPES,
     "extraData": set(NAMES),
     "elements": set(NAMES),
+    # MLIR takes only an expression for these, and expressions are left out.
+    **{name: set() for name in ("dataLocation", "rank", "allocated", "associated", "stringLength")},
 }
 _DEFAULTS: dict[str, dict[str, object]] = {
     "DIBasicType": {"tag": Word("DW_TAG_base_type"), "name": ""},
@@ -38,10 +42,11 @@ _KNOWN_FLAGS = {name: set(flags.split()) for name, flags in schema.FLAGS.items()
 def pieces(node: DebugNode) -> list[str | DebugNode]:
     """What stands between the angle brackets, but for any id: text, and the nodes in it."""
     fields = {**_DEFAULTS.get(node.kind, {}), **node._fields()}
+    check_ranges(node, fields)
     if node.kind == "DIFile":
         return [f"{quote(str(fields['filename']))} in {quote(str(fields['directory']))}"]
-    if node.kind == "DICompileUnit" and not isinstance(fields.get("language"), Word):
-        raise UnsupportedTypeError(f"{node!r} has no DW_LANG_ language, which MLIR needs")
+    if node.kind == "DICompileUnit" and not _value(node, "language", fields.get("language")):
+        raise UnsupportedTypeError(f"{node!r} has no language that MLIR 22 knows, and needs one")
     if not node._is_complete:
         fields["flags"] = f"{fields.get('flags', '')} | DIFlagFwdDecl"
     written: list[str | DebugNode] = []
@@ -63,18 +68,16 @@ def _value(owner: DebugNode, name: str, value: object) -> list[str | DebugNode]:
             elif name == "types":
                 items.append("#llvm.di_null_type")
         return separated(items)
-    if value is None or allowed:
+    if value is None or name in _MAY_REFER_TO:
         return []
     if name in schema.FLAG_PREFIXES:
-        words = [
-            word.strip().removeprefix(schema.FLAG_PREFIXES[name]) for word in str(value).split("|")
-        ]
+        words = [it.removeprefix(schema.FLAG_PREFIXES[name]) for it in keywords_in(name, value)]
         flags = [word for word in dict.fromkeys(words) if word in _KNOWN_FLAGS[name]]
         return ['"' + "|".join(flags) + '"'] if len(flags) > 1 else [*flags]
-    if isinstance(value, Word):
-        return [_EMISSION_KINDS.get(value, value)] if value.isidentifier() else []
+    if name in KEYWORDS:
+        # MLIR takes no numbers here, and has no word for the tag 0.
+        known = [it for it in keywords_in(name, value)[:1] if it in KEYWORDS[name]]
+        return [_EMISSION_KINDS.get(it, it) for it in known if it != "DW_TAG_null"]
     if isinstance(value, str):
-        return [quote(value)]
-    if name in ("tag", "encoding", "cc"):
-        return []
+        return [] if isinstance(value, Word) else [quote(value)]
     return [f"{value} : i64" if owner.kind == "DISubrange" else str(value).lower()]
