@@ -1,4 +1,4 @@
-"""`python -m toy run FILE` and `python -m toy emit FILE`."""
+"""`python -m toy run FILE`, `python -m toy emit FILE` and `python -m toy spirv FILE`."""
 
 from __future__ import annotations
 
@@ -7,26 +7,38 @@ import signal
 import sys
 from pathlib import Path
 
-from toy.driver import compile_file, run
-from toy.lexer import CompileError
+from toy.driver import compile_file, compile_to_ssa, run
+from toy.gpu import DeviceError
+from toy.gpu.driver import compile_shader, run_on_vulkan
+from toy.lexer import CompileError, Token
 from toy.verifier import VerifyError
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m toy", description="Compile a toy program.")
-    parser.add_argument("command", choices=("run", "emit"), help="run it, or print its LLVM IR")
+    parser.add_argument(
+        "command",
+        choices=("run", "emit", "spirv"),
+        help="run it, print its LLVM IR, or print its kernels as a Vulkan shader",
+    )
     parser.add_argument("file", metavar="FILE", type=Path)
     parser.add_argument("-g", action="store_true", help="describe its structs for a debugger")
     parser.add_argument("--expensive-checks", action="store_true", help="verify after every pass")
+    parser.add_argument(
+        "--device", choices=("cpu", "vulkan"), default="cpu", help="where `run` runs kernels"
+    )
     arguments = parser.parse_args()
+    if arguments.device != "cpu" and arguments.command != "run":
+        parser.error("--device is an option of `run`")
     # Native code never returns to Python to hear of Ctrl-C, and a closed pipe is no error.
     for name in ("SIGINT", "SIGPIPE"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
     try:
-        text = compile_file(
-            arguments.file, expensive_checks=arguments.expensive_checks, debug=arguments.g
-        )
+        _run_command(arguments)
+    except DeviceError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
     except CompileError as error:
         print(error, file=sys.stderr)
         return 2
@@ -36,11 +48,22 @@ def main() -> int:
     except VerifyError as error:
         print(f"internal error: {error}", file=sys.stderr)
         return 70
-    if arguments.command == "run":
-        run(text)
-    else:
-        sys.stdout.write(text)
     return 0
+
+
+def _run_command(arguments: argparse.Namespace) -> None:
+    path, checks = arguments.file, arguments.expensive_checks
+    if arguments.command == "spirv":
+        program = compile_to_ssa(path, expensive_checks=checks)
+        if not program.kernels:
+            raise CompileError(Token("", "", str(path), 1, 1), "this program has no `kernel fn`")
+        sys.stdout.write(compile_shader(program, expensive_checks=checks))
+    elif arguments.device == "vulkan":
+        run_on_vulkan(compile_to_ssa(path, expensive_checks=checks), expensive_checks=checks)
+    elif arguments.command == "run":
+        run(compile_file(path, expensive_checks=checks, debug=arguments.g))
+    else:
+        sys.stdout.write(compile_file(path, expensive_checks=checks, debug=arguments.g))
 
 
 if __name__ == "__main__":

@@ -12,14 +12,19 @@ from toy.thread_locals import THREADS
 from toy.toy_types import LAYOUT
 from typestore.interop.llvmlite import gep, to_llvmlite
 
+LAUNCH = "launch.kernel"
+
 _I32, _I64, _PTR = ir.IntType(32), ir.IntType(64), ir.PointerType()
+_KERNEL = ir.FunctionType(ir.VoidType(), [_PTR, _I64])
 _INTEGER_OPS = {"+": "add", "-": "sub", "*": "mul", "/": "sdiv", "%": "srem"}
 _FLOAT_OPS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv", "%": "frem"}
 
 
-def to_llvm(units: list[ssa.Unit]) -> str:
-    """A module with a `main` that calls the toy's, and that needs only libc."""
+def to_llvm(units: list[ssa.Unit], *, define_launch: bool = True) -> str:
+    """A module with a `main` that calls the toy's. It needs only libc, if it defines `launch`."""
     backend = _Backend()
+    if define_launch:
+        backend.define_launch()
     for unit in units:
         backend.add(unit)
     backend.add_main()
@@ -33,6 +38,9 @@ class _Backend:
         self._printf = ir.Function(module, ir.FunctionType(_I32, [_PTR], var_arg=True), "printf")
         self._calloc = ir.Function(module, ir.FunctionType(_PTR, [_I64, _I64]), "calloc")
         self._memset = ir.Function(module, ir.FunctionType(_PTR, [_PTR, _I32, _I64]), "memset")
+        self._launch = ir.Function(
+            module, ir.FunctionType(ir.VoidType(), [_KERNEL.as_pointer(), _I64]), LAUNCH
+        )
         # Stands for the register that holds the hardware thread's id.
         self._thread = ir.GlobalVariable(module, _I64, "current_thread")
         self._thread.initializer = _I64(0)
@@ -65,6 +73,21 @@ class _Backend:
         builder.call(self.module.globals["toy.main"], [_PTR(None)])
         builder.call(flush, [_PTR(None)])
         builder.ret(_I32(0))
+
+    def define_launch(self) -> None:
+        """On the CPU, a launch is a loop that calls the kernel."""
+        kernel, count = self._launch.args
+        entry, loop, done = (self._launch.append_basic_block() for _ in range(3))
+        builder = ir.IRBuilder(entry)
+        builder.cbranch(builder.icmp_signed(">", count, _I64(0)), loop, done)
+        builder.position_at_end(loop)
+        index = builder.phi(_I64)
+        builder.call(kernel, [_PTR(None), index])
+        following = builder.add(index, _I64(1))
+        index.add_incoming(_I64(0), entry)
+        index.add_incoming(following, loop)
+        builder.cbranch(builder.icmp_signed("<", following, count), loop, done)
+        ir.IRBuilder(done).ret_void()
 
     def _type(self, of: ts.Type) -> Any:
         return to_llvmlite(of, self.module.context)
@@ -139,6 +162,8 @@ class _Backend:
                 return self._cast(operands[0], first.type, instruction.type, name)
             case "call":
                 return builder.call(operands[0], operands[1:], name)
+            case "launch":
+                return builder.call(self._launch, operands)
             case "print":
                 return self._print(instruction.operands)
             case "thread_id":

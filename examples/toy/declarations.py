@@ -10,7 +10,7 @@ from toy.lexer import CompileError, Token, tokenize
 from toy.parser import Node, parse
 from toy.ssa import Function, Global, Unit
 from toy.statements import FunctionEmitter, function_type, initial_value
-from toy.toy_types import builtin_types, resolve, size_of
+from toy.toy_types import builtin_types, resolve, signature, size_of
 
 
 class Program:
@@ -40,7 +40,7 @@ class Program:
                 imported = self.compile(path.parent / node.token.text[1:-1], node.token)
                 _import(unit, imported, node.token)
         _define_structs(unit.ctx, [it for it in nodes if it.kind in ("struct", "packed", "opaque")])
-        named = [it for it in nodes if it.kind in ("function", "global", "thread_local")]
+        named = [it for it in nodes if it.kind in ("function", "kernel", "global", "thread_local")]
         for node in named:
             _declare(unit, node)
         for node in named:
@@ -107,8 +107,12 @@ def _declare(unit: Unit, node: Node) -> None:
     ctx, name = unit.ctx, node.token.text
     if name in unit.symbols:
         raise CompileError(node.token, f"{name} is already defined, at {unit.symbols[name].place}")
-    if node.kind == "function":
-        unit.symbols[name] = Function(ctx.pointer(function_type(ctx, node)), name, node.token)
+    if node.kind in ("function", "kernel"):
+        function = Function(ctx.pointer(function_type(ctx, node)), name, node.token)
+        function.is_kernel = node.kind == "kernel"
+        if function.is_kernel and function.signature is not signature(ctx.void, [ctx.i64]):
+            raise CompileError(node.token, "a kernel takes one int, and returns nothing")
+        unit.symbols[name] = function
     else:
         held = resolve(ctx, node.parts[0])
         size_of(held, node.token)

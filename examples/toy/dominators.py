@@ -24,6 +24,9 @@ class Dominators:
             for block in self._number
         ]
         immediate = _immediate_dominators(parents, sources)
+        blocks = list(self._number)
+        # The closest dominator of each block but the entry.
+        self.immediate = {blocks[at]: blocks[immediate[at]] for at in range(1, len(blocks))}
 
         # Each block gets a range that holds the ranges of the blocks that it dominates.
         count = len(parents)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from llvmlite import binding
 
 from toy.backend import to_llvm
 from toy.declarations import Program
+from toy.gpu.kernels import Kernel, find_kernels
 from toy.lexer import CompileError, Token
 from toy.simplify import bypass_empty_blocks
 from toy.ssa import Function, Unit
@@ -21,21 +24,35 @@ from typestore import debuginfo
 PASSES: list[Callable[[Unit], None]] = [bypass_empty_blocks, lower_thread_locals]
 
 
-def compile_file(path: Path, *, expensive_checks: bool = False, debug: bool = False) -> str:
-    """The whole program as LLVM IR."""
+@dataclass
+class Compiled:
+    """A program in SSA form, after the passes. The last unit is the file that has `main`."""
+
+    units: list[Unit]
+    kernels: list[Kernel]
+
+
+def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
     start = Token("", "", str(path), 1, 1)
     program = Program()
     root = program.compile(path, start)
     main = root.symbols.get("main")
     if not isinstance(main, Function) or main.signature is not signature(root.ctx.void, []):
         raise CompileError(main.place if main else start, "a program needs a plain `fn main()`")
+    kernels = find_kernels(program.units)
     for unit in program.units:
         verify(unit, "emission")
         for run_pass in PASSES:
             run_pass(unit)
             if expensive_checks:
                 verify(unit, run_pass.__name__)
-    return to_llvm(program.units) + "\n" + (_debug_types(root, path) if debug else "")
+    return Compiled(program.units, kernels)
+
+
+def compile_file(path: Path, *, expensive_checks: bool = False, debug: bool = False) -> str:
+    """The whole program as LLVM IR."""
+    units = compile_to_ssa(path, expensive_checks=expensive_checks).units
+    return to_llvm(units) + "\n" + (_debug_types(units[-1], path) if debug else "")
 
 
 def _debug_types(root: Unit, path: Path) -> str:
@@ -54,11 +71,20 @@ def _debug_types(root: Unit, path: Path) -> str:
 
 def run(text: str) -> None:
     """Compiles the IR to native code, and calls its `main`."""
+    with jit(text) as engine:
+        run_main(engine)
+
+
+def jit(text: str) -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     module = binding.parse_assembly(text)
     module.verify()
     machine = binding.Target.from_triple(module.triple).create_target_machine(jit=True)
-    with binding.create_mcjit_compiler(module, machine) as engine:
-        engine.finalize_object()
-        ctypes.CFUNCTYPE(ctypes.c_int32)(engine.get_function_address("main"))()
+    engine = binding.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    return engine
+
+
+def run_main(engine: Any) -> None:
+    ctypes.CFUNCTYPE(ctypes.c_int32)(engine.get_function_address("main"))()

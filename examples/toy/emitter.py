@@ -31,6 +31,8 @@ class Emitter:
         self.function = function
         self.scopes: list[dict[str, Value]] = [{}]
         self.outer = outer
+        # The place of the statement at hand, for instructions that have none of their own.
+        self.place = function.place
         # Each field of the environment, and the address in the outer function that fills it.
         self.captures: dict[ts.Field, Value] = {}
         self.environment = ts.StructBuilder(self.ctx, f"{function.name}.env") if outer else None
@@ -45,8 +47,16 @@ class Emitter:
         self.block = block
         return block
 
-    def add(self, op: str, result: ts.Type, *operands: Value, detail: Any = None) -> Instruction:
+    def add(
+        self,
+        op: str,
+        result: ts.Type,
+        *operands: Value,
+        detail: Any = None,
+        at: Token | None = None,
+    ) -> Instruction:
         instruction = self.function.make(op, result, *operands, detail=detail)
+        instruction.place = at or self.place
         self.block.instructions.append(instruction)
         return instruction
 
@@ -62,7 +72,7 @@ class Emitter:
 
     def load(self, address: Value, place: Token) -> Value:
         check_copyable(pointee(address), place)
-        return self.add("load", pointee(address), address)
+        return self.add("load", pointee(address), address, at=place)
 
     def store(self, value: Value, address: Value) -> Value:
         self.add("store", self.ctx.void, value, address)
@@ -70,7 +80,9 @@ class Emitter:
 
     def spill(self, value: Value, place: Token) -> Value:
         """A new stack slot that holds the value."""
-        return self.store(value, self.add_to_entry("alloca", self.pointer_to(value.type, place)))
+        slot = self.add_to_entry("alloca", self.pointer_to(value.type, place))
+        self.add("store", self.ctx.void, value, slot, at=place)
+        return slot
 
     def pointer_to(self, held: ts.Type, place: Token) -> ts.Type:
         if held is self.ctx.ptr or held is self.ctx.void:

@@ -48,7 +48,8 @@ class ExpressionEmitter(Emitter):
                 return self.address(operand, must_be_variable=True)
             case "new", [operand]:
                 held = self.value(operand)
-                return self.store(held, self.add("new", self.pointer_to(held.type, token)))
+                memory = self.add("new", self.pointer_to(held.type, token), at=token)
+                return self.store(held, memory)
             case "!", [operand]:
                 return self._binary("==", self.typed(operand, ctx.i1), Literal(ctx.i1, 0), token)
             case "-", [operand]:
@@ -180,7 +181,12 @@ class ExpressionEmitter(Emitter):
         )
         if is_free and token.text == "thread_id":
             self._arguments(arguments, (), token)
-            return self.add("thread_id", ctx.i64)
+            return self.add("thread_id", ctx.i64, at=token)
+        if is_free and token.text == "launch":
+            kernel = self._function(arguments[0]) if len(arguments) == 2 else None
+            if kernel is None or not kernel.is_kernel:
+                raise CompileError(token, "launch takes the name of a `kernel fn`, and a count")
+            return self.add("launch", ctx.void, kernel, self.typed(arguments[1], ctx.i64), at=token)
         if is_free and token.text == "run_on":
             task_type = closure_type(signature(ctx.void, []))
             thread, task = self._arguments(arguments, (ctx.i64, task_type), token)
@@ -198,7 +204,7 @@ class ExpressionEmitter(Emitter):
         if called.result is not ctx.void:
             size_of(called.result, token)
         values = self._arguments(arguments, called.params[1:], token)
-        return self.add("call", called.result, code, environment, *values)
+        return self.add("call", called.result, code, environment, *values, at=token)
 
     def _open(self, closure: Value, place: Token) -> tuple[Value, Value]:
         if not isinstance(closure.type, ts.StructType) or not closure_signature(closure.type):

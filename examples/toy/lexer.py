@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass
 
 _KEYWORDS = """
-    as else false fn global if import let new null opaque packed print return sizeof struct
-    thread_local true while
+    as break continue else false fn global if import let new null opaque packed print return
+    sizeof struct thread_local true while
 """
 _TOKEN = re.compile(
     r"""(?P<skip>   [ \t]+ | //[^\n]* )
-      | (?P<break>  \n )
+      | (?P<line>   \n )
       | (?P<float>  (?<!\.) \d+ \. \d+ )
       | (?P<int>    \d+ )
       | (?P<name>   [A-Za-z_] \w* )
@@ -55,7 +55,7 @@ def tokenize(data: bytes, file: str) -> list[Token]:
             problem = "this string is never closed" if is_quote else f"stray {text[offset]!a}"
             raise CompileError(Token("", "", file, line, column), problem)
         kind, offset = match.lastgroup or "", match.end()
-        if kind == "break":
+        if kind == "line":
             line, line_start = line + 1, offset
         elif kind != "skip":
             kind = match[0] if kind == "mark" or match[0] in keywords else kind

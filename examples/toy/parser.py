@@ -81,6 +81,11 @@ class _Parser:
             return self._ended(Node(storage.kind, typed.token, parts))
         if self._accept("fn"):
             return self._function("function", self._expect("name", "a name"))
+        # This word is special only here, so it can still name a variable.
+        if self.next.text == "kernel":
+            self._tokens.pop()
+            self._expect("fn")
+            return self._function("kernel", self._expect("name", "a name"))
         kind = "packed" if self._accept("packed") else "struct"
         self._expect("struct", "a declaration")
         name = self._expect("name", "a name")
@@ -130,6 +135,8 @@ class _Parser:
             return Node("if", token, (condition, body, self._after("else", self._statement)))
         if token.kind == "{":
             return self._block()
+        if self._accept("break", "continue"):
+            return self._ended(Node(token.kind, token))
         if self._accept("return"):
             values = () if self.next.kind == ";" else (self._expression(),)
             return self._ended(Node("return", token, values))

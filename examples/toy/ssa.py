@@ -68,6 +68,7 @@ class Instruction(Value):
     | arithmetic, compare | left, right | the operator |
     | cast; print | value; values | |
     | call | function, arguments | |
+    | launch | kernel, count | |
     | thread_id; switch_thread | ; the new id | |
     | phi | a value for each block | where each comes from |
     | jump; branch; return | ; condition; at most one value | where to go |
@@ -78,12 +79,17 @@ class Instruction(Value):
     name: str
     detail: Any = None
     blocks: list[Block] = field(default_factory=list)
+    place: Token | None = None
 
 
 @dataclass(eq=False)
 class Block:
+    """Only the structurizer (in `gpu/`) sets `merge` and `continue_target`."""
+
     name: str
     instructions: list[Instruction] = field(default_factory=list)
+    merge: Block | None = field(default=None, repr=False)
+    continue_target: Block | None = field(default=None, repr=False)
 
     @property
     def successors(self) -> list[Block]:
@@ -103,6 +109,8 @@ class Function(Constant):
     place: Token
     blocks: list[Block] = field(default_factory=list)
     names_used: int = 0
+    is_kernel: bool = False
+    is_structured: bool = False
 
     @property
     def signature(self) -> ts.FunctionType:
@@ -117,6 +125,12 @@ class Function(Constant):
     def make(self, op: str, result: ts.Type, *operands: Value, detail: Any = None) -> Instruction:
         """An instruction with a name of its own, which is in no block yet."""
         return Instruction(result, op, list(operands), self.new_name(op), detail)
+
+    def jump_block(self, stem: str, *target: Block) -> Block:
+        """A block that only jumps, and is not in `blocks` yet. Its target may be set later."""
+        jump = self.make("jump", self.type.context.void)
+        jump.blocks = list(target)
+        return Block(self.new_name(stem), [jump])
 
     def predecessors(self) -> dict[Block, list[Block]]:
         found: dict[Block, list[Block]] = {block: [] for block in self.blocks}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import typestore as ts
 from toy.expressions import ExpressionEmitter
 from toy.lexer import CompileError
 from toy.parser import Node
-from toy.ssa import Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
+from toy.ssa import Block, Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
 from toy.toy_types import check_copyable, closure_type, is_number, resolve, show, signature, size_of
 
 
@@ -29,7 +31,16 @@ def initial_value(unit: Unit, variable: Global, node: Node) -> Value:
     return value
 
 
+@dataclass
+class _Loop:
+    test: Block
+    done: Block
+    has_break: bool = False
+
+
 class FunctionEmitter(ExpressionEmitter):
+    _loop: _Loop | None = None
+
     def emit(self, node: Node) -> None:
         _, body, *params = node.parts
         first = self.start(self.new_block("body"))
@@ -61,15 +72,16 @@ class FunctionEmitter(ExpressionEmitter):
 
         environment: Value = Literal(ctx.ptr)
         if inner.captures:
-            memory = self.add("new", ctx.pointer(struct))
+            memory = self.add("new", ctx.pointer(struct), at=node.token)
             for field, source in inner.captures.items():
                 self.store(self.load(source, node.token), self.field_address(memory, field))
             environment = self.add("cast", ctx.ptr, memory)
         return self.aggregate(closure_type(function.signature), [function, environment])
 
     def _statement(self, node: Node) -> bool:
-        """Emits it, and tells whether it always returns."""
+        """Emits it, and tells whether it never goes on to the next statement."""
         ctx, token = self.ctx, node.token
+        self.place = token
         match node.kind, node.parts:
             case "none", _:
                 pass
@@ -88,15 +100,14 @@ class FunctionEmitter(ExpressionEmitter):
             case "if", [condition, *arms]:
                 return self._if(condition, arms)
             case "while", [condition, body]:
-                test, loop, done = map(self.new_block, ("test", "loop", "done"))
-                self.jump(test)
-                self.start(test)
-                self.branch(self.typed(condition, ctx.i1), loop, done)
-                self.start(loop)
-                self._statement(body)
-                self.jump(test)
-                self.start(done)
-                return condition.kind == "true"
+                return self._while(condition, body)
+            case "break" | "continue", _:
+                if self._loop is None:
+                    raise CompileError(token, f"this {token.text} is not in a loop")
+                self._loop.has_break |= node.kind == "break"
+                self.jump(self._loop.done if node.kind == "break" else self._loop.test)
+                self.start(self.new_block("unreachable"))
+                return True
             case "return", values:
                 result = self.function.signature.result
                 if bool(values) == (result is ctx.void):
@@ -129,6 +140,20 @@ class FunctionEmitter(ExpressionEmitter):
             self.jump(join)
         self.start(join)
         return all(returns)
+
+    def _while(self, condition: Node, body: Node) -> bool:
+        test, first, done = map(self.new_block, ("test", "loop", "done"))
+        self.jump(test)
+        self.start(test)
+        self.branch(self.typed(condition, self.ctx.i1), first, done)
+        self.start(first)
+        outer = self._loop
+        self._loop = loop = _Loop(test, done)
+        self._statement(body)
+        self._loop = outer
+        self.jump(test)
+        self.start(done)
+        return condition.kind == "true" and not loop.has_break
 
     def _printable(self, node: Node) -> Value:
         if node.kind == "string":

@@ -93,9 +93,7 @@ class _Rewriter:
         return new_blocks
 
     def _split_edge(self, source: Block, target: Block) -> Block:
-        jump = self._function.make("jump", self._ctx.void)
-        jump.blocks = [target]
-        between = Block(self._function.new_name("edge"), [jump])
+        between = self._function.jump_block("edge", target)
         source.successors[source.successors.index(target)] = between
         for phi in target.phis:
             phi.blocks[phi.blocks.index(source)] = between

@@ -6,6 +6,7 @@ from collections import Counter
 
 import typestore as ts
 from toy.dominators import Dominators
+from toy.gpu.structured_rules import broken_rules
 from toy.ssa import TERMINATORS, Block, Function, Instruction, Parameter, Unit, pointee
 
 
@@ -42,6 +43,9 @@ class _Verifier:
             ends = [it.op in TERMINATORS for it in block.instructions]
             self._require(sum(ends) == 1 and ends[-1], block, "must end in its only terminator")
             self._require(known.issuperset(block.successors), block, "jumps out of the function")
+        if self._function.is_structured:
+            for block, problem in broken_rules(blocks):
+                self._require(False, block, problem)
         dominators = Dominators(blocks[0], self._predecessors)
         for block in blocks:
             earlier: set[Instruction] = set()
@@ -113,6 +117,9 @@ class _Verifier:
                 return isinstance(result, ts.IntegerType | ts.FloatType)
             case "call", [ts.PointerType(pointee=ts.FunctionType() as called), *arguments]:
                 return result is called.result and tuple(arguments) == called.params
+            case "launch", [_, count]:
+                kernel = instruction.operands[0]
+                return isinstance(kernel, Function) and kernel.is_kernel and count is ctx.i64
             case "phi", _:
                 return types == [result] * len(instruction.blocks)
             case "print", _:

@@ -58,6 +58,11 @@ LIBRARIES = {
         ("fn main() { ^1 = 2; }", "has no address"),
         ("fn main() { print(^main); }", "fn() cannot be printed"),
         ("fn ^f() -> int { if (true) { return 1; } }", "can end without returning int"),
+        ("fn ^f() -> int { while (true) { break; } }", "can end without returning int"),
+        ("fn main() { ^break; }", "this break is not in a loop"),
+        ("fn main() { while (true) { fn() { ^continue; }; } }", "this continue is not in a loop"),
+        ("kernel fn ^k(i: i32) {}", "a kernel takes one int, and returns nothing"),
+        ("fn f(i: int) {} fn main() { ^launch(f, 1); }", "the name of a `kernel fn`"),
         ("fn ^main(x: int) {}", "needs a plain `fn main()`"),
         ("struct S { a: ^T }", "there is no type called T"),
         ("struct S {}\nstruct ^S {}", "the type S is already defined, at "),
@@ -84,7 +89,11 @@ LIBRARIES = {
     ],
 )
 def test_an_error_has_file_line_column_and_cause(tmp_path, source, cause):
-    """In each source, `^` stands where the error should point."""
+    check_error(tmp_path, source, cause)
+
+
+def check_error(tmp_path, source, cause):
+    """In the source, `^` stands where the error should point."""
     for name, text in LIBRARIES.items():
         (tmp_path / f"{name}.toy").write_text(text)
     path = tmp_path / "main.toy"

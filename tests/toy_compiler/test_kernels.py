@@ -1,0 +1,130 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT
+from tests.toy_compiler import random_programs
+from tests.toy_compiler.test_programs import check_error, toy
+from tests.toy_compiler.test_structurizer import validate, vulkan
+
+EXAMPLE = ROOT / "examples/toy/programs/kernels.toy"
+
+
+def printed(*arguments):
+    done = toy(*arguments)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode()
+
+
+def on_both_devices(path):
+    validate(printed("spirv", "--expensive-checks", path))
+    vulkan()
+    on_cpu = printed("run", path)
+    assert printed("run", "--device", "vulkan", path) == on_cpu
+    return on_cpu
+
+
+def test_random_kernels_print_the_same_on_vulkan(tmp_path):
+    path = tmp_path / "main.toy"
+    path.write_text(random_programs.program(range(10)))
+    assert len(set(on_both_devices(path).splitlines())) > 90
+
+
+def test_numbers_imports_and_counts_are_the_same_on_vulkan(tmp_path):
+    (tmp_path / "library.toy").write_text("""
+        struct Point { x: f32, on: bool }
+        global origin: Point = Point { x: 0.5, on: true };
+        fn moved(by: f32) -> Point { return Point { x: origin.x + by, on: !origin.on }; }
+    """)
+    (tmp_path / "main.toy").write_text("""
+        import "library.toy";
+        global given: (int, float, float) = (-7, -7.5, 0.0);
+        global out: (int, int, float, i8, i16, i32, bool, bool, f32, Point, int);
+        global last: [3]int;
+        kernel fn numbers(i: int) {
+            let n = given.0;
+            let nan = given.2 / given.2;
+            let zeros: [2]Point;
+            out = (
+                n / 2, n % 2, given.1 % 2.0, (n * 40) as i8, n as i16 * 5000, given.1 as i32,
+                nan != nan, nan < 1.0, true as f32 + zeros[1].x, moved(0.1), n * 9000000000
+            );
+        }
+        kernel fn many(i: int) { if (i >= 4999998) { last[i - 4999998] = i; } }
+        kernel fn idle(i: int) {}
+        fn main() {
+            launch(numbers, 0); launch(numbers, -1); launch(idle, 1);
+            print(out.0);
+            launch(numbers, 1); launch(many, 5000000);
+            print(out.0, out.1, out.2, out.3, out.4, out.5, out.6, out.7, out.8, out.9.x, out.9.on);
+            print(out.10, last[0], last[1], last[2]);
+        }
+    """)
+    assert on_both_devices(tmp_path / "main.toy").splitlines() == [
+        "0",
+        "-3 -1 -1.5 -24 30536 -7 true false 1 0.6 false",
+        "-63000000000 4999998 4999999 0",
+    ]
+
+
+def test_a_driver_that_cuts_loops_short_gives_no_wrong_answer(tmp_path):
+    vulkan()
+    (tmp_path / "main.toy").write_text("""
+        global count: int;
+        kernel fn long(i: int) { while (count < 100000) { count = count + 1; } }
+        fn main() { print("before"); launch(long, 1); print(count); }
+    """)
+    done = toy("run", "--device", "vulkan", tmp_path / "main.toy")
+    is_refused = done.returncode == 2 and b"cut the loops of long short" in done.stderr
+    assert done.stdout == (b"before\n" if is_refused else b"before\n100000\n")
+
+
+@pytest.mark.parametrize(
+    ("setting", "advice"),
+    [
+        ({"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none"}, b"mesa-vulkan-drivers"),
+        ({"PATH": ""}, b"spirv-tools"),
+    ],
+    ids=["driver", "assembler"],
+)
+def test_a_message_says_what_to_install(setting, advice):
+    vulkan()
+    command = [sys.executable, "-m", "toy", "run", "--device", "vulkan", EXAMPLE]
+    done = subprocess.run(
+        command, cwd=ROOT / "examples", env=os.environ | setting, capture_output=True
+    )
+    assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
+    assert advice in done.stderr
+
+
+def test_a_shader_needs_a_kernel():
+    done = toy("spirv", EXAMPLE.with_name("list.toy"))
+    assert done.returncode == 2 and b"has no `kernel fn`" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "others", "cause"),
+    [
+        ("let ^p = &i;", "", "a pointer, as in *int"),
+        ("let ^p: *int;", "", "a pointer"),
+        ("^f(null);", "fn f(p: *int) {}", "a pointer"),
+        ("i = s.^n;", "struct S { n: int, p: *S } global s: S;", "as in S, the type of s"),
+        ("let ^f = fn() {};", "", "a closure"),
+        ("let f = ^fn() -> int { return i; };", "", "a closure"),
+        ("let ^f = main;", "", "a closure, as in fn()"),
+        ("let p = ^new 1;", "", "`new`"),
+        ("^print(i);", "", "`print`"),
+        ("f();", "fn f() { ^print(1); }", "`print`; the kernel k calls f"),
+        ("^k(i);", "", "recursion (k → k)"),
+        ("f();", "fn f() { g(); } fn g() { ^f(); }", "recursion (f → g → f)"),
+        ("^launch(k, 1);", "", "`launch`"),
+        ("i = ^thread_id();", "", "`thread_id`"),
+        ("i = ^t;", "thread_local t: int;", "the thread-local t"),
+        ("let ^a: [0]int;", "", "an empty array"),
+        ("a[i] ^= 1;", "global a: [300000000]int;", "2 GiB or more"),
+    ],
+)
+def test_what_a_kernel_cannot_use(tmp_path, body, others, cause):
+    check_error(tmp_path, f"kernel fn k(i: int) {{ {body} }}\n{others} fn main() {{}}", cause)
