@@ -41,6 +41,50 @@ def test_mutually_recursive_and_opaque_structs(ctx_with_cycles, data):
     assert promised <= len(on_cycles) and bool(promised) == bool(on_cycles)
 
 
+@st.composite
+def wrapped_cycles(draw):
+    """Structs that reach each other through any chain of pointers, arrays and literals."""
+    ctx = ts.Context()
+    structs = [ctx.fresh("s") for _ in range(draw(st.integers(1, 3)))]
+    wrappers = st.sampled_from(
+        [
+            ctx.pointer,
+            lambda t: ctx.pointer(t, address_space=1),
+            lambda t: ctx.array(t, 2),
+            lambda t: ctx.literal([ctx.i32, t]),
+        ]
+    )
+    for struct in structs:
+        fields = []
+        for _ in range(draw(st.integers(1, 3))):
+            field = draw(st.sampled_from(structs + fields))
+            for wrap in [*draw(st.lists(wrappers, max_size=1)), ctx.pointer]:
+                field = wrap(field)
+            for wrap in draw(st.lists(wrappers, max_size=2)):
+                field = wrap(field)
+            fields.append(field)
+        struct.set_body(fields)
+    roots = list(ts.walk(*structs))
+    roots += [ctx.function(root, [root]) for root in roots[:2]]
+    return draw(st.lists(st.sampled_from(roots), min_size=1, max_size=3))
+
+
+def test_every_cycle_that_is_written_is_valid():
+    written = 0
+    for roots in examples(wrapped_cycles()):
+        try:
+            written += "OpTypeForwardPointer" in validated(roots)
+        except ts.UnsupportedTypeError as error:
+            assert "can close a cycle only with a pointer to a struct" in str(error)
+    assert written > 100
+
+
+@pytest.mark.parametrize("body", ["i32, %S*, %S**", "%S***", "[2 x %S**]*", "{ %S** }*, %S*"])
+def test_a_pointer_to_a_promised_pointer(body):
+    for root in ts.walk(read(f"%S = type {{ {body} }}").structs["S"]):
+        validated([root])
+
+
 def test_a_whole_module(ctx):
     with ts.StructBuilder(ctx, 'a"\\\n', packed=True) as builder:
         builder.add(ctx.pointer(builder.type, address_space=1), "next")

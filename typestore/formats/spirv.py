@@ -68,12 +68,13 @@ class _Writer:
         self._ids: dict[Type, str] = {}
         self._id_of_instruction: dict[str, str] = {}
         self._struct_depth: dict[Type, int] = {}
-        self._waiting_for: dict[Type, list[PointerType]] = {}
+        self._waiting_for: dict[Type, list[Type]] = {}
 
     def write(self) -> str:
         for node in self._in_order():
-            if isinstance(node, PointerType) and node.pointee and node.pointee not in self._ids:
-                self._waiting_for.setdefault(node.pointee, []).append(node)
+            pointee = node.pointee if isinstance(node, PointerType) else None
+            if isinstance(pointee, StructType) and pointee not in self._ids:
+                self._waiting_for.setdefault(pointee, []).append(node)
                 continue
             self._define(node)
             for pointer in self._waiting_for.pop(node, ()):
