@@ -1,15 +1,22 @@
+import math
+import re
+from decimal import Decimal
+from fractions import Fraction
+
 import pytest
 from hypothesis import given
 from llvmlite import binding, ir
 
 import typestore as ts
-from tests.support import DEEP, nested, observable, read, run, shared
+from tests.support import DEEP, examples, nested, observable, read, run, shared
 from typestore import strategies
 from typestore.interop.llvmlite import from_llvmlite, gep, to_llvmlite
 
 
-@pytest.fixture
-def builder():
+@pytest.fixture(params=["typed pointers", "opaque pointers"])
+def builder(request, monkeypatch):
+    is_typed = request.param == "typed pointers"
+    monkeypatch.setattr(ir.types, "ir_layer_typed_pointers_enabled", is_typed)
     module = ir.Module(context=ir.Context())
     signature = ir.FunctionType(ir.VoidType(), [ir.PointerType(addrspace=1), ir.IntType(32)])
     return ir.IRBuilder(ir.Function(module, signature, "f").append_basic_block())
@@ -64,10 +71,80 @@ def test_a_load_through_gep_reads_just_the_element(ctx, builder):
             builder, env.type, pointer, [0, pairs, index, ir.IntType(64)(1), 0], inbounds=True
         )
         builder.store(builder.load(address, "wide"), address)
-    builder.ret_void()
-    text = run("llvm-dis-22", input=run("llvm-as-22", input=str(builder.module))).decode()
+    text = disassembled(builder)
     assert "%Env = type <{ ptr, [4 x { i8, %Late }] }>" in text
     assert "%raw = load ptr, ptr addrspace(1)" in text and "%wide = load x86_fp80," in text
+
+
+def disassembled(builder):
+    builder.ret_void()
+    return run("llvm-dis-22", input=run("llvm-as-22", input=str(builder.module))).decode()
+
+
+def test_every_field_can_be_addressed_loaded_and_spilled(builder):
+    ctx = read(
+        "%P = type { void (%P)*, void (%P)**, [2 x i8 (%P) addrspace(1)*], <2 x void (%P)*>, ptr }"
+    )
+    pointer, index = builder.function.args
+    paths = [(ctx.structs["P"], [0, 2, index]), (ctx.structs["P"], [0, 3, 1])]
+    for t in ts.walk(ctx.structs["P"], *examples(strategies.structs(ctx, sized=True))):
+        if isinstance(t, ts.StructType) and t.is_sized:
+            paths += [(t, [index, field]) for field in t.fields]
+    for source, indices in paths:
+        address = gep(builder, source, pointer, indices)
+        value = builder.load(address)
+        builder.store(value, address)
+        builder.store(address, builder.alloca(address.type))
+        if hasattr(value.type, "pointee"):
+            builder.store(value, builder.alloca(value.type))
+    assert disassembled(builder).count(" = load ") == len(paths) > 300
+
+
+def vector_of(*numbers):
+    return ir.VectorType(ir.IntType(64), len(numbers))(list(numbers))
+
+
+def test_vectors_of_indices_and_of_pointers(ctx, builder):
+    pointer, _ = builder.function.args
+    pair = ctx.literal([ctx.ptr, ctx.f64])
+    pairs = gep(builder, pair, pointer, [vector_of(0, 3)])
+    scalable = to_llvmlite(ctx.vector(ctx.i32, 4, scalable=True), builder.module.context)
+    for addresses in (
+        gep(builder, pair, pairs, [0, 1]),
+        gep(builder, pair, pointer, [0, vector_of(1, 1)]),
+    ):
+        builder.load(builder.extract_element(addresses, ir.IntType(32)(1)))
+    addresses = gep(builder, pair, pointer, [scalable(2), 0])
+    builder.store(addresses, builder.alloca(addresses.type))
+    text = disassembled(builder)
+    assert text.count("load double") == 2 and "store <vscale x 4 x ptr addrspace(1)>" in text
+    with pytest.raises(TypeError, match="one value for all"):
+        scalable([1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("keyword", ["bfloat", "x86_fp80", "fp128", "ppc_fp128"])
+def test_float_constants_are_rounded_as_llvm_rounds(keyword):
+    module = ir.Module(context=ir.Context())
+    t = to_llvmlite(read(f"%s = type {{ {keyword} }}").structs["s"].body[0], module.context)
+    numbers = [0.0, -0.0, 1.5, -0.1, 1e-40, 5e-324, 3.4e38, 1e300, math.inf, -math.inf, math.nan]
+    numbers += [1 + 2**-8, 1 + 3 * 2**-8, 2 - 2**-9, 0, 3, 2**63 + 1, 2**65 + 3, -(2**100) - 1]
+    for number in numbers:
+        function = ir.Function(module, ir.FunctionType(t, []), module.get_unique_name("f"))
+        builder = ir.IRBuilder(function.append_basic_block())
+        if isinstance(number, int):
+            builder.ret(builder.sitofp(ir.IntType(128)(number), t))
+        else:
+            convert = builder.fptrunc if keyword == "bfloat" else builder.fpext
+            builder.ret(convert(ir.DoubleType()(number), t))
+    folded = run("opt-22", "-S", "-passes=instsimplify", input=str(module), warns=True).decode()
+    assert [str(t(number)) for number in numbers] == re.findall(r"ret (.*)", folded)
+    assert t(Decimal("0.1")) == t(Fraction(1, 10)) and t(10**5000) == t(math.inf)
+    assert t(t(1.5).get_reference()) == t(1.5)
+    module.declare_intrinsic("llvm.fabs", [t])
+    ir.GlobalVariable(module, ir.VectorType(t, 2), "g").initializer = ir.VectorType(t, 2)(0.1)
+    run("llvm-as-22", input=str(module))
+    with pytest.raises(TypeError, match="must be a number"):
+        str(t(1j))
 
 
 def test_gep_refusals(ctx, builder):
@@ -80,6 +157,9 @@ def test_gep_refusals(ctx, builder):
         (pair, pointer, [pointer], TypeError),
         (pair, index, [0], TypeError),
         (ctx.identified("s"), pointer, [0], ts.UnsizedTypeError),
+        (pair, pointer, [0, vector_of(0, 1)], ts.InvalidIndexError),
+        (pair, pointer, [vector_of(0, 1, 2), vector_of(1, 1)], ts.InvalidIndexError),
+        (ctx.literal([ctx.vector(ctx.i8, 1, scalable=True)]), pointer, [0], ts.InvalidIndexError),
     ]:
         with pytest.raises(error):
             gep(builder, source, base, indices)

@@ -16,9 +16,11 @@ from typestore.core.structs import StructType
 from typestore.core.types import Type
 from typestore.errors import InvalidIndexError
 from typestore.interop.llvmlite.exporting import to_llvmlite
-from typestore.interop.llvmlite.missing import pointer_to
+from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
 from typestore.layout.indexing import Step, steps
 from typestore.layout.measuring import unsized
+
+_VECTORS = (ir.VectorType, ScalableVectorType)
 
 
 def gep(
@@ -32,11 +34,13 @@ def gep(
 ) -> Any:
     """The address of an element, typed so that a plain `load` or `store` moves just that element.
 
-    An index is an int, a `Field` or an llvmlite integer value. With a field of a struct that is
-    still growing, llvmlite gets the struct's body when its builder finishes.
+    An index is an int, a `Field` or an llvmlite integer value. If an index or the pointer is a
+    vector, the result is a vector of addresses. With a field of an unfinished struct, llvmlite
+    gets the struct's body when its builder finishes.
     """
     require(ir_builder, ir.IRBuilder, "the builder")
-    if not isinstance(getattr(pointer, "type", None), ir.PointerType):
+    base = _scalar_type(getattr(pointer, "type", None))
+    if not isinstance(base, ir.PointerType):
         raise TypeError(
             f"the pointer must be an llvmlite value of pointer type, not {pointer!r:.80}"
         )
@@ -44,7 +48,13 @@ def gep(
     path = list(steps(source, [_as_index(index, at) for at, index in enumerate(given)]))
     if not source.is_sized and not any(step.draft for step in path):
         raise unsized(source)
+    if isinstance(source, StructType) and source.is_scalable:
+        raise InvalidIndexError(
+            f"getelementptr cannot go into {brief(source)}, a struct of scalable vectors; "
+            "load it and use extractvalue"
+        )
     operands = [_operand(*pair, at) for at, pair in enumerate(zip(given, path, strict=True))]
+    vector = _common_vector_type([pointer, *operands])
 
     llvmlite_context = ir_builder.module.context
     source_type = to_llvmlite(source, llvmlite_context)
@@ -56,20 +66,43 @@ def gep(
             step.draft.when_finished[llvmlite_context] = complete
     address = ir_builder.gep(pointer, operands, inbounds, name, source_etype=source_type)
     # llvmlite would leave it the type of the base pointer, and a load would read the whole struct.
-    address.type = pointer_to(pointee, pointer.type.addrspace, bool(selected._roles & POINTEE))
+    address.type = pointer_to(pointee, base.addrspace, bool(selected._roles & POINTEE))
+    if vector is not None:
+        address.type = type(vector)(address.type, vector.count)
     return address
 
 
+def _scalar_type(ir_type: Any) -> Any:
+    return ir_type.element if isinstance(ir_type, _VECTORS) else ir_type
+
+
+def _common_vector_type(operands: list[Any]) -> Any:
+    """The type of the first operand that is a vector, or None. All must be equally long."""
+    vectors = [it.type for it in operands if isinstance(it.type, _VECTORS)]
+    for other in vectors[1:]:
+        if (type(other), other.count) != (type(vectors[0]), vectors[0].count):
+            raise InvalidIndexError(
+                f"the vectors in one getelementptr must be equally long, but {vectors[0]} and "
+                f"{other} are not"
+            )
+    return vectors[0] if vectors else None
+
+
 def _constant(index: Any) -> int | None:
-    is_constant = isinstance(index, ir.Constant) and isinstance(index.constant, int)
-    return int(index.constant) if is_constant else None
+    """The value of a constant, or of a constant vector whose elements are all the same."""
+    if not isinstance(index, ir.Constant):
+        return None
+    if isinstance(index.type, ir.VectorType):
+        values = {_constant(element) for element in index.constant}
+        return values.pop() if len(values) == 1 else None
+    return int(index.constant) if isinstance(index.constant, int) else None
 
 
 def _as_index(index: Any, position: int) -> int | Field:
     """For the walk through the types, any element of an array is as good as its first."""
     if not isinstance(index, ir.Value):
         return index  # type: ignore[no-any-return]  # the walk checks its class
-    if not isinstance(index.type, ir.IntType):
+    if not isinstance(_scalar_type(index.type), ir.IntType):
         raise TypeError(f"index {position} must be an integer, not a value of type {index.type}")
     return _constant(index) or 0
 
@@ -81,7 +114,9 @@ def _operand(index: Any, step: Step, position: int) -> Any:
             raise InvalidIndexError(
                 f"index {position} goes into {brief(step.outer)}, so it must be a constant"
             )
-        return ir.Constant(ir.IntType(32), step.number)
+        is_vector = is_value and isinstance(index.type, ir.VectorType)
+        i32 = ir.IntType(32)
+        return ir.Constant(ir.VectorType(i32, index.type.count) if is_vector else i32, step.number)
     if not is_value and not -(2**63) <= step.number < 2**63:
         raise InvalidIndexError(f"index {position} is {show_int(step.number)}, too large for i64")
     return index if is_value else ir.Constant(ir.IntType(64), step.number)

@@ -19,7 +19,13 @@ from typestore.core.traversal import children_of, postorder
 from typestore.core.types import FunctionType, Type
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.importing import LEAVES, Importer
-from typestore.interop.llvmlite.missing import OtherType, pointer_to, printed_as
+from typestore.interop.llvmlite.missing import (
+    OtherFloatType,
+    OtherType,
+    ScalableVectorType,
+    pointer_to,
+    printed_as,
+)
 
 _LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
 
@@ -91,8 +97,10 @@ def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
             return ir.PointerType(addrspace=address_space)
         case ("array", count):
             return ir.ArrayType(children[0], count)
-        case ("vector", count, False):
-            return ir.VectorType(children[0], count)
+        case ("vector", count, scalable):
+            return (ScalableVectorType if scalable else ir.VectorType)(children[0], count)
+        case ("float", keyword) if shape not in _LEAF_CLASSES:
+            return OtherFloatType(keyword)
         case ("function", variadic):
             return ir.FunctionType(children[0], children[1:], variadic)
     if shape in _LEAF_CLASSES:

@@ -1,4 +1,4 @@
-"""What llvmlite cannot say by itself."""
+"""The types that llvmlite has no class for, or would print in a form that LLVM 22 refuses."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
+from typestore.interop.llvmlite.floats import INTRINSIC_NAMES, format_float
+
 if TYPE_CHECKING:
     from typestore.core.nodes import Shape
     from typestore.core.ropes import Rope
 
 
 class OtherType(ir.Type):  # type: ignore[misc]  # llvmlite has no annotations
-    """A kind that llvmlite has no class for: `x86_fp80`, a target type, a scalable vector."""
+    """A kind that llvmlite has no class for, such as a target type or `token`."""
 
     def __init__(self, shape: Shape, children: tuple[Any, ...], text: str | Rope) -> None:
         self.shape = shape
@@ -30,6 +32,36 @@ class OtherType(ir.Type):  # type: ignore[misc]  # llvmlite has no annotations
         return hash(self.shape)
 
 
+class OtherFloatType(OtherType):
+    """`bfloat`, `x86_fp80`, `fp128` or `ppc_fp128`."""
+
+    def __init__(self, keyword: str) -> None:
+        super().__init__(("float", keyword), (), keyword)
+        self.intrinsic_name = INTRINSIC_NAMES[keyword]
+
+    def format_constant(self, value: Any) -> str:
+        return value if isinstance(value, str) else format_float(str(self), value)
+
+
+class ScalableVectorType(OtherType):
+    """`<vscale x count x element>`. Its constants have one value in every element."""
+
+    def __init__(self, element: Any, count: int) -> None:
+        text = f"<vscale x {count} x {element}>"
+        super().__init__(("vector", count, True), (element,), text)
+        self.element = element
+        self.count = count
+
+    def wrap_constant_value(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            raise TypeError(f"a constant of {self} takes one value for all elements, not a list")
+        is_whole = value is None or value is ir.Undefined or isinstance(value, str)
+        return value if is_whole or isinstance(value, ir.Value) else self.element(value)
+
+    def format_constant(self, value: Any) -> str:
+        return value if isinstance(value, str) else f"splat ({value.type} {value.get_reference()})"
+
+
 def printed_as(ir_type: Any, text: str) -> Any:
     """The same object, of llvmlite's own class, but printed as LLVM 22 needs it."""
     ir_type._to_string = text.__str__
@@ -37,9 +69,13 @@ def printed_as(ir_type: Any, text: str) -> Any:
 
 
 def pointer_to(pointee: Any, address_space: int, is_printable: bool) -> Any:
-    """A pointer that knows its pointee, for `load` and `store`, even if it prints as `ptr`."""
+    """A pointer that knows its pointee, for `load` and `store`, even if it cannot print it.
+
+    It then prints as a pointer to `i8` does, which LLVM reads as `ptr`. If it printed `ptr` in
+    llvmlite's typed mode, a pointer to it would print `ptr*`, which LLVM refuses.
+    """
     pointer = ir.PointerType(ir.IntType(8), address_space)
     pointer.pointee = pointee
     if is_printable:
         return pointer
-    return printed_as(pointer, str(ir.PointerType(addrspace=address_space)))
+    return printed_as(pointer, str(ir.PointerType(ir.IntType(8), address_space)))
