@@ -1,5 +1,8 @@
 import contextlib
 import ctypes
+import gc
+import re
+import weakref
 
 import pytest
 from hypothesis import given
@@ -121,3 +124,64 @@ def test_a_class_that_was_used_while_empty_is_never_handed_out_as_whole(ctx):
     for t in (ctx.define("O", [ctx.i32]), pointer, pointer):
         with pytest.raises(ts.UnsupportedTypeError, match="final"):
             to_ctypes(t)
+
+
+@pytest.mark.parametrize(
+    ("members", "options"),
+    [
+        ((ctypes.c_char * 9, ctypes.c_double), {}),
+        ((ctypes.c_char * 3, ctypes.c_short), {}),
+        ((ctypes.c_char * 17, ctypes.c_longdouble), {}),
+        ((ctypes.c_char * 9, ctypes.c_double), {"_pack_": 2, "_layout_": "ms"}),
+        ((ctypes.c_char * 5,), {}),
+    ],
+)
+def test_the_advice_for_a_union_keeps_its_size_and_alignment(ctx, members, options):
+    union = structure("U", *zip("ab", members, strict=False), base=ctypes.Union, **options)
+    with pytest.raises(ts.UnsupportedTypeError) as refusal:
+        from_ctypes(ctx, structure("S", ("u", union)))
+    name, count = re.search(r"use ctypes\.(\w+) \* (\d+)", str(refusal.value)).groups()
+    t = from_ctypes(ctx, getattr(ctypes, name) * int(count))
+    assert HOST.alloc_size(t) == ctypes.sizeof(union)
+    assert HOST.abi_align(t) == ctypes.alignment(union)
+
+
+def collect():
+    """One pass frees the context, and the next ones each level of ctypes's cache of arrays."""
+    for _ in range(4):
+        gc.collect()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%N = type { i8 }",
+        "%N = type { %N*, %N**, %M* }\n%M = type { %N }",
+        "%M = type { i8 }\n%N = type { [2 x %M]*, %M (%M)*, void (%M*)** }",
+    ],
+)
+def test_classes_die_with_their_context(text):
+    ctx = read(text)
+    classes = [weakref.ref(to_ctypes(it)) for it in ctx.structs.values()]
+    ctypes.pointer(classes[0]()())
+    del ctx
+    collect()
+    assert [it() for it in classes] == [None] * len(classes)
+
+
+@pytest.mark.parametrize("keep_context", [True, False])
+def test_a_class_works_with_ctypes_own_makers_even_after_its_context(keep_context):
+    ctx = read("%N = type { i32, %N*, %N**, i32 (%N*)*, %Pair* }\n%Pair = type { [2 x %N] }")
+    node_class, pair_class = to_ctypes(ctx.structs["N"]), to_ctypes(ctx.structs["Pair"])
+    assert node_class._fields_[1][1] is ctypes.POINTER(node_class)
+    if not keep_context:
+        del ctx
+        collect()
+    node = node_class(7)
+    node.f1 = ctypes.pointer(node)
+    node.f2 = ctypes.pointer(ctypes.pointer(node))
+    node.f3 = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.POINTER(node_class))(lambda it: it[0].f0)
+    node.f4 = ctypes.pointer(pair_class((node_class * 2)(node, node)))
+    assert node.f3(node.f2[0]) == node.f3(ctypes.byref(node)) == node.f4[0].f0[1].f1[0].f0 == 7
+    with pytest.raises(TypeError):
+        node.f1 = ctypes.pointer(pair_class())

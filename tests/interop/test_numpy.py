@@ -16,13 +16,15 @@ from typestore.interop.numpy import from_dtype, to_dtype
     [
         ("{ i16, { double, double } }", 24),
         ("{ i8, i128 }", 32),
+        ("{ i32, {} }", 4),
+        ("{ i8, [3 x {}], { {} }, [0 x i16], [2 x [0 x i8]] }", 2),
         ("<{ i8, i64, i16 }>", 11),
         ("{ i1, <{ i32 }>, [2 x [3 x half]], i64 }", 32),
     ],
 )
 def test_known_structs_both_ways(ctx, x86, text, size):
     t = llvm.parse_type(ctx, text)
-    assert to_dtype(t, x86).itemsize == size
+    assert np.zeros(2, to_dtype(t, x86)).copy().nbytes == 2 * size
     assert from_dtype(ctx, to_dtype(t, x86), x86) is t
 
 
@@ -59,6 +61,8 @@ def test_refusals(ctx, x86):
         ([("a", ">i4")], "foreign byte order"),
         ("O", "no counterpart"),
         ({"names": ["a", "b"], "formats": ["i1", "i1"], "offsets": [0, 5]}, r"offsets \(0, 5\)"),
+        ({"names": ["a", "b"], "formats": ["i4", "i1"], "offsets": [0, 0]}, "overlap"),
+        ({"names": ["a", "b"], "formats": ["i1", "i1"], "offsets": [1, 0]}, "out of order"),
     ]:
         with pytest.raises(ts.UnsupportedTypeError, match=reason):
             from_dtype(ctx, dtype, x86)

@@ -24,6 +24,8 @@ __all__ = ["from_dtype", "to_dtype"]
 
 _FLOATS = {2: "half", 4: "float", 8: "double"}
 _LONG_DOUBLE = {63: "x86_fp80", 112: "fp128", 105: "ppc_fp128"}.get(np.finfo(np.longdouble).nmant)
+# numpy 1 gives an aligned record with no fields the alignment 0, and crashes dividing by it.
+_CAN_ALIGN_EMPTY = np.dtype([], align=True).alignment > 0
 
 
 def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
@@ -86,7 +88,7 @@ def _record(
         "itemsize": placed.size,
     }
     made: np.dtype[Any] = np.dtype(description)
-    if not struct.is_packed:
+    if not struct.is_packed and (struct.body or _CAN_ALIGN_EMPTY):
         # numpy refuses the flag where the target aligns less strictly than this machine.
         with contextlib.suppress(ValueError):
             made = np.dtype(description, align=True)
@@ -177,7 +179,8 @@ class _Importer:
     def _record(self, dtype: Any, names: tuple[str, ...], fields: list[Type]) -> Type:
         scratch, where = self._scratch, dtype.fields
         placed = (tuple([where[name][1] for name in names]), dtype.itemsize)
-        prefer_packed = self._trust_flags and not dtype.isalignedstruct
+        has_flag = self._trust_flags and (bool(fields) or _CAN_ALIGN_EMPTY)
+        prefer_packed = has_flag and not dtype.isalignedstruct
         title = f"dtype({', '.join(names)})"
         packed = packing_for(scratch, self._layout, fields, placed, prefer_packed, f"{title!r:.80}")
         named = given_names(names)

@@ -67,6 +67,12 @@ def packing_for(
         found = layout.struct_layout(scratch.literal(fields, packed=packed))
         if (found.offsets, found.size) == placed:
             return packed
+    ends = [at + layout.alloc_size(it) for at, it in zip(placed[0], fields, strict=True)]
+    if any(end > start for end, start in zip(ends, placed[0][1:], strict=False)):
+        raise UnsupportedTypeError(
+            f"{what} has offsets {placed[0][:20]}, so its fields overlap or are out of order, "
+            "which the fields of an LLVM struct cannot be"
+        )
     natural = layout.struct_layout(scratch.literal(fields))
     raise UnsupportedTypeError(
         f"{what} has offsets {placed[0][:20]} and size {placed[1]}, but LLVM gives those fields "

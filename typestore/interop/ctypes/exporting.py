@@ -13,6 +13,7 @@ from typestore.core.traversal import children_of, cycles, postorder
 from typestore.core.types import ArrayType, FunctionType, PointerType, Type
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.printable import printable
+from typestore.interop.ctypes.derived import function_class, pointer_class
 from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
 from typestore.layout.data_layout import DataLayout
@@ -110,14 +111,16 @@ class _Exporter:
         if isinstance(node, PointerType):
             if node.pointee is None or node in self._untyped:
                 return ctypes.c_void_p
-            pointee = classes[node.pointee]
-            return pointee if isinstance(node.pointee, FunctionType) else ctypes.POINTER(pointee)
+            if isinstance(node.pointee, FunctionType):
+                return classes[node.pointee]
+            return pointer_class(node.context, classes[node.pointee])
         if isinstance(node, ArrayType):
             return classes[node.element] * node.count
         if isinstance(node, FunctionType):
             if node.is_variadic:
                 raise ValueError("has no variadic function types")
-            return ctypes.CFUNCTYPE(*[classes[child] for child in node.children])
+            result, *params = [classes[child] for child in node.children]
+            return function_class(node.context, result, tuple(params))
         if node._shape() not in BY_SHAPE:
             raise ValueError("has no such type")
         return BY_SHAPE[node._shape()]
@@ -154,5 +157,5 @@ def _incomplete_class(struct: StructType) -> Any:
     name = printable(struct.name or "struct")
     made = type(name, (ctypes.Structure,), {"_llvm_name_": struct.name})
     # A pointer class copies the description of its pointee, so it is made while that is empty.
-    ctypes.POINTER(made)
+    pointer_class(struct.context, made)
     return made

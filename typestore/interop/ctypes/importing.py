@@ -14,12 +14,12 @@ from typestore.core.traversal import postorder
 from typestore.core.types import PointerType, Type
 from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
+from typestore.interop.ctypes.derived import FUNCTION, POINTER
 from typestore.interop.ctypes.scalars import LONG_DOUBLE, Int128
 from typestore.interop.records import given_names, packing_for
 from typestore.layout.data_layout import DataLayout
 
-_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
-_POINTER, _SIMPLE = ctypes._Pointer, ctypes._SimpleCData
+_SIMPLE = vars(ctypes)["_SimpleCData"]
 _DATA = _SIMPLE.__mro__[1]
 _FLOATS = {"f": "float", "d": "double", "g": LONG_DOUBLE}
 _NATIVE_ORDER = "__ctype_le__" if sys.byteorder == "little" else "__ctype_be__"
@@ -53,7 +53,7 @@ class _Importer:
         self._types.update(named)
 
         def needed_first(c_type: Any) -> list[Any]:
-            is_indirect = c_type is not None and issubclass(c_type, _POINTER | _FUNCTION)
+            is_indirect = c_type is not None and issubclass(c_type, POINTER | FUNCTION)
             return [part for part in _parts(c_type) if not (is_indirect and part in named)]
 
         for c_type in postorder(reached, needed_first):
@@ -68,18 +68,18 @@ class _Importer:
         parts = [self._types[part] for part in _parts(c_type)]
         if issubclass(c_type, ctypes.Structure):
             return scratch.literal(parts, packed=self._packing(c_type, parts))
-        if c_type in (ctypes.Array, _SIMPLE):
+        if c_type in (ctypes.Array, ctypes.Union, _SIMPLE):
             raise _refusal(c_type, "is abstract")
         if issubclass(c_type, ctypes.Array):
             return scratch.array(parts[0], c_type._length_)
-        if issubclass(c_type, _FUNCTION):
+        if issubclass(c_type, FUNCTION):
             return scratch.pointer(scratch.function(parts[0], parts[1:])) if parts else scratch.ptr
-        if issubclass(c_type, _POINTER):
+        if issubclass(c_type, POINTER):
             is_typed = parts and not (isinstance(parts[0], PointerType) and not parts[0].pointee)
             return scratch.pointer(parts[0]) if is_typed else scratch.ptr
         if issubclass(c_type, _SIMPLE):
             return self._scalar(c_type)
-        raise _refusal(c_type, "is a union, which LLVM lacks; use its largest member")
+        raise _refusal(c_type, f"is a union, which LLVM lacks{_advice_for_union(c_type)}")
 
     def _scalar(self, c_type: Any) -> Type:
         scratch, code = self.scratch, c_type._type_
@@ -138,11 +138,24 @@ def _parts(c_type: Any) -> list[Any]:
         raise UnsupportedTypeError(f"{c_type!r:.80}, in a function's signature, is no ctypes class")
     if issubclass(c_type, ctypes.Structure):
         return [entry[1] for _, entry in _entries(c_type)]
-    if issubclass(c_type, _FUNCTION):
+    if issubclass(c_type, FUNCTION):
         params = getattr(c_type, "_argtypes_", None)
         return [] if params is None else [getattr(c_type, "_restype_", None), *params]
-    has_part = issubclass(c_type, ctypes.Array | _POINTER) and hasattr(c_type, "_type_")
+    has_part = issubclass(c_type, ctypes.Array | POINTER) and hasattr(c_type, "_type_")
     return [c_type._type_] if has_part else []  # type: ignore[attr-defined]
+
+
+def _advice_for_union(union: Any) -> str:
+    """Its largest member would not do, since a smaller one may need more alignment."""
+    size, alignment = ctypes.sizeof(union), max(ctypes.alignment(union), 1)
+    for name in ("c_int8", "c_int16", "c_int32", "c_int64", "c_longdouble"):
+        unit = getattr(ctypes, name)
+        if ctypes.alignment(unit) == alignment and size % ctypes.sizeof(unit) == 0:
+            return (
+                f"; in its place use ctypes.{name} * {size // ctypes.sizeof(unit)}, which has the "
+                f"same size ({size}) and alignment ({alignment})"
+            )
+    return ""
 
 
 def _refusal(c_type: Any, reason: str) -> UnsupportedTypeError:

@@ -1,0 +1,78 @@
+"""Pointer and function classes that do not keep a struct's class alive for ever.
+
+ctypes caches these classes, and never empties those caches. So we make the classes that
+mention one of our structs, and keep them in those caches only while their context lives. If the
+struct's class is still in use after that, `ctypes.pointer` makes a second pointer class for it;
+ours accept the instances of such a duplicate.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import weakref
+from functools import cache
+from typing import Any
+
+from typestore.core.context import Context
+
+# ctypes has no public way to these.
+_INTERNALS = vars(ctypes)
+FUNCTION: Any = _INTERNALS["_CFuncPtr"]
+POINTER: Any = _INTERNALS["_Pointer"]
+
+
+def pointer_class(context: Context, pointee: Any) -> Any:
+    # Since 3.14 a class holds its own pointer class.
+    if sys.version_info >= (3, 14) or not _mentions_our_struct(pointee):
+        return ctypes.POINTER(pointee)
+    known = _INTERNALS["_pointer_type_cache"]
+    if pointee not in known:
+        known[pointee] = _new_class(f"LP_{pointee.__name__}", POINTER, _type_=pointee)
+        weakref.finalize(context, known.pop, pointee, None)
+    return known[pointee]
+
+
+def function_class(context: Context, result: Any, params: tuple[Any, ...]) -> Any:
+    if not any(map(_mentions_our_struct, (result, *params))):
+        return ctypes.CFUNCTYPE(result, *params)
+    known, flags = _INTERNALS["_c_functype_cache"], _INTERNALS["_FUNCFLAG_CDECL"]
+    key = (result, params, flags)
+    if key not in known:
+        known[key] = _new_class(
+            "CFunctionType", FUNCTION, _restype_=result, _argtypes_=params, _flags_=flags
+        )
+        weakref.finalize(context, known.pop, key, None)
+    return known[key]
+
+
+def _new_class(name: str, base: Any, **attributes: Any) -> Any:
+    return _metaclass(base)(name, (base,), attributes)
+
+
+@cache
+def _metaclass(base: Any) -> Any:
+    def accepts(made: Any, value: object) -> bool:
+        return type.__instancecheck__(made, value) or _are_alike(made, type(value))
+
+    return type(type(base).__name__, (type(base),), {"__instancecheck__": accepts})
+
+
+def _describe(c_type: Any) -> tuple[object, tuple[Any, ...]]:
+    """What a class is, and the classes that it is derived from. A struct is only itself."""
+    bases = getattr(c_type, "__mro__", ())
+    if FUNCTION in bases and hasattr(c_type, "_argtypes_"):
+        params = c_type._argtypes_
+        return (FUNCTION, c_type._flags_, len(params)), (c_type._restype_, *params)
+    if ctypes.Array in bases:
+        return (ctypes.Array, c_type._length_), (c_type._type_,)
+    return (POINTER, (c_type._type_,)) if POINTER in bases else (c_type, ())
+
+
+def _are_alike(left: Any, right: Any) -> bool:
+    (kind, parts), (other_kind, other_parts) = _describe(left), _describe(right)
+    return left is right or (kind == other_kind and all(map(_are_alike, parts, other_parts)))
+
+
+def _mentions_our_struct(c_type: Any) -> bool:
+    return hasattr(c_type, "_llvm_name_") or any(map(_mentions_our_struct, _describe(c_type)[1]))
