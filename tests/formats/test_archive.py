@@ -186,7 +186,7 @@ from typestore.formats import archive, files
 def die_at(step):
     steps = itertools.count()
     def trace(frame, event, _):
-        if frame.f_code is files.replace_file.__code__ and next(steps) == step:
+        if frame.f_code.co_filename == files.__file__ and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
         return trace
     sys.settrace(trace)

@@ -21,8 +21,13 @@ def loads(data: bytes) -> Context:
 
 
 def save(ctx: Context, path: _files.Path) -> None:
-    """Replaces the file in one step: a kill or a full disk leaves the old one whole."""
-    _files.replace_file(path, dumps(ctx))
+    """Replaces the file in one step: a kill or a full disk leaves the old one whole.
+
+    Raises PermissionError for a read-only file, and LimitError for an archive of over 1 GiB.
+    """
+    data = dumps(ctx)
+    _frame.check_loadable(data)
+    _files.replace_file(path, data)
 
 
 def load(path: _files.Path) -> Context:

@@ -7,7 +7,8 @@ import struct
 
 from xxhash import xxh3_64_digest
 
-from typestore.errors import ArchiveError
+from typestore.errors import ArchiveError, LimitError
+from typestore.formats import source
 
 # As in PNG, the high bit and the line ends show at once when a transfer has treated it as text.
 MAGIC = b"\x89TYPES\r\n"
@@ -29,6 +30,15 @@ def is_archive(data: bytes) -> bool:
 def wrap(content: bytes, version: int = VERSION) -> bytes:
     covered = _HEADER.pack(MAGIC, version, len(content)) + content
     return covered + xxh3_64_digest(covered)
+
+
+def check_loadable(data: bytes) -> None:
+    """Called before an archive goes to a file, since no larger file is ever read."""
+    if len(data) > source.MAX_SOURCE_LENGTH:
+        raise LimitError(
+            f"the archive would have {len(data):,} bytes, and a file of over 1 GiB cannot be "
+            "loaded; split the context"
+        )
 
 
 def unwrap(data: bytes) -> bytes:
