@@ -1,4 +1,7 @@
+import gc
 import json
+import sys
+import weakref
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -6,7 +9,8 @@ import pytest
 
 import typestore as ts
 from tests.support import ROOT, read, run, shared, tool
-from typestore.formats import archive
+from typestore.cli import check
+from typestore.formats import archive, source
 
 SERVER = ROOT / "examples/server.ll"
 LIST = "%struct.node = type { %0, %struct.node* }\n%0 = type { i8 }\n%other = type opaque\n"
@@ -290,3 +294,39 @@ def test_names_stay_text_in_every_output(cli):
 def test_bad_usage(cli, command):
     status, out, err = cli(*command.split(), a="")
     assert (status, out) == (2, "") and "error" in err
+
+
+def test_every_struct_has_a_name_of_its_own_in_json(cli):
+    text = '%0 = type { i8 } %"%0" = type { i16 } %"%\\22%0\\22" = type { i32 } %"0" = type {}'
+    bodies = json.loads(cli("show", "a", "--json", a=text).out)
+    assert bodies == {"%0": "{ i8 }", '%"%0"': "{ i16 }", '%"%\\22%0\\22"': "{ i32 }", "0": "{}"}
+    for name, body in bodies.items():
+        assert json.loads(cli("show", "a", name, "--json").out) == {name: body}
+    assert json.loads(cli("layout", "a", "--json").out).keys() == bodies.keys()
+    assert set(json.loads(cli("diff", "b", "a", "--json", b="").out)["added"]) == bodies.keys()
+
+
+def test_an_archive_too_large_to_load_is_not_written(cli, monkeypatch):
+    monkeypatch.setattr(source, "MAX_SOURCE_LENGTH", 50)
+    status, _, err = cli("link", "a", "-o", "out", a="%a = type {}", out="old")
+    assert status == 2 and "cannot be loaded" in err and Path("out").read_text() == "old"
+
+
+def test_the_collector_is_paused_while_a_command_runs(cli, monkeypatch):
+    seen = []
+    monkeypatch.setattr(check, "verify", lambda _: seen.append(gc.isenabled()) or [])
+    assert cli("check", SERVER).status == 0 and seen == [False] and gc.isenabled()
+
+
+def test_the_contexts_of_earlier_files_are_freed_once_the_heap_is_large(cli, monkeypatch):
+    contexts = []
+    monkeypatch.setattr(check, "verify", lambda it: contexts.append(weakref.ref(it)) or [])
+    sizes = iter([0, 0, 10**9, 0])
+    monkeypatch.setattr(sys, "getallocatedblocks", lambda: next(sizes))
+    monkeypatch.setattr(gc, "enable", lambda: None)
+    try:
+        cli("check", SERVER, SERVER, SERVER)
+        assert [it() is None for it in contexts] == [True, False, False]
+    finally:
+        monkeypatch.undo()
+        gc.enable()

@@ -108,3 +108,55 @@ def test_jobs_change_nothing_in_the_result(tmp_path):
     paths[3].write_text("\n?")
     done = typestore("link", *paths, "-o", "-", "--jobs", "2")
     assert done.returncode == 2 and b"3.ll:2:1: expected" in done.stderr
+
+
+@pytest.mark.parametrize("json_flag", [[], ["--json"]])
+def test_a_closed_pipe_does_not_change_the_exit_status(tmp_path, json_flag):
+    cyclic = tmp_path / "cyclic"
+    cyclic.write_text('!a = !llvm.struct<"a", (struct<"a">)>')
+    reader, writer = os.pipe()
+    os.close(reader)
+    for status, *command in [
+        (1, "diff", SERVER, cyclic),
+        (1, "check", SERVER, SERVER, cyclic),
+        (2, "check", SERVER, tmp_path / "absent"),
+    ]:
+        done = subprocess.run([*COMMAND, *command, *json_flag], stdout=writer, stderr=writer)
+        assert done.returncode == status
+    os.close(writer)
+
+
+@pytest.mark.parametrize("command", ["convert --to llvm -o", "link --to llvm -o", "layout --svg"])
+def test_output_to_dev_stdout_is_appended(tmp_path, command):
+    name, *options = command.split()
+    log = tmp_path / "log"
+    log.write_bytes(b"earlier\n")
+    with open(log, "ab") as appending:
+        assert typestore(name, SERVER, *options, "/dev/stdout", stdout=appending).returncode == 0
+    assert log.read_bytes() == b"earlier\n" + typestore(name, SERVER, *options, "-").stdout
+
+
+STUCK_WORKERS = """
+import gc, multiprocessing, os, sys, time
+from typestore import cli
+from typestore.formats import linking
+
+def stuck(source):
+    os.write(1, b"%d %d\\n" % (os.getpid(), gc.isenabled()))
+    time.sleep(30)
+    os._exit(0)
+
+multiprocessing.set_start_method("fork")
+linking.read_context = stuck
+cli.main(sys.argv[1:])
+"""
+
+
+def test_workers_pause_the_collector_and_end_with_a_killed_parent():
+    arguments = ["link", SERVER, SERVER, "-o", "-", "--jobs", "2"]
+    command = [sys.executable, "-c", STUCK_WORKERS, *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as parent:
+        assert [parent.stdout.readline().split()[1] for _ in range(2)] == [b"0", b"0"]
+        parent.kill()
+        # The pipe ends only when every worker has closed it.
+        assert parent.communicate(timeout=20)[0] == b""

@@ -107,3 +107,14 @@ def test_a_conversion_keeps_the_target(cli, format, judge):
     assert size_and_notice(cli, converted) == (8, "")
     assert cli("convert", "a", "--to", "llvm").out == text
     run(judge, input=converted)
+
+
+@pytest.mark.parametrize(
+    "command", ["layout a", "layout a --json", "diff a b", "diff b a", "convert a --to llvm"]
+)
+def test_a_default_that_stands_in_for_an_unknown_triple_is_reported(cli, command):
+    attributes = f'dlti.dl_spec = {SPECIFICATION}, llvm.target_triple = "vax"'
+    files = {"a": f"module attributes {{{attributes}}} {{ {USE} }}", "b": STRUCT}
+    status, _, err = cli(*command.split(), **files)
+    assert status == 0 and err.count("a: the target 'vax' is not known") == 1
+    assert cli("layout", "a", "--target", "wasm32-wasi").err == ""

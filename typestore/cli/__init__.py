@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 import typestore
-from typestore.cli import check, convert, diff, graph, layout, link, show
+from typestore.cli import check, collector, convert, diff, graph, layout, link, show
 from typestore.cli.output import BAD_INPUT, UsageError, warn
 
 _COMMANDS = (show, layout, graph, check, diff, convert, link)
@@ -28,11 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     arguments = _parser().parse_args(argv)
     try:
-        status: int = arguments.run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        _drop_unwritten_output()
-        return 0
+        with collector.paused(until_exit=argv is None):
+            status: int = arguments.run(arguments)
     except KeyboardInterrupt:
         return 130
     except (typestore.TypeStoreError, UsageError) as error:
@@ -40,8 +37,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except OSError as error:
         warn(f"error: {error.filename or 'the output'}: {error.strerror or error}")
-        if error.filename is None:
-            _drop_unwritten_output()
         return BAD_INPUT
     except MemoryError:
         warn("error: out of memory")
@@ -56,12 +51,6 @@ def _prepare_streams() -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         with contextlib.suppress(AttributeError):
             getattr(sys, name).reconfigure(errors="backslashreplace")
-
-
-def _drop_unwritten_output() -> None:
-    # Python flushes once more as it exits, and would print the same error as a traceback.
-    with contextlib.suppress(OSError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from typestore.cli import inputs, output
+from typestore.cli import collector, inputs, output
 from typestore.graph.verifying import verify
 
 SUMMARY = "report what LLVM would refuse, such as a struct that holds itself"
@@ -20,6 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     status = output.SUCCESS
     report: dict[str, list[str]] = {}
     for path in arguments.files:
+        collector.free_earlier_files()
         # One bad file does not hide what is wrong with the others.
         try:
             context = inputs.load(path).context
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
             status = max(status, output.FINDINGS)
         if not arguments.json:
             for message in messages or [f"ok, {output.count(len(context.structs), 'struct')}"]:
-                print(f"{inputs.title(path)}: {message}")
+                output.print_text(f"{inputs.title(path)}: {message}\n")
     if arguments.json:
         output.print_json(report)
     return status

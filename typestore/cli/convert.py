@@ -10,6 +10,7 @@ from typestore.cli.show import definitions
 from typestore.core.context import Context
 from typestore.core.spelling import quote
 from typestore.formats import archive, spirv
+from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
 
@@ -26,6 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     loaded = inputs.load(arguments.file)
+    if arguments.to in ("llvm", "mlir"):
+        inputs.pass_on_notice(loaded, arguments.file)
     with inputs.blaming(arguments.file):
         save(loaded.context, arguments.to, arguments.out, loaded.data_layout, loaded.triple)
     return output.SUCCESS
@@ -40,9 +43,11 @@ def save(
 ) -> None:
     """Only LLVM IR and MLIR have a place for the data layout and the triple."""
     if format == "archive":
-        if path in (None, "-") and sys.stdout.isatty():
+        if output.is_stdout(path) and sys.stdout.isatty():
             raise output.UsageError("an archive is binary; name a file with -o, or use a pipe")
-        output.write(path, archive.dumps(context))
+        data = archive.dumps(context)
+        check_loadable(data)
+        output.write(path, data)
         return
     structs = list(context.structs.values())
     if format == "llvm":

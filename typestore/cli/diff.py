@@ -40,11 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
             }
         )
     else:
+        lines = []
         if found.changed and layouts[0] != layouts[-1]:
-            print(f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}")
-        for verb, names in (("removed", found.removed), ("added", found.added)):
-            for each in names:
-                print(verb, spell_name(each))
-        for each, lines in found.changed.items():
-            print(f"changed {spell_name(each)}", *lines, sep="\n  ")
+            lines.append(f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}")
+        lines += [f"removed {spell_name(each)}" for each in found.removed]
+        lines += [f"added {spell_name(each)}" for each in found.added]
+        for each, changes in found.changed.items():
+            lines += [f"changed {spell_name(each)}", *(f"  {it}" for it in changes)]
+        output.print_text("".join(line + "\n" for line in lines))
     return output.FINDINGS if found.added or found.removed or found.changed else output.SUCCESS

@@ -23,6 +23,7 @@ from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
 
 FILE_HELP = "LLVM IR text, MLIR text or an archive; - for standard input"
+_LOOKS_SPELLED = re.compile(r'%(?:[0-9]+\Z|")')
 
 
 def add_file_and_names(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +86,9 @@ def display_name(struct: StructType) -> str:
 
 
 def json_name(name: str) -> str:
-    return name if number_of(name) is None else spell_name(name)
+    """The name itself. A numbered struct is `%7`, and a name that looks like one is `%"%7"`."""
+    is_plain = number_of(name) is None and not _LOOKS_SPELLED.match(name)
+    return name if is_plain else spell_name(name)
 
 
 def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:
@@ -110,12 +113,13 @@ def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:
 
 def _exactly(loaded: Loaded, name: str) -> list[StructType]:
     structs = loaded.context.structs
-    if name in structs:
-        return [structs[name]]
-    if name.startswith("%"):
+    # The name that a report gives to a struct always selects that struct.
+    if name.startswith("%") and (name not in structs or json_name(name) != name):
         with suppress(ParseError):
             found = llvm.parse_type(loaded.context, name)
             return [found] if isinstance(found, StructType) else []
+    if name in structs:
+        return [structs[name]]
     is_number = re.fullmatch("[0-9]{1,10}", name) and numbered_name(int(name)) in structs
     return [structs[numbered_name(int(name))]] if is_number else []
 
@@ -134,6 +138,12 @@ def _suggestion(loaded: Loaded, pattern: str) -> str:
     return f"; did you mean {' or '.join(repr(name[:200]) for name in nearest[:3])}?"
 
 
+def pass_on_notice(loaded: Loaded, path: str) -> None:
+    """Says so if defaults stand in for a part of the file's data layout."""
+    if loaded.notice:
+        warn(f"{title(path)}: {loaded.notice}")
+
+
 def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
     """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
     if target is not None:
@@ -142,7 +152,9 @@ def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
             return DataLayout(target) if is_layout_string else DataLayout.for_target(target)
         except ParseError as error:
             raise UsageError(f"--target: {error.message}") from None
-    if loaded.data_layout is not None:
+    # As in LLVM, an empty layout beside a triple means the triple's.
+    if loaded.data_layout or (loaded.data_layout is not None and not loaded.triple):
+        pass_on_notice(loaded, path)
         try:
             return DataLayout(loaded.data_layout)
         except ParseError as error:

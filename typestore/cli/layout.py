@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from typestore.cli import inputs, output
+from typestore.cli import inputs, output, reordering
 from typestore.cli.layout_picture import draw
 from typestore.cli.layout_table import print_tables
 from typestore.cli.placement import layout_of, place
@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     loaded = inputs.load(path)
     structs = inputs.select(loaded, arguments.names)
     layout = inputs.choose_layout(loaded, path, arguments.target)
-    if arguments.json and arguments.svg == "-":
+    draws_on_stdout = arguments.svg and output.is_stdout(arguments.svg)
+    if arguments.json and draws_on_stdout:
         raise output.UsageError("--json needs standard output, so give --svg a file")
     with inputs.blaming(path):
         figures = {
@@ -43,8 +44,14 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.svg:
             word = layout.store_size(loaded.context.ptr)
             output.write(arguments.svg, draw(placements, word).encode())
-        if not arguments.json and arguments.svg != "-":
-            print_tables(placements)
+        if not arguments.json and not draws_on_stdout:
+            is_c = reordering.is_from_c(loaded.text)
+            orders = {
+                it: reordering.smaller_order(it, layout, names.get(it, {}), is_c)
+                for it, placement in placements.items()
+                if not isinstance(placement, str) and placement.padding
+            }
+            print_tables(placements, orders)
     if arguments.json:
         output.print_json(figures)
     elif not structs:

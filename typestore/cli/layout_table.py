@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Mapping
 
 from typestore.cli import inputs, output
 from typestore.cli.placement import Placement
+from typestore.cli.reordering import Order
 from typestore.core.structs import StructType
 
 _MAX_ORDER_SHOWN = 24
 _MAX_COLOURED_LINES = 20_000
 
 
-def print_tables(placements: Mapping[StructType, Placement | str]) -> None:
-    lines = [line for pair in placements.items() for line in _lines(*pair)][:-1]
+def print_tables(
+    placements: Mapping[StructType, Placement | str], orders: Mapping[StructType, Order | None]
+) -> None:
+    lines = [line for it in placements for line in _lines(it, placements[it], orders.get(it))][:-1]
     if output.wants_colour() and len(lines) <= _MAX_COLOURED_LINES:
         from rich.text import Text
 
         output.console().print(Text("\n").join(Text(text, style) for text, style in lines))
     else:
-        sys.stdout.writelines(text + "\n" for text, _ in lines)
+        output.print_text("".join(text + "\n" for text, _ in lines))
 
 
 def heading(struct: StructType, placement: Placement) -> str:
@@ -29,7 +31,9 @@ def heading(struct: StructType, placement: Placement) -> str:
     return f"{inputs.display_name(struct)}: {size}, aligned to {placement.align}{packed}"
 
 
-def _lines(struct: StructType, placement: Placement | str) -> Iterator[tuple[str, str]]:
+def _lines(
+    struct: StructType, placement: Placement | str, better: Order | None
+) -> Iterator[tuple[str, str]]:
     """Each line, and its style on a terminal."""
     if isinstance(placement, str):
         yield f"{inputs.display_name(struct)}: no layout, since {placement}", "dim"
@@ -50,8 +54,8 @@ def _lines(struct: StructType, placement: Placement | str) -> Iterator[tuple[str
     holes = output.count(sum(span.index is None for span in placement.spans), "hole")
     total = f"{output.count(placement.padding, 'byte')} in {holes}" if placement.padding else "none"
     yield f"  padding: {total}", ""
-    if placement.better is not None:
-        order, size = placement.better
+    if better is not None:
+        order, size = better
         shown = ", ".join(map(str, order[:_MAX_ORDER_SHOWN]))
         more = ", ..." if len(order) > _MAX_ORDER_SHOWN else ""
         saved = output.count(placement.size - size, "byte")

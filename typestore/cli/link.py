@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager, nullcontext
 
-from typestore.cli import convert, inputs, output
+from typestore.cli import collector, convert, inputs, output
 from typestore.core.context import Context
 from typestore.core.spelling import spell_name
 from typestore.errors import TypeStoreError
@@ -43,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     inputs.refuse_stdin_twice(paths)
     if arguments.jobs < 1:
         raise output.UsageError(f"--jobs must be at least 1, not {arguments.jobs}")
-    if arguments.json and out == "-":
+    if arguments.json and output.is_stdout(out):
         raise output.UsageError("--json needs standard output, so give -o a file")
     context, reports = _link(paths, min(arguments.jobs, len(paths)))
     by_name = _FORMAT_BY_EXTENSION.get(os.path.splitext(out)[1].lower(), "archive")
@@ -53,11 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
         files = [report.as_json(path) for path, report in zip(paths, reports, strict=True)]
         output.print_json({"structs": len(context.structs), "files": files})
         return output.SUCCESS
-    stream = sys.stderr if out == "-" else sys.stdout
-    for path, report in zip(paths, reports, strict=True):
-        print(f"{inputs.title(path)}: {report}", file=stream)
+    lines = [f"{inputs.title(path)}: {it}\n" for path, it in zip(paths, reports, strict=True)]
     written = "standard output" if out == "-" else inputs.title(out)
-    print(f"wrote {output.count(len(context.structs), 'struct')} to {written}", file=stream)
+    lines.append(f"wrote {output.count(len(context.structs), 'struct')} to {written}\n")
+    output.print_text("".join(lines), sys.stderr if output.is_stdout(out) else sys.stdout)
     return output.SUCCESS
 
 
@@ -101,6 +99,7 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
         def on_linked(_: int, result: LinkResult) -> None:
             reports.append(_Report(result))
             advance()
+            collector.free_earlier_files()
 
         try:
             return link_files(sources, executor=executor, on_linked=on_linked), reports
@@ -112,10 +111,9 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
 
 
 def _pool(jobs: int) -> Executor:
-    from concurrent.futures import ProcessPoolExecutor
+    from typestore.cli.workers import Workers
 
-    # Ctrl-C reaches every process, and only this one should answer it.
-    return ProcessPoolExecutor(jobs, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    return Workers(jobs)
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from typestore.core.structs import StructType
 from typestore.errors import LimitError
 from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout, StructLayout
-from typestore.layout.measuring import align_to
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +30,6 @@ class Placement:
     align: int
     spans: list[Span]
     padding: int
-    # The field order that is smallest, and its size, if that is less than the present one.
-    better: tuple[list[int], int] | None
 
 
 def layout_of(struct: StructType, layout: DataLayout) -> StructLayout | None:
@@ -54,15 +51,4 @@ def place(struct: StructType, layout: DataLayout, names: Mapping[int, str]) -> P
         name = field.name or names.get(field.index, "")
         spans.append(Span(offset, size, field.index, printable(name[:200]), brief(field.type, 60)))
     spans.sort(key=lambda span: (span.offset, span.size > 0))
-
-    # Each size is a multiple of its alignment, so falling alignment leaves no inner hole.
-    smallest = align_to(sum(sizes), placed.align)
-    better = None
-    if smallest < placed.size:
-        aligns = [layout.abi_align(field) for field in struct.body]
-        order = sorted(range(len(sizes)), key=lambda index: -aligns[index])
-        # A last field of no size is C's flexible array, which has to stay last.
-        if not sizes[-1]:
-            order.sort(key=lambda index: index == len(sizes) - 1)
-        better = (order, smallest)
-    return Placement(placed.size, placed.align, spans, placed.size - sum(sizes), better)
+    return Placement(placed.size, placed.align, spans, placed.size - sum(sizes))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 from typestore.cli import inputs, output
@@ -42,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif output.wants_colour() and len(text) <= _MAX_COLOURED_LENGTH:
         _print_in_colour(text)
     else:
-        sys.stdout.write(text)
+        output.print_text(text)
     return output.SUCCESS
 
 
