@@ -29,7 +29,13 @@ class Record:
         self.start = start
         self.fields: dict[str, object] = {}
         self.is_distinct = False
-        self.unkept: list[str] = []
+        # Why each value that could not be kept was left out. Few records have any.
+        self.unkept: list[str] | None = None
+
+    def leave_out(self, reason: str) -> None:
+        if self.unkept is None:
+            self.unkept = []
+        self.unkept.append(reason)
 
     def references(self) -> list[Record]:
         return [value for value in self.fields.values() if isinstance(value, Record)]
@@ -78,7 +84,7 @@ def realize(context: Context, records: list[Record]) -> Module:
             record.is_distinct = True
     nodes = transact(context, lambda transaction: _build(transaction, reached))
     in_order = sorted(reached, key=lambda record: record.start)
-    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept]
+    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept or ()]
     return Module(dict.fromkeys(nodes[it] for it in in_order if it.kind != TUPLE), skipped)
 
 

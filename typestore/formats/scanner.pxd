@@ -1,24 +1,32 @@
 cimport cython
 
-from typestore.core.types cimport Type
-
-cdef Py_ssize_t _MAX_DEPTH
-cdef tuple _GENERATORS
+cdef Py_ssize_t _COLUMNS, _STOP, _USE_PATTERN, _START
 
 @cython.final
+cdef class Lexicon:
+    cdef readonly object match
+    cdef readonly bytes table
+    cdef public bint uses_table
+
 cdef class Scanner:
     cdef readonly str text, token
     cdef public Py_ssize_t start, end
     cdef readonly Py_ssize_t previous_end
-    cdef object _match
-    cdef frozenset _common
+    cdef Lexicon _lexicon
 
-    @cython.locals(start=Py_ssize_t, end=Py_ssize_t, limit=Py_ssize_t, word=str)
     cpdef str advance(self)
+    @cython.final
+    @cython.locals(
+        text=str, table=bytes, start=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t,
+        state=Py_ssize_t, code=Py_ssize_t,
+    )
+    cdef bint _advance_by_table(self) except -1
     cpdef seek(self, Py_ssize_t offset)
     cpdef bint accept(self, str token) except -1
     cpdef expect(self, str token, purpose)
-    cpdef check_role(self, Type child, int role, start, position)
-
-@cython.locals(waiting=list, height=Py_ssize_t, tallest=Py_ssize_t)
-cpdef read_nested(Scanner scanner, begin, extend=*)
+    cpdef expect_end(self, purpose)
+    cpdef str peek(self)
+    cpdef str take_string(self, what)
+    cpdef bint at_unsigned(self) except -1
+    cpdef take_unsigned(self, what, lowest, highest)
+    cpdef take_integer(self, str digits, int base, what, lowest, highest)

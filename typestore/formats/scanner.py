@@ -1,31 +1,27 @@
-"""What the text readers share: a cursor over tokens, and nesting without recursion."""
+"""A cursor over the tokens of a text, for LLVM IR and MLIR alike."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Generator
-from types import GeneratorType
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from typestore.core.checks import refusal
-from typestore.core.types import Type
 from typestore.errors import LimitError, ParseError
 from typestore.formats.printable import printable
 from typestore.formats.source import error_at, locate
 
-MAX_DEPTH = _MAX_DEPTH = 100_000
-
-T = TypeVar("T")
-# Reads one construct. Each `yield` asks for the next nested value, and receives it.
-Nested = Generator[None, Any, T]
-
-# Tokens of both languages that need no pattern.
-COMMON = frozenset([*",()<>{}[]=x", *map(str, range(65)), *(f"i{2**power}" for power in range(8))])
+MAX_DEPTH = 100_000
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
-
-# Cython's generators are of a class of its own.
-_GENERATORS: tuple[type[Any], ...] = (GeneratorType, type(it for it in ""))
+DIGITS = "0123456789"
+LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+# The table has a column for each ASCII character. The last one also serves all others.
+_COLUMNS = 128
+ANY = "".join(map(chr, range(_COLUMNS)))
+# The first three rows of the table. Nothing is looked up in the first two.
+_STOP = 0
+_USE_PATTERN = 1
+_START = 2
 
 
 def repeat(pattern: str) -> str:
@@ -34,17 +30,37 @@ def repeat(pattern: str) -> str:
     return f"(?:{pattern}|(?!))*+"
 
 
-class Scanner:
-    """A cursor at one `token`, from `start` to `end`. At the end of the text the token is empty.
+class Lexicon:
+    """The tokens of one language.
 
-    The pattern skips spaces and comments, and then captures a token. It must always match.
-    The `common` tokens are recognized without it, which compiled code does ten times as fast.
+    The pattern defines them: it skips spaces and comments, captures a token, and always matches.
+
+    `states` is a state machine that finds the usual tokens with no call of the pattern. It begins
+    in "start". Each state maps characters to the next state, and later entries win. The token ends
+    before a character that has no entry. The state "last" has no entries, and "pattern" hands the
+    token over to the pattern. Compiled code runs the machine five times as fast as the pattern.
+    Interpreted code would be slower, so it uses only the pattern.
     """
 
-    def __init__(self, text: str, pattern: re.Pattern[str], common: frozenset[str]) -> None:
+    def __init__(self, pattern: re.Pattern[str], states: Mapping[str, Mapping[str, str]]) -> None:
+        self.match: Callable[[str, int], Any] = pattern.match
+        self.uses_table = not __file__.endswith(".py")
+        rows = list(dict.fromkeys(["stop", "pattern", "start", "last", *states]))
+        table = bytearray(len(rows) * _COLUMNS)
+        for state, moves in states.items():
+            for characters, following in moves.items():
+                for code in characters.encode():
+                    table[rows.index(state) * _COLUMNS + code] = rows.index(following)
+        table[_START * _COLUMNS + ord(" ")] = _STOP
+        self.table = bytes(table)
+
+
+class Scanner:
+    """A cursor at one `token`, from `start` to `end`. At the end of the text the token is empty."""
+
+    def __init__(self, text: str, lexicon: Lexicon) -> None:
         self.text = text
-        self._common = common
-        self._match: Callable[[str, int], Any] = pattern.match
+        self._lexicon = lexicon
         self.token = ""
         self.start = 0
         self.end = 0
@@ -54,22 +70,30 @@ class Scanner:
 
     def advance(self) -> str:
         """Moves on, and returns the token that it leaves."""
-        left, text = self.token, self.text
-        start = self.previous_end = self.end
-        limit = min(len(text), start + 16)
-        if start < limit and text[start] == " ":
-            start += 1
-        end = start
-        while end < limit and text[end] not in " ,()<>{}[]\n":
-            end += 1
-        word = text[start : max(end, start + 1)]
-        if end < limit and word in self._common:
-            self.token, self.start, self.end = word, start, start + len(word)
-        else:
-            match = self._match(text, start)
+        left = self.token
+        self.previous_end = self.end
+        if not (self._lexicon.uses_table and self._advance_by_table()):
+            match = self._lexicon.match(self.text, self.end)
             self.token, self.end = match[1], match.end()
             self.start = self.end - len(self.token)
         return left
+
+    def _advance_by_table(self) -> bool:
+        text, table = self.text, self._lexicon.table
+        start, length = self.end, len(text)
+        while start < length and text[start] in " \n\t\r":
+            start += 1
+        state, end = _START, start
+        while True:
+            # The end of the text acts as a space.
+            code = ord(text[end]) if end < length else 32
+            state = table[state * _COLUMNS + min(code, _COLUMNS - 1)]
+            if state == _STOP:
+                self.token, self.start, self.end = text[start:end], start, end
+                return True
+            if state == _USE_PATTERN or end >= length:
+                return False
+            end += 1
 
     def seek(self, offset: int) -> None:
         self.end = offset
@@ -92,17 +116,34 @@ class Scanner:
 
     def peek(self) -> str:
         """The token after this one."""
-        token: str = self._match(self.text, self.end)[1]
-        return token
+        start, end, previous_end = self.start, self.end, self.previous_end
+        token = self.advance()
+        following = self.token
+        self.token, self.start, self.end, self.previous_end = token, start, end, previous_end
+        return following
+
+    def take_string(self, what: str) -> str:
+        """Takes a string in quotes, with the language's escapes."""
+        raise NotImplementedError
+
+    def at_unsigned(self) -> bool:
+        raise NotImplementedError
+
+    def take_unsigned(self, what: str, lowest: int, highest: int) -> int:
+        """Takes a number within bounds, in any base that the language allows."""
+        raise NotImplementedError
 
     def take_integer(self, digits: str, base: int, what: str, lowest: int, highest: int) -> int:
         """Takes the token, whose digits these are, as a number within bounds."""
         # The length is checked first: to convert a million digits would take minutes.
-        digits = digits.lstrip("0") or "0"
-        if len(digits) > 40 or not lowest <= (value := int(digits, base)) <= highest:
-            raise self.error(f"{what} must be from {lowest} to {highest}, not {self.describe()}")
-        self.advance()
-        return value
+        if len(digits) > 40:
+            digits = digits.lstrip("0") or "0"
+        if len(digits) <= 40:
+            value = int(digits) if base == 10 else int(digits, base)
+            if lowest <= value <= highest:
+                self.advance()
+                return value
+        raise self.error(f"{what} must be from {lowest} to {highest}, not {self.describe()}")
 
     def encode(self, text: str) -> bytes:
         """The bytes of a part of the token."""
@@ -110,12 +151,6 @@ class Scanner:
             return text.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:
             raise self.error("this string holds a surrogate that stands for no byte") from None
-
-    def check_role(self, child: Type, role: int, start: int, position: int) -> Type:
-        """Returns the type that was read at `start`, if it may stand there."""
-        if not child._roles & role:
-            raise self.error_at(start, str(refusal(child._context, child, role, position)))
-        return child
 
     def error(self, message: str) -> ParseError:
         return self.error_at(self.start, message)
@@ -143,52 +178,3 @@ class Scanner:
             f"line {line}, column {column}: the text nests more than {MAX_DEPTH:,} levels deep, "
             "which is the limit"
         )
-
-
-def read_nested(
-    scanner: Scanner, begin: Callable[[], Any], extend: Callable[[Any], Any] | None = None
-) -> Any:
-    """Recursive descent, on a stack of generators in place of Python's own.
-
-    `begin` reads a simple value whole, or returns a `Nested` for one with parts. `extend` is
-    offered each finished value, to wrap it in a suffix such as `*`; it returns None if there is
-    none, and else what `begin` would.
-    """
-    waiting: list[tuple[Any, int]] = []  # with the height of the tallest part so far
-    item, height = begin(), 0
-    while True:
-        if isinstance(item, _GENERATORS):
-            construct, item = item, None
-        elif extend is not None and (wrapped := extend(item)) is not None:
-            item = wrapped
-            if not isinstance(item, _GENERATORS):
-                height += 1
-            if height + len(waiting) > _MAX_DEPTH:
-                raise scanner.too_deep(scanner.start)
-            continue
-        elif waiting:
-            construct, tallest = waiting.pop()
-            height = max(height, tallest)
-        else:
-            return item
-        try:
-            construct.send(item)
-        except StopIteration as finished:
-            item = finished.value
-            height += 1
-        else:
-            waiting.append((construct, height))
-            item, height = begin(), 0
-        if height + len(waiting) > _MAX_DEPTH:
-            raise scanner.too_deep(scanner.start)
-
-
-def drive(construct: Nested[T], read: Callable[[], Any]) -> T:
-    """Runs one construct, and reads each of its parts with `read`."""
-    try:
-        next(construct)
-        while True:
-            construct.send(read())
-    except StopIteration as finished:
-        result: T = finished.value
-        return result

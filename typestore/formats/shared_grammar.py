@@ -1,72 +1,137 @@
-"""What LLVM IR and MLIR spell alike: the insides of structs, arrays, functions and targets."""
+"""What LLVM IR and MLIR spell alike: the insides of structs, sequences, functions and targets."""
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Any
 
-from typestore.core.checks import MAX_ARRAY_COUNT, MAX_INT_PARAM
+from typestore.core.checks import MAX_ARRAY_COUNT, MAX_INT_PARAM, refusal
 from typestore.core.context import Context
-from typestore.core.roles import ARRAY_ELEMENT, FIELD, PARAMETER
+from typestore.core.roles import ARRAY_ELEMENT, FIELD, PARAMETER, VECTOR_ELEMENT
 from typestore.core.types import Type
 from typestore.errors import InvalidTypeError
-from typestore.formats.scanner import Nested, Scanner
+from typestore.formats.nesting import Construct
+from typestore.formats.scanner import Scanner
 
 
-class Lexer(Protocol):
-    """How one language writes strings and numbers."""
-
-    def take_string(self, scanner: Scanner, what: str) -> str: ...
-    def is_unsigned(self, token: str) -> bool: ...
-    def take_unsigned(self, scanner: Scanner, what: str, lowest: int, highest: int) -> int: ...
-
-
-def struct_fields(scanner: Scanner, closer: str) -> Nested[list[Type]]:
-    """Reads `T, U` and the closer."""
-    fields: list[Type] = []
-    while scanner.accept(",") if fields else scanner.token != closer:
-        start = scanner.start
-        fields.append(scanner.check_role((yield), FIELD, start, len(fields)))
-    scanner.expect(closer, "or ',' after a field")
-    return fields
+def check_role(scanner: Scanner, child: Type, role: int, start: int, position: int) -> Type:
+    """Returns the type that was read at `start`, if it may stand there."""
+    if not child._roles & role:
+        raise scanner.error_at(start, str(refusal(child.context, child, role, position)))
+    return child
 
 
-def array_inside(context: Context, scanner: Scanner, lexer: Lexer, closer: str) -> Nested[Type]:
-    """Reads `4 x T` and the closer."""
-    count = lexer.take_unsigned(scanner, "an array's count", 0, MAX_ARRAY_COUNT)
-    scanner.expect("x", "after the count")
-    start = scanner.start
-    element = scanner.check_role((yield), ARRAY_ELEMENT, start, 0)
-    scanner.expect(closer, "at the end of the array")
-    return context.array(element, count)
+class TypeConstruct(Construct):
+    """A type with parts. `closer` is the bracket that ends them."""
+
+    def __init__(self, context: Context, scanner: Scanner, closer: str) -> None:
+        self.context = context
+        self.scanner = scanner
+        self.closer = closer
+        self.parts: list[Type] = []
+        self.part_start = 0
+
+    def ask_for_part(self) -> Any:
+        self.part_start = self.scanner.start
+        return self
+
+    def add_part(self, part: Type, role: int) -> None:
+        self.parts.append(check_role(self.scanner, part, role, self.part_start, len(self.parts)))
 
 
-def parameters(scanner: Scanner) -> Nested[tuple[list[Type], bool]]:
-    """Reads `T, U, ...)`: a function's parameters, and whether it is variadic."""
-    params: list[Type] = []
-    while scanner.accept(",") if params else scanner.token != ")":
-        if scanner.accept("..."):
-            scanner.expect(")", "after '...'")
-            return params, True
-        start = scanner.start
-        params.append(scanner.check_role((yield), PARAMETER, start, len(params)))
-    scanner.expect(")", "or ',' after a parameter")
-    return params, False
+class Fields(TypeConstruct):
+    """`T, U` and the closer. A subclass reads what surrounds them."""
+
+    packed: bool
+
+    def open_fields(self) -> Any:
+        return self._close() if self.scanner.token == self.closer else self.ask_for_part()
+
+    def take(self, part: Any) -> Any:
+        self.add_part(part, FIELD)
+        return self.ask_for_part() if self.scanner.accept(",") else self._close()
+
+    def finish(self) -> Any:
+        raise NotImplementedError
+
+    def _close(self) -> Any:
+        self.scanner.expect(self.closer, "or ',' after a field")
+        return self.finish()
 
 
-def target_parameters(
-    context: Context, scanner: Scanner, lexer: Lexer, start: int, closer: str
-) -> Nested[Type]:
-    """Reads `"name", T, 1` and the closer, for the target type that began at `start`."""
-    name = lexer.take_string(scanner, "the target type's name")
-    types: list[Type] = []
-    integers: list[int] = []
-    while scanner.accept(","):
-        if integers or lexer.is_unsigned(scanner.token):
-            integers.append(lexer.take_unsigned(scanner, "an integer parameter", 0, MAX_INT_PARAM))
-        else:
-            types.append((yield))
-    scanner.expect(closer, "or ',' after a parameter")
-    try:
-        return context.target(name, types, integers)
-    except InvalidTypeError as error:
-        raise scanner.error_at(start, str(error)) from None
+class Array(TypeConstruct):
+    """`4 x T` and the closer."""
+
+    def open(self) -> Any:
+        self._count = self.scanner.take_unsigned("an array's count", 0, MAX_ARRAY_COUNT)
+        self.scanner.expect("x", "after the count")
+        return self.ask_for_part()
+
+    def take(self, part: Any) -> Any:
+        check_role(self.scanner, part, ARRAY_ELEMENT, self.part_start, 0)
+        self.scanner.expect(self.closer, "at the end of the array")
+        return self.context.array(part, self._count)
+
+
+class Vector(TypeConstruct):
+    """The element and the closer. A subclass reads the count."""
+
+    count: int
+    scalable: bool
+
+    def take(self, part: Any) -> Any:
+        check_role(self.scanner, part, VECTOR_ELEMENT, self.part_start, 0)
+        self.scanner.expect(self.closer, "at the end of the vector")
+        return self.context.vector(part, self.count, scalable=self.scalable)
+
+
+class Parameters(TypeConstruct):
+    """`T, U, ...)`. A subclass reads the function's result."""
+
+    def open_parameters(self) -> Any:
+        return self._close() if self.scanner.token == ")" else self._next_parameter()
+
+    def take(self, part: Any) -> Any:
+        self.add_part(part, PARAMETER)
+        return self._next_parameter() if self.scanner.accept(",") else self._close()
+
+    def finish(self, variadic: bool) -> Any:
+        raise NotImplementedError
+
+    def _next_parameter(self) -> Any:
+        if not self.scanner.accept("..."):
+            return self.ask_for_part()
+        self.scanner.expect(")", "after '...'")
+        return self.finish(True)
+
+    def _close(self) -> Any:
+        self.scanner.expect(")", "or ',' after a parameter")
+        return self.finish(False)
+
+
+class Target(TypeConstruct):
+    """`"name", T, 1` and the closer, for the target type that began at `start`."""
+
+    def __init__(self, context: Context, scanner: Scanner, closer: str, start: int) -> None:
+        TypeConstruct.__init__(self, context, scanner, closer)
+        self._start = start
+
+    def open(self) -> Any:
+        self._name = self.scanner.take_string("the target type's name")
+        return self._next_parameter()
+
+    def take(self, part: Any) -> Any:
+        self.parts.append(part)
+        return self._next_parameter()
+
+    def _next_parameter(self) -> Any:
+        scanner = self.scanner
+        integers: list[int] = []
+        while scanner.accept(","):
+            if not (integers or scanner.at_unsigned()):
+                return self
+            integers.append(scanner.take_unsigned("an integer parameter", 0, MAX_INT_PARAM))
+        scanner.expect(self.closer, "or ',' after a parameter")
+        try:
+            return self.context.target(self._name, self.parts, integers)
+        except InvalidTypeError as error:
+            raise scanner.error_at(self._start, str(error)) from None

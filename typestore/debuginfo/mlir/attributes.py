@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
+from typing import Any
+
 from typestore.core.debug_fields import Word
 from typestore.debuginfo.mlir.schema import LISTS
 from typestore.formats.mlir import lexer
-from typestore.formats.scanner import Nested, Scanner, read_nested
+from typestore.formats.nesting import Construct, NestedReader
+from typestore.formats.scanner import Scanner
 
 _PREFIX = "#llvm."
 # Where only one attribute can stand, MLIR may leave its name out.
@@ -40,14 +44,31 @@ class Attribute:
         return self.alias[:60] or _PREFIX + self.name[:60]
 
 
-class AttributeReader:
+class _Steps(Construct):
+    """A construct that a generator reads. Each `yield` asks for a part, and receives it."""
+
+    def __init__(self, steps: Generator[None, Any, Attribute]) -> None:
+        self._steps = steps
+
+    def open(self) -> Any:
+        return self.take(None)
+
+    def take(self, part: Any) -> Any:
+        try:
+            self._steps.send(part)
+        except StopIteration as finished:
+            return finished.value
+        return self
+
+
+class AttributeReader(NestedReader):
     """Finds every debug attribute of a text: `attributes`, each after those that it refers to."""
 
     def __init__(self, scanner: Scanner) -> None:
         self.attributes: list[Attribute] = []
         # Those that something other than a debug attribute uses.
         self.used_outside: list[Attribute] = []
-        self._scanner = scanner
+        self.scanner = scanner
         self._aliases: dict[str, Attribute] = {}
         self._parameter = ""
         for _ in lexer.occurrences(scanner, "#"):
@@ -60,15 +81,15 @@ class AttributeReader:
 
     def _starts_a_line(self) -> bool:
         # In `llvm.intr.dbg.declare #variable = %0`, an alias is used and not defined.
-        scanner = self._scanner
+        scanner = self.scanner
         return scanner.token not in self._aliases or scanner.text[scanner.start - 1] in "\r\n"
 
     def _at_attribute(self) -> bool:
-        token = self._scanner.token
+        token = self.scanner.token
         return token in self._aliases or token.startswith(_PREFIX + "di_")
 
     def _alias(self) -> None:
-        scanner = self._scanner
+        scanner = self.scanner
         if scanner.token in self._aliases:
             message = f"the alias {scanner.describe()} is already defined"
             earlier = self._aliases[scanner.token].start
@@ -80,31 +101,30 @@ class AttributeReader:
             attribute.alias = attribute.alias or alias
 
     def _attribute(self) -> Attribute:
-        found: Attribute = read_nested(self._scanner, self._value)
+        found: Attribute = self.read_value()
         return found
 
-    def _value(self) -> object:
-        scanner = self._scanner
+    def begin(self) -> object:
+        scanner = self.scanner
         token = scanner.token
         if token in self._aliases:
             return self._aliases[scanner.advance()]
         if token.startswith(_PREFIX):
             attribute = Attribute(token.removeprefix(_PREFIX), scanner.start)
             scanner.advance()
-            return self._body(attribute)
+            return _Steps(self._body(attribute))
         if token == "<":
-            return self._body(
-                Attribute(_IMPLIED.get(self._parameter, "di_expression"), scanner.start)
-            )
+            name = _IMPLIED.get(self._parameter, "di_expression")
+            return _Steps(self._body(Attribute(name, scanner.start)))
         if token[:1] == "#":
             raise scanner.error(f"{scanner.describe()} is no debug attribute defined before this")
         if token[:1] == '"':
-            return lexer.take_string(scanner, "a string")
-        if token == "-" or lexer.is_unsigned(token):
+            return scanner.take_string("a string")
+        if token == "-" or scanner.at_unsigned():
             return self._integer()
         if scanner.accept("distinct"):
             scanner.expect("[", "after distinct")
-            number = lexer.take_unsigned(scanner, "an id", 0, 2**64 - 1)
+            number = scanner.take_unsigned("an id", 0, 2**64 - 1)
             for expected in "]<>":
                 if expected == ">":
                     scanner.accept("unit")
@@ -118,28 +138,28 @@ class AttributeReader:
         return Word("|".join(words))
 
     def _word(self, expected: str) -> str:
-        scanner = self._scanner
+        scanner = self.scanner
         if not (scanner.token.isascii() and scanner.token.isidentifier()):
             raise scanner.unexpected(expected)
         return scanner.advance()
 
     def _integer(self) -> int:
-        scanner = self._scanner
+        scanner = self.scanner
         sign = -1 if scanner.accept("-") else 1
-        value = sign * lexer.take_unsigned(scanner, "a number", 0, 2**64 - 1)
+        value = sign * scanner.take_unsigned("a number", 0, 2**64 - 1)
         if scanner.accept(":"):
             self._word("the number's type")
         return value
 
-    def _body(self, attribute: Attribute) -> Nested[Attribute]:
-        scanner, parameters = self._scanner, attribute.parameters
+    def _body(self, attribute: Attribute) -> Generator[None, Any, Attribute]:
+        scanner, parameters = self.scanner, attribute.parameters
         if attribute.name == "di_null_type":
             return attribute
         scanner.expect("<", f"after {attribute}")
         if attribute.name == "di_file":
-            parameters["filename"] = lexer.take_string(scanner, "the file's name")
+            parameters["filename"] = scanner.take_string("the file's name")
             scanner.expect("in", "after the file's name")
-            parameters["directory"] = lexer.take_string(scanner, "the directory")
+            parameters["directory"] = scanner.take_string("the directory")
         elif attribute.name == "di_expression":
             self._expression(parameters)
         elif scanner.token != ">":
@@ -150,17 +170,17 @@ class AttributeReader:
 
     def _expression(self, parameters: dict[str, object]) -> None:
         """`[DW_OP_plus_uconst(8), DW_OP_deref]`, which LLVM writes as one flat list."""
-        scanner = self._scanner
+        scanner = self.scanner
         while scanner.token != ">":
             if scanner.token in ("[", "]", "(", ")", ","):
                 scanner.advance()
-            elif lexer.is_unsigned(scanner.token):
+            elif scanner.at_unsigned():
                 parameters[str(len(parameters))] = self._integer()
             else:
                 parameters[str(len(parameters))] = Word(self._word("an operation"))
 
-    def _parameters(self, parameters: dict[str, object]) -> Nested[None]:
-        scanner = self._scanner
+    def _parameters(self, parameters: dict[str, object]) -> Generator[None, Any, None]:
+        scanner = self.scanner
         has_more = True
         while has_more:
             if scanner.token in parameters:

@@ -113,9 +113,7 @@ class _Folder:
                 if parameter != "retainedNodes":
                     record.fields[names[parameter]] = self._value(record, names[parameter], value)
             elif parameter not in ("recId", "isRecSelf"):
-                record.unkept.append(
-                    f"the parameter {parameter[:60]} is not known, and is left out"
-                )
+                record.leave_out(f"the parameter {parameter[:60]} is not known, and is left out")
         record.is_distinct |= record.kind in _ALWAYS_DISTINCT
         if record.kind in _NULL_IF_ABSENT:
             record.fields.setdefault(_NULL_IF_ABSENT[record.kind], None)
@@ -139,7 +137,7 @@ class _Folder:
             if own is not None and value in self._self_references:
                 value = self._with_id[own][0]
             if value not in self._records and value.name != "di_null_type":
-                owner.unkept.append(f"{value} is not known, and is now null")
+                owner.leave_out(f"{value} is not known, and is now null")
             return self._records.get(value)
         if name in schema.FLAG_PREFIXES and isinstance(value, str):
             flags = [schema.FLAG_ALIASES.get(it.strip(), it.strip()) for it in value.split("|")]

@@ -5,7 +5,16 @@ from __future__ import annotations
 import re
 
 from typestore.core.spelling import MAX_NUMBER, numbered_name
-from typestore.formats.scanner import CLOSERS, COMMON, MAX_DEPTH, Scanner, repeat
+from typestore.formats.scanner import (
+    ANY,
+    CLOSERS,
+    DIGITS,
+    LETTERS,
+    MAX_DEPTH,
+    Lexicon,
+    Scanner,
+    repeat,
+)
 
 STRING = r'"[^"]*+"'
 # As in LLVM 22, a star hides the character after it, so `**/` does not end a comment.
@@ -22,7 +31,31 @@ _TOKEN = re.compile(
       | {STRING} | \.\.\. | /\* | . | )""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
-_COMMON = COMMON | {"ptr", "type", "double", "float", "void", "define", "declare", "comdat", "any"}
+_NAME_START = LETTERS + "-$._"
+LEXICON = Lexicon(
+    _TOKEN,
+    {
+        "start": {
+            ANY: "pattern",
+            ",{}[]()<>*=:|": "last",
+            LETTERS: "word",
+            "i": "i",
+            DIGITS: "number",
+            "%@$": "sigil",
+            "!#": "metadata sigil",
+            '"': "string",
+        },
+        "word": {LETTERS + DIGITS: "word"},
+        "i": {LETTERS: "word", DIGITS: "digits"},
+        "digits": {DIGITS: "digits"},
+        "number": {DIGITS: "number", ".x": "pattern"},
+        "sigil": {_NAME_START: "name", DIGITS: "digits", '"': "string"},
+        "name": {_NAME_START + DIGITS: "name"},
+        "metadata sigil": {_NAME_START + "\\": "metadata name", DIGITS: "digits"},
+        "metadata name": {_NAME_START + DIGITS + "\\": "metadata name"},
+        "string": {ANY: "string", '"': "last"},
+    },
+)
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _HEXADECIMAL = re.compile("u0x([0-9A-Fa-f]+)")
 
@@ -37,78 +70,80 @@ def group_content(opener: str) -> str:
 _GROUP_CONTENT = {opener: re.compile(group_content(opener)).match for opener in CLOSERS}
 
 
-def scan(text: str) -> Scanner:
-    return Scanner(text, _TOKEN, _COMMON)
+def scan(text: str) -> LlvmScanner:
+    return LlvmScanner(text, LEXICON)
 
 
-def is_string(token: str) -> bool:
-    return len(token) > 1 and token[0] == '"'
+class LlvmScanner(Scanner):
+    def at_string(self) -> bool:
+        return len(self.token) > 1 and self.token[0] == '"'
 
+    def at_name(self, sigil: str) -> bool:
+        """Whether the token is a whole name such as `%a`, `@"b c"` or `!7`."""
+        token = self.token
+        return len(token) > 1 and token[0] == sigil and (len(token) > 2 or token[1] != '"')
 
-def has_sigil(token: str, sigil: str) -> bool:
-    """Whether the token is a whole name such as `%a`, `@"b c"` or `!7`."""
-    return len(token) > 1 and token[0] == sigil and token[1:] != '"'
+    def at_word(self) -> bool:
+        return self.token != "" and self.token[0] < "\x80" and self.token.isidentifier()
 
+    def at_unsigned(self) -> bool:
+        token = self.token
+        return (token.isdigit() and token.isascii()) or bool(_HEXADECIMAL.fullmatch(token))
 
-def take_string(scanner: Scanner, what: str) -> str:
-    if not is_string(scanner.token):
-        raise scanner.unexpected(f"{what} in quotes")
-    text = _unescape(scanner, scanner.token[1:-1])
-    scanner.advance()
-    return text
-
-
-def take_name(scanner: Scanner) -> str:
-    """Takes `%Node`, `%"two words"` or `%7`, as the name of a struct."""
-    name = scanner.token[1:]
-    if name[0].isdigit():
-        return numbered_name(scanner.take_integer(name, 10, "a type's number", 0, MAX_NUMBER))
-    if name[0] == '"':
-        name = _unescape(scanner, name[1:-1])
-        if "\0" in name:
-            raise scanner.error("a name cannot hold a NUL character")
-    scanner.advance()
-    return name
-
-
-def is_unsigned(token: str) -> bool:
-    return (token.isdigit() and token.isascii()) or bool(_HEXADECIMAL.fullmatch(token))
-
-
-def take_unsigned(scanner: Scanner, what: str, lowest: int, highest: int) -> int:
-    token = scanner.token
-    if not is_unsigned(token):
-        raise scanner.unexpected(what)
-    if token[0] == "u":
-        return scanner.take_integer(token[3:], 16, what, lowest, highest)
-    return scanner.take_integer(token, 10, what, lowest, highest)
-
-
-def skip_group(scanner: Scanner) -> None:
-    """Passes over a bracket and all up to its partner, at the speed of a regular expression."""
-    opener, text = scanner.token, scanner.text
-    content = _GROUP_CONTENT[opener]
-    depth, offset = 1, scanner.end
-    while depth:
-        match = content(text, offset)
-        assert match is not None
-        offset = match.end()
-        stop = text[offset : offset + 1]
-        if not stop:
-            raise scanner.error(f"this '{opener}' is never closed")
-        if stop in '"/':
-            scanner.seek(offset)
-            raise scanner.unexpected(f"'{CLOSERS[opener]}'")
-        depth += 1 if stop == opener else -1
-        if depth > MAX_DEPTH:
-            raise scanner.too_deep(offset)
-        offset += 1
-    scanner.seek(offset)
-
-
-def _unescape(scanner: Scanner, text: str) -> str:
-    if text.isascii() and "\\" not in text:
+    def take_string(self, what: str) -> str:
+        if not self.at_string():
+            raise self.unexpected(f"{what} in quotes")
+        text = self._unescape(self.token[1:-1])
+        self.advance()
         return text
-    data = scanner.encode(text)
-    data = _ESCAPE.sub(lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), data)
-    return data.decode("utf-8", "surrogateescape")
+
+    def take_name(self) -> str:
+        """Takes `%Node`, `%"two words"` or `%7`, as the name of a struct."""
+        token = self.token
+        if token[1] == '"':
+            name = self._unescape(token[2:-1])
+            if "\0" in name:
+                raise self.error("a name cannot hold a NUL character")
+        elif token[1].isdigit():
+            return numbered_name(self.take_integer(token[1:], 10, "a type's number", 0, MAX_NUMBER))
+        else:
+            name = token[1:]
+        self.advance()
+        return name
+
+    def take_unsigned(self, what: str, lowest: int, highest: int) -> int:
+        if not self.at_unsigned():
+            raise self.unexpected(what)
+        if self.token[0] == "u":
+            return self.take_integer(self.token[3:], 16, what, lowest, highest)
+        return self.take_integer(self.token, 10, what, lowest, highest)
+
+    def skip_group(self) -> None:
+        """Passes over a bracket and all up to its partner, with no tokens made for its content."""
+        opener, text = self.token, self.text
+        content = _GROUP_CONTENT[opener]
+        depth, offset = 1, self.end
+        while depth:
+            match = content(text, offset)
+            assert match is not None
+            offset = match.end()
+            stop = text[offset : offset + 1]
+            if not stop:
+                raise self.error(f"this '{opener}' is never closed")
+            if stop in '"/':
+                self.seek(offset)
+                raise self.unexpected(f"'{CLOSERS[opener]}'")
+            depth += 1 if stop == opener else -1
+            if depth > MAX_DEPTH:
+                raise self.too_deep(offset)
+            offset += 1
+        self.seek(offset)
+
+    def _unescape(self, text: str) -> str:
+        if text.isascii() and "\\" not in text:
+            return text
+        return _ESCAPE.sub(_escaped_byte, self.encode(text)).decode("utf-8", "surrogateescape")
+
+
+def _escaped_byte(escape: re.Match[bytes]) -> bytes:
+    return b"\\" if escape[1] == b"\\" else bytes([int(escape[1], 16)])

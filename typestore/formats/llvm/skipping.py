@@ -8,20 +8,13 @@ from __future__ import annotations
 
 import re
 
-from typestore.formats.llvm.lexer import (
-    SPACE,
-    group_content,
-    has_sigil,
-    is_string,
-    skip_group,
-    take_string,
-)
-from typestore.formats.scanner import CLOSERS, Scanner, repeat
+from typestore.formats.llvm.lexer import SPACE, LlvmScanner, group_content
+from typestore.formats.scanner import CLOSERS, repeat
 
-_GLOBAL_KINDS = ("global", "constant", "alias", "ifunc")
-_SIMPLE_CONSTANTS = ("null", "true", "false", "undef", "poison", "zeroinitializer", "none")
-_TAKE_A_STRING = ("section", "partition", "gc", "code_model")
-_TAKE_A_CONSTANT = ("prefix", "prologue", "personality")
+_GLOBAL_KINDS = {"global", "constant", "alias", "ifunc"}
+_SIMPLE_CONSTANTS = {"null", "true", "false", "undef", "poison", "zeroinitializer", "none"}
+_TAKE_A_STRING = {"section", "partition", "gc", "code_model"}
+_TAKE_A_CONSTANT = {"prefix", "prologue", "personality"}
 _GLOBAL_PROPERTIES = """
     comdat no_sanitize_address no_sanitize_hwaddress sanitize_address_dyninit sanitize_memtag
 """
@@ -46,65 +39,65 @@ _NODE = rf"!(?:\w+\({group_content('(')}\)|\{{{group_content('{')}\}})"
 _METADATA_RUN = re.compile(repeat(rf"!\d+ = (?:distinct )?{_NODE}{SPACE}"), re.ASCII)
 
 
-def skip_entity(scanner: Scanner) -> None:
+def skip_entity(scanner: LlvmScanner) -> None:
     """Passes over one top-level entity, or raises if none starts here."""
     token = scanner.token
     if token == "define" or token == "declare":
         _skip_function(scanner)
-    elif has_sigil(token, "@"):
+    elif scanner.at_name("@"):
         _skip_global(scanner)
-    elif has_sigil(token, "!"):
+    elif scanner.at_name("!"):
         _skip_metadata(scanner)
-    elif has_sigil(token, "$"):
+    elif scanner.at_name("$"):
         _skip_name_and_equals(scanner)
         scanner.expect("comdat", "after '='")
         _skip_word(scanner, "the kind of comdat")
-    elif has_sigil(token, "^"):
+    elif scanner.at_name("^"):
         _skip_name_and_equals(scanner)
         _skip_word(scanner, "the kind of summary entry")
         scanner.expect(":", "after the kind of summary entry")
         _skip_brackets(scanner, "(") if scanner.token == "(" else _skip_number(scanner)
     elif scanner.accept("attributes"):
-        if not has_sigil(scanner.token, "#"):
+        if not scanner.at_name("#"):
             raise scanner.unexpected("an attribute group such as #0")
         _skip_name_and_equals(scanner)
         _skip_brackets(scanner, "{")
     elif token == "source_filename":
         _skip_name_and_equals(scanner)
-        take_string(scanner, "the file's name")
+        scanner.take_string("the file's name")
     elif scanner.accept("module"):
         scanner.expect("asm", "after module")
-        take_string(scanner, "the assembly")
+        scanner.take_string("the assembly")
     elif token == "uselistorder" or token == "uselistorder_bb":
         _skip_use_list_order(scanner)
     else:
         raise scanner.unexpected("a top-level entity, such as '%name = type ...'")
 
 
-def skip_typed_constant(scanner: Scanner) -> None:
+def skip_typed_constant(scanner: LlvmScanner) -> None:
     _skip_type(scanner)
     _skip_constant(scanner)
 
 
-def skip_metadata_node(scanner: Scanner) -> None:
+def skip_metadata_node(scanner: LlvmScanner) -> None:
     """Passes over `!7`, `!{...}` or `!Name(...)`."""
     if scanner.accept("!"):
         _skip_brackets(scanner, "{")
-    elif not has_sigil(scanner.token, "!"):
+    elif not scanner.at_name("!"):
         raise scanner.unexpected("a metadata node")
     elif not scanner.advance()[1].isdigit():
         _skip_brackets(scanner, "(")
 
 
-def _skip_function(scanner: Scanner) -> None:
+def _skip_function(scanner: LlvmScanner) -> None:
     has_body = scanner.advance() == "define"
-    while not has_sigil(scanner.token, "@"):
+    while not scanner.at_name("@"):
         token = scanner.token
         if token in CLOSERS:
-            skip_group(scanner)
-        elif token in ("*", "!") or token[:1].isalnum() or _is_name_or_string(token):
+            scanner.skip_group()
+        elif token in ("*", "!") or token[:1].isalnum() or _at_name_or_string(scanner):
             if scanner.advance()[0] == '"' and scanner.accept("="):
-                take_string(scanner, "the attribute's value")
+                scanner.take_string("the attribute's value")
         else:
             raise scanner.unexpected("the function's name")
     scanner.advance()
@@ -115,18 +108,18 @@ def _skip_function(scanner: Scanner) -> None:
         _skip_brackets(scanner, "{")
 
 
-def _is_name_or_string(token: str) -> bool:
-    return has_sigil(token, "%") or has_sigil(token, "!") or is_string(token)
+def _at_name_or_string(scanner: LlvmScanner) -> bool:
+    return scanner.at_name("%") or scanner.at_name("!") or scanner.at_string()
 
 
-def _skip_global(scanner: Scanner) -> None:
+def _skip_global(scanner: LlvmScanner) -> None:
     _skip_name_and_equals(scanner)
     is_external = False
     while scanner.token not in _GLOBAL_KINDS:
         is_external |= scanner.token in ("external", "extern_weak")
         _skip_word(scanner, "'global', 'constant', 'alias' or 'ifunc'")
         if scanner.token == "(":
-            skip_group(scanner)
+            scanner.skip_group()
     kind = scanner.advance()
     _skip_type(scanner)
     if kind == "alias" or kind == "ifunc":
@@ -143,28 +136,28 @@ def _skip_global(scanner: Scanner) -> None:
         pass
 
 
-def _skip_type(scanner: Scanner) -> None:
+def _skip_type(scanner: LlvmScanner) -> None:
     if scanner.token in CLOSERS:
-        skip_group(scanner)
-    elif has_sigil(scanner.token, "%"):
+        scanner.skip_group()
+    elif scanner.at_name("%"):
         scanner.advance()
     else:
         _skip_word(scanner, "a type")
     while scanner.token in ("*", "addrspace", "("):
-        skip_group(scanner) if scanner.token == "(" else scanner.advance()
+        scanner.skip_group() if scanner.token == "(" else scanner.advance()
 
 
-def _skip_constant(scanner: Scanner) -> None:
+def _skip_constant(scanner: LlvmScanner) -> None:
     if scanner.token in ("dso_local_equivalent", "no_cfi"):
         scanner.advance()
     token = scanner.token
     if token in CLOSERS:
-        skip_group(scanner)
+        scanner.skip_group()
     elif scanner.accept("c"):
-        if not is_string(scanner.token):
+        if not scanner.at_string():
             raise scanner.unexpected("a string")
         scanner.advance()
-    elif token in _SIMPLE_CONSTANTS or has_sigil(token, "@") or _is_number(token):
+    elif token in _SIMPLE_CONSTANTS or scanner.at_name("@") or _is_number(token):
         scanner.advance()
     else:
         _skip_word(scanner, "a constant")
@@ -173,44 +166,44 @@ def _skip_constant(scanner: Scanner) -> None:
             _skip_word(scanner, "the operands of the constant expression")
             if is_range:
                 _skip_brackets(scanner, "(")
-        skip_group(scanner)
+        scanner.skip_group()
 
 
-def _skip_property(scanner: Scanner) -> bool:
+def _skip_property(scanner: LlvmScanner) -> bool:
     """Passes over one property of a global or a function, and tells whether there was one."""
     token = scanner.token
     if token in _PROPERTIES:
         scanner.advance()
         if scanner.token == "(":
-            skip_group(scanner)
-    elif has_sigil(token, "#"):
+            scanner.skip_group()
+    elif scanner.at_name("#"):
         scanner.advance()
     elif scanner.accept("align"):
-        skip_group(scanner) if scanner.token == "(" else _skip_number(scanner)
+        scanner.skip_group() if scanner.token == "(" else _skip_number(scanner)
     elif token in _TAKE_A_STRING:
         scanner.advance()
-        take_string(scanner, f"the {token}")
+        scanner.take_string(f"the {token}")
     elif token in _TAKE_A_CONSTANT:
         scanner.advance()
         skip_typed_constant(scanner)
-    elif is_string(token):
+    elif scanner.at_string():
         scanner.advance()
         if scanner.accept("="):
-            take_string(scanner, "the attribute's value")
+            scanner.take_string("the attribute's value")
     else:
         return False
     return True
 
 
-def _skip_attachment(scanner: Scanner) -> bool:
-    if not has_sigil(scanner.token, "!"):
+def _skip_attachment(scanner: LlvmScanner) -> bool:
+    if not scanner.at_name("!"):
         return False
     scanner.advance()
     skip_metadata_node(scanner)
     return True
 
 
-def _skip_metadata(scanner: Scanner) -> None:
+def _skip_metadata(scanner: LlvmScanner) -> None:
     run = _METADATA_RUN.match(scanner.text, scanner.start)
     if run is not None and run.end() > scanner.start:
         scanner.seek(run.end())
@@ -220,7 +213,7 @@ def _skip_metadata(scanner: Scanner) -> None:
         skip_metadata_node(scanner)
 
 
-def _skip_use_list_order(scanner: Scanner) -> None:
+def _skip_use_list_order(scanner: LlvmScanner) -> None:
     if scanner.advance() == "uselistorder":
         skip_typed_constant(scanner)
     else:
@@ -231,19 +224,19 @@ def _skip_use_list_order(scanner: Scanner) -> None:
     _skip_brackets(scanner, "{")
 
 
-def _skip_name_and_equals(scanner: Scanner) -> None:
+def _skip_name_and_equals(scanner: LlvmScanner) -> None:
     scanner.advance()
     scanner.expect("=", "after the name")
 
 
-def _skip_brackets(scanner: Scanner, opener: str) -> None:
+def _skip_brackets(scanner: LlvmScanner, opener: str) -> None:
     if scanner.token != opener:
         raise scanner.unexpected(f"'{opener}'")
-    skip_group(scanner)
+    scanner.skip_group()
 
 
-def _skip_word(scanner: Scanner, expected: str) -> None:
-    if not (scanner.token.isascii() and scanner.token.isidentifier()):
+def _skip_word(scanner: LlvmScanner, expected: str) -> None:
+    if not scanner.at_word():
         raise scanner.unexpected(expected)
     scanner.advance()
 
@@ -252,7 +245,7 @@ def _is_number(token: str) -> bool:
     return token.lstrip("-+us")[:1].isdigit()
 
 
-def _skip_number(scanner: Scanner) -> None:
+def _skip_number(scanner: LlvmScanner) -> None:
     if not _is_number(scanner.token):
         raise scanner.unexpected("a number")
     scanner.advance()

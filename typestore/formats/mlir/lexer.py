@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from typestore.errors import ParseError
-from typestore.formats.scanner import COMMON, MAX_DEPTH, Scanner, repeat
+from typestore.formats.scanner import ANY, DIGITS, LETTERS, MAX_DEPTH, Lexicon, Scanner, repeat
 
 STRING = '"' + repeat(r'[^"\\\n\v\f]++|\\.') + '"'
 COMMENT = r"//[^\r\n]*+"
@@ -27,46 +27,61 @@ _TOKEN = re.compile(
     SPACE + rf"([,()<>]|[A-Za-z_][\w$.]*|[!#][-\w$.]+|0x[0-9A-Fa-f]+|\d+|{STRING}|\.\.\.|(?s:.)|)",
     re.ASCII,
 )
-_KEYWORDS = ("struct", "array", "ptr", "func", "void")
-_COMMON = COMMON | {*FLOATS, *_KEYWORDS, *(f"!llvm.{it}" for it in _KEYWORDS), "packed", "vector"}
+LEXICON = Lexicon(
+    _TOKEN,
+    {
+        "start": {
+            ANY: "pattern",
+            ",()<>{}[]=:|": "last",
+            LETTERS: "word",
+            "!#": "name",
+            DIGITS: "number",
+            "0": "zero",
+            '"': "string",
+        },
+        "word": {LETTERS + DIGITS + "$.": "word"},
+        "name": {LETTERS + DIGITS + "-$.": "name"},
+        "number": {DIGITS: "number"},
+        "zero": {DIGITS: "number", "x": "pattern"},
+        "string": {ANY: "string", '"': "last", "\\\n\v\f": "pattern"},
+    },
+)
 _SEPARATOR = "// -----"
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
 _SIMPLE_ESCAPES = {b'"': b'"', b"\\": b"\\", b"n": b"\n", b"t": b"\t"}
 
 
 def scan(text: str) -> Scanner:
-    return Scanner(text, _TOKEN, _COMMON)
+    return _MlirScanner(text, LEXICON)
 
 
-def take_string(scanner: Scanner, what: str) -> str:
-    if len(scanner.token) < 2 or scanner.token[0] != '"':
-        raise scanner.unexpected(f"{what} in quotes")
-    text = scanner.token[1:-1]
-    if "\\" in text or not text.isascii():
+class _MlirScanner(Scanner):
+    def take_string(self, what: str) -> str:
+        if len(self.token) < 2 or self.token[0] != '"':
+            raise self.unexpected(f"{what} in quotes")
+        text = self.token[1:-1]
+        if "\\" in text or not text.isascii():
+            data = _ESCAPE.sub(self._escaped_byte, self.encode(text))
+            text = data.decode("utf-8", "surrogateescape")
+        self.advance()
+        return text
 
-        def unescape(match: re.Match[bytes]) -> bytes:
-            if len(match[1]) == 2:
-                return bytes([int(match[1], 16)])
-            if match[1] not in _SIMPLE_ESCAPES:
-                raise scanner.error(r"unknown escape; MLIR has \\, \", \n, \t and two hex digits")
-            return _SIMPLE_ESCAPES[match[1]]
+    def at_unsigned(self) -> bool:
+        return self.token != "" and "0" <= self.token[0] <= "9"
 
-        text = _ESCAPE.sub(unescape, scanner.encode(text)).decode("utf-8", "surrogateescape")
-    scanner.advance()
-    return text
+    def take_unsigned(self, what: str, lowest: int, highest: int) -> int:
+        if not self.at_unsigned():
+            raise self.unexpected(what)
+        if self.token.startswith("0x"):
+            return self.take_integer(self.token[2:], 16, what, lowest, highest)
+        return self.take_integer(self.token, 10, what, lowest, highest)
 
-
-def is_unsigned(token: str) -> bool:
-    return "0" <= token[:1] <= "9"
-
-
-def take_unsigned(scanner: Scanner, what: str, lowest: int, highest: int) -> int:
-    token = scanner.token
-    if not is_unsigned(token):
-        raise scanner.unexpected(what)
-    if token[:2] == "0x":
-        return scanner.take_integer(token[2:], 16, what, lowest, highest)
-    return scanner.take_integer(token, 10, what, lowest, highest)
+    def _escaped_byte(self, escape: re.Match[bytes]) -> bytes:
+        if len(escape[1]) == 2:
+            return bytes([int(escape[1], 16)])
+        if escape[1] not in _SIMPLE_ESCAPES:
+            raise self.error(r"unknown escape; MLIR has \\, \", \n, \t and two hex digits")
+        return _SIMPLE_ESCAPES[escape[1]]
 
 
 def conflict(scanner: Scanner, earlier: int, later: int, message: str) -> ParseError:

@@ -6,13 +6,12 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.structs import StructType
 from typestore.core.transaction import Transaction, transact
 from typestore.core.types import Type
 from typestore.formats.mlir import lexer
-from typestore.formats.mlir.type_reader import TypeReader
+from typestore.formats.mlir.type_reader import TypeReader, read_type
 from typestore.formats.scanner import MAX_DEPTH, Scanner
 from typestore.formats.source import decode
 
@@ -36,20 +35,11 @@ class Module:
         return f"<MLIR module with {len(self._structs):,} structs>"
 
 
-@without_collections
 def parse_type(ctx: Context, text: str | bytes) -> Type:
     """Reads one type, and defines the structs in it. On an error it defines none."""
-    scanner = lexer.scan(decode(text))
-
-    def read(transaction: Transaction) -> Type:
-        found = TypeReader(transaction, scanner, {}).read()
-        scanner.expect_end("after the type")
-        return found
-
-    return transact(ctx, read)
+    return read_type(ctx, decode(text))
 
 
-@without_collections
 def parse_module(ctx: Context, text: str | bytes) -> Module:
     """Reads every identified struct of a `.mlir` text into the context, or on an error none."""
     scanner = lexer.scan(decode(text))
@@ -61,7 +51,9 @@ class _ModuleReader:
         self._scanner = scanner
         self._aliases: dict[str, Type | None] = {}
         self._defined_at: dict[str, int] = {}
-        self._types = TypeReader(transaction, scanner, self._aliases)
+        self._types = TypeReader(scanner, self._aliases)
+        self._types.use(transaction)
+        self._transaction = transaction
         # MLIR spells a struct in full at each use. A text that was read is known by its start.
         self._already_read: dict[str, str] = {}
 
@@ -74,7 +66,7 @@ class _ModuleReader:
                 self._alias()
             else:
                 scanner.advance()
-        return Module(self._types.structs)
+        return Module({it: self._transaction.identified(it) for it in self._types.first_met_at})
 
     def _use(self) -> None:
         scanner = self._scanner

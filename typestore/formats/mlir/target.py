@@ -106,5 +106,5 @@ def _numbers(value: str) -> list[str]:
 
 def _string(value: str) -> str | None:
     with suppress(ParseError):
-        return lexer.take_string(lexer.scan(value), "a string")
+        return lexer.scan(value).take_string("a string")
     return None

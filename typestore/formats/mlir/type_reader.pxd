@@ -1,18 +1,50 @@
 cimport cython
 
-from typestore.formats.scanner cimport Scanner, read_nested
+from typestore.formats.mlir.lexer cimport scan
+from typestore.formats.nesting cimport NestedReader
+from typestore.formats.shared_grammar cimport (
+    Array, Fields, Parameters, Target, TypeConstruct, Vector, check_role,
+)
 
-@cython.final
-cdef class TypeReader:
-    cdef readonly dict structs
-    cdef object _transaction, _context, _aliases
-    cdef Scanner _scanner
-    cdef dict _first_met_at
-    cdef set _enclosing
-    cdef bint _short_form_allowed
+cdef dict _WIDTHS, _FLOATS, _DIALECT_LEAVES
 
-    @cython.locals(token=str)
-    cpdef _begin(self)
+cdef class TypeReader(NestedReader):
+    cdef readonly dict first_met_at
+    cdef object transaction, context, _aliases
+    cdef set enclosing
+    cdef bint short_form_allowed
+
+    cpdef use(self, transaction)
+    cpdef begin(self)
     cdef _dialect_type(self, str keyword, bint may_have_body)
-    cdef bint _is_before_bracket(self) except -1
-    cdef _struct(self, start)
+    @cython.locals(body=_NamedBody)
+    cdef _identified(self, start)
+
+cdef class _Body(Fields):
+    cdef open_body(self)
+
+cdef class _Literal(_Body):
+    cpdef open(self)
+    cdef finish(self)
+
+cdef class _NamedBody(_Body):
+    cdef TypeReader reader
+    cdef object struct, name, start
+
+    cpdef open(self)
+    cdef finish(self)
+
+cdef class _Wrapped(TypeConstruct):
+    cpdef open(self)
+    cpdef take(self, part)
+
+cdef class _Vector(Vector):
+    cpdef open(self)
+    cpdef take(self, part)
+
+cdef class _Function(Parameters):
+    cdef object _result
+
+    cpdef open(self)
+    cpdef take(self, part)
+    cdef finish(self, bint variadic)

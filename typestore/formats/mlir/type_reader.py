@@ -4,163 +4,166 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from typestore.core import checks, roles
+from typestore.core.context import Context
 from typestore.core.spelling import quote
 from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction
+from typestore.core.transaction import Transaction, transact
 from typestore.core.types import TargetType, Type
 from typestore.errors import RedefinitionError
 from typestore.formats.mlir import lexer
-from typestore.formats.scanner import Nested, Scanner, read_nested
+from typestore.formats.mlir.lexer import scan
+from typestore.formats.nesting import NestedReader
+from typestore.formats.scanner import Scanner
 from typestore.formats.shared_grammar import (
-    array_inside,
-    parameters,
-    struct_fields,
-    target_parameters,
+    Array,
+    Fields,
+    Parameters,
+    Target,
+    TypeConstruct,
+    Vector,
+    check_role,
 )
 
 _BUILTIN = re.compile(r"index|none|complex|tensor|memref|tuple|[su]i\d+|i0+|tf32|f\d+E\w+")
 _WIDTHS = {f"i{width}": width for width in range(1, 129)}
-_DIMENSION = re.compile(r"\d+", re.ASCII)
+# The context's attribute for each type that has no parts. A builtin float's is its keyword.
+_FLOATS = {keyword: keyword for keyword in lexer.FLOATS}
+_DIALECT_LEAVES = {
+    "ppc_fp128": "ppc_f128",
+    **{keyword: keyword for keyword in ("void", "label", "metadata", "token", "x86_amx")},
+}
 
 
 class _ForeignTypeError(Exception):
     """A type that MLIR has and LLVM lacks. It is no fault of the text, and may be passed over."""
 
 
-class TypeReader:
+def read_type(context: Context, text: str) -> Type:
+    """Reads a text that is one type."""
+    return transact(context, TypeReader(scan(text), {}).read_whole_text)
+
+
+class TypeReader(NestedReader):
     """Reads types at a scanner's place. An alias that is None stands for a type that LLVM lacks.
 
     Inside a dialect type, `!llvm.ptr` may be written `ptr`. A builtin type has only one form.
     """
 
-    def __init__(
-        self, transaction: Transaction, scanner: Scanner, aliases: Mapping[str, Type | None]
-    ) -> None:
-        self.structs: dict[str, StructType] = {}
-        self._transaction = transaction
-        self._context = transaction.context
-        self._scanner = scanner
+    def __init__(self, scanner: Scanner, aliases: Mapping[str, Type | None]) -> None:
+        self.scanner = scanner
+        # Where each identified struct first appears.
+        self.first_met_at: dict[str, int] = {}
+        self.enclosing: set[str] = set()
+        self.short_form_allowed = False
         self._aliases = aliases
-        self._first_met_at: dict[str, int] = {}
-        self._enclosing: set[str] = set()
-        self._short_form_allowed = False
 
-    def read(self) -> Type:
+    def use(self, transaction: Transaction) -> None:
+        self.transaction = transaction
+        self.context = transaction.context
+
+    def read_whole_text(self, transaction: Transaction) -> Type:
+        self.use(transaction)
         try:
-            return self._read(False)
+            found: Type = self.read_value()
         except _ForeignTypeError as foreign:
-            raise self._scanner.error(str(foreign)) from None
-
-    def read_or_pass(self, short_form_allowed: bool = False) -> Type | None:
-        """As `read`, but stops at a type that LLVM lacks, unless a named struct would be lost."""
-        try:
-            return self._read(short_form_allowed)
-        except _ForeignTypeError as foreign:
-            if self._enclosing:
-                raise self._scanner.error(str(foreign)) from None
-        return None
-
-    def _read(self, short_form_allowed: bool) -> Type:
-        self._short_form_allowed = short_form_allowed
-        found: Type = read_nested(self._scanner, self._begin)
+            raise self.scanner.error(str(foreign)) from None
+        self.scanner.expect_end("after the type")
         return found
 
-    def _begin(self) -> Type | Nested[Type]:
-        scanner = self._scanner
+    def read_or_pass(self, short_form_allowed: bool = False) -> Type | None:
+        """Returns None at a type that LLVM lacks, unless a named struct would be lost."""
+        self.short_form_allowed = short_form_allowed
+        try:
+            found: Type = self.read_value()
+        except _ForeignTypeError as foreign:
+            if self.enclosing:
+                raise self.scanner.error(str(foreign)) from None
+            return None
+        return found
+
+    def begin(self) -> Any:
+        scanner = self.scanner
         token = scanner.token
-        short_form_allowed, self._short_form_allowed = self._short_form_allowed, True
-        if token in _WIDTHS:
-            return self._context.integer(_WIDTHS[scanner.advance()])
+        short_form_allowed, self.short_form_allowed = self.short_form_allowed, True
+        if token.startswith("!") and len(token) > 1:
+            # After `!llvm.name`, a body may not be set off by a space.
+            is_before_bracket = scanner.text.startswith("<", scanner.end)
+            if token.startswith("!llvm."):
+                return self._dialect_type(token[6:], is_before_bracket)
+            if token == "!llvm" and is_before_bracket:
+                return _Wrapped(self.context, scanner, ">")
+            return self._alias()
+        width = _WIDTHS.get(token)
+        if width is not None:
+            scanner.advance()
+            return self.context.integer(width)
+        if token in _FLOATS:
+            return getattr(self.context, _FLOATS[scanner.advance()])
         if token.startswith("i") and token[1:].isdigit() and token[1:].strip("0"):
             width = scanner.take_integer(token[1:], 10, "an integer's width", 1, checks.MAX_WIDTH)
-            return self._context.integer(width)
-        if token in lexer.FLOATS:
-            return self._context._floats[lexer.FLOATS[scanner.advance()]]
+            return self.context.integer(width)
         if token == "vector":
-            return self._vector()
-        if token.startswith("!llvm."):
-            return self._dialect_type(token[6:], self._is_before_bracket())
-        if token == "!llvm" and self._is_before_bracket():
-            return self._wrapped()
-        if token.startswith("!") and len(token) > 1:
-            return self._alias()
+            self.short_form_allowed = False
+            return _Vector(self.context, scanner, ">")
         if short_form_allowed:
             return self._dialect_type(token, True)
         raise self._not_a_type()
 
-    def _is_before_bracket(self) -> bool:
-        """After `!llvm.name`, a body may not be set off by a space."""
-        return self._scanner.text.startswith("<", self._scanner.end)
-
-    def _dialect_type(self, keyword: str, may_have_body: bool) -> Type | Nested[Type]:
-        scanner, context = self._scanner, self._context
+    def _dialect_type(self, keyword: str, may_have_body: bool) -> Any:
+        scanner, context = self.scanner, self.context
         if keyword == "ptr":
             scanner.advance()
             if not (may_have_body and scanner.accept("<")):
                 return context.ptr
-            space = lexer.take_unsigned(scanner, "an address space", 0, checks.MAX_ADDRESS_SPACE)
+            space = scanner.take_unsigned("an address space", 0, checks.MAX_ADDRESS_SPACE)
             scanner.expect(">", "after the address space")
             return context.pointer(address_space=space)
-        if keyword in context._specials or keyword == "ppc_fp128":
-            scanner.advance()
-            return context._specials.get(keyword, context.ppc_f128)
         if keyword not in ("struct", "array", "func", "target"):
-            raise self._not_a_type()
+            if keyword not in _DIALECT_LEAVES:
+                raise self._not_a_type()
+            scanner.advance()
+            return getattr(context, _DIALECT_LEAVES[keyword])
         start = scanner.start
         scanner.advance()
         if not may_have_body:
             raise scanner.unexpected(f"'<' directly after !llvm.{keyword}")
-        scanner.expect("<", f"after {keyword}")
+        if not scanner.accept("<"):
+            raise scanner.unexpected(f"'<' after {keyword}")
         if keyword == "struct":
-            return self._struct(start)
+            is_named = scanner.token.startswith('"')
+            return self._identified(start) if is_named else _Literal(context, scanner, ")")
         if keyword == "array":
-            return array_inside(self._context, scanner, lexer, ">")
+            return Array(context, scanner, ">")
         if keyword == "func":
-            return self._function()
-        return target_parameters(self._context, scanner, lexer, start, ">")
-
-    def _wrapped(self) -> Nested[Type]:
-        """`!llvm<ptr>`, which is `!llvm.ptr`."""
-        scanner = self._scanner
-        scanner.advance()
-        scanner.advance()
-        is_keyword = scanner.token[:1].isalpha() and scanner.token[0] not in "ib"
-        if not is_keyword or scanner.token == "vector" or scanner.token in lexer.FLOATS:
-            raise scanner.unexpected("the keyword of an LLVM dialect type")
-        inner: Type = yield
-        scanner.expect(">", "after the type")
-        return inner
+            return _Function(context, scanner, ")")
+        return Target(context, scanner, ">", start)
 
     def _alias(self) -> Type:
-        scanner = self._scanner
+        scanner = self.scanner
         aliased = self._aliases.get(scanner.token)
         if aliased is not None:
             scanner.advance()
             return aliased
         if scanner.token in self._aliases or "." in scanner.token or scanner.peek() == "<":
-            raise self._foreign()
+            raise _foreign(scanner.describe())
         raise scanner.error(f"the alias {scanner.describe()} is not defined before this")
 
     def _not_a_type(self) -> Exception:
-        if _BUILTIN.fullmatch(self._scanner.token):
-            return self._foreign()
-        return self._scanner.unexpected("a type")
+        if _BUILTIN.fullmatch(self.scanner.token):
+            return _foreign(self.scanner.describe())
+        return self.scanner.unexpected("a type")
 
-    def _foreign(self, what: str = "") -> Exception:
-        return _ForeignTypeError(f"LLVM IR has no type like {what or self._scanner.describe()}")
-
-    def _struct(self, start: int) -> Type | Nested[Type]:
-        scanner = self._scanner
-        if scanner.token[:1] != '"':
-            return self._literal()
-        name = lexer.take_string(scanner, "the name")
-        first = self._first_met_at.setdefault(name, start)
-        is_new = self._transaction.find(name) is None
-        struct = self.structs[name] = self._transaction.identified(name)
+    def _identified(self, start: int) -> Any:
+        scanner, transaction = self.scanner, self.transaction
+        name = scanner.take_string("the name")
+        first = self.first_met_at.setdefault(name, start)
+        known = transaction.find(name)
+        struct = transaction.identified(name) if known is None else known
         if scanner.accept(">"):
-            if name not in self._enclosing:
+            if name not in self.enclosing:
                 raise scanner.error_at(
                     start,
                     f"{_show(name)} has no body here, which it may lack only inside itself; "
@@ -169,78 +172,127 @@ class TypeReader:
             return struct
         scanner.expect(",", "or '>' after the name")
         if not scanner.accept("opaque"):
-            return self._identified(struct, name, start)
+            body = _NamedBody(self.context, scanner, ")")
+            body.reader, body.struct, body.name, body.start = self, struct, name, start
+            return body
         scanner.expect(">", "after opaque")
-        if is_new:
-            self._transaction.mark_opaque(struct)
-        elif not self._transaction.current(struct).is_opaque:
+        if known is None:
+            transaction.mark_opaque(struct)
+        elif not transaction.current(struct).is_opaque:
             message = f"{_show(name)} has a body, so it cannot be opaque"
             raise lexer.conflict(scanner, first, start, message)
         return struct
 
-    def _identified(self, struct: StructType, name: str, start: int) -> Nested[Type]:
-        if name in self._enclosing:
-            raise self._scanner.error_at(
-                start, f"this lies inside {_show(name)} itself, so write it with no body"
-            )
-        self._enclosing.add(name)
-        fields, packed = yield from self._body()
-        self._enclosing.remove(name)
+
+class _Body(Fields):
+    def open_body(self) -> Any:
+        self.packed = self.scanner.accept("packed")
+        self.scanner.expect("(", "before the fields")
+        return self.open_fields()
+
+
+class _Literal(_Body):
+    def open(self) -> Any:
+        if self.scanner.token == "opaque":
+            raise self.scanner.error("only a struct with a name can be opaque")
+        return self.open_body()
+
+    def finish(self) -> Any:
+        self.scanner.expect(">", "at the end of the struct")
+        return self.context.literal(self.parts, packed=self.packed)
+
+
+class _NamedBody(_Body):
+    reader: TypeReader
+    struct: StructType
+    name: str
+    start: int
+
+    def open(self) -> Any:
+        if self.name in self.reader.enclosing:
+            message = f"this lies inside {_show(self.name)} itself, so write it with no body"
+            raise self.scanner.error_at(self.start, message)
+        self.reader.enclosing.add(self.name)
+        return self.open_body()
+
+    def finish(self) -> Any:
+        self.scanner.expect(">", "at the end of the struct")
+        self.reader.enclosing.remove(self.name)
         try:
-            self._transaction.set_body(struct, fields, packed)
+            self.reader.transaction.set_body(self.struct, self.parts, self.packed)
         except RedefinitionError as error:
-            first = self._first_met_at[name]
-            raise lexer.conflict(self._scanner, first, start, str(error)) from None
-        return struct
+            first = self.reader.first_met_at[self.name]
+            raise lexer.conflict(self.scanner, first, self.start, str(error)) from None
+        return self.struct
 
-    def _literal(self) -> Nested[Type]:
-        if self._scanner.token == "opaque":
-            raise self._scanner.error("only a struct with a name can be opaque")
-        fields, packed = yield from self._body()
-        return self._context.literal(fields, packed=packed)
 
-    def _body(self) -> Nested[tuple[list[Type], bool]]:
-        scanner = self._scanner
-        packed = scanner.accept("packed")
-        scanner.expect("(", "before the fields")
-        fields = yield from struct_fields(scanner, ")")
-        scanner.expect(">", "at the end of the struct")
-        return fields, packed
+class _Wrapped(TypeConstruct):
+    """`!llvm<ptr>`, which is `!llvm.ptr`."""
 
-    def _vector(self) -> Nested[Type]:
-        scanner = self._scanner
+    def open(self) -> Any:
+        scanner = self.scanner
+        scanner.advance()
+        scanner.advance()
+        is_keyword = scanner.token[:1].isalpha() and scanner.token[0] not in "ib"
+        if not is_keyword or scanner.token == "vector" or scanner.token in _FLOATS:
+            raise scanner.unexpected("the keyword of an LLVM dialect type")
+        return self
+
+    def take(self, part: Any) -> Any:
+        self.scanner.expect(self.closer, "after the type")
+        return part
+
+
+class _Vector(Vector):
+    def open(self) -> Any:
+        scanner = self.scanner
         scanner.advance()
         scanner.expect("<", "after vector")
-        scalable = scanner.accept("[")
+        self.scalable = scanner.accept("[")
+        if not scanner.at_unsigned():
+            raise _foreign("a vector with no count")
         # `0x4` is two dimensions, not a hexadecimal number, and `xi32` is two tokens.
-        digits = _DIMENSION.match(scanner.token)
-        if digits is None:
-            raise self._foreign("a vector with no count")
-        scanner.end = scanner.start + digits.end()
-        count = scanner.take_integer(digits[0], 10, "a vector's count", 1, checks.MAX_VECTOR_COUNT)
-        if scalable:
+        digits = "0" if scanner.token.startswith("0x") else scanner.token
+        self.count = scanner.take_integer(
+            digits, 10, "a vector's count", 1, checks.MAX_VECTOR_COUNT
+        )
+        if self.scalable:
             scanner.expect("]", "after the scalable count")
-        if scanner.token[:1] != "x":
+        if not scanner.token.startswith("x"):
             raise scanner.unexpected("'x' after the count")
         scanner.seek(scanner.start + 1)
-        if scanner.token == "[" or lexer.is_unsigned(scanner.token):
-            raise self._foreign("a vector of several dimensions")
-        start = scanner.start
-        self._short_form_allowed = False
-        element = scanner.check_role((yield), roles.VECTOR_ELEMENT, start, 0)
-        if isinstance(element, TargetType):
-            raise scanner.error_at(start, "MLIR has no vectors of target types")
-        scanner.expect(">", "at the end of the vector")
-        return self._context.vector(element, count, scalable=scalable)
+        if scanner.token == "[" or scanner.at_unsigned():
+            raise _foreign("a vector of several dimensions")
+        return self.ask_for_part()
 
-    def _function(self) -> Nested[Type]:
-        scanner = self._scanner
-        start = scanner.start
-        result = scanner.check_role((yield), roles.RESULT, start, 0)
-        scanner.expect("(", "before the parameters")
-        params, variadic = yield from parameters(scanner)
-        scanner.expect(">", "at the end of the function")
-        return self._context.function(result, params, variadic=variadic)
+    def take(self, part: Any) -> Any:
+        check_role(self.scanner, part, roles.VECTOR_ELEMENT, self.part_start, 0)
+        if isinstance(part, TargetType):
+            raise self.scanner.error_at(self.part_start, "MLIR has no vectors of target types")
+        return Vector.take(self, part)
+
+
+class _Function(Parameters):
+    """`R (T, U)>`. The first part is the result."""
+
+    def open(self) -> Any:
+        self._result: Any = None
+        return self.ask_for_part()
+
+    def take(self, part: Any) -> Any:
+        if self._result is not None:
+            return Parameters.take(self, part)
+        self._result = check_role(self.scanner, part, roles.RESULT, self.part_start, 0)
+        self.scanner.expect("(", "before the parameters")
+        return self.open_parameters()
+
+    def finish(self, variadic: bool) -> Any:
+        self.scanner.expect(">", "at the end of the function")
+        return self.context.function(self._result, self.parts, variadic=variadic)
+
+
+def _foreign(what: str) -> Exception:
+    return _ForeignTypeError(f"LLVM IR has no type like {what}")
 
 
 def _show(name: str) -> str:

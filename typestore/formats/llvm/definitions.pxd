@@ -1,0 +1,19 @@
+cimport cython
+
+from typestore.core.structs cimport StructType
+from typestore.core.types cimport PointerType
+from typestore.formats.llvm.lexer cimport LlvmScanner
+from typestore.formats.llvm.skipping cimport skip_entity
+from typestore.formats.llvm.type_reader cimport Body, LlvmVector, TypeReader
+
+cdef class DefinitionReader(TypeReader):
+    cdef readonly dict structs, target
+    cdef object _transaction
+    cdef dict _named_spaces, _defined_at, _undefined_at
+    cdef set _declared
+
+    cdef resolve(self, str name, Py_ssize_t start)
+    @cython.locals(body=Body)
+    cdef _definition(self)
+    @cython.locals(is_finished=dict, pending=list)
+    cdef bint _reaches_cycle(self, roots) except -1

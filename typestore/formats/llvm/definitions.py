@@ -1,0 +1,162 @@
+"""Reads the top level of an LLVM module: its type definitions and its target."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from typestore.core.containment import contained, describe_cycle
+from typestore.core.spelling import brief
+from typestore.core.structs import StructType
+from typestore.core.transaction import Transaction
+from typestore.core.traversal import cycles
+from typestore.core.types import PointerType, Type
+from typestore.errors import RedefinitionError
+from typestore.formats.llvm.lexer import LlvmScanner
+from typestore.formats.llvm.skipping import skip_entity
+from typestore.formats.llvm.type_reader import (
+    DEFAULT_ADDRESS_SPACES,
+    Body,
+    LlvmVector,
+    TypeReader,
+    show_name,
+)
+from typestore.formats.source import locate
+
+_NAMED_SPACE = re.compile(r"([AGP])(\d{1,8})|p[eu]*(\d{0,8})\((.+)\):.*", re.ASCII)
+
+
+class DefinitionReader(TypeReader):
+    def __init__(
+        self, transaction: Transaction, scanner: LlvmScanner, opaque_pointers: bool
+    ) -> None:
+        self._named_spaces = dict(DEFAULT_ADDRESS_SPACES)
+        context = transaction.context
+        TypeReader.__init__(self, context, scanner, {}, opaque_pointers, self._named_spaces)
+        self.structs: dict[str, StructType] = {}
+        self.target: dict[str, str] = {}
+        self._transaction = transaction
+        self._defined_at: dict[str, int] = {}
+        # The first use of each name that has no definition yet.
+        self._undefined_at: dict[str, int] = {}
+        self._declared: set[str] = set()
+
+    def read(self, on_metadata: Callable[[], None] | None) -> None:
+        scanner = self.tokens
+        while scanner.token:
+            if scanner.at_name("%"):
+                self._definition()
+            elif scanner.accept("target"):
+                self._target_property()
+            elif on_metadata is not None and scanner.at_name("!"):
+                on_metadata()
+            else:
+                skip_entity(scanner)
+        for name, start in self._undefined_at.items():
+            raise scanner.error_at(start, f"{show_name(name)} is used, but never defined")
+        if self._reaches_cycle(self.structs.values()):
+            self._refuse_cycles()
+
+    def resolve(self, name: str, start: int) -> Type:
+        known = self.structs.get(name) or self.aliases.get(name)
+        if known is not None:
+            return known
+        self._undefined_at.setdefault(name, start)
+        return self._transaction.identified(name)
+
+    def _definition(self) -> None:
+        scanner = self.tokens
+        start = scanner.start
+        name = scanner.take_name()
+        scanner.expect("=", "after the name")
+        scanner.expect("type", "after '='")
+        if name in self._defined_at:
+            line, _ = locate(scanner.text, self._defined_at[name])
+            raise scanner.error_at(start, f"{show_name(name)} is already defined, on line {line}")
+        has_body = self.at_body()
+        if not has_body and not scanner.accept("opaque"):
+            self._alias(name, start)
+            return
+        self._defined_at[name] = start
+        self._undefined_at.pop(name, None)
+        struct = self.structs[name] = self._transaction.identified(name)
+        if not has_body:
+            self._declared.add(name)
+            return
+        body = Body(self.context, scanner, "}")
+        fields = self.read_parts(body)
+        try:
+            self._transaction.set_body(struct, fields, body.packed)
+        except RedefinitionError as error:
+            raise scanner.error_at(start, f"in this context, {error}") from None
+
+    def _alias(self, name: str, start: int) -> None:
+        scanner = self.scanner
+        if scanner.token == "<":
+            aliased = self.read_parts(LlvmVector(self.context, scanner, ">"))
+        else:
+            aliased = self.read_value()
+        if aliased is self.context.void:
+            raise scanner.error_at(start, "void cannot be given a name")
+        if name in self._undefined_at:
+            raise scanner.error_at(
+                self._undefined_at[name],
+                f"{show_name(name)} is used before its definition ends, which only a struct may "
+                f"be; it names {brief(aliased)}",
+            )
+        # LLVM reads a second name for a struct and then forgets it, so a use of it is an error.
+        if not isinstance(aliased, StructType):
+            self._defined_at[name] = start
+            self.aliases[name] = aliased
+
+    def _target_property(self) -> None:
+        scanner = self.scanner
+        if scanner.token not in ("datalayout", "triple"):
+            raise scanner.unexpected("'datalayout' or 'triple' after target")
+        name = scanner.advance()
+        scanner.expect("=", f"after {name}")
+        self.target[name] = scanner.take_string(f"the {name}")
+        for part in self.target[name].split("-") if name == "datalayout" else ():
+            if match := _NAMED_SPACE.fullmatch(part):
+                self._named_spaces[match[1] or match[4]] = int(match[2] or match[3] or 0)
+
+    def _reaches_cycle(self, roots: Iterable[Type]) -> bool:
+        """Whether some type holds itself by value. This is far quicker than to find which."""
+        current = self._transaction.current
+        is_finished: dict[Type, bool] = {}
+        # None lies above a type whose children are being searched.
+        pending: list[Any] = list(roots)
+        while pending:
+            node = pending.pop()
+            if node is None:
+                is_finished[pending.pop()] = True
+            elif node not in is_finished:
+                is_finished[node] = False
+                pending.append(node)
+                pending.append(None)
+                for child in current(node).children:
+                    if isinstance(child, StructType) or (
+                        child.children and not isinstance(child, PointerType)
+                    ):
+                        pending.append(child)
+            elif not is_finished[node]:
+                return True
+        return False
+
+    def _refuse_cycles(self) -> None:
+        """Raises for a cycle through a body that the text gives. The context may hold others."""
+        with_body: dict[Type, int] = {
+            struct: self._defined_at[name]
+            for name, struct in self.structs.items()
+            if name not in self._declared
+        }
+
+        def successors(node: Type) -> tuple[Type, ...]:
+            return contained(self._transaction.current(node))
+
+        for group in cycles(with_body, successors):
+            if ours := [node for node in group if node in with_body]:
+                last = max(ours, key=with_body.__getitem__)
+                message = describe_cycle(last, group, successors)
+                raise self.scanner.error_at(with_body[last], message)
