@@ -38,9 +38,13 @@ def structurizer() -> None:
 
     def seconds(path: Path) -> float:
         gc.collect()
+        # As `python -m toy` does.
+        gc.disable()
         start = time.process_time()
         compile_shader(compile_to_ssa(path, expensive_checks=True), expensive_checks=True)
-        return time.process_time() - start
+        elapsed = time.process_time() - start
+        gc.enable()
+        return elapsed
 
     rows = [["kernel", *(f"{count:,} blocks" for count in _BLOCKS), "ratio"]]
     with tempfile.TemporaryDirectory() as scratch:

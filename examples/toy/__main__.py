@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import signal
 import sys
 from pathlib import Path
@@ -34,6 +35,8 @@ def main() -> int:
     for name in ("SIGINT", "SIGPIPE"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
+    # Nearly all that a compiler makes stays in use, so looking for garbage only takes time.
+    gc.disable()
     try:
         _run_command(arguments)
     except DeviceError as error:

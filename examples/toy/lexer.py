@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Token:
     """`kind` is "int", "float", "name", "string" or "end", or else the keyword or mark itself."""
 

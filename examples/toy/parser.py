@@ -11,7 +11,7 @@ _PRECEDENCE = {"||": 1, "&&": 2, "+": 4, "-": 4, "*": 5, "/": 5, "%": 5, "as": 6
 _PRECEDENCE |= dict.fromkeys(("==", "!=", "<", "<=", ">", ">="), 3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Node:
     """`token` gives the place, and the name, number or operator. A part left out is a "none"."""
 

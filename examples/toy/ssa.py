@@ -11,29 +11,29 @@ from toy.lexer import Token
 TERMINATORS = ("jump", "branch", "return")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Value:
     type: ts.Type
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Constant(Value):
     """A value that no instruction computes."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Literal(Constant):
     """A number or a string. None is the zero of any type."""
 
     value: int | float | str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Aggregate(Constant):
     items: list[Value]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Global(Constant):
     """The address of a global variable. One from another file has no initializer."""
 
@@ -43,7 +43,7 @@ class Global(Constant):
     initializer: Value | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Address(Constant):
     """The address of a field or an element, at a constant address."""
 
@@ -51,12 +51,12 @@ class Address(Constant):
     step: ts.Field | int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Parameter(Value):
     index: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Instruction(Value):
     """
     | op | operands | detail or blocks |
@@ -82,7 +82,7 @@ class Instruction(Value):
     place: Token | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Block:
     """Only the structurizer (in `gpu/`) sets `merge` and `continue_target`."""
 
@@ -101,7 +101,7 @@ class Block:
         return [it for it in self.instructions if it.op == "phi"]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Function(Constant):
     """The address of a function. One from another file has no blocks."""
 
@@ -140,7 +140,7 @@ class Function(Constant):
         return found
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Unit:
     """One file, with a context of its own. `symbols` includes what it imports."""
 
