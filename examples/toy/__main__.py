@@ -1,4 +1,4 @@
-"""`python -m toy run FILE`, `python -m toy emit FILE` and `python -m toy spirv FILE`."""
+"""The command line: `python -m toy COMMAND FILE`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from toy.driver import compile_file, compile_to_ssa, run
 from toy.gpu import DeviceError
+from toy.gpu.drawing import draw
 from toy.gpu.driver import compile_shader, run_on_vulkan
 from toy.lexer import CompileError, Token
 from toy.verifier import VerifyError
@@ -19,8 +20,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m toy", description="Compile a toy program.")
     parser.add_argument(
         "command",
-        choices=("run", "emit", "spirv"),
-        help="run it, print its LLVM IR, or print its kernels as a Vulkan shader",
+        choices=("run", "emit", "spirv", "graph"),
+        help="run: run the program. emit: print its LLVM IR. spirv: print its kernels as a Vulkan "
+        "shader. graph: print their control-flow graphs for Graphviz.",
     )
     parser.add_argument("file", metavar="FILE", type=Path)
     parser.add_argument("-g", action="store_true", help="describe its structs for a debugger")
@@ -31,7 +33,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.device != "cpu" and arguments.command != "run":
         parser.error("--device is an option of `run`")
-    # Native code never returns to Python to hear of Ctrl-C, and a closed pipe is no error.
+    # Python cannot handle Ctrl-C while native code runs, and a closed pipe is not an error.
     for name in ("SIGINT", "SIGPIPE"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
@@ -56,11 +58,12 @@ def main() -> int:
 
 def _run_command(arguments: argparse.Namespace) -> None:
     path, checks = arguments.file, arguments.expensive_checks
-    if arguments.command == "spirv":
+    if arguments.command in ("spirv", "graph"):
         program = compile_to_ssa(path, expensive_checks=checks)
         if not program.kernels:
             raise CompileError(Token("", "", str(path), 1, 1), "this program has no `kernel fn`")
-        sys.stdout.write(compile_shader(program, expensive_checks=checks))
+        write = compile_shader if arguments.command == "spirv" else draw
+        sys.stdout.write(write(program, expensive_checks=checks))
     elif arguments.device == "vulkan":
         run_on_vulkan(compile_to_ssa(path, expensive_checks=checks), expensive_checks=checks)
     elif arguments.command == "run":

@@ -30,7 +30,7 @@ class Program:
             self._compiled[key] = self._unit(parse(tokenize(data, str(path))), path)
         unit = self._compiled[key]
         if unit is None:
-            raise CompileError(place, f"{str(path)!a} imports itself, through this import")
+            raise CompileError(place, f"this import closes a cycle: {str(path)!a} imports itself")
         return unit
 
     def _unit(self, nodes: list[Node], path: Path) -> Unit:
@@ -65,7 +65,7 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
     # Field names are no part of a type's identity, but in the toy they have to agree too.
     for name, struct in imported.ctx.structs.items():
         if any(a.name != b.name for a, b in zip(struct.fields, twins[struct].fields, strict=False)):
-            raise CompileError(place, f"this import and an earlier one name {name}'s fields apart")
+            raise CompileError(place, f"an earlier import has other names for {name}'s fields")
     for name, symbol in imported.symbols.items():
         known = unit.symbols.get(name)
         if known is not None and known.place != symbol.place:

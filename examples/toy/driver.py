@@ -38,7 +38,10 @@ def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
     root = program.compile(path, start)
     main = root.symbols.get("main")
     if not isinstance(main, Function) or main.signature is not signature(root.ctx.void, []):
-        raise CompileError(main.place if main else start, "a program needs a plain `fn main()`")
+        raise CompileError(
+            main.place if main else start,
+            "a program needs a `fn main()` with no parameters or result",
+        )
     kernels = find_kernels(program.units)
     for unit in program.units:
         verify(unit, "emission")

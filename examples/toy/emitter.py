@@ -31,7 +31,7 @@ class Emitter:
         self.function = function
         self.scopes: list[dict[str, Value]] = [{}]
         self.outer = outer
-        # The place of the statement at hand, for instructions that have none of their own.
+        # The place of the current statement, for instructions that have none of their own.
         self.place = function.place
         # Each field of the environment, and the address in the outer function that fills it.
         self.captures: dict[ts.Field, Value] = {}
@@ -85,8 +85,10 @@ class Emitter:
         return slot
 
     def pointer_to(self, held: ts.Type, place: Token) -> ts.Type:
-        if held is self.ctx.ptr or held is self.ctx.void:
-            raise CompileError(place, f"{show(held)} has no type that could be stored")
+        if held is self.ctx.ptr:
+            raise CompileError(place, "this null needs a pointer type, as in `null as *int`")
+        if held is self.ctx.void:
+            raise CompileError(place, "this gives no value")
         size_of(held, place)
         return self.ctx.pointer(held)
 

@@ -93,7 +93,9 @@ class ExpressionEmitter(Emitter):
             case "name", _ if not self._function(node):
                 found = self.local(token.text) or self.unit.symbols.get(token.text)
                 if found is None:
-                    raise CompileError(token, f"nothing is called {token.text} here")
+                    raise CompileError(
+                        token, f"there is no variable or function called {token.text}"
+                    )
                 return found
             case "*", [operand]:
                 pointer = self.value(operand)
@@ -106,7 +108,7 @@ class ExpressionEmitter(Emitter):
             case "index", [operand, index]:
                 return self._element(self._base(operand, must_be_variable), index, token)
         if must_be_variable:
-            raise CompileError(token, "this is a value, and has no address")
+            raise CompileError(token, "this is not a variable, so it has no address")
         return self.spill(self.value(node), token)
 
     def _function(self, node: Node) -> Function | None:
@@ -120,7 +122,7 @@ class ExpressionEmitter(Emitter):
         if isinstance(pointee(base), ts.PointerType):
             base = self.load(base, node.token)
         elif must_be_variable and not is_stored:
-            raise CompileError(node.token, "this is a value, and has no address")
+            raise CompileError(node.token, "this is not a variable, so it has no address")
         size_of(pointee(base), node.token)
         return base
 

@@ -52,7 +52,7 @@ def tokenize(data: bytes, file: str) -> list[Token]:
         column = offset - line_start + 1
         if match is None:
             is_quote = text[offset] == '"'
-            problem = "this string is never closed" if is_quote else f"stray {text[offset]!a}"
+            problem = "this string is never closed" if is_quote else f"unexpected {text[offset]!a}"
             raise CompileError(Token("", "", file, line, column), problem)
         kind, offset = match.lastgroup or "", match.end()
         if kind == "line":

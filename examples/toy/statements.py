@@ -111,7 +111,7 @@ class FunctionEmitter(ExpressionEmitter):
             case "return", values:
                 result = self.function.signature.result
                 if bool(values) == (result is ctx.void):
-                    raise CompileError(token, f"this function returns {show(result)}")
+                    raise CompileError(token, f"this function must return {show(result)}")
                 self.add("return", ctx.void, *[self.typed(value, result) for value in values])
                 self.start(self.new_block("unreachable"))
                 return True

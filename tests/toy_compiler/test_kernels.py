@@ -1,4 +1,6 @@
+import html
 import os
+import re
 import subprocess
 import sys
 
@@ -77,7 +79,7 @@ def test_a_driver_that_cuts_loops_short_gives_no_wrong_answer(tmp_path):
         fn main() { print("before"); launch(long, 1); print(count); }
     """)
     done = toy("run", "--device", "vulkan", tmp_path / "main.toy")
-    is_refused = done.returncode == 2 and b"cut the loops of long short" in done.stderr
+    is_refused = done.returncode == 2 and b"ended the loops of long early" in done.stderr
     assert done.stdout == (b"before\n" if is_refused else b"before\n100000\n")
 
 
@@ -97,6 +99,17 @@ def test_a_message_says_what_to_install(setting, advice):
     )
     assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
     assert advice in done.stderr
+
+
+def test_the_tutorial_shows_the_graph_that_the_pass_makes():
+    drawn = printed("graph", EXAMPLE.with_name("search.toy"))
+    picture = html.unescape((ROOT / "docs/structurizer.svg").read_text())
+    edges = re.findall(r'"(.*)" -> "(.*)"', drawn)
+    assert edges and sorted(edges) == sorted(re.findall("<title>(.*)->(.*)</title>", picture))
+    named = re.findall(
+        r"\b[a-z]+\.\d+\b", (ROOT / "docs/toy.md").read_text().split("## Kernels")[1]
+    )
+    assert named and set(named) <= set(re.findall(r"\w+\.\d+", drawn))
 
 
 def test_a_shader_needs_a_kernel():

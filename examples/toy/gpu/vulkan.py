@@ -123,8 +123,8 @@ class Vulkan:
             *_, cut_short = _LAUNCH.unpack(device.queue.read_buffer(buffers[0]))
             if cut_short:
                 raise DeviceError(
-                    f"the driver cut the loops of {kernel.function.name} short (lavapipe allows "
-                    "65,535 iterations in all); do less in each launch"
+                    f"the driver ended the loops of {kernel.function.name} early (lavapipe allows "
+                    "65,535 iterations for each index); split the work into more launches"
                 )
 
 
