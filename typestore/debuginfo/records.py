@@ -74,7 +74,14 @@ def realize(context: Context, records: list[Record]) -> Module:
     for record in records:
         for name in _NOT_ABOUT_TYPES.get(record.kind, ()):
             record.fields.pop(name, None)
-    roots = [record for record in records if record.kind in TYPE_KINDS]
+    nodes = make_nodes(context, [record for record in records if record.kind in TYPE_KINDS])
+    in_order = sorted(nodes, key=lambda record: record.start)
+    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept or ()]
+    return Module(dict.fromkeys(nodes[it] for it in in_order if it.kind != TUPLE), skipped)
+
+
+def make_nodes(context: Context, roots: list[Record]) -> dict[Record, DebugNode]:
+    """Makes a node for each record that the roots reach, all of them or none."""
     reached = list(postorder(roots, Record.references))
     for record in reached:
         record.is_distinct |= record.kind == COMPOSITE
@@ -82,10 +89,7 @@ def realize(context: Context, records: list[Record]) -> Module:
     for group in list(cycles(reached, _plain_references)):
         for record in group:
             record.is_distinct = True
-    nodes = transact(context, lambda transaction: _build(transaction, reached))
-    in_order = sorted(reached, key=lambda record: record.start)
-    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept or ()]
-    return Module(dict.fromkeys(nodes[it] for it in in_order if it.kind != TUPLE), skipped)
+    return transact(context, lambda transaction: _build(transaction, reached))
 
 
 def _plain_references(record: Record) -> list[Record]:

@@ -40,7 +40,7 @@ class NodeReader(NestedReader):
         self._words: dict[str, Word] = {}
         self.at_operands = False
 
-    def reference(self) -> Record:
+    def reference(self) -> Any:
         """Takes a token such as `!7`."""
         raise NotImplementedError
 
@@ -52,6 +52,10 @@ class NodeReader(NestedReader):
         """Reads what follows a node's name."""
         self.scanner.expect("=", "after the name")
         record.is_distinct = self.scanner.accept("distinct")
+        self.read_node(record)
+
+    def read_node(self, record: Record) -> None:
+        """Reads `!{...}` or `!Kind(...)` into the record."""
         self.read_parts(_Node(self, record))
 
     def undefined(self, number: int, used_at: int) -> ParseError:
