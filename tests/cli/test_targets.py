@@ -34,7 +34,7 @@ def test_the_option_then_the_layout_then_the_triple(cli, arguments, header):
 @pytest.mark.parametrize(
     ("arguments", "header", "message"),
     [
-        (["--target", "vax"], "", "one of these"),
+        (["--target", "vax"], "", "names no architecture"),
         (["--target", "e-x"], "", "--target: in the data layout, 'x' is malformed"),
         (["--target", "p:x"], "", "--target: in the data layout, 'p:x' is malformed"),
         ([], 'target datalayout = "x"', "choose one with --target"),

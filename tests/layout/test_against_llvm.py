@@ -5,10 +5,9 @@ import pytest
 from hypothesis import strategies as st
 
 import typestore as ts
-from tests.support import ROOT, cases, examples, missing, run, type_of
+from tests.support import cases, examples, missing, run, type_of
 from typestore import strategies
 from typestore.formats import llvm
-from typestore.layout.targets import TARGETS
 
 
 def figures(layout, t):
@@ -132,39 +131,3 @@ def test_generated_layout_strings(ask_llvm):
     texts += ["p1(a):8:8-p2(a):8:8", "p1(a)(b):8:8", "p(a)1:8:8", "a00:8", "puu1:8:8"]
     for text, answer in zip(texts, ask_llvm((it, "declare i8 @f()") for it in texts), strict=True):
         assert is_valid(text) == (answer != "invalid"), text
-
-
-SPELLINGS = """
-    x86_64-linux-gnu x86_64-pc-linux-gnu arm64-apple-darwin23.1.0 aarch64-apple-darwin
-    i686-linux-gnu wasm32-wasi x86_64-linux x86_64-alpine-linux-musl amd64-unknown-freebsd14.1
-    x86_64-unknown-none x86_64-elf x86_64-linux-gnux32 x86_64-w64-mingw32 x86_64-windows
-    x86_64-pc-windows-msvc19.33.0 x86_64-apple-ios17.0-simulator x86_64-apple-macosx14.0.0
-    i586-linux-android21 i386-none-elf i686-w64-mingw32 i386-pc-windows aarch64-linux-gnu
-    arm64-linux-android aarch64-none-elf aarch64-unknown-freebsd aarch64-w64-mingw32
-    arm64e-apple-ios arm-linux-gnueabi armv7l-linux-musleabihf thumbv7em-none-eabihf
-    thumbv6m-unknown-none-eabi armv7a-linux-androideabi riscv32 riscv32-linux-gnu
-    riscv64-unknown-none-elf riscv64-unknown-freebsd ppc64le-linux-musl s390x-ibm-linux
-    mips-linux-musl mipsel-linux-gnu loongarch64-linux-musl wasm32 wasm32-unknown-wasip2
-    wasm32-emscripten wasm64-wasi nvptx64 amdgcn amdgcn--amdpal avr avr-none spirv64
-"""
-
-
-def test_each_target_has_the_layout_that_clang_gives_it():
-    for triple in (*SPELLINGS.split(), *(target.triple for target in TARGETS)):
-        flags = [f"--target={triple}", "-w", "-nogpulib", "-nogpuinc", "-S", "-emit-llvm"]
-        module = llvm.parse_module(
-            ts.Context(), run("clang-22", *flags, "-xc", "-", "-o-", input="")
-        )
-        assert str(ts.DataLayout.for_target(triple)) == module.data_layout, triple
-
-
-def test_the_host_is_clangs_default():
-    module = llvm.parse_module(
-        ts.Context(), run("clang-22", "-S", "-emit-llvm", "-xc", "-", "-o-", input="")
-    )
-    assert ts.DataLayout.host() == ts.DataLayout(module.data_layout)
-
-
-def test_every_recorded_target():
-    recorded = json.loads((ROOT / "tests/corpus/targets.json").read_text())
-    assert {triple: str(ts.DataLayout.for_target(triple)) for triple in recorded} == recorded

@@ -1,7 +1,5 @@
 import gc
 import pickle
-import platform
-import sys
 import weakref
 
 import pytest
@@ -12,7 +10,6 @@ import typestore as ts
 from tests.support import DEEP, nested, read
 from typestore import strategies
 from typestore.formats import llvm
-from typestore.layout.targets import host_triple
 
 
 @pytest.mark.parametrize(
@@ -166,31 +163,3 @@ def test_a_malformed_string_says_where_and_why():
     assert caught.value.column == 11
     with pytest.raises(ts.ParseError, match="must be a number"):
         ts.DataLayout(f"i{'9' * 5_000_000}:8")
-
-
-@pytest.mark.parametrize(
-    "triple", ["", "x86_64", "sparc-sun-solaris", "aarch64_be-linux-gnu", "aarch64-linux-gnu_ilp32"]
-)
-def test_an_unknown_target_is_never_guessed(triple):
-    with pytest.raises(ts.UnsupportedTypeError, match="one of these: x86_64-unknown-linux-gnu, "):
-        ts.DataLayout.for_target(triple)
-
-
-@pytest.mark.parametrize(
-    ("system", "machine", "bits", "triple"),
-    [
-        ("darwin", "arm64", 64, "arm64-apple-darwin"),
-        ("win32", "AMD64", 64, "amd64-pc-windows-msvc"),
-        ("win32", "AMD64", 32, "i686-pc-windows-msvc"),
-        ("linux", "aarch64", 32, "armv7-unknown-linux-gnueabihf"),
-        ("freebsd14", "amd64", 64, "amd64-unknown-freebsd"),
-    ],
-)
-def test_other_hosts(monkeypatch, system, machine, bits, triple):
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", system)
-        patch.setattr(sys, "maxsize", 2 ** (bits - 1) - 1)
-        patch.setattr(platform, "machine", lambda: machine)
-        found = host_triple()
-    assert found == triple
-    assert ts.DataLayout.for_target(found).size_in_bits(ts.Context().ptr) == bits

@@ -18,12 +18,17 @@ from typestore.core.roles import POINTEE
 from typestore.core.structs import StructType
 from typestore.core.types import Type
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.targets import TARGETS
 
 __all__ = ["contexts", "data_layouts", "structs", "types"]
 
 T = TypeVar("T")
 
+_TRIPLES = """
+    x86_64-linux-gnu x86_64-linux-gnux32 x86_64-windows-msvc i386-linux-gnu i686-windows-msvc
+    i686-windows-gnu aarch64-linux-gnu arm64-apple-macosx armv7-linux-gnueabihf armv7-apple-ios
+    riscv32 riscv64 powerpc64le-linux-gnu powerpc64-ibm-aix s390x-linux-gnu mips-linux-gnu sparcv9
+    wasm32 wasm32-emscripten nvptx64 amdgcn spirv64 hexagon m68k msp430 avr
+"""
 _DEPTH = 3
 _WIDTHS = st.one_of(
     st.sampled_from([8, 32, 64, 16, 1, 128]),
@@ -60,7 +65,7 @@ def contexts() -> st.SearchStrategy[Context]:
 def data_layouts(draw: st.DrawFn) -> DataLayout:
     """The layouts of real targets, and made-up ones that change any alignment."""
     if draw(st.booleans()):
-        return DataLayout(draw(st.sampled_from(TARGETS)).layout)
+        return DataLayout.for_target(draw(st.sampled_from(_TRIPLES.split())))
 
     def alignments(is_byte: bool = False) -> str:
         abi = 8 if is_byte else 8 << draw(st.integers(0, 5))
