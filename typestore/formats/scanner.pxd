@@ -1,11 +1,12 @@
 cimport cython
 
-cdef Py_ssize_t _COLUMNS, _STOP, _USE_PATTERN, _START
+cdef Py_ssize_t _COLUMNS, _STOP, _USE_PATTERN, _START, _RECENT_COUNT, _RECENT_LENGTH
 
 @cython.final
 cdef class Lexicon:
     cdef readonly object match
     cdef readonly bytes table
+    cdef list recent
     cdef public bint uses_table
 
 cdef class Scanner:
@@ -18,9 +19,12 @@ cdef class Scanner:
     @cython.final
     @cython.locals(
         text=str, table=bytes, start=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t,
-        state=Py_ssize_t, code=Py_ssize_t,
+        state=Py_ssize_t, code=Py_ssize_t, slot=Py_ssize_t,
     )
     cdef bint _advance_by_table(self) except -1
+    @cython.final
+    @cython.locals(text=str, known=str, token=str, length=Py_ssize_t, at=Py_ssize_t)
+    cdef str _string(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t slot)
     cpdef seek(self, Py_ssize_t offset)
     cpdef bint accept(self, str token) except -1
     cpdef expect(self, str token, purpose)

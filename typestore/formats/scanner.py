@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """A cursor over the tokens of a text, for LLVM IR and MLIR alike."""
 
 from __future__ import annotations
@@ -22,6 +23,9 @@ ANY = "".join(map(chr, range(_COLUMNS)))
 _STOP = 0
 _USE_PATTERN = 1
 _START = 2
+# Short tokens recur, so their strings are kept and used again. The count is a power of two.
+_RECENT_COUNT = 1024
+_RECENT_LENGTH = 32
 
 
 def repeat(pattern: str) -> str:
@@ -53,6 +57,8 @@ class Lexicon:
                     table[rows.index(state) * _COLUMNS + code] = rows.index(following)
         table[_START * _COLUMNS + ord(" ")] = _STOP
         self.table = bytes(table)
+        # By a hash of their characters. Threads may share it, since each hit is compared in full.
+        self.recent = [""] * _RECENT_COUNT
 
 
 class Scanner:
@@ -83,17 +89,33 @@ class Scanner:
         start, length = self.end, len(text)
         while start < length and text[start] in " \n\t\r":
             start += 1
-        state, end = _START, start
+        state, end, slot = _START, start, 0
         while True:
             # The end of the text acts as a space.
             code = ord(text[end]) if end < length else 32
             state = table[state * _COLUMNS + min(code, _COLUMNS - 1)]
             if state == _STOP:
-                self.token, self.start, self.end = text[start:end], start, end
+                self.token, self.start, self.end = self._string(start, end, slot), start, end
                 return True
             if state == _USE_PATTERN or end >= length:
                 return False
+            slot = (slot * 37 + code) & (_RECENT_COUNT - 1)
             end += 1
+
+    def _string(self, start: int, end: int, slot: int) -> str:
+        """`text[start:end]`, with no new string to make and to hash if it was met recently."""
+        text, length = self.text, end - start
+        known = self._lexicon.recent[slot]
+        if len(known) == length:
+            at = 0
+            while at < length and known[at] == text[start + at]:
+                at += 1
+            if at == length:
+                return known
+        token = text[start:end]
+        if length <= _RECENT_LENGTH:
+            self._lexicon.recent[slot] = token
+        return token
 
     def seek(self, offset: int) -> None:
         self.end = offset

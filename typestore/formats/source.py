@@ -12,7 +12,7 @@ MAX_SOURCE_LENGTH = 2**30
 
 _EXCERPT_MARGIN = 60
 _BITCODE = "this is LLVM bitcode, not text; turn it into text with llvm-dis"
-# How other files start, once they have been decoded.
+# How other files start, once they have been decoded. Only an object file can be all ASCII.
 _NOT_TEXT = {
     "BC\udcc0": _BITCODE,
     "BC\xc0": _BITCODE,
@@ -21,7 +21,6 @@ _NOT_TEXT = {
     "\x7fELF": "this is an object file or a program, not text; compile with -S -emit-llvm",
     "\x1f\udc8b": "this is compressed with gzip; unpack it first",
 }
-_MAGIC = tuple(_NOT_TEXT)
 _TEXT_CLASSES = (str, bytes, bytearray)
 
 
@@ -36,8 +35,11 @@ def decode(source: str | bytes) -> str:
         raise TypeError(f"the text must be a str or bytes, not {type(source).__name__}")
     check_source_length(len(source))
     text = str.__str__(source) if isinstance(source, str) else _decode_bytes(source)
-    if text.startswith(_MAGIC):
-        raise ParseError(next(why for magic, why in _NOT_TEXT.items() if text.startswith(magic)))
+    if text.isascii() and not text.startswith("\x7f"):
+        return text
+    for magic, why in _NOT_TEXT.items():
+        if text.startswith(magic):
+            raise ParseError(why)
     return text.removeprefix("\ufeff")
 
 

@@ -9,7 +9,8 @@ from typestore.formats.llvm.type_reader cimport Body, LlvmVector, TypeReader
 cdef class DefinitionReader(TypeReader):
     cdef readonly dict structs, target
     cdef object _transaction
-    cdef dict _named_spaces, _defined_at, _undefined_at
+    cdef dict _named_spaces, _alias_starts, _undefined_at
+    cdef list _struct_starts, _used_early
     cdef set _declared
 
     cdef resolve(self, str name, Py_ssize_t start)

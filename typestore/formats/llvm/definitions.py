@@ -37,10 +37,14 @@ class DefinitionReader(TypeReader):
         self.structs: dict[str, StructType] = {}
         self.target: dict[str, str] = {}
         self._transaction = transaction
-        self._defined_at: dict[str, int] = {}
+        # Where each definition starts. Those of the structs are in the order of `structs`.
+        self._struct_starts: list[int] = []
+        self._alias_starts: dict[str, int] = {}
         # The first use of each name that has no definition yet.
         self._undefined_at: dict[str, int] = {}
         self._declared: set[str] = set()
+        # The structs that can be used before the text gives their body. Each cycle holds one.
+        self._used_early: list[Type] = []
 
     def read(self, on_metadata: Callable[[], None] | None) -> None:
         scanner = self.tokens
@@ -55,15 +59,18 @@ class DefinitionReader(TypeReader):
                 skip_entity(scanner)
         for name, start in self._undefined_at.items():
             raise scanner.error_at(start, f"{show_name(name)} is used, but never defined")
-        if self._reaches_cycle(self.structs.values()):
+        if self._reaches_cycle(self._used_early):
             self._refuse_cycles()
 
     def resolve(self, name: str, start: int) -> Type:
         known = self.structs.get(name) or self.aliases.get(name)
         if known is not None:
             return known
-        self._undefined_at.setdefault(name, start)
-        return self._transaction.identified(name)
+        struct = self._transaction.identified(name)
+        if name not in self._undefined_at:
+            self._undefined_at[name] = start
+            self._used_early.append(struct)
+        return struct
 
     def _definition(self) -> None:
         scanner = self.tokens
@@ -71,25 +78,30 @@ class DefinitionReader(TypeReader):
         name = scanner.take_name()
         scanner.expect("=", "after the name")
         scanner.expect("type", "after '='")
-        if name in self._defined_at:
-            line, _ = locate(scanner.text, self._defined_at[name])
+        if name in self.structs or name in self.aliases:
+            line, _ = locate(scanner.text, self._starts()[name])
             raise scanner.error_at(start, f"{show_name(name)} is already defined, on line {line}")
         has_body = self.at_body()
         if not has_body and not scanner.accept("opaque"):
             self._alias(name, start)
             return
-        self._defined_at[name] = start
-        self._undefined_at.pop(name, None)
-        struct = self.structs[name] = self._transaction.identified(name)
-        if not has_body:
+        struct = self._transaction.identified(name)
+        if has_body:
+            body = Body(self.context, scanner, "}")
+            fields = self.read_parts(body)
+            try:
+                self._transaction.set_body(struct, fields, body.packed)
+            except RedefinitionError as error:
+                raise scanner.error_at(start, f"in this context, {error}") from None
+        else:
             self._declared.add(name)
-            return
-        body = Body(self.context, scanner, "}")
-        fields = self.read_parts(body)
-        try:
-            self._transaction.set_body(struct, fields, body.packed)
-        except RedefinitionError as error:
-            raise scanner.error_at(start, f"in this context, {error}") from None
+            self._used_early.append(struct)
+        self.structs[name] = struct
+        self._struct_starts.append(start)
+        self._undefined_at.pop(name, None)
+
+    def _starts(self) -> dict[str, int]:
+        return dict(zip(self.structs, self._struct_starts, strict=True)) | self._alias_starts
 
     def _alias(self, name: str, start: int) -> None:
         scanner = self.scanner
@@ -107,7 +119,7 @@ class DefinitionReader(TypeReader):
             )
         # LLVM reads a second name for a struct and then forgets it, so a use of it is an error.
         if not isinstance(aliased, StructType):
-            self._defined_at[name] = start
+            self._alias_starts[name] = start
             self.aliases[name] = aliased
 
     def _target_property(self) -> None:
@@ -146,8 +158,9 @@ class DefinitionReader(TypeReader):
 
     def _refuse_cycles(self) -> None:
         """Raises for a cycle through a body that the text gives. The context may hold others."""
+        starts = self._starts()
         with_body: dict[Type, int] = {
-            struct: self._defined_at[name]
+            struct: starts[name]
             for name, struct in self.structs.items()
             if name not in self._declared
         }

@@ -6,7 +6,9 @@ from typestore.formats.shared_grammar cimport (
     Array, Fields, Parameters, Target, TypeConstruct, Vector, check_role,
 )
 
-cdef dict _WIDTHS, _FLOATS, _DIALECT_LEAVES
+cdef dict _WIDTHS, _FLOATS, _DIALECT_LEAVES, _FULL_FORMS
+
+cpdef read_type(context, str text)
 
 cdef class TypeReader(NestedReader):
     cdef readonly dict first_met_at
@@ -15,6 +17,7 @@ cdef class TypeReader(NestedReader):
     cdef bint short_form_allowed
 
     cpdef use(self, transaction)
+    @cython.locals(keyword=str)
     cpdef begin(self)
     cdef _dialect_type(self, str keyword, bint may_have_body)
     @cython.locals(body=_NamedBody)

@@ -35,6 +35,9 @@ _DIALECT_LEAVES = {
     "ppc_fp128": "ppc_f128",
     **{keyword: keyword for keyword in ("void", "label", "metadata", "token", "x86_amx")},
 }
+_FULL_FORMS = {
+    f"!llvm.{it}": it for it in ("ptr", "struct", "array", "func", "target", *_DIALECT_LEAVES)
+}
 
 
 class _ForeignTypeError(Exception):
@@ -88,11 +91,15 @@ class TypeReader(NestedReader):
         scanner = self.scanner
         token = scanner.token
         short_form_allowed, self.short_form_allowed = self.short_form_allowed, True
-        if token.startswith("!") and len(token) > 1:
+        if len(token) > 1 and token[0] == "!":
             # After `!llvm.name`, a body may not be set off by a space.
-            is_before_bracket = scanner.text.startswith("<", scanner.end)
+            text, end = scanner.text, scanner.end
+            is_before_bracket = end < len(text) and text[end] == "<"
+            keyword = _FULL_FORMS.get(token)
+            if keyword is not None:
+                return self._dialect_type(keyword, is_before_bracket)
             if token.startswith("!llvm."):
-                return self._dialect_type(token[6:], is_before_bracket)
+                raise self._not_a_type()
             if token == "!llvm" and is_before_bracket:
                 return _Wrapped(self.context, scanner, ">")
             return self._alias()
@@ -102,7 +109,7 @@ class TypeReader(NestedReader):
             return self.context.integer(width)
         if token in _FLOATS:
             return getattr(self.context, _FLOATS[scanner.advance()])
-        if token.startswith("i") and token[1:].isdigit() and token[1:].strip("0"):
+        if len(token) > 1 and token[0] == "i" and token[1:].isdigit() and token[1:].strip("0"):
             width = scanner.take_integer(token[1:], 10, "an integer's width", 1, checks.MAX_WIDTH)
             return self.context.integer(width)
         if token == "vector":
@@ -133,7 +140,7 @@ class TypeReader(NestedReader):
         if not scanner.accept("<"):
             raise scanner.unexpected(f"'<' after {keyword}")
         if keyword == "struct":
-            is_named = scanner.token.startswith('"')
+            is_named = scanner.token != "" and scanner.token[0] == '"'
             return self._identified(start) if is_named else _Literal(context, scanner, ")")
         if keyword == "array":
             return Array(context, scanner, ">")
