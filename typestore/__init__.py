@@ -45,6 +45,8 @@ _MODULE_OF = {
     "LinkResult": "graph.linking",
     "link": "graph.linking",
     "link_files": "formats.linking",
+    "LayoutPicture": "formats.picture",
+    "draw_layout": "formats.picture",
     "Problem": "graph.verifying",
     "verify": "graph.verifying",
     "equivalent": "graph.comparing",
@@ -57,6 +59,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typestore.builder import StructBuilder
     from typestore.formats.linking import link_files
+    from typestore.formats.picture import LayoutPicture, draw_layout
     from typestore.graph.comparing import equivalent, fingerprint
     from typestore.graph.linking import LinkResult, link
     from typestore.graph.replacing import replace
@@ -97,6 +100,7 @@ __all__ = [
     "IntegerType",
     "InvalidIndexError",
     "InvalidTypeError",
+    "LayoutPicture",
     "LimitError",
     "LinkError",
     "LinkResult",
@@ -116,6 +120,7 @@ __all__ = [
     "UnsizedTypeError",
     "UnsupportedTypeError",
     "VectorType",
+    "draw_layout",
     "equivalent",
     "fingerprint",
     "indexed_type",

@@ -330,3 +330,14 @@ def test_the_contexts_of_earlier_files_are_freed_once_the_heap_is_large(cli, mon
     finally:
         monkeypatch.undo()
         gc.enable()
+
+
+def test_an_option_may_stand_between_files_and_names(cli):
+    text = "%a = type { i8 }\n%b = type { i16 }\n%-c = type {}"
+    assert list(json.loads(cli("show", "f", "--json", "b", f=text).out)) == ["b"]
+    assert list(json.loads(cli("show", "f", "b", "--json", "a").out)) == ["b", "a"]
+    assert list(json.loads(cli("show", "--json", "f", "--", "-c").out)) == ["-c"]
+    assert cli("link", "f", "-o", "out", "f").out.count("merged") == 2
+    for words in (["show", "f", "--jsno"], ["--jsno", "show", "f"]):
+        status, _, err = cli(*words)
+        assert status == 2 and "unrecognized arguments: --jsno" in err

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -29,12 +30,17 @@ def on_a_terminal(*arguments, **env):
     environment = {**os.environ, "TERM": "xterm-256color", "NO_COLOR": "", **env}
     with subprocess.Popen([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                shown += chunk
-    os.close(ours)
-    return shown.decode()
+        # On a busy machine even a small command may take long enough to show its progress.
+        return re.sub("\r[^\r\n]+\r(?!\n)", "", read_to_the_end(ours).decode())
+
+
+def read_to_the_end(terminal):
+    shown = b""
+    with contextlib.suppress(OSError):
+        while chunk := os.read(terminal, 4096):
+            shown += chunk
+    os.close(terminal)
+    return shown
 
 
 def test_version_and_help():
@@ -50,8 +56,21 @@ def test_colour_only_on_a_terminal_that_wants_it(command):
     assert on_a_terminal(command, SERVER, NO_COLOR="1").replace("\r", "") == plain
 
 
-def test_a_terminal_gets_progress_and_no_binary(tmp_path):
-    assert "linking" in on_a_terminal("link", SERVER, "-o", tmp_path / "out")
+@pytest.mark.parametrize("command", ["check", "link -o /dev/null"])
+def test_a_terminal_gets_progress_after_a_second_and_then_a_clean_line(tmp_path, command):
+    os.mkfifo(slow := tmp_path / "slow")
+    ours, theirs = os.openpty()
+    arguments = [*COMMAND, *command.split(), "slow"]
+    with subprocess.Popen(arguments, stdout=theirs, stderr=theirs, cwd=tmp_path):
+        os.close(theirs)
+        shown = os.read(ours, 4096)
+        slow.write_text("%a = type {}")
+        shown += read_to_the_end(ours)
+    assert re.match(rb"\rreading slow \(\d+\.\d s\)\r", shown)
+    assert re.search(rb"s\) *\r\r {20,}\rslow: [^(]*\Z", shown)
+
+
+def test_a_terminal_gets_no_binary():
     assert "is binary" in on_a_terminal("convert", SERVER, "--to", "archive")
 
 

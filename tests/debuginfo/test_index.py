@@ -4,6 +4,7 @@ import typestore as ts
 from tests.support import ROOT
 from typestore import debuginfo
 from typestore.debuginfo.llvm.index import index_llvm
+from typestore.debuginfo.source import nodes
 
 MODULE = """
 %struct.Outer = type { i32 }
@@ -31,49 +32,37 @@ define void @f() { ret void ; !0 = !DICompositeType(name: "in a comment")
 """
 
 
-def test_the_entries():
-    entries = index_llvm(MODULE).entries
-    assert [(it.tag[7:], it.name, it.size_in_bits, it.is_declaration) for it in entries] == [
-        ("class_type", "Outer", 128, False),
-        ("typedef", "Held", 0, False),
-        ("structure_type", "", 32, False),
-        ("structure_type", "Far", 32, False),
-        ("union_type", "InA", 0, True),
+def test_the_composites_and_typedefs_are_listed():
+    assert [(it.fields["tag"][7:], it.fields.get("name")) for it in index_llvm(MODULE)] == [
+        ("class_type", "Outer"),
+        ("typedef", "Held"),
+        ("structure_type", None),
+        ("structure_type", "Far"),
+        ("union_type", "InA"),
+        ("array_type", None),
     ]
-    assert [it.base for it in entries] == [None, entries[2], None, None, None]
 
 
-def test_only_what_a_layout_needs_is_read():
-    index = index_llvm(MODULE)
-    (outer,) = index.read(ts.Context(), index.entries[:1])
-    assert sorted(outer.fields) == ["elements", "name", "scope", "size", "tag"]
-    assert outer.fields["scope"].name == "space"
-    held, pointer = (member.fields["baseType"].fields["baseType"] for member in outer.elements)
-    assert (pointer.name, pointer.size_in_bits, pointer.elements) == ("Far", 32, ())
-    (member,) = held.elements
-    array = member.fields["baseType"].fields["baseType"]
-    assert array.elements[0].fields == {"count": 4}
-
-
-def test_an_entry_keeps_its_members_behind_a_pointer_too():
-    index = index_llvm(MODULE)
-    outer, _, _, far, inline = index.read(ts.Context(), index.entries)
-    assert outer.members[1].fields["baseType"].fields["baseType"] is far
-    assert [it.name for it in far.members] == ["x"]
-    assert inline.name == "InA"
+def test_a_node_is_parsed_when_its_fields_are_used():
+    outer, typedef, *_ = index_llvm(MODULE)
+    held, method, _ = outer.fields["elements"].fields.values()
+    assert held.fields["baseType"] is typedef and held.fields["scope"] is outer
+    assert (outer.fields["elements"].kind, method.kind) == ("tuple", "DISubprogram")
+    with pytest.raises(ts.ParseError, match="!404 is used, but never defined"):
+        _ = method.fields
 
 
 def test_it_agrees_with_the_whole_reader():
     def summary(composite):
-        members = [(it.name, it.offset_in_bits, it.size_in_bits) for it in composite.members]
-        return composite.name, composite.size_in_bits, composite.is_declaration, members
+        return [
+            {name: value for name, value in it.fields.items() if isinstance(value, str | int)}
+            for it in (composite, *nodes.elements(composite))
+        ]
 
     text = (ROOT / "examples/server.ll").read_text()
     whole = debuginfo.parse_llvm(ts.Context(), text).composites
-    index = index_llvm(text)
-    read = index.read(ts.Context(), [it for it in index.entries if it.tag != "DW_TAG_typedef"])
-    assert read
-    assert list(map(summary, read)) == [summary(it) for it in whole if "array" not in it.tag]
+    listed = [it for it in index_llvm(text) if it.kind == "DICompositeType"]
+    assert listed and list(map(summary, listed)) == list(map(summary, whole))
 
 
 @pytest.mark.parametrize(
@@ -87,8 +76,6 @@ def test_it_agrees_with_the_whole_reader():
     ],
 )
 def test_faults(old, new, message):
-    ctx = ts.Context()
     with pytest.raises(ts.ParseError, match=message):
-        index = index_llvm(MODULE.replace(old, new))
-        index.read(ctx, index.entries)
-    assert ctx.stats()["debug"] == 0
+        outer, *_ = index_llvm(MODULE.replace(old, new))
+        _ = nodes.elements(outer)[0].fields

@@ -7,15 +7,24 @@ import contextlib
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import typestore
-from typestore.cli import check, collector, convert, diff, graph, layout, link, show
+from typestore.cli import collector, progress
 from typestore.cli.output import BAD_INPUT, UsageError, warn
 
-_COMMANDS = (show, layout, graph, check, diff, convert, link)
+_COMMANDS = {
+    "show": "print structs, and the structs that they use, as LLVM IR",
+    "layout": "show the offsets, sizes and holes of structs",
+    "graph": "draw which structs contain or point to which others",
+    "check": "report what LLVM would refuse, such as a struct that contains itself",
+    "diff": "show which structs changed body or layout between two builds",
+    "convert": "write a file's structs in another format",
+    "link": "merge the types of several files, in the order given",
+}
 _EPILOG = """\
-FILE is LLVM IR text, MLIR text, an archive, or - for standard input; its content decides.
-NAME is a struct's name or, failing that, a glob such as 'struct.*'.
+FILE is LLVM IR text or bitcode, MLIR text, a typestore archive, or - for standard input.
+NAME is the name of a struct, or a glob such as 'struct.*'.
 
 exit status: 0 for success, 1 for findings (check, diff), 2 for bad input or usage
 
@@ -26,10 +35,12 @@ example: clang -S -emit-llvm server.c && typestore layout server.ll 'struct.*'
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     _prepare_streams()
-    arguments = _parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
     try:
         with collector.paused(until_exit=argv is None):
-            status: int = arguments.run(arguments)
+            arguments = _parse(words)
+            with progress.shown():
+                status: int = arguments.run(arguments)
     except KeyboardInterrupt:
         return 130
     except (typestore.TypeStoreError, UsageError) as error:
@@ -53,7 +64,7 @@ def _prepare_streams() -> None:
             getattr(sys, name).reconfigure(errors="backslashreplace")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="typestore",
         description="Look at, compare, convert and link the types of LLVM and MLIR modules.",
@@ -64,11 +75,19 @@ def _parser() -> argparse.ArgumentParser:
     version = f"typestore {typestore.__version__} ({build})"
     parser.add_argument("--version", action="version", version=version)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
-        summary = module.SUMMARY
-        name = module.__name__.rpartition(".")[2]
+    chosen = next((word for word in words if word in _COMMANDS), None)
+    for name, summary in _COMMANDS.items():
         description = summary[0].upper() + summary[1:] + "."
         command = commands.add_parser(name, help=summary, description=description)
-        module.configure(command)
-        command.set_defaults(run=module.run)
-    return parser
+        # To import the other commands too would double the time to start.
+        if name == chosen:
+            module = import_module(f"typestore.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    arguments, left_over = parser.parse_known_args(words)
+    if not left_over:
+        return arguments
+    if words[0] != chosen:
+        return parser.parse_args(words)
+    # argparse leaves over the names that follow an option, as in `layout a.ll --source Point`.
+    return commands.choices[chosen].parse_intermixed_args(words[1:])

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from typestore.cli.placement import layout_of
 from typestore.core.context import Context
 from typestore.core.shapes import rebuild
 from typestore.core.sizedness import held
@@ -18,6 +17,7 @@ from typestore.core.traversal import postorder
 from typestore.core.types import Type
 from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.placement import layout_of
 
 # Past this many pairs of fields, the search for the best pairing would take too long.
 _MAX_PAIRS = 1_000_000

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from typestore.cli import collector, inputs, output
+from typestore.cli import collector, inputs, output, progress
 from typestore.graph.verifying import verify
-
-SUMMARY = "report what LLVM would refuse, such as a struct that holds itself"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
             output.warn(f"error: {error}")
             status = output.BAD_INPUT
             continue
+        progress.step(f"checking {inputs.title(path)}")
         messages = report[path] = [problem.message for problem in verify(context)]
         if messages:
             status = max(status, output.FINDINGS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from typestore.cli import inputs, output
+from typestore.cli import inputs, output, progress
 from typestore.cli.show import definitions
 from typestore.core.context import Context
 from typestore.core.spelling import quote
@@ -13,8 +13,6 @@ from typestore.formats import archive, spirv
 from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
-
-SUMMARY = "write a file's structs in another format"
 
 FORMATS = ("llvm", "mlir", "spirv", "archive")
 
@@ -42,6 +40,7 @@ def save(
     triple: str | None = None,
 ) -> None:
     """Only LLVM IR and MLIR have a place for the data layout and the triple."""
+    progress.step("writing")
     if format == "archive":
         if output.is_stdout(path) and sys.stdout.isatty():
             raise output.UsageError("an archive is binary; name a file with -o, or use a pipe")

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 
-from typestore.cli import inputs, output
-from typestore.cli.changes import Build, compare
+from typestore.cli import inputs, output, progress
+from typestore.cli.changes import Build, Differences, compare
 from typestore.core.context import Context
 from typestore.core.spelling import spell_name
-
-SUMMARY = "show which structs changed body or layout between two builds"
+from typestore.formats.loading import Loaded
+from typestore.formats.printable import printable, report_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", metavar="A", help="the old build: " + inputs.FILE_HELP)
     parser.add_argument("new", metavar="B", help="the new build")
-    inputs.add_target(parser)
+    inputs.add_target_or_source(parser)
     inputs.add_json(parser)
 
 
@@ -23,29 +24,62 @@ def run(arguments: argparse.Namespace) -> int:
     paths = (arguments.old, arguments.new)
     inputs.refuse_stdin_twice(paths)
     files = [(inputs.load(path), path) for path in paths]
+    found = (_diff_records if arguments.source else _diff_structs)(arguments, files)
+    return output.FINDINGS if found.added or found.removed or found.changed else output.SUCCESS
+
+
+def _diff_records(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
+    from typestore.cli import source, source_changes
+
+    outlines = []
+    for loaded, path in files:
+        with inputs.blaming(path):
+            outlines.append(source_changes.outline(source.require_records(loaded, path)))
+    progress.step("comparing")
+    found = source_changes.compare(*outlines)
+    if arguments.json:
+        _print_json(found, str)
+    else:
+        _print_lines(found, printable)
+    return found
+
+
+def _diff_structs(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
     # A file that names no target is taken to be for the other's, so that only real changes show.
     targeted = [it for it in files if it[0].data_layout is not None or it[0].triple]
     layouts = [inputs.choose_layout(*it, arguments.target) for it in targeted or files[:1]]
-    shared = Context()
-    old = Build(files[0][0].context, layouts[0], shared)
-    found = compare(old, Build(files[1][0].context, layouts[-1], shared))
-
+    progress.step("comparing")
+    (old, _), (new, _), shared = *files, Context()
+    found = compare(Build(old.context, layouts[0], shared), Build(new.context, layouts[-1], shared))
     if arguments.json:
-        name = inputs.json_name
-        output.print_json(
-            {
-                "added": [name(it) for it in found.added],
-                "removed": [name(it) for it in found.removed],
-                "changed": {name(it): lines for it, lines in found.changed.items()},
-            }
-        )
+        _print_json(found, report_name)
     else:
-        lines = []
         if found.changed and layouts[0] != layouts[-1]:
-            lines.append(f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}")
-        lines += [f"removed {spell_name(each)}" for each in found.removed]
-        lines += [f"added {spell_name(each)}" for each in found.added]
-        for each, changes in found.changed.items():
-            lines += [f"changed {spell_name(each)}", *(f"  {it}" for it in changes)]
-        output.print_text("".join(line + "\n" for line in lines))
-    return output.FINDINGS if found.added or found.removed or found.changed else output.SUCCESS
+            output.print_text(
+                f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}\n"
+            )
+        _print_lines(found, spell_name)
+    if old.has_debug_types and new.has_debug_types and old.text != new.text:
+        from typestore.cli import debug_hints
+
+        if hint := debug_hints.for_diff(files, found):
+            output.warn(hint)
+    return found
+
+
+def _print_json(found: Differences, spell: Callable[[str], str]) -> None:
+    output.print_json(
+        {
+            "added": [spell(it) for it in found.added],
+            "removed": [spell(it) for it in found.removed],
+            "changed": {spell(it): lines for it, lines in found.changed.items()},
+        }
+    )
+
+
+def _print_lines(found: Differences, spell: Callable[[str], str]) -> None:
+    lines = [f"removed {spell(it)}" for it in found.removed]
+    lines += [f"added {spell(it)}" for it in found.added]
+    for name, changes in found.changed.items():
+        lines += [f"changed {spell(name)}", *(f"  {it}" for it in changes)]
+    output.print_text("".join(line + "\n" for line in lines))

@@ -7,13 +7,12 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 
-from typestore.cli import inputs, output
+from typestore.cli import inputs, output, progress
 from typestore.core.structs import StructType, is_identified
 from typestore.core.traversal import postorder
 from typestore.core.types import FunctionType, PointerType, Type
+from typestore.formats.printable import display_name
 from typestore.graph.walking import walk
-
-SUMMARY = "draw which structs hold, and which point at, which others"
 
 _MAX_LABEL = 60
 # Graphviz takes minutes to lay out more.
@@ -37,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out.lower().endswith(_OTHER_PICTURES):
         raise output.UsageError("the graph is written as SVG or DOT; end the name in .svg or .dot")
     roots = inputs.select(inputs.load(arguments.file), arguments.names)
+    progress.step("drawing")
     structs = [node for node in walk(*roots) if is_identified(node)]
     data = _dot(structs).encode()
     if arguments.out.lower().endswith(".svg"):
@@ -65,7 +65,7 @@ def _dot(structs: Sequence[StructType]) -> str:
     ]
     ids = {struct: f"n{number}" for number, struct in enumerate(structs)}
     for struct in structs:
-        name = inputs.display_name(struct)
+        name = display_name(struct.name or "")
         label = name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 16]}...{name[-13:]}"
         look = ', style="rounded,dotted"' if struct.is_opaque else ""
         lines.append(

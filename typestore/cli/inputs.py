@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 import argparse
-import difflib
 import fnmatch
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
+from typestore.cli import progress
 from typestore.cli.output import UsageError, warn
-from typestore.core.spelling import number_of, numbered_name, spell_name
+from typestore.core.spelling import numbered_name
 from typestore.core.structs import StructType
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
 from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
-from typestore.formats.printable import printable
+from typestore.formats.printable import printable, report_name
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
 
-FILE_HELP = "LLVM IR text, MLIR text or an archive; - for standard input"
-_LOOKS_SPELLED = re.compile(r'%(?:[0-9]+\Z|")')
+FILE_HELP = "LLVM IR text or bitcode, MLIR text, or an archive; - for standard input"
+
+
+class UnknownNameError(UsageError):
+    """No struct matches a NAME argument."""
+
+    def __init__(self, name: str, advice: str) -> None:
+        super().__init__(f"no struct is called {name!r}{advice}")
+        self.name = name
 
 
 def add_file_and_names(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +44,17 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
-def add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def add_target_or_source(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
         "--target",
         metavar="TRIPLE",
-        help="such as aarch64-linux-gnu, or a layout string (default: the file's layout)",
+        help="a triple such as aarch64-linux-gnu, or a data layout string (default: the file's)",
+    )
+    either.add_argument(
+        "--source",
+        action="store_true",
+        help="use the source's structs, classes and unions, from the debug types (needs -g)",
     )
 
 
@@ -52,8 +65,12 @@ def title(path: str) -> str:
 def read(path: str) -> bytes:
     if path == "-" and sys.stdin is None:
         raise UsageError("standard input is closed")
+    progress.step(f"reading {title(path)}")
     try:
-        return read_stream(sys.stdin.buffer) if path == "-" else read_file(path)
+        if path != "-":
+            return read_file(path)
+        with progress.hidden() if sys.stdin.isatty() else nullcontext():
+            return read_stream(sys.stdin.buffer)
     except OSError as error:
         raise UsageError(f"{title(path)}: {error.strerror}") from None
 
@@ -80,41 +97,36 @@ def load(path: str) -> Loaded:
         return loading.load(read(path))
 
 
-def display_name(struct: StructType) -> str:
-    """The name as plain text, safe for a terminal."""
-    return printable(json_name(struct.name or "")) or '""'
-
-
-def json_name(name: str) -> str:
-    """The name itself. A numbered struct is `%7`, and a name that looks like one is `%"%7"`."""
-    is_plain = number_of(name) is None and not _LOOKS_SPELLED.match(name)
-    return name if is_plain else spell_name(name)
-
-
 def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:
     """The structs that the NAME arguments ask for, in their order; with none, all by name."""
     structs = loaded.context.structs
     if not patterns:
         return list(structs.values())
     chosen: list[StructType] = []
-    for given in patterns:
-        # Whatever the locale, names in a module are UTF-8.
-        pattern = os.fsencode(given).decode("utf-8", "surrogateescape")
+    for pattern in map(as_utf_8, patterns):
         found = _exactly(loaded, pattern) or [
             struct
             for name, struct in structs.items()
-            if fnmatch.fnmatchcase(json_name(name), pattern)
+            if fnmatch.fnmatchcase(report_name(name), pattern)
         ]
         if not found:
-            raise UsageError(f"no struct is called {pattern!r}{_suggestion(loaded, pattern)}")
+            names = [report_name(name) for name in structs]
+            # People leave out the `struct.` that clang adds.
+            short = {name.partition(".")[2] or name: name for name in names}
+            raise UnknownNameError(pattern, suggestion(pattern, names, short, "show"))
         chosen += found
     return list(dict.fromkeys(chosen))
+
+
+def as_utf_8(argument: str) -> str:
+    """Whatever the locale, names in a module are UTF-8."""
+    return os.fsencode(argument).decode("utf-8", "surrogateescape")
 
 
 def _exactly(loaded: Loaded, name: str) -> list[StructType]:
     structs = loaded.context.structs
     # The name that a report gives to a struct always selects that struct.
-    if name.startswith("%") and (name not in structs or json_name(name) != name):
+    if name.startswith("%") and (name not in structs or report_name(name) != name):
         with suppress(ParseError):
             found = llvm.parse_type(loaded.context, name)
             return [found] if isinstance(found, StructType) else []
@@ -124,17 +136,17 @@ def _exactly(loaded: Loaded, name: str) -> list[StructType]:
     return [structs[numbered_name(int(name))]] if is_number else []
 
 
-def _suggestion(loaded: Loaded, pattern: str) -> str:
-    names = [json_name(name) for name in loaded.context.structs]
+def suggestion(pattern: str, names: list[str], short: dict[str, str], listing_command: str) -> str:
+    """The end of a message about an unknown name. `short` has the names by their short forms."""
+    import difflib
+
     if not names:
         return "; the file defines none"
-    # People leave out the `struct.` that clang adds.
-    short = {name.partition(".")[2] or name: name for name in names}
     containing = sorted((name for name in names if pattern.lower() in name.lower()), key=len)
     close = [short[name] for name in difflib.get_close_matches(pattern, short)]
     nearest = list(dict.fromkeys([*difflib.get_close_matches(pattern, names), *close, *containing]))
     if not nearest:
-        return "; `typestore show FILE` lists them all"
+        return f"; `typestore {listing_command} FILE` lists them all"
     return f"; did you mean {' or '.join(repr(name[:200]) for name in nearest[:3])}?"
 
 

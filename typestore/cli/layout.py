@@ -3,60 +3,129 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
+from contextlib import suppress
 
-from typestore.cli import inputs, output, reordering
-from typestore.cli.layout_picture import draw
-from typestore.cli.layout_table import print_tables
-from typestore.cli.placement import layout_of, place
-from typestore.core.context import Context
+from typestore.cli import inputs, output, progress, reordering
+from typestore.cli.layout_table import Table, print_tables
 from typestore.core.structs import StructType
-from typestore.errors import ParseError
+from typestore.errors import TypeStoreError
 from typestore.formats.loading import Loaded
+from typestore.formats.printable import display_name, printable, report_name
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.placement import Placement, layout_of, place
 
-SUMMARY = "show the offsets, sizes and holes of structs"
+# Browsers and image libraries refuse a picture that is much higher.
+_MAX_PICTURE_HEIGHT = 16_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file_and_names(parser)
-    inputs.add_target(parser)
-    parser.add_argument("--svg", metavar="OUT", help="also draw the bytes, a row to a word")
+    inputs.add_target_or_source(parser)
+    parser.add_argument("--svg", metavar="OUT", help="also write a picture of the bytes")
     inputs.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = arguments.file
-    loaded = inputs.load(path)
-    structs = inputs.select(loaded, arguments.names)
-    layout = inputs.choose_layout(loaded, path, arguments.target)
-    draws_on_stdout = arguments.svg and output.is_stdout(arguments.svg)
-    if arguments.json and draws_on_stdout:
+    if arguments.json and _draws_on_stdout(arguments):
         raise output.UsageError("--json needs standard output, so give --svg a file")
-    with inputs.blaming(path):
-        figures = {
-            inputs.json_name(it.name or ""): _figures(it, layout)
-            for it in structs
-            if arguments.json
-        }
+    loaded = inputs.load(arguments.file)
+    with inputs.blaming(arguments.file):
+        (_show_records if arguments.source else _show_structs)(arguments, loaded)
+    return output.SUCCESS
+
+
+def _draws_on_stdout(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.svg) and output.is_stdout(arguments.svg)
+
+
+def _show_records(arguments: argparse.Namespace, loaded: Loaded) -> None:
+    from typestore.cli import source
+
+    records = source.require_records(loaded, arguments.file)
+    chosen = source.select(records, arguments.names)
+    progress.step("laying out")
     if arguments.svg or not arguments.json:
-        names = _source_names(loaded, path, structs, layout)
-        placements = {it: place(it, layout, names.get(it, {})) for it in structs}
-        if arguments.svg:
-            word = layout.store_size(loaded.context.ptr)
-            output.write(arguments.svg, draw(placements, word).encode())
-        if not arguments.json and not draws_on_stdout:
+        tables = [Table(printable(it), source.place(records, chosen[it])) for it in chosen]
+        _show(arguments, tables, _pointer_size(loaded))
+    if arguments.json:
+        output.print_json({name: source.figures(records, it) for name, it in chosen.items()})
+    elif not chosen:
+        output.warn(f"the debug types of {inputs.title(arguments.file)} define no records")
+
+
+def _pointer_size(loaded: Loaded) -> int:
+    """It only sets the width of the picture's rows, so an unknown target is no error."""
+    with suppress(TypeStoreError):
+        return DataLayout(loaded.data_layout or "").store_size(loaded.context.ptr)
+    return 8
+
+
+def _show_structs(arguments: argparse.Namespace, loaded: Loaded) -> None:
+    path = arguments.file
+    try:
+        structs = inputs.select(loaded, arguments.names)
+    except inputs.UnknownNameError as error:
+        if advice := _hint_for_missing(loaded, path, [error.name]):
+            raise output.UsageError(f"no LLVM struct is called {error.name!r}{advice}") from None
+        raise
+    layout = inputs.choose_layout(loaded, path, arguments.target)
+    progress.step("laying out")
+    figures = {report_name(it.name or ""): _figures(it, layout) for it in structs if arguments.json}
+    needs_tables, hint = arguments.svg or not arguments.json, None
+    if needs_tables or loaded.has_debug_types:
+        placements = {it: place(it, layout) for it in structs}
+        names: dict[StructType, dict[int, str]] = {}
+        if loaded.has_debug_types and structs:
+            from typestore.cli import debug_hints
+
+            names, hint = debug_hints.field_names(loaded, path, placements)
+        if needs_tables:
             is_c = reordering.is_from_c(loaded.text)
-            orders = {
-                it: reordering.smaller_order(it, layout, names.get(it, {}), is_c)
-                for it, placement in placements.items()
-                if not isinstance(placement, str) and placement.padding
-            }
-            print_tables(placements, orders)
+            tables = [_table(it, placements[it], layout, names.get(it, {}), is_c) for it in structs]
+            _show(arguments, tables, layout.store_size(loaded.context.ptr))
     if arguments.json:
         output.print_json(figures)
-    elif not structs:
-        output.warn(f"{inputs.title(path)} defines no structs")
-    return output.SUCCESS
+    if not structs and ((more := _hint_for_missing(loaded, path, ())) or not arguments.json):
+        output.warn(f"{inputs.title(path)} defines no structs{more}")
+    if hint and arguments.target is None:
+        output.warn(hint)
+
+
+def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:
+    if not loaded.has_debug_types:
+        return ""
+    from typestore.cli import debug_hints
+
+    return debug_hints.for_missing_names(loaded, path, names)
+
+
+def _table(
+    struct: StructType,
+    placement: Placement | str,
+    layout: DataLayout,
+    names: dict[int, str],
+    is_c: bool,
+) -> Table:
+    title = display_name(struct.name or "")
+    if isinstance(placement, str):
+        return Table(title, placement)
+    better = reordering.smaller_order(struct, layout, names, is_c)
+    return Table(title, placement.with_names(names) if names else placement, better)
+
+
+def _show(arguments: argparse.Namespace, tables: list[Table], word: int) -> None:
+    if arguments.svg:
+        from typestore.formats.picture import draw
+
+        picture = draw([it[:2] for it in tables], len(tables), word, _MAX_PICTURE_HEIGHT)
+        output.write(arguments.svg, picture.svg.encode())
+        if not picture.is_complete:
+            output.warn(
+                f"the picture ends at {_MAX_PICTURE_HEIGHT:,} pixels, and leaves out the rest"
+            )
+    if not arguments.json and not _draws_on_stdout(arguments):
+        print_tables(tables, numbered=not arguments.source)
 
 
 def _figures(struct: StructType, layout: DataLayout) -> dict[str, object] | None:
@@ -65,22 +134,3 @@ def _figures(struct: StructType, layout: DataLayout) -> dict[str, object] | None
         return None
     figures = {"size": placed.size, "align": placed.align, "offsets": placed.offsets}
     return {**figures, "scalable": True} if struct.is_scalable else figures
-
-
-def _source_names(
-    loaded: Loaded, path: str, structs: list[StructType], layout: DataLayout
-) -> dict[StructType, dict[int, str]]:
-    """Member names from the module's debug types, which a table can do without."""
-    if "DICompositeType" not in loaded.text and "di_composite_type" not in loaded.text:
-        return {}
-    from typestore import debuginfo
-    from typestore.debuginfo.member_names import MemberNames
-
-    parse = debuginfo.parse_llvm if loaded.format == "llvm" else debuginfo.parse_mlir
-    try:
-        names = MemberNames(parse(Context(), loaded.text).nodes)
-    except ParseError as error:
-        place = f"{inputs.title(path)}:{error.line}:{error.column}"
-        output.warn(f"{place}: member names are left out: {error.message}")
-        return {}
-    return {struct: names.of(struct, layout) for struct in structs}

@@ -5,18 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 
-from typestore.cli import collector, convert, inputs, output
+from typestore.cli import collector, convert, inputs, output, progress
 from typestore.core.context import Context
 from typestore.core.spelling import spell_name
 from typestore.errors import TypeStoreError
 from typestore.formats.linking import link_files
+from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
-
-SUMMARY = "merge the types of several files, in the order given"
 
 _FORMAT_BY_EXTENSION = {".ll": "llvm", ".mlir": "mlir", ".spvasm": "spirv"}
 
@@ -67,12 +65,11 @@ class _Report:
         self._renamed = dict(result.renamed)
 
     def as_json(self, path: str) -> dict[str, object]:
-        name = inputs.json_name
         return {
             "file": path,
-            "merged": [name(it) for it in self._merged],
-            "completed": [name(it) for it in self._completed],
-            "renamed": {name(old): name(new) for old, new in self._renamed.items()},
+            "merged": [report_name(it) for it in self._merged],
+            "completed": [report_name(it) for it in self._completed],
+            "renamed": {report_name(old): report_name(new) for old, new in self._renamed.items()},
         }
 
     def __str__(self) -> str:
@@ -94,11 +91,17 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
         for path, shared in zip(paths, is_shared, strict=True)
     ]
     reports: list[_Report] = []
-    with _pool(jobs) if jobs > 1 else nullcontext() as executor, _progress(len(paths)) as advance:
+
+    def announce() -> None:
+        if (done := len(reports)) < len(paths):
+            progress.step(f"linking file {done + 1} of {len(paths)}: {inputs.title(paths[done])}")
+
+    announce()
+    with _pool(jobs) if jobs > 1 else nullcontext() as executor:
 
         def on_linked(_: int, result: LinkResult) -> None:
             reports.append(_Report(result))
-            advance()
+            announce()
             collector.free_earlier_files()
 
         try:
@@ -114,16 +117,3 @@ def _pool(jobs: int) -> Executor:
     from typestore.cli.workers import Workers
 
     return Workers(jobs)
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.progress import Progress
-
-    # With no thread to refresh it, the pool can fork safely.
-    with Progress(console=output.console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("linking", total=total)
-        yield lambda: bar.update(task, advance=1, refresh=True)

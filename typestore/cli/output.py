@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
+from typestore.cli import progress
 from typestore.formats.files import descriptor_named, replace_file
 from typestore.formats.printable import printable
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.text import Text
 
 SUCCESS, FINDINGS, BAD_INPUT = 0, 1, 2
 
@@ -36,8 +37,9 @@ def print_text(text: str, stream: TextIO | None = None) -> None:
 def _writing(stream: TextIO) -> Iterator[TextIO]:
     """If the reader has gone, as `head` does, the command goes on to its true exit status."""
     try:
-        yield stream
-        stream.flush()
+        with progress.hidden():
+            yield stream
+            stream.flush()
     except OSError as error:
         # Python flushes once more as it exits, and would print the same error as a traceback.
         with suppress(OSError), open(os.devnull, "wb") as nowhere:
@@ -50,10 +52,11 @@ def print_json(value: object) -> None:
     print_text(json.dumps(value, indent=2) + "\n")
 
 
-def console(*, stderr: bool = False) -> Console:
+def print_styled(text: Text) -> None:
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    with _writing(sys.stdout):
+        Console(markup=False, emoji=False, highlight=False, soft_wrap=True).print(text, end="")
 
 
 def wants_colour() -> bool:

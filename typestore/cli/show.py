@@ -5,12 +5,11 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from typestore.cli import inputs, output
+from typestore.cli import inputs, output, progress
 from typestore.core.structs import StructType
 from typestore.formats import llvm
 from typestore.formats.llvm.writer import needs_opaque_pointers
-
-SUMMARY = "print the definitions of structs, and of those that they use, as LLVM IR"
+from typestore.formats.printable import report_name
 
 _STYLES = (
     (r"\b(?:i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|ptr|void)\b", "green"),
@@ -30,9 +29,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     loaded = inputs.load(arguments.file)
     structs = inputs.select(loaded, arguments.names)
+    progress.step("writing")
     with inputs.blaming(arguments.file):
         if arguments.json:
-            bodies = {inputs.json_name(it.name or ""): llvm.format_body(it) for it in structs}
+            bodies = {report_name(it.name or ""): llvm.format_body(it) for it in structs}
             output.print_json(bodies)
             return output.SUCCESS
         text = definitions(structs)
@@ -59,4 +59,4 @@ def _print_in_colour(definitions: str) -> None:
     text = Text(definitions)
     for pattern, style in _STYLES:
         text.highlight_regex(pattern, style)
-    output.console().print(text, end="")
+    output.print_styled(text)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typestore.core.context import Context
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
+from typestore.formats.bitcode import disassemble, is_bitcode
 from typestore.formats.detection import is_mlir
 from typestore.formats.mlir.target import find_target
 from typestore.formats.source import decode
@@ -23,11 +24,16 @@ class Loaded:
     triple: str | None = None
     notice: str | None = None
 
+    @property
+    def has_debug_types(self) -> bool:
+        """Whether the text may describe a struct in its debug information."""
+        return ("DICompositeType" if self.format == "llvm" else "di_composite_type") in self.text
+
 
 def load(data: bytes) -> Loaded:
     if is_archive(data):
         return Loaded(archive.loads(data), "archive")
-    text, context = decode(data), Context()
+    text, context = disassemble(data) if is_bitcode(data) else decode(data), Context()
     if is_mlir(text):
         mlir.parse_module(context, text)
         return Loaded(context, "mlir", text, *find_target(text))

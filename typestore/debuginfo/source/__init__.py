@@ -1,0 +1,1 @@
+"""The source's structs, classes and unions, as a module's debug types describe them."""

@@ -1,0 +1,167 @@
+"""Finds the records that an LLVM struct may have been made from, and its fields' names."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from typestore.core.structs import StructType
+from typestore.debuginfo.source import nodes
+from typestore.debuginfo.source.facts import MEMBER
+from typestore.debuginfo.source.nodes import Node, child, number, text
+from typestore.debuginfo.source.records import SourceRecords
+from typestore.graph.stems import split
+from typestore.layout.placement import Placement
+
+_KEYWORD = re.compile(r"^(?:struct|class|union)\.")
+_BRACKET = re.compile("([<>])")
+
+
+class Match(NamedTuple):
+    """`names` is by field index, and is empty unless all the records that fit agree on it."""
+
+    # The records of the struct's name and size. At least one of them fits it.
+    group: Group
+    names: dict[int, str]
+
+
+class _Member(NamedTuple):
+    name: str
+    offset: int
+    is_empty: bool
+    must_start_a_field: bool
+
+
+class _Outline(NamedTuple):
+    """What matching looks at in a record. Many instances of a template have the same one."""
+
+    members: tuple[_Member, ...]
+    separator: str
+
+
+class Matcher:
+    """Nothing in a module ties a struct to its debug type, so they are matched by name and size."""
+
+    def __init__(self, records: SourceRecords) -> None:
+        self._records: dict[tuple[str, int], list[Node]] = {}
+        self._in_scope: dict[tuple[str, int], dict[str, list[Node]]] = {}
+        self._groups: dict[tuple[str, int, str | None], Group] = {}
+        # clang calls an unnamed struct after its typedef, or else "anon".
+        for named in (*records.named, *records.unnamed):
+            record = records.record_of(named)
+            key = (_path(text(named, "name") or "anon")[-1], number(record, "size"))
+            self._records.setdefault(key, []).append(record)
+
+    def match(self, struct: StructType, placement: Placement) -> Match | None:
+        *scopes, name = _path(_without_decoration(struct.name or ""))
+        scope = "".join(scopes[-1:])
+        key = (name, 8 * placement.size)
+        if key not in self._records:
+            return None
+        if key not in self._in_scope:
+            self._in_scope[key] = {}
+            for record in self._records[key]:
+                self._in_scope[key].setdefault(_scope_name(record), []).append(record)
+        in_scope = self._in_scope[key].get(scope)
+        group = (*key, scope if in_scope else None)
+        if group not in self._groups:
+            self._groups[group] = Group(in_scope or self._records[key])
+        fields = sorted(
+            (it.position, it.offset, it.size) for it in placement.spans if not it.is_hole
+        )
+        return self._groups[group].match(tuple([it[1:] for it in fields]))
+
+
+class Group:
+    """Records of one name and size, indexed so that a struct is not tried against each of them."""
+
+    def __init__(self, records: list[Node]) -> None:
+        self.records = records
+        outlines = dict.fromkeys(map(_outline, records))
+        uses = Counter(start for it in outlines for start in _needed_starts(it))
+        self._by_rarest_start: dict[int | None, list[_Outline]] = {}
+        for outline in outlines:
+            rarest = min(_needed_starts(outline), key=uses.__getitem__, default=None)
+            self._by_rarest_start.setdefault(rarest, []).append(outline)
+        self._matches: dict[tuple[tuple[int, int], ...], Match | None] = {}
+
+    def match(self, fields: tuple[tuple[int, int], ...]) -> Match | None:
+        """`fields` has each field's offset and size in bits."""
+        if fields not in self._matches:
+            fitting = self._fitting(fields)
+            names = next(fitting, None)
+            if names is not None and any(other != names for other in fitting):
+                names = {}
+            self._matches[fields] = None if names is None else Match(self, names)
+        return self._matches[fields]
+
+    def _fitting(self, fields: Sequence[tuple[int, int]]) -> Iterator[dict[int, str]]:
+        sized = {offset: index for index, (offset, size) in enumerate(fields) if size}
+        for start in (*sized, None):
+            for outline in self._by_rarest_start.get(start, ()):
+                if all(it in sized for it in _needed_starts(outline)):
+                    yield _names(outline, fields, sized)
+
+
+def short_name(name: str) -> str:
+    """What a struct's name shares with its record's: `vector` for `class.std::vector.12`."""
+    return _path(_without_decoration(name))[-1]
+
+
+def _without_decoration(name: str) -> str:
+    return _KEYWORD.sub("", split(name)[0] or "")
+
+
+def _path(name: str) -> list[str]:
+    """`std::vector<int>::iterator` gives `std`, `vector` and `iterator`."""
+    outside, depth = [], 0
+    for part in _BRACKET.split(name):
+        depth += {"<": 1, ">": -1}.get(part, 0)
+        if depth == 0 and part != ">":
+            outside.append(part)
+    return "".join(outside).split("::")
+
+
+def _scope_name(record: Node) -> str:
+    scope = child(record, "scope")
+    return _path(text(scope, "name"))[-1] if scope else ""
+
+
+def _outline(record: Node) -> _Outline:
+    members = []
+    for member in nodes.elements(record):
+        if text(member, "tag") == MEMBER and not nodes.has_flag(member, "StaticMember"):
+            offset, size = number(member, "offset"), number(member, "size")
+            is_bit_field = nodes.has_flag(member, "BitField")
+            is_plain = size > 0 and not is_bit_field and (offset | size) % 8 == 0
+            members.append(_Member(text(member, "name"), offset, not size, is_plain))
+    return _Outline(tuple(members), " | " if text(record, "tag") == nodes.UNION else ", ")
+
+
+def _needed_starts(outline: _Outline) -> Iterator[int]:
+    return (it.offset for it in outline.members if it.must_start_a_field)
+
+
+def _names(
+    outline: _Outline, fields: Sequence[tuple[int, int]], sized: dict[int, int]
+) -> dict[int, str]:
+    """Bit-fields share a field, and so do the members of a union."""
+    starts = list(sized)
+    empty = {
+        offset: index for index, (offset, size) in reversed(list(enumerate(fields))) if not size
+    }
+    names: dict[int, list[str]] = {}
+    for member in outline.members:
+        if member.is_empty:
+            index = empty.get(member.offset)
+        elif at := bisect_right(starts, member.offset):
+            index = sized[starts[at - 1]]
+            index = index if member.offset < sum(fields[index]) else None
+        else:
+            index = None
+        if index is not None and member.name:
+            names.setdefault(index, []).append(member.name)
+    return {index: outline.separator.join(found) for index, found in names.items()}
