@@ -1,6 +1,9 @@
 cimport cython
 
 cdef Py_ssize_t _COLUMNS, _STOP, _USE_PATTERN, _START, _RECENT_COUNT, _RECENT_LENGTH
+cdef Py_ssize_t _WINDOW_LENGTH
+
+ctypedef const unsigned char* Bytes
 
 @cython.final
 cdef class Lexicon:
@@ -10,6 +13,8 @@ cdef class Lexicon:
     cdef public bint uses_table
 
 cdef class Scanner:
+    cdef bytes _window
+    cdef Py_ssize_t _window_start
     cdef readonly str text, token
     cdef public Py_ssize_t start, end
     cdef readonly Py_ssize_t previous_end
@@ -18,13 +23,15 @@ cdef class Scanner:
     cpdef str advance(self)
     @cython.final
     @cython.locals(
-        text=str, table=bytes, start=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t,
-        state=Py_ssize_t, code=Py_ssize_t, slot=Py_ssize_t,
+        codes=Bytes, table=Bytes, start=Py_ssize_t, end=Py_ssize_t, length=Py_ssize_t,
+        state=Py_ssize_t, slot=Py_ssize_t, is_last=bint,
     )
     cdef bint _advance_by_table(self) except -1
     @cython.final
-    @cython.locals(text=str, known=str, token=str, length=Py_ssize_t, at=Py_ssize_t)
-    cdef str _string(self, Py_ssize_t start, Py_ssize_t end, Py_ssize_t slot)
+    cdef int _move_window(self) except -1
+    @cython.final
+    @cython.locals(known=str, token=str, length=Py_ssize_t)
+    cdef str _string(self, Py_ssize_t slot)
     cpdef seek(self, Py_ssize_t offset)
     cpdef bint accept(self, str token) except -1
     cpdef expect(self, str token, purpose)

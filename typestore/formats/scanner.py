@@ -10,13 +10,14 @@ from typing import Any
 from typestore.errors import LimitError, ParseError
 from typestore.formats.printable import printable
 from typestore.formats.source import error_at, locate
+from typestore.support.interrupts import allow_interrupts
 
 MAX_DEPTH = 100_000
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 DIGITS = "0123456789"
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-# The table has a column for each ASCII character. The last one also serves all others.
+# The table has a column for each ASCII character. All other characters count as `?`.
 _COLUMNS = 128
 ANY = "".join(map(chr, range(_COLUMNS)))
 # The first three rows of the table. Nothing is looked up in the first two.
@@ -26,12 +27,14 @@ _START = 2
 # Short tokens recur, so their strings are kept and used again. The count is a power of two.
 _RECENT_COUNT = 1024
 _RECENT_LENGTH = 32
+# The table reads bytes, so the text is encoded, this many characters at a time.
+_WINDOW_LENGTH = 4096
 
 
-def repeat(pattern: str) -> str:
-    """A pattern for any number of `pattern`, which gives nothing back and so stays linear."""
+def repeat(pattern: str, times: str = "*") -> str:
+    """A pattern that repeats `pattern`. It never backtracks, so its time is linear."""
     # Before Python 3.11.5, a last try that failed halfway moved the position; `(?!)` resets it.
-    return f"(?:{pattern}|(?!))*+"
+    return f"(?:{pattern}|(?!)){times}+"
 
 
 class Lexicon:
@@ -72,6 +75,8 @@ class Scanner:
         self.end = 0
         # Where the token before this one ended, for what may not have a space before it.
         self.previous_end = 0
+        self._window = b""
+        self._window_start = 0
         self.advance()
 
     def advance(self) -> str:
@@ -85,34 +90,46 @@ class Scanner:
         return left
 
     def _advance_by_table(self) -> bool:
-        text, table = self.text, self._lexicon.table
-        start, length = self.end, len(text)
-        while start < length and text[start] in " \n\t\r":
+        """Returns False, with the cursor unmoved, if the next token needs the pattern."""
+        start = self.end - self._window_start
+        length = len(self._window)
+        is_last = self._window_start + length == len(self.text)
+        if start < 0 or start > length or (start == length and not is_last):
+            self._move_window()
+            start, length = 0, len(self._window)
+            is_last = self._window_start + length == len(self.text)
+        codes, table = self._window, self._lexicon.table
+        while start < length and codes[start] in b" \n\t\r":
             start += 1
         state, end, slot = _START, start, 0
-        while True:
-            # The end of the text acts as a space.
-            code = ord(text[end]) if end < length else 32
-            state = table[state * _COLUMNS + min(code, _COLUMNS - 1)]
-            if state == _STOP:
-                self.token, self.start, self.end = self._string(start, end, slot), start, end
-                return True
-            if state == _USE_PATTERN or end >= length:
-                return False
-            slot = (slot * 37 + code) & (_RECENT_COUNT - 1)
+        while end < length:
+            state = table[state * _COLUMNS + codes[end]]
+            if state < _START:
+                break
+            slot = (slot * 37 + codes[end]) & (_RECENT_COUNT - 1)
             end += 1
+        if end == length and is_last:
+            # The end of the text acts as a space.
+            state = table[state * _COLUMNS + ord(" ")]
+        if state != _STOP:
+            return False
+        self.start, self.end = self._window_start + start, self._window_start + end
+        self.token = chr(codes[start]) if end - start == 1 else self._string(slot)
+        return True
 
-    def _string(self, start: int, end: int, slot: int) -> str:
-        """`text[start:end]`, with no new string to make and to hash if it was met recently."""
-        text, length = self.text, end - start
+    def _move_window(self) -> None:
+        if self.end:
+            allow_interrupts()
+        part = self.text[self.end : self.end + _WINDOW_LENGTH]
+        self._window, self._window_start = part.encode("ascii", "replace"), self.end
+
+    def _string(self, slot: int) -> str:
+        """The token's text. If it was met recently, no new string is made or hashed."""
+        length = self.end - self.start
         known = self._lexicon.recent[slot]
-        if len(known) == length:
-            at = 0
-            while at < length and known[at] == text[start + at]:
-                at += 1
-            if at == length:
-                return known
-        token = text[start:end]
+        if len(known) == length and self.text.startswith(known, self.start):
+            return known
+        token = self.text[self.start : self.end]
         if length <= _RECENT_LENGTH:
             self._lexicon.recent[slot] = token
         return token

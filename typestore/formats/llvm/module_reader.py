@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from typestore.core.checks import require
+from typestore.core.collector import without_collections
 from typestore.core.context import Context
 from typestore.core.structs import StructType
 from typestore.core.transaction import Transaction, transact
@@ -63,6 +64,7 @@ def parse_module(ctx: Context, text: str | bytes, *, opaque_pointers: bool = Fal
     return read_module(ctx, scan(decode(text)), opaque_pointers, None)
 
 
+@without_collections
 def read_module(
     ctx: Context,
     scanner: LlvmScanner,

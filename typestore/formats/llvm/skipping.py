@@ -34,9 +34,10 @@ _FUNCTION_PROPERTIES = """
 """
 _PROPERTIES = frozenset((_GLOBAL_PROPERTIES + _FUNCTION_PROPERTIES).split())
 
-# A module with debug information is mostly metadata, so a whole run of it is one match.
+# A module with debug information is mostly metadata, so one match passes over many nodes. It
+# stops after 1,000, since no other thread can run during a match.
 _NODE = rf"!(?:\w+\({group_content('(')}\)|\{{{group_content('{')}\}})"
-_METADATA_RUN = re.compile(repeat(rf"!\d+ = (?:distinct )?{_NODE}{SPACE}"), re.ASCII)
+_METADATA_RUN = re.compile(repeat(rf"!\d+ = (?:distinct )?{_NODE}{SPACE}", "{,1000}"), re.ASCII)
 
 
 def skip_entity(scanner: LlvmScanner) -> None:

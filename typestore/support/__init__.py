@@ -1,0 +1,1 @@
+"""Walks, partition refinement, ropes and argument checks. Nothing here knows about types."""
