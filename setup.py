@@ -32,12 +32,18 @@ DIRECTIVES = {
 }
 
 
+def source_of(declarations: Path) -> Path:
+    """The table has a body of its own for this build. The other modules have one source."""
+    own = declarations.with_suffix(".pyx")
+    return own if own.exists() else declarations.with_suffix(".py")
+
+
 def extensions() -> list[Extension]:
     flags = [] if sys.platform == "win32" or "CFLAGS" in os.environ else ["-O2", "-g0"]
     return [
         Extension(
             ".".join(path.with_suffix("").parts),
-            [path.with_suffix(".py").as_posix()],
+            [source_of(path).as_posix()],
             extra_compile_args=flags,
         )
         for path in DECLARATIONS
@@ -56,7 +62,8 @@ class BuildAllOrNothing(build_ext):
     def run(self) -> None:
         from Cython.Build import cythonize
 
-        package = Path("typestore") if self.inplace else Path(self.build_lib, "typestore")
+        is_in_place = self.inplace
+        package = Path("typestore") if is_in_place else Path(self.build_lib, "typestore")
         remove_compiled(package)
         stamp = STAMP["describe"]("typestore", [p.relative_to("typestore") for p in DECLARATIONS])
         translated = cythonize(
@@ -74,7 +81,8 @@ class BuildAllOrNothing(build_ext):
             print(f"typestore: no compiled core ({error}); installing pure Python", file=sys.stderr)
             self.extensions = []
         else:
-            (package / STAMP["NAME"]).write_text(stamp)
+            if is_in_place:
+                (package / STAMP["NAME"]).write_text(stamp)
 
 
 if MODE == "pure":

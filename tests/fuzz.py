@@ -62,7 +62,7 @@ def targets():
             assert layout.struct_layout(ctx.literal(body)).offsets[0] == 0
 
     def read_archive(content):
-        if ctx := attempt(archive.loads, frame.wrap(content)):
+        if ctx := attempt(archive.loads, frame.wrap(content, 1)):
             use(ctx)
             ts.link(ts.Context(), ctx)
 

@@ -1,5 +1,6 @@
 """What many tests need: recorded answers, outside tools, and hard graphs."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -104,3 +105,11 @@ def ring(ctx, count, name="s{}", odd_one=None):
             [ctx.pointer(structs[number - 1]), ctx.i8 if number else odd_one or ctx.i32]
         )
     return structs[0]
+
+
+def interpreted(path):
+    """A new copy of a module of the package, from its source even in the compiled build."""
+    spec = importlib.util.spec_from_file_location("copy", Path(ts.__file__).parent / path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

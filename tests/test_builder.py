@@ -78,11 +78,42 @@ def test_a_body_from_elsewhere_voids_the_fields_that_it_contradicts(ctx):
 
 
 def test_where_equal_bodies_meet_old_names_stay_and_missing_ones_are_filled_in(ctx):
-    for names in (["a", None, None], ["x", "b", "a"], [None] * 3):
+    for names in (["a", None, None], ["x", "b", None], [None] * 3):
         with ts.StructBuilder(ctx, "s") as builder:
             for name in names:
                 builder.add(ctx.i8, name)
     assert [field.name for field in builder.type.fields] == ["a", "b", None]
+
+
+def build(ctx, name, *names):
+    with ts.StructBuilder(ctx, name) as builder:
+        for field in names:
+            builder.add(ctx.i8, field)
+    return builder.type
+
+
+def test_one_name_at_two_positions_is_a_redefinition(ctx):
+    point = build(ctx, "P", "x", "y", None)
+    for names in (["y", "x", None], [None, None, "x"]):
+        with pytest.raises(ts.RedefinitionError, match=r"'[xy]' is field [01], not"):
+            build(ctx, "P", *names)
+        with pytest.raises(ts.RedefinitionError, match=r"'[xy]' is field [01], not"):
+            ctx.define("P", point.body, field_names=names)
+    assert [field.name for field in point.fields] == ["x", "y", None]
+
+
+def test_one_name_at_two_positions_is_a_different_body_for_link(ctx):
+    ours, source = build(ctx, "P", "x", "y"), ts.Context()
+    theirs = build(source, "P", "y", "x")
+    holder = source.define("H", [theirs])
+    ctx.define("H", [ours])
+    with pytest.raises(ts.LinkError, match=r"'y' is field 1 in the destination, and field 0"):
+        ts.link(ctx, source, on_conflict="error")
+    for _ in range(2):
+        twins = ts.link(ctx, source)
+        assert dict(twins.renamed) == {"P": "P.1", "H": "H.1"}
+        assert (twins[theirs].field("x").index, ours.field("x").index) == (1, 0)
+        assert twins[holder].body == (twins[theirs],)
 
 
 def test_refusals(ctx):

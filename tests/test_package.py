@@ -23,7 +23,7 @@ def test_nothing_is_public_by_accident_and_nothing_public_is_lost():
 def test_importing_loads_only_the_core():
     script = "import sys; old = set(sys.modules); import typestore; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "typestore.core.context" in loaded
+    assert "typestore.types.context" in loaded
     assert not {"rich", "xxhash", "sortedcontainers", "typing", "re", "typestore.graph"} & set(
         loaded
     )

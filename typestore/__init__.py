@@ -1,27 +1,15 @@
 """The type layer of LLVM and MLIR: a context that makes each type once, and what stands on it."""
 
+import typing as _typing
+
 from typestore import stamp as _stamp
 
 _stamp.refuse_stale_build(__path__[0])
 
+from typestore import old_names as _old_names
 from typestore import pickling as _pickling
-from typestore.core import context as _context
-from typestore.core.context import Context
-from typestore.core.fields import Field
-from typestore.core.keys import StructKey
-from typestore.core.states import StructState
-from typestore.core.structs import StructType
-from typestore.core.types import (
-    ArrayType,
-    FloatType,
-    FunctionType,
-    IntegerType,
-    PointerType,
-    SpecialType,
-    TargetType,
-    Type,
-    VectorType,
-)
+from typestore.engine.registry import register_module as _register_module
+from typestore.engine.states import StructState
 from typestore.errors import (
     ArchiveError,
     ContextMismatchError,
@@ -35,13 +23,30 @@ from typestore.errors import (
     UnsizedTypeError,
     UnsupportedTypeError,
 )
+from typestore.types import context as _context
+from typestore.types.context import Context
+from typestore.types.fields import Field
+from typestore.types.keys import StructKey
+from typestore.types.node import Node
+from typestore.types.structs import StructType
+from typestore.types.types import (
+    ArrayType,
+    FloatType,
+    FunctionType,
+    IntegerType,
+    PointerType,
+    SpecialType,
+    TargetType,
+    Type,
+    VectorType,
+)
 
 # These load on first use, which keeps `import typestore` quick.
 _MODULE_OF = {
     "DataLayout": "layout.data_layout",
     "StructLayout": "layout.data_layout",
     "indexed_type": "layout.indexing",
-    "StructBuilder": "builder",
+    "StructBuilder": "types.builder",
     "LinkResult": "graph.linking",
     "link": "graph.linking",
     "link_files": "formats.linking",
@@ -55,9 +60,7 @@ _MODULE_OF = {
     "walk": "graph.walking",
 }
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typestore.builder import StructBuilder
+if _typing.TYPE_CHECKING:
     from typestore.formats.linking import link_files
     from typestore.formats.picture import LayoutPicture, draw_layout
     from typestore.graph.comparing import equivalent, fingerprint
@@ -67,6 +70,7 @@ if TYPE_CHECKING:
     from typestore.graph.walking import walk
     from typestore.layout.data_layout import DataLayout, StructLayout
     from typestore.layout.indexing import indexed_type
+    from typestore.types.builder import StructBuilder
 else:
 
     def __getattr__(name: str) -> object:
@@ -79,8 +83,9 @@ else:
         return [*__all__, "__version__"]
 
 
-del TYPE_CHECKING
 _pickling.register()
+_old_names.install()
+_register_module("debug", "typestore.debuginfo.nodes")
 
 __version__ = "0.1.0"
 
@@ -104,6 +109,7 @@ __all__ = [
     "LimitError",
     "LinkError",
     "LinkResult",
+    "Node",
     "ParseError",
     "PointerType",
     "Problem",

@@ -54,3 +54,8 @@ class ParseError(TypeStoreError, ValueError):
     def __str__(self) -> str:
         heading = f"line {self.line}, column {self.column}: {self.message}"
         return f"{heading}\n{self._excerpt}" if self._excerpt else heading
+
+
+def excerpt_of(error: ParseError) -> str:
+    """The line at fault, with a mark under the place."""
+    return error._excerpt  # noqa: SLF001  # The class is in this file.

@@ -7,19 +7,25 @@ Stored pickles name the `load_` functions here, which therefore keep their names
 from __future__ import annotations
 
 import copyreg
+import sys
+from functools import reduce
+from typing import Any
 
-from typestore.core.context import Context
-from typestore.core.fields import Draft, Field
-from typestore.core.keys import StructKey
-from typestore.core.nodes import Node
-from typestore.core.structs import StructType
+from typestore.engine.memos import Cache
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.states import BY_IDENTITY, BY_NAME
+from typestore.engine.storage import keying_of, shape_of
+from typestore.engine.uniquer import family_of, user_kinds
 from typestore.errors import ArchiveError
+from typestore.types.context import Context
+from typestore.types.fields import Draft, Field, draft_of, is_void, new_field
+from typestore.types.keys import StructKey, new_key
+from typestore.types.node import Node
+from typestore.types.structs import StructType
+from typestore.types.types import Type
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from typestore.core.types import Type
+_POSITIONS: Cache[Node, int] = Cache()
+_UNPICKLED: Cache[str, list[Any]] = Cache()
 
 
 def register() -> None:
@@ -33,33 +39,41 @@ def register() -> None:
 def _reduce_context(context: Context) -> tuple[Any, ...]:
     from typestore.formats import archive
 
-    return load_context, (archive.dumps(context),)
+    return load_context, (archive.dumps(context), *filter(_is_importable, user_kinds(context)))
 
 
-def load_context(data: bytes) -> Context:
+def _is_importable(kind: type) -> bool:
+    module: Any = None if kind.__module__ == "__main__" else sys.modules.get(kind.__module__)
+    path = kind.__qualname__.split(".")
+    found: object = reduce(lambda outer, name: getattr(outer, name, None), path, module)
+    return found is kind
+
+
+def load_context(data: bytes, *kinds: type) -> Context:
+    """The classes are in the pickle only so that it imports their modules first."""
     from typestore.formats.archive import content, frame
 
     context, table = content.decode_with_table(frame.unwrap(data))
-    context._cache("unpickled").update(table=table, distinct=list(context._distinct))
+    _UNPICKLED.of(context).update(table=table, distinct=list(family_of(context, BY_IDENTITY)))
     return context
 
 
 def _reduce_node(node: Node) -> tuple[Any, ...]:
     context = node.context
-    if isinstance(node, StructType) and node.name is not None:
-        return load_node, (context, "named", node.name)
-    positions = context._cache("positions")
+    if keying_of(node) == BY_NAME:
+        return load_node, (context, "named", shape_of(node)[1])
+    positions = _POSITIONS.of(context)
     if node not in positions:
-        with context._lock:
-            for nodes in (context._table.copy().values(), context._distinct):
-                positions.update({it: at for at, it in enumerate(nodes)})
-    section = "distinct" if node in context._distinct else "table"
+        snapshot = Snapshot(context)
+        for nodes in (snapshot.table, snapshot.distinct):
+            positions.update({it: at for at, it in enumerate(nodes)})
+    section = "distinct" if keying_of(node) == BY_IDENTITY else "table"
     return load_node, (context, section, positions[node])
 
 
 def load_node(context: Context, section: str, place: Any) -> Any:
     try:
-        nodes = context.structs if section == "named" else context._cache("unpickled")[section]
+        nodes = context.structs if section == "named" else _UNPICKLED.of(context)[section]
         return nodes[place]
     except LookupError:
         raise ArchiveError(
@@ -73,20 +87,19 @@ def _reduce_key(key: StructKey) -> tuple[Any, ...]:
 
 
 def load_key(name: str | None, body: tuple[Type, ...], packed: bool, opaque: bool) -> StructKey:
-    return StructKey._make(name, body, packed, opaque)
+    return new_key(name, body, packed, opaque)
 
 
 def _reduce_field(field: Field) -> tuple[Any, ...]:
     # A field that its struct's body bears out no longer needs its builder's draft.
-    draft = field._origin() if field.struct.is_opaque or field._is_void() else None
+    draft = draft_of(field) if field.struct.is_opaque or is_void(field) else None
     return load_field, (field.struct, field.index, field.type, field.name, draft)
 
 
 def load_field(
     struct: StructType, index: int, type: Type, name: str | None, draft: Draft | None
 ) -> Field:
-    field = Field._make(struct, index, type, name)
-    return field if draft is None else field._from_draft(draft)
+    return new_field(struct, index, type, name, draft)
 
 
 def _reduce_draft(draft: Draft) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """Notices a compiled module that shadows an edited source.
 
-The build records a checksum of every file that it compiled, and each import compares them.
+A build in place, as for an editable install, records a checksum of every file that it compiled,
+and each import compares them. Any other install has no such record, and checks nothing.
 """
 
 import os
@@ -19,7 +20,8 @@ def _checksum(path: str) -> str:
 def describe(package: str, declarations: list[os.PathLike[str]]) -> str:
     """The stamp for these .pxd files and their sources: a checksum and a path to a line."""
     stems = [os.path.splitext(path)[0] for path in declarations]
-    paths = [stem + extension for stem in stems for extension in (".py", ".pxd")]
+    named = [stem + extension for stem in stems for extension in (".py", ".pyx", ".pxd")]
+    paths = [path for path in named if os.path.exists(os.path.join(package, path))]
     return "".join(f"{_checksum(os.path.join(package, path))} {path}\n" for path in paths)
 
 
@@ -33,9 +35,8 @@ def refuse_stale_build(package: str) -> None:
     for line in lines:
         checksum, path = line.split(" ", 1)
         source = os.path.join(package, path)
-        # A frozen application ships no sources, and then nothing is shadowed.
-        if os.path.exists(source) and _checksum(source) != checksum:
+        if not os.path.exists(source) or _checksum(source) != checksum:
             raise ImportError(
                 f"{source} has changed since it was compiled, so the old code would run; "
-                "rebuild with `make build`, or install typestore again"
+                "run `make build` to fix it"
             )

@@ -4,8 +4,11 @@ import pytest
 
 import typestore as ts
 from typestore import debuginfo as di
-from typestore.core.debug_fields import Word
-from typestore.core.debug_nodes import new_node, plain_node
+from typestore.debuginfo.fields import Word
+from typestore.debuginfo.nodes import new_distinct, plain_node
+from typestore.engine.states import DECLARED, DEFINED
+from typestore.engine.storage import Body, give_body
+from typestore.types.transaction import transact
 
 
 def test_each_form_of_value_has_its_shape_and_comes_back(ctx):
@@ -94,10 +97,17 @@ def test_a_shape_from_an_archive_cannot_pose_as_ir(ctx, shape):
 
 
 def test_a_distinct_node_is_filled_only_with_content_of_its_kind(ctx):
-    unit = new_node(ctx, "DICompileUnit", True)
-    assert type(unit) is di.DebugNode and new_node(ctx, "DICompositeType", True).is_declaration
-    for kind, is_complete in (("DIFile", True), ("DICompileUnit", False)):
+    def fill(kind, shape, children, state):
+        def plan(transaction):
+            node = new_distinct(transaction, kind)
+            give_body(transaction, node, Body(state, shape, ()), children)
+            return node
+
+        return transact(ctx, plan)
+
+    assert fill("DICompositeType", ("debug", "DICompositeType"), [], DECLARED).is_declaration
+    for kind, state in (("DIFile", DEFINED), ("DICompileUnit", DECLARED)):
         with pytest.raises(ts.InvalidTypeError, match=r"^a DICompileUnit cannot be given this"):
-            unit._fill(("debug", kind), [], is_complete)
+            fill("DICompileUnit", ("debug", kind), [], state)
     with pytest.raises(TypeError, match=r"^a debug node cannot hold a IntegerType$"):
-        unit._fill(("debug", "DICompileUnit", "a", "node", 0), [ctx.i8], True)
+        fill("DICompileUnit", ("debug", "DICompileUnit", "a", "node", 0), [ctx.i8], DEFINED)

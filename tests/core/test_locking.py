@@ -1,19 +1,34 @@
 """The lock that compiled code may skip. One thread can try it out in the pure build too."""
 
 import signal
+import subprocess
+import sys
+import sysconfig
 import threading
 
 import pytest
 
 import typestore as ts
-from typestore.core import locking
-from typestore.core.locking import CountingLock, can_skip, new_lock
+from typestore.engine import locking
+from typestore.engine.locking import CountingLock, can_skip, new_lock
 
 
 def test_only_compiled_code_under_the_gil_skips_a_free_lock(monkeypatch):
     for is_allowed in (False, True):
-        monkeypatch.setattr(locking, "_CAN_SKIP", is_allowed)
+        monkeypatch.setattr(locking, "KEEPS_THE_GIL", is_allowed)
         assert can_skip(new_lock()) is is_allowed
+
+
+def test_the_build_decides_and_not_whether_the_gil_is_on_just_now():
+    """Free-threaded Python turns the GIL on while it imports a module that may need it."""
+    script = (
+        "import sys; sys._is_gil_enabled = lambda: {}\n"
+        "from typestore.engine.locking import can_skip, new_lock; print(can_skip(new_lock()))"
+    )
+    expected = ts.COMPILED and not sysconfig.get_config_var("Py_GIL_DISABLED")
+    for claim in (True, False):
+        said = subprocess.check_output([sys.executable, "-c", script.format(claim)], text=True)
+        assert said.strip() == str(expected)
 
 
 def test_a_lock_can_be_skipped_only_while_nobody_holds_it():
@@ -52,7 +67,7 @@ def test_an_interrupted_wait_is_no_longer_counted():
 
 
 def test_names_and_bodies_are_the_same_without_the_lock(monkeypatch):
-    monkeypatch.setattr(locking, "_CAN_SKIP", True)
+    monkeypatch.setattr(locking, "KEEPS_THE_GIL", True)
     ctx = ts.Context()
     struct = ctx.identified("s")
     struct.set_body([ctx.i8], packed=True)

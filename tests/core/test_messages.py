@@ -7,10 +7,10 @@ import pytest
 import typestore as ts
 from tests.support import nested
 from typestore import debuginfo as di
-from typestore.core.checks import require
-from typestore.core.debug_nodes import plain_node
-from typestore.core.shapes import rebuild
+from typestore.debuginfo.nodes import plain_node
+from typestore.engine.registry import rebuild
 from typestore.formats import llvm
+from typestore.support.arguments import require
 
 
 def named(ctx):
@@ -72,7 +72,7 @@ MESSAGES = {
         "TypeError: a Field comes from StructBuilder.add() or StructType.fields"
     ),
     (lambda c: delattr(ts.StructKey.identified("s"), "name")): (
-        "AttributeError: a StructKey cannot be changed"
+        "AttributeError: property 'name' of 'StructKey' object has no deleter"
     ),
     (lambda c: ts.verify(None)): ("TypeError: the context must be a Context, not NoneType"),
     (lambda c: llvm.parse_module(None, "")): (
@@ -135,7 +135,7 @@ MESSAGES = {
     ),
     (lambda c: di.node(c, "DICompileUnit", emissionKind="x")): (
         "InvalidTypeError: the field 'emissionKind' of a DICompileUnit takes a keyword that "
-        "starts with NoDebug or FullDebug or LineTablesOnly or DebugDirectivesOnly, not 'x'"
+        "LLVM 22 knows, such as 'NoDebug', not 'x'"
     ),
     (lambda c: di.composite(c, "S", size=8).set_body([], size_in_bits=0)): (
         "RedefinitionError: <DICompositeType DW_TAG_structure_type 'S'> already has another "

@@ -11,8 +11,8 @@ import pytest
 
 import typestore as ts
 from tests.support import read
-from typestore.core.transaction import transact
 from typestore.formats import archive, llvm, mlir
+from typestore.types.transaction import transact
 
 THREADS = 8
 
@@ -80,7 +80,7 @@ def test_one_body_wins_and_is_seen_whole(ctx):
 
 @pytest.mark.parametrize("name", ["new", "declared"])
 def test_a_change_waits_for_an_open_transaction(ctx, name):
-    declared = ctx.identified("declared")
+    ctx.identified("declared")
     outcome = []
 
     def intrude():
@@ -94,7 +94,7 @@ def test_a_change_waits_for_an_open_transaction(ctx, name):
         transaction.set_body(struct, [ctx.i8], False)
         intruder.start()
         intruder.join(0.05)
-        assert "new" not in ctx.structs and declared.is_opaque
+        assert "new" not in ctx.structs and not outcome
         return struct
 
     struct = transact(ctx, plan)

@@ -1,17 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import typestore as ts
-from tests.support import observable
-from typestore.core.ropes import join
-from typestore.core.snapshot import Snapshot
-from typestore.core.transaction import transact
+from typestore.debuginfo.nodes import new_distinct
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.states import DECLARED
+from typestore.support.ropes import join
+from typestore.types.transaction import transact
 
 
 def test_changes_show_only_inside_until_the_commit(ctx):
     old, marked = ctx.identified("old"), ctx.identified("marked")
     with ts.StructBuilder(ctx, "named", packed=True) as named:
         named.add(ctx.i8, "x"), named.add(ctx.i8), named.add(ctx.i8)
-    before = observable(ctx)
+
+    def seen():
+        return "new" in ctx.structs, old.body, old.is_packed, old.fields, marked.state
+
+    before = seen()
 
     def plan(it):
         new = it.identified("new")
@@ -21,11 +28,10 @@ def test_changes_show_only_inside_until_the_commit(ctx):
         it.mark_opaque(marked)
         it.name_fields(named.type, {"y": 1})
         it.name_fields(named.type, {"z": 2})
-        current = it.current(named.type)
-        assert (current.body, current.is_packed) == (named.type.body, True)
-        assert it.current(new) is new and it.current(old).body == (ctx.i8,)
-        assert observable(ctx) == before
-        return new, it.distinct("DICompileUnit")
+        assert (new.body, old.body, marked.state.name) == ((old,), (ctx.i8,), "OPAQUE")
+        with ThreadPoolExecutor(1) as another_thread:
+            assert another_thread.submit(seen).result() == before
+        return new, new_distinct(it, "DICompileUnit")
 
     new, unit = transact(ctx, plan)
     assert ctx.structs["new"] is new and new.field("held").type is old
@@ -62,14 +68,15 @@ def test_an_interrupted_commit_goes_forward(ctx):
         """A key that the commit has to compare with, halfway through."""
 
         def __hash__(self):
-            return hash("used suffixes")
+            return hash("s.1")
 
         def __eq__(self, other):
             if interrupts:
                 raise interrupts.pop()
             return False
 
-    ctx._caches[Tripwire()] = {}
+    tripwire = Tripwire()
+    ctx._named[tripwire] = None
 
     def plan(it):
         it.identified("s")
@@ -78,15 +85,16 @@ def test_an_interrupted_commit_goes_forward(ctx):
 
     with pytest.raises(KeyboardInterrupt):
         transact(ctx, plan)
+    del ctx._named[tripwire]
     assert list(ctx.structs) == ["s", "s.1"] and ctx.stats()["pointer"] == 2
-    assert ctx._caches["used suffixes"] == {"s": 1}
+    assert ctx.fresh("s").name == "s.2"
 
 
 def test_a_snapshot_does_not_see_a_later_body(ctx):
     struct = ctx.identified("s")
     snapshot = Snapshot(ctx)
     struct.set_body([ctx.i8], packed=True)
-    assert (snapshot.then(struct).body, snapshot.then(struct).is_opaque) == ((), True)
+    assert (snapshot.body_of(struct).children, snapshot.state_of(struct)) == ((), DECLARED)
 
 
 def test_a_text_of_exactly_the_limit_is_allowed():

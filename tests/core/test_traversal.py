@@ -4,8 +4,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from typestore.core.paths import chain, path_to
-from typestore.core.traversal import children_of, cycles, postorder, shortest_cycle
+from typestore.support.traversal import children_of, cycles, postorder, shortest_cycle
+from typestore.types.paths import chain, path_to
 
 GRAPHS = st.integers(1, 8).flatmap(
     lambda size: st.lists(

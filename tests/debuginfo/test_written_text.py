@@ -9,8 +9,8 @@ import pytest
 import typestore as ts
 from tests.support import run
 from typestore import debuginfo as di
-from typestore.core.debug_fields import KINDS
-from typestore.core.debug_keywords import KEYWORDS
+from typestore.debuginfo.fields import KINDS
+from typestore.debuginfo.keywords import KEYWORDS
 
 NUMBERS = [
     sign * 2**bits + step for bits in (0, 8, 16, 32, 63, 64) for sign in (1, -1) for step in (0, -1)

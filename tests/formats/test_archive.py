@@ -106,7 +106,7 @@ def test_any_cut_and_any_changed_byte_is_seen():
         (data + b"\0", "altered"),
         (data.replace(b"\r\n", b"\n"), "text mode"),
         (b"%a = type {}", "not a typestore archive"),
-        (frame.wrap(b"", 2), r"version 2, newer .* upgrade typestore$"),
+        (frame.wrap(b"", 3), r"version 3, newer .* upgrade typestore$"),
         (frame.wrap(b"", 0), "no version 0"),
     ]:
         with pytest.raises(ts.ArchiveError, match=message):
@@ -118,7 +118,7 @@ def test_any_cut_and_any_changed_byte_is_seen():
 def forged(words=(0, 0, 1, 1), **changes):
     index = {"names": ["s"], "states": "d", "fields": [], "shapes": [["integer", 8]]}
     text = json.dumps(index | {"distinct": [], "table": 1} | changes).encode()
-    return frame.wrap(struct.pack(f"<Q{len(text)}s{len(words)}I", len(text), text, *words))
+    return frame.wrap(struct.pack(f"<Q{len(text)}s{len(words)}I", len(text), text, *words), 1)
 
 
 def test_the_documented_layout_is_read():
@@ -146,9 +146,12 @@ def test_the_documented_layout_is_read():
         forged((0, 0, 2, 1, 1), fields=[[0, ["a", "a"]]]),
         forged(states="x"),
         forged(distinct=[[0, True]]),
-        *(frame.wrap(struct.pack("<Q", len(it)) + it) for it in (b"{}", b"[" * 100_000, b"\xff")),
-        frame.wrap(struct.pack("<Q", 2**63)),
-        frame.wrap(b""),
+        *(
+            frame.wrap(struct.pack("<Q", len(it)) + it, 1)
+            for it in (b"{}", b"[" * 100_000, b"\xff")
+        ),
+        frame.wrap(struct.pack("<Q", 2**63), 1),
+        frame.wrap(b"", 1),
     ],
     ids=lambda _: "",
 )

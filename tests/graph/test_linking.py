@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -7,10 +8,10 @@ from hypothesis import strategies as st
 
 import typestore as ts
 from tests.graph.graphs import label_with, tangles, unfold_alike
-from tests.support import described, observable, read, shared
+from tests.support import described, interpreted, observable, read, shared
 from typestore import strategies
 from typestore.formats import archive, llvm
-from typestore.graph.candidates import CandidateIndex
+from typestore.graph import linking
 
 CONTEXTS = tangles() | tangles(self_holding=True) | strategies.contexts()
 
@@ -73,13 +74,15 @@ def test_structs_merge_exactly_by_the_rule(dest, source, on_conflict):
 
 @given(st.lists(CONTEXTS, min_size=2, max_size=4))
 def test_the_index_hides_no_struct_that_would_match(sources):
-    def every_struct(index, source, stems):
-        return [it for it in plain.structs.values() if not it.is_opaque]
-
     indexed, plain = ts.Context(), ts.Context()
+    matching, copying = interpreted("graph/matching.py"), interpreted("graph/copying.py")
+    matching.index_of = lambda context: SimpleNamespace(
+        has_stem=lambda stem: True,
+        candidates_for=lambda *_: [it for it in context.structs.values() if not it.is_opaque],
+    )
     for source in sources:
         ts.link(indexed, source)
-        with mock.patch.object(CandidateIndex, "like", every_struct):
+        with mock.patch.multiple(linking, Matching=matching.Matching, copy=copying.copy):
             ts.link(plain, source)
         assert described(indexed) == described(plain)
 
@@ -168,4 +171,4 @@ def test_arguments(ctx):
     with pytest.raises(ValueError, match="'rename' or 'error'"):
         ts.link(ctx, ts.Context(), on_conflict="merge")
     with pytest.raises(TypeError, match="the source must be a Context"):
-        ts.link(ctx, struct)
+        ts.link(ctx, "s")

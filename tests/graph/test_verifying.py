@@ -29,20 +29,15 @@ def test_a_parameter_is_reported_while_it_has_no_body(ctx):
     assert ts.verify(ctx) == []
 
 
-def key_of(ctx, node):
-    return next(key for key, it in ctx._table.items() if it is node)
-
-
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda ctx, s, array: ctx._table.pop(key_of(ctx, array)), "a field that no table holds"),
-        (lambda ctx, s, array: ctx._table.pop(key_of(ctx, array.element)), "a child that no table"),
-        (lambda ctx, s, array: setattr(array, "_count", 3), "not the type that its key finds"),
-        (lambda ctx, s, array: setattr(array, "_count", -1), "is invalid: an array's count"),
+        (lambda ctx, s, array: ctx._table.drop({array}, 0), "a field that no table holds"),
+        (lambda ctx, s, array: ctx._table.drop({array.element}, 0), "a child that no table"),
+        (lambda ctx, s, array: setattr(array, "_label", 3), "not the type that its key finds"),
+        (lambda ctx, s, array: setattr(array, "_label", -1), "is invalid: an array's count"),
         (lambda ctx, s, array: setattr(s, "_children", (ctx.void,)), "is invalid: struct field 0"),
         (lambda ctx, s, array: ctx._named.update(t=ctx._named.pop("s")), "that its name finds"),
-        (lambda ctx, s, array: setattr(s, "_state", 2), "its state says otherwise"),
     ],
 )
 def test_a_broken_table_is_reported(damage, message):

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from typestore.core.context import Context
-from typestore.core.shapes import rebuild
-from typestore.core.sizedness import held
-from typestore.core.snapshot import Snapshot
-from typestore.core.spelling import brief, brief_body
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import postorder
-from typestore.core.types import Type
+from typestore.engine.registry import rebuild
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.storage import shape_of
 from typestore.formats.printable import printable
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.placement import layout_of
+from typestore.support.traversal import postorder
+from typestore.types.context import Context
+from typestore.types.node import held
+from typestore.types.spelling import brief, brief_body
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import Type
 
 # Past this many pairs of fields, the search for the best pairing would take too long.
 _MAX_PAIRS = 1_000_000
@@ -31,12 +32,12 @@ class Build:
         self.layout = layout
         snapshot = Snapshot(context)
         self.spelling: dict[Type, Type] = {
-            struct: shared.identified(struct.name or "") for struct in snapshot.structs
+            struct: shared.identified(struct.name or "") for struct in snapshot.named
         }
         for node in snapshot.table:
             if isinstance(node, Type):
                 children = [self.spelling[child] for child in node.children]
-                self.spelling[node] = rebuild(shared, node._shape(), children)
+                self.spelling[node] = rebuild(shared, shape_of(node), children)
 
     def body(self, struct: StructType) -> object:
         return struct.is_opaque, struct.is_packed, [self.spelling[it] for it in struct.body]

@@ -7,12 +7,12 @@ import sys
 
 from typestore.cli import inputs, output, progress
 from typestore.cli.show import definitions
-from typestore.core.context import Context
-from typestore.core.spelling import quote
 from typestore.formats import archive, spirv
 from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
+from typestore.types.context import Context
+from typestore.types.spelling import quote
 
 FORMATS = ("llvm", "mlir", "spirv", "archive")
 

@@ -7,13 +7,13 @@ from functools import cache, partial
 
 from typestore.cli import inputs, output, source, source_changes
 from typestore.cli.changes import Differences
-from typestore.core.structs import StructType
 from typestore.debuginfo.source.matching import Group, Matcher, short_name
 from typestore.debuginfo.source.records import SourceRecords
 from typestore.errors import ParseError, TypeStoreError
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import display_name
 from typestore.layout.placement import Placement, gaps
+from typestore.types.structs import StructType
 
 _Holes = tuple[tuple[int, int], ...]
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from typestore.cli import inputs, output, progress
 from typestore.cli.changes import Build, Differences, compare
-from typestore.core.context import Context
-from typestore.core.spelling import spell_name
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
+from typestore.types.context import Context
+from typestore.types.spelling import spell_name
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Sequence
 
 from typestore.cli import inputs, output, progress
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import postorder
-from typestore.core.types import FunctionType, PointerType, Type
 from typestore.formats.printable import display_name
 from typestore.graph.walking import walk
+from typestore.support.traversal import postorder
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import FunctionType, PointerType, Type
 
 _MAX_LABEL = 60
 # Graphviz takes minutes to lay out more.

@@ -12,15 +12,15 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from typestore.cli import progress
 from typestore.cli.output import UsageError, warn
-from typestore.core.spelling import numbered_name
-from typestore.core.structs import StructType
-from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
+from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError, excerpt_of
 from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
+from typestore.types.spelling import numbered_name
+from typestore.types.structs import StructType
 
 FILE_HELP = "LLVM IR text or bitcode, MLIR text, or an archive; - for standard input"
 
@@ -87,7 +87,7 @@ def blaming(path: str) -> Iterator[None]:
         yield
     except ParseError as error:
         place = f"{title(path)}:{error.line}:{error.column}"
-        raise UsageError(f"{place}: {error.message}\n{error._excerpt}".rstrip()) from None
+        raise UsageError(f"{place}: {error.message}\n{excerpt_of(error)}".rstrip()) from None
     except TypeStoreError as error:
         raise UsageError(f"{title(path)}: {error}") from None
 

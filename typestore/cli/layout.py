@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from typestore.cli import inputs, output, progress, reordering
 from typestore.cli.layout_table import Table, print_tables
-from typestore.core.structs import StructType
 from typestore.errors import TypeStoreError
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import display_name, printable, report_name
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.placement import Placement, layout_of, place
+from typestore.types.structs import StructType
 
 # Browsers and image libraries refuse a picture that is much higher.
 _MAX_PICTURE_HEIGHT = 16_000

@@ -9,12 +9,12 @@ from concurrent.futures import BrokenExecutor, Executor
 from contextlib import nullcontext
 
 from typestore.cli import collector, convert, inputs, output, progress
-from typestore.core.context import Context
-from typestore.core.spelling import spell_name
 from typestore.errors import TypeStoreError
 from typestore.formats.linking import link_files
 from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
+from typestore.types.context import Context
+from typestore.types.spelling import spell_name
 
 _FORMAT_BY_EXTENSION = {".ll": "llvm", ".mlir": "mlir", ".spvasm": "spirv"}
 

@@ -6,10 +6,10 @@ import argparse
 from collections.abc import Sequence
 
 from typestore.cli import inputs, output, progress
-from typestore.core.structs import StructType
 from typestore.formats import llvm
 from typestore.formats.llvm.writer import needs_opaque_pointers
 from typestore.formats.printable import report_name
+from typestore.types.structs import StructType
 
 _STYLES = (
     (r"\b(?:i\d+|half|bfloat|float|double|x86_fp80|fp128|ppc_fp128|ptr|void)\b", "green"),

@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 
 from typestore.cli import inputs, progress
 from typestore.cli.output import UsageError
-from typestore.core.context import Context
 from typestore.debuginfo.source.nodes import Node
 from typestore.debuginfo.source.placing import spans_of
 from typestore.debuginfo.source.records import Body, Member, SourceRecords
 from typestore.formats.loading import Loaded
 from typestore.layout.placement import Placement
+from typestore.types.context import Context
 
 _FULL_DEBUG_INFO = re.compile(r"emissionKind\s*(?::\s*FullDebug|=\s*Full)")
 _KEYWORD = re.compile(r"^%?(?:struct|class|union)[. ]")

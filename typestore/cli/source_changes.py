@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from typestore.cli import source
 from typestore.cli.changes import Differences
-from typestore.core.traversal import postorder
 from typestore.debuginfo.source.records import Body, Member, SourceRecords
 from typestore.formats.printable import printable
+from typestore.support.traversal import postorder
 
 _MAX_TYPE_LENGTH = 120
 

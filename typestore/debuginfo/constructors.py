@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from typestore.core.checks import as_integer, require
-from typestore.core.context import Context
-from typestore.core.debug_fields import COMPOSITE, pack
-from typestore.core.debug_keywords import keywords_in
-from typestore.core.debug_nodes import Composite, DebugNode, accept_fields, new_node, plain_node
-from typestore.core.debug_rules import must_be_distinct
+from typestore.debuginfo.fields import COMPOSITE, pack
+from typestore.debuginfo.keywords import keywords_in
+from typestore.debuginfo.nodes import Composite, DebugNode, accept_fields, distinct_node, plain_node
+from typestore.debuginfo.rules import must_be_distinct
+from typestore.support.arguments import as_integer, require
+from typestore.types.context import Context
 
 _BIT_FIELD = "DIFlagBitField"
 
@@ -27,7 +25,7 @@ def node(ctx: Context, kind: str, /, **fields: object) -> DebugNode:
         # With no flags at all, LLVM takes a subprogram for a definition.
         accepted.setdefault("spFlags", 0)
     if kind == COMPOSITE or must_be_distinct(kind, accepted):
-        return _distinct(ctx, kind, accepted, True)
+        return distinct_node(ctx, kind, accepted, True)
     return plain_node(ctx, *pack(kind, accepted))
 
 
@@ -37,7 +35,7 @@ def composite(
     """A new composite with no body yet. Refer to it freely, then call its `set_body`."""
     require(ctx, Context, "the context")
     accepted = accept_fields(ctx, COMPOSITE, {"tag": tag, "name": name or None, **fields})
-    made = _distinct(ctx, COMPOSITE, accepted, False)
+    made = distinct_node(ctx, COMPOSITE, accepted, False)
     assert isinstance(made, Composite)
     return made
 
@@ -96,13 +94,3 @@ def _underlying(type: DebugNode) -> DebugNode:
         base = type.fields.get("baseType")
         type = base if isinstance(base, DebugNode) else type
     return type
-
-
-def _distinct(
-    context: Context, kind: str, fields: Mapping[str, object], is_complete: bool
-) -> DebugNode:
-    made = new_node(context, kind, True)
-    made._fill(*pack(kind, fields), is_complete)
-    with context._lock:
-        context._distinct[made] = None
-    return made

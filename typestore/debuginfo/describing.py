@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from typestore.core.checks import require
-from typestore.core.collector import without_collections
-from typestore.core.debug_fields import COMPOSITE
-from typestore.core.debug_nodes import Composite, DebugNode
-from typestore.core.memos import memo_for
-from typestore.core.sizedness import judge
-from typestore.core.spelling import brief, number_of
-from typestore.core.structs import StructType
-from typestore.core.traversal import postorder
-from typestore.core.types import (
+from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
+from typestore.debuginfo.fields import COMPOSITE
+from typestore.debuginfo.nodes import Composite, DebugNode
+from typestore.engine.memos import Cache, Memo
+from typestore.engine.uniquer import lock_of
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.specification import Specification
+from typestore.support.arguments import require
+from typestore.support.traversal import postorder
+from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, llvm_struct
+from typestore.types.sizedness import judge
+from typestore.types.spelling import brief, number_of
+from typestore.types.structs import StructType
+from typestore.types.types import (
     FloatType,
     FunctionType,
     IntegerType,
@@ -20,28 +24,26 @@ from typestore.core.types import (
     Type,
     VectorType,
 )
-from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
-from typestore.layout.data_layout import DataLayout
-from typestore.layout.specification import Specification
 
 # Where two formats have one size, gdb tells them apart by these names.
 _FLOAT_NAMES = {"bfloat": "__bf16", "fp128": "_Float128", "ppc_fp128": "__ibm128"}
+_DESCRIBED: Cache[DataLayout, dict[Type, DebugNode | None]] = Cache()
 
 
-@without_collections
-def describe(struct: StructType, layout: DataLayout) -> Composite:
+def describe(struct: Type, layout: DataLayout) -> Composite:
     """A composite with a member for each field, and a debug type for all that those reach.
 
     An integer is described as signed, and a field with no name is called `_0`, `_1`, and so on.
     A struct with no body is a declaration, which a later call completes. For one layout, a struct
     always gives the same composite.
     """
-    require(struct, StructType, "the struct")
+    struct = llvm_struct(struct)
     require(layout, DataLayout, "the layout")
     context = struct.context
-    with context._lock:
-        described: dict[Type, DebugNode | None] = context._cache(("described", str(layout)))
-        settled = memo_for(context, ("described", str(layout)))
+    with lock_of(context):
+        described = _DESCRIBED.of(context).setdefault(layout, {})
+        memo: Memo[Type, None] = Memo(f"described {layout}")
+        settled = memo.of(context)
         roots: list[Type] = [struct]
         met = postorder(roots, lambda it: () if it in settled else _parts(it))
         reached = [it for it in met if it not in settled]
@@ -66,7 +68,7 @@ def describe(struct: StructType, layout: DataLayout) -> Composite:
                 described[it] = _describe_other(it, layout, described)
         for each in filter(_has_size, structs):
             _complete(each, layout, described)
-        settled.keep(dict.fromkeys(reached), _rests_on)
+        memo.keep(context, dict.fromkeys(reached), _rests_on)
     result = described[struct]
     assert isinstance(result, Composite)
     return result
@@ -79,12 +81,13 @@ def _has_size(of: Type) -> bool:
 def _parts(of: Type) -> tuple[Type, ...]:
     if isinstance(of, PointerType | FunctionType):
         return of.children
-    return of.children if isinstance(of, StructType | SequenceType) and _has_size(of) else ()
+    return llvm_children(of) if isinstance(of, StructType | SequenceType) and _has_size(of) else ()
 
 
 def _rests_on(of: Type) -> tuple[Type, ...]:
     """A type with no size has no parts, but may get a size when the one to blame gets a body."""
-    return _parts(of) if of.is_sized else (*_parts(of), judge(of).culprit)
+    parts = form_depends_on(of) if _parts(of) else ()
+    return parts if of.is_sized else (*parts, judge(of).culprit)
 
 
 def _describe_other(
@@ -160,7 +163,7 @@ def _complete(
     members = []
     for field, offset in zip(struct.fields, placed.offsets, strict=True):
         name = f"_{field.index}" if field.name is None else field.name
-        inner, size = described[field.type], 8 * layout.alloc_size(field.type)
+        inner, size = described[llvm_form(field.type)], 8 * layout.alloc_size(field.type)
         assert inner is not None
         members.append(
             member(

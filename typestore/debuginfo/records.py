@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from typestore.core.context import Context
-from typestore.core.debug_fields import COMPOSITE, KINDS, TUPLE, pack
-from typestore.core.debug_nodes import Composite, DebugNode, plain_node
-from typestore.core.transaction import Transaction, transact
-from typestore.core.traversal import cycles, postorder
+from typestore.debuginfo.fields import COMPOSITE, KINDS, TUPLE, pack
+from typestore.debuginfo.nodes import Composite, DebugNode, new_distinct, plain_node
+from typestore.engine.states import DEFINED
+from typestore.engine.storage import Body, give_body
+from typestore.support.traversal import cycles, postorder
+from typestore.types.context import Context
+from typestore.types.transaction import StructTransaction, transact
 
 # Nodes of these kinds are read for their own sake. Any other is kept only if they refer to it.
 TYPE_KINDS = {*KINDS, "DIStringType", "DIFixedPointType", "DISubrangeType", "DIGenericSubrange"}
@@ -96,8 +98,8 @@ def _plain_references(record: Record) -> list[Record]:
     return [] if record.is_distinct else record.references()
 
 
-def _build(transaction: Transaction, records: list[Record]) -> dict[Record, DebugNode]:
-    nodes = {it: transaction.distinct(it.kind) for it in records if it.is_distinct}
+def _build(transaction: StructTransaction, records: list[Record]) -> dict[Record, DebugNode]:
+    nodes = {it: new_distinct(transaction, it.kind) for it in records if it.is_distinct}
 
     def fields_of(record: Record) -> dict[str, object]:
         return {k: nodes[v] if isinstance(v, Record) else v for k, v in record.fields.items()}
@@ -107,5 +109,6 @@ def _build(transaction: Transaction, records: list[Record]) -> dict[Record, Debu
             nodes[record] = plain_node(transaction.context, *pack(record.kind, fields_of(record)))
     for record in records:
         if record.is_distinct:
-            nodes[record]._fill(*pack(record.kind, fields_of(record)), True)
+            shape, children = pack(record.kind, fields_of(record))
+            give_body(transaction, nodes[record], Body(DEFINED, shape, ()), children)
     return nodes

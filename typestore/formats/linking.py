@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 
-from typestore.core.context import Context
 from typestore.errors import TypeStoreError
 from typestore.formats.files import Path, read_file
 from typestore.formats.loading import load
 from typestore.graph.linking import LinkResult, OnConflict, link
+from typestore.types.context import Context
 
 
 def link_files(

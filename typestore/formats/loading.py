@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from typestore.core.context import Context
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
 from typestore.formats.bitcode import disassemble, is_bitcode
 from typestore.formats.detection import is_mlir
 from typestore.formats.mlir.target import find_target
 from typestore.formats.source import decode
+from typestore.types.context import Context
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import pairwise
 
-from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
 from typestore.errors import LimitError
 from typestore.formats.printable import display_name, printable
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.placement import UNNAMED, Placement, Span, gaps, place
+from typestore.support.arguments import as_integer, require
+from typestore.types.checks import as_roots
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
 
 _WIDTH, _ROW, _LEFT, _MARGIN, _RULER = 640, 26, 76, 16, 16
 _CHARACTER = 7.3

@@ -2,7 +2,7 @@
 
 import re
 
-from typestore.core.spelling import number_of, spell_name
+from typestore.types.spelling import number_of, spell_name
 
 _LOOKS_SPELLED = re.compile(r'%(?:[0-9]+\Z|")')
 

@@ -1,4 +1,4 @@
-from typestore.core.types cimport Type
+from typestore.types.types cimport Type
 from typestore.formats.nesting cimport Construct
 from typestore.formats.scanner cimport Scanner
 

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from typestore.core.checks import MAX_ARRAY_COUNT, MAX_INT_PARAM, refusal
-from typestore.core.context import Context
-from typestore.core.roles import ARRAY_ELEMENT, FIELD, PARAMETER, VECTOR_ELEMENT
-from typestore.core.types import Type
+from typestore.engine.storage import roles_of
 from typestore.errors import InvalidTypeError
 from typestore.formats.nesting import Construct
 from typestore.formats.scanner import Scanner
+from typestore.types.checks import MAX_ARRAY_COUNT, MAX_INT_PARAM, refusal
+from typestore.types.context import Context
+from typestore.types.roles import ARRAY_ELEMENT, FIELD, PARAMETER, VECTOR_ELEMENT
+from typestore.types.types import Type
 
 
 def check_role(scanner: Scanner, child: Type, role: int, start: int, position: int) -> Type:
     """Returns the type that was read at `start`, if it may stand there."""
-    if not child._roles & role:
+    if not roles_of(child) & role:
         raise scanner.error_at(start, str(refusal(child.context, child, role, position)))
     return child
 

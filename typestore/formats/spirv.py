@@ -8,16 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from typestore.core.checks import as_integer, as_roots
-from typestore.core.containment import contained, refuse_self_holders
-from typestore.core.paths import path_to
-from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
-from typestore.core.spelling import number_of, spell_name
-from typestore.core.structs import StructType
-from typestore.core.traversal import children_of, cycles, postorder
-from typestore.core.types import FunctionType, PointerType, Type
+from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.printable import printable
+from typestore.support.arguments import as_integer
+from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
+from typestore.support.traversal import cycles, postorder
+from typestore.types.checks import as_roots
+from typestore.types.containment import refuse_self_holders
+from typestore.types.llvm_form import llvm_children, llvm_contained, llvm_form, refuse_formless
+from typestore.types.paths import path_to
+from typestore.types.spelling import number_of, spell_name
+from typestore.types.structs import StructType, field_names_of
+from typestore.types.types import FunctionType, PointerType, Type
 
 __all__ = ["format_module"]
 
@@ -47,7 +50,7 @@ def format_module(roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH) -
     A pointer with no pointee is written as a pointer to an 8-bit integer.
     """
     max_length = as_integer(max_length, "max_length")
-    text = _Writer(as_roots(roots, Type), max_length).write()
+    text = _Writer([llvm_form(root) for root in as_roots(roots, Type)], max_length).write()
     check_length(len(text), max_length)
     return text
 
@@ -84,9 +87,10 @@ class _Writer:
         return "\n".join([*lines, *self._definitions, ""])
 
     def _in_order(self) -> Iterable[Type]:
-        reached = list(postorder(self._roots, children_of))
+        reached = list(postorder(self._roots, llvm_children))
         refuse_self_holders(reached)
-        groups = enumerate(cycles(reached, children_of))
+        refuse_formless(self._roots, reached)
+        groups = enumerate(cycles(reached, llvm_children))
         cycle_of = {node: number for number, group in groups for node in group}
 
         def needed_first(node: Type) -> tuple[Type, ...]:
@@ -95,7 +99,7 @@ class _Writer:
                 and isinstance(node.pointee, StructType)
                 and cycle_of.get(node, -1) == cycle_of.get(node.pointee)
             )
-            return () if opens_a_cycle else node.children
+            return () if opens_a_cycle else llvm_children(node)
 
         for node in reached:
             if isinstance(node, PointerType) and isinstance(node.pointee, FunctionType):
@@ -116,10 +120,10 @@ class _Writer:
             self._ids[node] = self._unique(instruction)
 
     def _instruction(self, node: Type) -> str:
-        operands = " ".join([self._id(child) for child in node.children])
-        inner = max([self._struct_depth.get(child, 0) for child in contained(node)], default=0)
+        operands = " ".join([self._id(child) for child in llvm_children(node)])
+        inner = max([self._struct_depth.get(child, 0) for child in llvm_contained(node)], default=0)
         self._struct_depth[node] = inner + isinstance(node, StructType)
-        match node._shape():
+        match shape_of(node):
             case ("integer", 1):
                 return "OpTypeBool"
             case ("integer", width) if width in _INTEGER_CAPABILITIES:
@@ -162,7 +166,7 @@ class _Writer:
         result = self._ids[struct]
         if struct.name is not None:
             self._emit(self._names, f"OpName {result} {self._string(struct, struct.name)}")
-        for field in struct.fields if struct._field_names else ():
+        for field in struct.fields if field_names_of(struct) else ():
             if field.name is not None:
                 name = self._string(struct, field.name)
                 self._emit(self._names, f"OpMemberName {result} {field.index} {name}")
@@ -178,7 +182,7 @@ class _Writer:
         return self._ids[node]
 
     def _storage_class(self, pointer: Type) -> str:
-        storage_class = _STORAGE_CLASSES.get(pointer._shape()[1])
+        storage_class = _STORAGE_CLASSES.get(shape_of(pointer)[1])
         if storage_class is None:
             raise self._unsupported(pointer, "has storage classes only for address spaces 0 to 4")
         if storage_class == "Generic":
@@ -216,5 +220,5 @@ class _Writer:
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     def _unsupported(self, node: Type, reason: str) -> UnsupportedTypeError:
-        path = path_to(self._roots, node, children_of)
+        path = path_to(self._roots, node, llvm_children)
         return UnsupportedTypeError(f"cannot write {path}: SPIR-V {reason}")

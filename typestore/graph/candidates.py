@@ -9,46 +9,59 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from typestore.core.context import Context
-from typestore.core.names import newest
-from typestore.core.sizedness import held
-from typestore.core.snapshot import Snapshot
-from typestore.core.states import StructState
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import postorder
-from typestore.core.types import Type
-from typestore.graph.stems import split, stem_of
+from typestore.engine.memos import Cache
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.states import BY_FIELDS, BY_NAME, DECLARED, DEFINED
+from typestore.engine.storage import key_children, keying_of, shape_of, state_of
+from typestore.engine.uniquer import family_of, on_failure
+from typestore.graph.stems import stem_of
+from typestore.support.traversal import postorder
+from typestore.types.context import Context
+from typestore.types.names import newest
+from typestore.types.node import held
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import Type
+
+_INDEX: Cache[None, CandidateIndex] = Cache()
+
+
+def index_of(context: Context) -> CandidateIndex:
+    """The context's own index, brought up to date. The caller holds the context's lock."""
+    cache = _INDEX.of(context)
+    # Inside a transaction, it may hash a body that is then taken back.
+    on_failure(context, cache.clear)
+    index = cache.setdefault(None, CandidateIndex())
+    index.add_newest(family_of(context, BY_NAME))
+    return index
 
 
 class CandidateIndex:
-    """A context's structs by stem, outline and content. Its user holds the context's lock."""
+    """A context's structs by stem, outline and content."""
 
     def __init__(self) -> None:
         self._count = 0
-        self._hashes = _Hashes(lambda struct: struct.is_opaque)
+        self._hashes = _Hashes(state_of)
         # A stem's structs are hashed only once somebody asks for the stem.
-        self._unhashed: dict[str | None, dict[StructType, None]] = {}
+        self._unhashed: dict[str | None, dict[str, StructType]] = {}
         self._hashed: dict[tuple[str | None, int], dict[int | None, dict[StructType, None]]] = {}
 
-    @staticmethod
-    def of(context: Context) -> CandidateIndex:
-        """The context's own index, brought up to date."""
-        index: CandidateIndex = context._cache("link").setdefault("index", CandidateIndex())
-        for name in reversed(newest(context._named, index._count)):
-            index._unhashed.setdefault(split(name)[0], {})[context._named[name]] = None
-        index._count = len(context._named)
-        return index
+    def add_newest(self, named: dict[str, StructType]) -> None:
+        for name in reversed(newest(named, self._count)):
+            self._unhashed.setdefault(stem_of(name), {})[name] = named[name]
+        self._count = len(named)
 
     def has_stem(self, stem: str | None) -> bool:
         return stem in self._unhashed
 
-    def like(self, source: Snapshot, stems: dict[StructType, str | None]) -> list[StructType]:
+    def candidates_for(
+        self, source: Snapshot, stems: dict[StructType, str | None]
+    ) -> list[StructType]:
         """Those that could match one of these structs of the source, each given with its stem."""
         for stem in dict.fromkeys(stems.values()):
             self._hash_new_structs(stem)
-        hashes = _Hashes(lambda struct: source.then(struct).is_opaque)
+        hashes = _Hashes(source.state_of)
         wanted = dict.fromkeys(
-            (stem, hashes.outline(struct), hashes.content(struct)) for struct, stem in stems.items()
+            [(stem, hashes.outline(it), hashes.content(it)) for it, stem in stems.items()]
         )
         buckets: dict[object, dict[StructType, None]] = {}
         for stem, outline, content in wanted:
@@ -60,48 +73,52 @@ class CandidateIndex:
 
     def _hash_new_structs(self, stem: str | None) -> None:
         unhashed, hashes = self._unhashed[stem], self._hashes
-        for struct in list(unhashed):
-            if not struct.is_opaque:
+        for name, struct in list(unhashed.items()):
+            if state_of(struct) == DEFINED:
                 by_content = self._hashed.setdefault((stem, hashes.outline(struct)), {})
                 by_content.setdefault(hashes.content(struct), {})[struct] = None
-            if struct.state is not StructState.DECLARED:
-                del unhashed[struct]
+            if state_of(struct) != DECLARED:
+                del unhashed[name]
 
 
 class _Hashes:
     """No later body changes a hash. It could only give one to a struct that has no content."""
 
-    def __init__(self, is_opaque: Callable[[StructType], bool]) -> None:
-        self._is_opaque = is_opaque
+    def __init__(self, state_of: Callable[[Type], int]) -> None:
+        self._state_of = state_of
         self._outlines: dict[Type, int] = {}
         self._contents: dict[Type, int | None] = {}
 
-    def outline(self, struct: StructType) -> int:
-        return hash((struct._packed, *map(self._as_part, struct._children)))
+    def outline(self, node: Type) -> int:
+        """For a named struct, of its body. Anywhere below that, one counts by its stem."""
+        if not is_identified(node):
+            return self._as_part(node)
+        return hash((node.is_packed, *[self._as_part(field) for field in node.body]))
 
     def content(self, struct: StructType) -> int | None:
         known = self._contents
         roots: list[Type] = [struct]
-        for node in postorder(roots, lambda node: () if node in known else held(node)):
+        for node in postorder(roots, self._held_unless_known):
             if node not in known:
                 # A part that is not known by now is one that holds itself.
-                parts = [known.get(part) for part in held(node)]
-                is_open = None in parts or (is_identified(node) and self._is_opaque(node))
-                own = self.outline(node) if is_identified(node) else self._as_part(node)
-                known[node] = None if is_open else hash((own, *parts))
+                parts = [known.get(part) for part in self._held_unless_known(node)]
+                is_open = None in parts or (is_identified(node) and self._state_of(node) != DEFINED)
+                known[node] = None if is_open else hash((self.outline(node), *parts))
         return known[struct]
 
+    def _held_unless_known(self, node: Type) -> tuple[Type, ...]:
+        # A user's type counts by its key, so its `lower()` is never called.
+        return () if node in self._contents or keying_of(node) == BY_FIELDS else held(node)
+
     def _as_part(self, root: Type) -> int:
-        """What a type adds to an outline. A named struct counts by its stem."""
         known = self._outlines
         if root not in known:
-
-            def unknown_parts(node: Type) -> tuple[Type, ...]:
-                return () if node in known or is_identified(node) else node._children
-
-            for node in postorder([root], unknown_parts):
+            for node in postorder([root], self._key_unless_known):
                 if is_identified(node):
-                    known[node] = hash(stem_of(node))
+                    known[node] = hash(stem_of(node.name or ""))
                 elif node not in known:
-                    known[node] = hash((node._shape(), *[known[it] for it in node._children]))
+                    known[node] = hash((shape_of(node), *[known[it] for it in key_children(node)]))
         return known[root]
+
+    def _key_unless_known(self, node: Type) -> tuple[Type, ...]:
+        return () if node in self._outlines else key_children(node)

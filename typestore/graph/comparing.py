@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from xxhash import xxh3_128
 
-from typestore.core.checks import require
-from typestore.core.collector import without_collections
-from typestore.core.digests import encode_shape
-from typestore.core.structs import is_identified
-from typestore.core.types import Type
-from typestore.graph.partition import partition
-
-if TYPE_CHECKING:
-    from typestore.core.nodes import Shape
+from typestore.engine.storage import Shape
+from typestore.engine.uniquer import has_user_kinds, lock_of
+from typestore.support.arguments import require
+from typestore.support.partition import partition
+from typestore.types.digests import encode_shape
+from typestore.types.node import Node, compared
+from typestore.types.types import Type
 
 
-def equivalent(a: Type, b: Type, *, names: bool = True) -> bool:
+def equivalent(a: Node, b: Node, *, names: bool = True) -> bool:
     """Whether no walk from the two can tell them apart. They may be of different contexts.
 
     With `names=False`, what a struct with a body is called does not count. Field names never do.
     """
-    require(a, Type, "the first type")
-    require(b, Type, "the second type")
+    require(a, Node, "the first type")
+    require(b, Node, "the second type")
     # Hopcroft and Karp: assume that a pair is equal, and look for a contradiction.
-    leader: dict[Type, Type] = {}
+    leader: dict[Node, Node] = {}
 
-    def find(node: Type) -> Type:
+    def find(node: Node) -> Node:
         while node in leader:
             above = leader[node]
             leader[node] = node = leader.get(above, above)
@@ -38,8 +34,8 @@ def equivalent(a: Type, b: Type, *, names: bool = True) -> bool:
         left, right = pairs.pop()
         left, right = find(left), find(right)
         if left is not right:
-            left_label, left_children = _describe(left, names)
-            right_label, right_children = _describe(right, names)
+            left_label, left_children = compared(left, names)
+            right_label, right_children = compared(right, names)
             if left_label != right_label or len(left_children) != len(right_children):
                 return False
             leader[left] = right
@@ -47,24 +43,24 @@ def equivalent(a: Type, b: Type, *, names: bool = True) -> bool:
     return True
 
 
-@without_collections
-def fingerprint(t: Type, *, names: bool = True) -> bytes:
+def fingerprint(t: Node, *, names: bool = True) -> bytes:
     """16 bytes that are equal exactly when types are equivalent, in every process and release."""
-    require(t, Type, "the type")
+    require(t, Node, "the type")
     # The lock keeps a body from being set between the two passes.
-    with t.context._lock:
+    with lock_of(t.context):
         return _fingerprint(t, names)
 
 
-def _fingerprint(t: Type, names: bool) -> bytes:
-    # With names, a context's graph is minimal already: that is what uniquing means.
-    classes = None if names else partition([t], lambda node: _describe(node, False))
+def _fingerprint(t: Node, names: bool) -> bytes:
+    # With names, a graph of LLVM's types is minimal already: that is what uniquing means.
+    is_minimal = names and isinstance(t, Type) and not has_user_kinds(t.context)
+    classes = None if is_minimal else partition([t], lambda node: compared(node, names))
     digest = xxh3_128()
     encoded: dict[Shape, bytes] = {}
     numbers = {t if classes is None else classes[t]: b" 0"}
     queue = [t]
     for node in queue:
-        label, children = _describe(node, names)
+        label, children = compared(node, names)
         if label not in encoded:
             encoded[label] = encode_shape(label) + b":"
         line = [encoded[label]]
@@ -76,12 +72,3 @@ def _fingerprint(t: Type, names: bool) -> bytes:
             line.append(numbers[key])
         digest.update(b"".join(line) + b"\n")
     return digest.digest()
-
-
-def _describe(node: Type, names: bool) -> tuple[Shape, tuple[Type, ...]]:
-    if not is_identified(node):
-        return node._shape(), node._children
-    if node.is_opaque:
-        return ("opaque", node._name), ()
-    label = ("struct", node._packed, node._name) if names else ("struct", node._packed)
-    return label, node._children

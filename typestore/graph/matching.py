@@ -1,19 +1,24 @@
-"""Decides which structs of one context are those of another. It changes nothing."""
+"""Decides which structs and distinct nodes of one context are another's. It changes nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any
 
-from typestore.core.context import Context
-from typestore.core.debug_nodes import DebugNode
-from typestore.core.snapshot import Snapshot
-from typestore.core.states import StructState
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import cycles
-from typestore.core.types import PointerType, Type
-from typestore.graph.candidates import CandidateIndex
-from typestore.graph.partition import partition
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.states import BY_FIELDS, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
+from typestore.engine.storage import key_children, keying_of, shape_of, state_of
+from typestore.engine.uniquer import family_of
+from typestore.graph.candidates import index_of
+from typestore.graph.namesakes import identical_namesakes
 from typestore.graph.stems import rank, stem_of
+from typestore.support.partition import partition
+from typestore.support.traversal import cycles
+from typestore.types.context import Context
+from typestore.types.field_names import Positions, clash
+from typestore.types.node import Node, contained
+from typestore.types.structs import StructType, field_names_of
 
 
 class Matching:
@@ -24,72 +29,82 @@ class Matching:
     can tell apart are the same. So a cycle matches as a whole or not at all, with no guessing.
     """
 
-    def __init__(self, dest: Context, source: Snapshot) -> None:
-        self._source = source
+    def __init__(self, dest: Context, source: Snapshot, by_stem: bool) -> None:
+        self._dest, self._source, self._by_stem = dest, source, by_stem
+        self._named = family_of(dest, BY_NAME)
         # Source struct to destination struct.
-        self.matches: dict[StructType, StructType] = {}
+        self.matches = identical_namesakes(dest, source)
         self.completions: dict[StructType, StructType] = {}
         self.refused_completions: set[StructType] = set()
-        self._stands_for: dict[Type, StructType] = {}
-        self._stems: dict[StructType, str | None] = {}
+        # The structs of each side that could still match.
+        self._contenders: list[StructType] = []
+        self._candidates: list[StructType] = []
+        self._stands_for: dict[Any, Any] = {}
+        self._variants: dict[StructType, int] = {}
+        self._classes: dict[Any, int] = {}
+        if self._named and len(self.matches) < len(source.named):
+            self._match_the_rest()
 
-        defined = []
-        for struct in source.structs:
-            namesake = dest._named.get(struct._name or "")
-            if not source.then(struct).is_opaque:
-                defined.append(struct)
-                if namesake is not None and namesake.state is StructState.DECLARED:
-                    self.completions[struct] = namesake
-                    self._stands_for[namesake] = struct
-            elif namesake is not None:
-                self.matches[struct] = self._stands_for[struct] = namesake
-
-        contenders, candidates = self._with_shared_stems(dest, defined)
-        roots: list[Type] = [*contenders, *candidates]
-        self._classes = partition(roots, self._describe)
-        while self._refuse_cyclic_completions():
-            self._classes = partition(roots, self._describe)
-        self._contenders, self._candidates = contenders, candidates
-
-        best = self._best_of_each_class((struct, struct) for struct in candidates)
-        for struct in contenders:
-            found = self._classes[struct]
-            if struct not in self.completions and found in best:
-                namesake = dest._named.get(struct._name or "")
-                is_exact = namesake is not None and self._classes.get(namesake) == found
-                self.matches[struct] = namesake if namesake and is_exact else best[found]
-
-    def next_time(self, twins: dict[StructType, StructType]) -> dict[StructType, StructType]:
+    def twins_for_a_repeated_link(self, twins: dict[Any, Any]) -> dict[StructType, StructType]:
         """The twins that linking the same source again would choose, where they differ."""
         pairs = [(struct, twins[struct]) for struct in self._contenders]
-        best = self._best_of_each_class([*pairs, *((it, it) for it in self._candidates)])
+        best = self._best_of_each_class(pairs + [(it, it) for it in self._candidates])
         return {
             struct: best[self._classes[struct]]
             for struct, twin in pairs
-            if twin._name != struct._name and best[self._classes[struct]] is not twin
+            if twin.name != struct.name and best[self._classes[struct]] is not twin
         }
 
-    def _with_shared_stems(
-        self, dest: Context, defined: list[StructType]
-    ) -> tuple[list[StructType], list[StructType]]:
-        """The structs of each side that could match. The rest of the destination is never read."""
-        index = CandidateIndex.of(dest)
-        stems = {it: self._stem(it) for it in defined if index.has_stem(self._stem(it))}
-        return list(stems), index.like(self._source, stems)
+    def _match_the_rest(self) -> None:
+        self._stands_for.update(self.matches)
+        defined = []
+        for struct in self._source.named:
+            if struct not in self.matches and self._source.state_of(struct) == DEFINED:
+                defined.append(struct)
+                namesake = self._named.get(struct.name)
+                if namesake is not None and state_of(namesake) == DECLARED:
+                    self.completions[struct] = namesake
+                    self._stands_for[namesake] = struct
+        self._find_candidates(defined)
+        roots = self._contenders + self._candidates
+        self._classes = partition(roots, self._describe)
+        while self._refuse_cyclic_completions() or self._part_by_field_names():
+            self._classes = partition(roots, self._describe)
 
-    def _stem(self, struct: StructType) -> str | None:
-        if struct not in self._stems:
-            self._stems[struct] = stem_of(struct)
-        return self._stems[struct]
+        best = self._best_of_each_class([(struct, struct) for struct in self._candidates])
+        for struct in self._contenders:
+            found = self._classes[struct]
+            if struct not in self.completions and found in best:
+                namesake = self._named.get(struct.name)
+                is_exact = namesake is not None and self._classes.get(namesake) == found
+                self.matches[struct] = namesake if namesake and is_exact else best[found]
 
-    def _describe(self, node: Type) -> tuple[Hashable, Sequence[Type]]:
-        if not is_identified(node):
-            label = node._shape()
-        elif self._source.then(node).is_opaque:
-            return ("opaque", node._name), ()
+    def _find_candidates(self, defined: list[StructType]) -> None:
+        """The rest of the destination is never read."""
+        if not self._by_stem:
+            self._contenders = [struct for struct in defined if struct.name in self._named]
+            namesakes = [self._named[struct.name] for struct in self._contenders]
+            self._candidates = [struct for struct in namesakes if not struct.is_opaque]
+            return
+        index = index_of(self._dest)
+        stems = {}
+        for struct in defined:
+            stem = stem_of(struct.name or "")
+            if index.has_stem(stem):
+                stems[struct] = stem
+        self._contenders = list(stems)
+        self._candidates = index.candidates_for(self._source, stems)
+
+    def _describe(self, node: Any) -> tuple[Hashable, Sequence[Any]]:
+        if keying_of(node) != BY_NAME:
+            label, children = shape_of(node), key_children(node)
+        elif self._source.state_of(node) != DEFINED:
+            return ("opaque", node.name), ()
         else:
-            label = ("struct", self._stem(node), node._packed)
-        return label, [self._stands_for.get(child, child) for child in node._children]
+            stem = stem_of(node.name) if self._by_stem else node.name
+            label = ("struct", stem, node.is_packed, self._variants.get(node, 0))
+            children = node.body
+        return label, [self._stands_for.get(child, child) for child in children]
 
     def _best_of_each_class(
         self, pairs: Iterable[tuple[StructType, StructType]]
@@ -107,39 +122,77 @@ class Matching:
         if not self.completions:
             return False
         example = {found: node for node, found in self._classes.items()}
-
-        def contained(found: int) -> list[int]:
-            if isinstance(example[found], PointerType):
-                return []
-            return [self._classes[child] for child in self._describe(example[found])[1]]
-
         roots = [self._classes[struct] for struct in self.completions]
-        cyclic = {found for group in cycles(roots, contained) for found in group}
+        groups = cycles(roots, partial(self._contained_classes, example))
+        cyclic = {found for group in groups for found in group}
         refused = [struct for struct in self.completions if self._classes[struct] in cyclic]
         for struct in refused:
             del self._stands_for[self.completions.pop(struct)]
         self.refused_completions.update(refused)
         return bool(refused)
 
+    def _contained_classes(self, example: dict[int, Any], found: int) -> list[int]:
+        node = example[found]
+        if keying_of(node) == BY_FIELDS or not contained(node):
+            return []
+        return [self._classes[child] for child in self._describe(node)[1]]
 
-def match_distinct(dest: Context, source: Snapshot) -> dict[DebugNode, DebugNode]:
-    """Pairs distinct debug nodes that no walk can tell apart, each at most once and in order."""
+    def _part_by_field_names(self) -> bool:
+        """Parts the structs of a class that give one name to different fields; True if any."""
+        # A struct of the destination counts with the names that its namesake brings.
+        partners = {twin: it for it, twin in self.matches.items() if field_names_of(it)}
+        for struct in self._contenders:
+            namesake = self._named.get(struct.name)
+            is_alike = self._classes.get(namesake) == self._classes[struct]
+            if namesake and is_alike and not clash(_names(namesake), _names(struct)):
+                partners[namesake] = struct
+        variants: dict[int, list[Positions]] = {}
+        numbers: dict[StructType, int] = {}
+        for struct in self._candidates + self._contenders:
+            if struct not in numbers:
+                partner = partners.get(struct, struct)
+                names = {**_names(struct), **_names(partner)}
+                number = _join(variants.setdefault(self._classes[struct], []), names)
+                numbers[struct] = numbers[partner] = number
+        parted = [struct for struct, number in numbers.items() if number]
+        for struct in parted:
+            self._variants[struct] = hash((self._variants.get(struct, 0), numbers[struct]))
+        return bool(parted)
+
+
+def _names(struct: StructType) -> Positions:
+    return field_names_of(struct) or {}
+
+
+def _join(variants: list[Positions], names: Positions) -> int:
+    """Adds the names to the first variant that they do not clash with, and gives its number."""
+    for number, known in enumerate(variants):
+        if not clash(known, names):
+            known.update(names)
+            return number
+    variants.append(names)
+    return len(variants) - 1
+
+
+def match_distinct(dest: Context, source: Snapshot) -> dict[Node, Node]:
+    """Pairs distinct nodes that no walk can tell apart, each at most once and in order."""
     if not source.distinct:
         return {}
-
-    def describe(node: DebugNode) -> tuple[Hashable, Sequence[DebugNode]]:
-        shape, children, is_complete = source.distinct.get(node) or (
-            *node._content(),
-            node._is_complete,
-        )
-        return (shape, is_complete, node.is_distinct), children
-
-    shapes = {content.shape for content in source.distinct.values()}
-    candidates = [node for node in dest._distinct if node._shape() in shapes]
+    shapes = {source.body_of(node).shape for node in source.distinct}
+    candidates = [it for it in family_of(dest, BY_IDENTITY) if source.body_of(it).shape in shapes]
     if not candidates:
         return {}
-    classes = partition([*source.distinct, *candidates], describe)
-    unused: dict[int, list[DebugNode]] = {}
+    classes = partition(source.distinct + candidates, partial(_describe_distinct, source))
+    unused: dict[int, list[Node]] = {}
     for node in reversed(candidates):
         unused.setdefault(classes[node], []).append(node)
-    return {node: found.pop() for node in source.distinct if (found := unused.get(classes[node]))}
+    return {
+        node: unused[classes[node]].pop() for node in source.distinct if unused.get(classes[node])
+    }
+
+
+def _describe_distinct(source: Snapshot, node: Node) -> tuple[Hashable, Sequence[Node]]:
+    if keying_of(node) != BY_IDENTITY:
+        return shape_of(node), key_children(node)
+    state, shape, children = source.body_of(node)
+    return (state, shape), children

@@ -1,67 +1,100 @@
-"""Substitution in a graph of types, through named structs too."""
+"""Substitution in a graph of nodes, through bodies too."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from types import MappingProxyType
+from typing import Any, TypeVar, overload
 
-from typestore.core.checks import as_roots, require
-from typestore.core.collector import without_collections
-from typestore.core.shapes import rebuild
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType, is_identified
-from typestore.core.transaction import Transaction, transact
-from typestore.core.traversal import children_of, postorder, reaching
-from typestore.core.types import Type
-from typestore.errors import InvalidTypeError
-from typestore.graph.walking import walk
+from typestore.engine.registry import rebuild_as
+from typestore.engine.states import BY_NAME
+from typestore.engine.storage import body_of, give_body, key_children, keying_of, shape_of
+from typestore.errors import InvalidTypeError, RedefinitionError
+from typestore.support.arguments import require
+from typestore.support.traversal import children_of, postorder, reaching
+from typestore.types.checks import as_roots
+from typestore.types.node import Node
+from typestore.types.spelling import brief
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import Type
+
+# A mapping's type of key has to match exactly, so `dict[IntegerType, ...]` needs a variable.
+T = TypeVar("T", bound=Type)
+N = TypeVar("N", bound=Node)
 
 
-@without_collections
-def replace(roots: Iterable[Type], mapping: Mapping[Type, Type]) -> Mapping[Type, Type]:
-    """Maps each type that the roots reach to that type with all keys replaced at once.
+@overload
+def replace(roots: Iterable[Type], mapping: Mapping[T, Type]) -> Mapping[Type, Type]: ...
+@overload
+def replace(roots: Iterable[Node], mapping: Mapping[N, Node]) -> Mapping[Any, Any]: ...
+def replace(roots: Iterable[Node], mapping: Mapping[Any, Node]) -> Mapping[Any, Any]:
+    """Maps each node that the roots reach to that node with all keys of `mapping` replaced at once.
 
-    A named struct that would change gets one fresh twin. The old one stays as it is, and so does
-    all that reaches no key. The values of `mapping` are taken as they are.
+    A named struct or a distinct debug node that would change gets one fresh twin. The old one
+    stays as it is, and so does all that reaches no key. The values are taken as they are.
+
+    >>> from typestore import Context
+    >>> ctx = Context()
+    >>> pair = ctx.literal([ctx.i32, ctx.array(ctx.i32, 2)])
+    >>> replace([pair], {ctx.i32: ctx.i64})[pair]
+    <StructType { i64, [2 x i64] }>
     """
     require(mapping, Mapping, "the mapping")
-    starts, replacements = as_roots(roots, Type), dict(mapping)
-    for node in (*replacements, *replacements.values()):
-        require(node, Type, "each key and value of the mapping")
-    as_roots([*starts[:1], *replacements, *replacements.values()], Type)
+    starts, replacements = as_roots(roots, Node), dict(mapping)
+    for old, new in replacements.items():
+        require(old, Node, "each key of the mapping")
+        require(new, Type if isinstance(old, Type) else Node, "each value of the mapping")
+        if isinstance(new, Type) and not isinstance(old, Type):
+            raise TypeError(f"{old!r} cannot be replaced by a Type")
+    as_roots([*starts[:1], *replacements, *replacements.values()], Node)
     if not starts:
         return MappingProxyType({})
-    return MappingProxyType(transact(starts[0].context, lambda it: _plan(it, starts, replacements)))
+    return MappingProxyType(transact(starts[0].context, partial(_plan, starts, replacements)))
 
 
 def _plan(
-    transaction: Transaction, roots: list[Type], replacements: dict[Type, Type]
-) -> dict[Type, Type]:
-    result = {node: replacements.get(node, node) for node in walk(*roots)}
+    roots: list[Node], replacements: dict[Node, Node], transaction: StructTransaction
+) -> dict[Node, Node]:
+    result = {node: replacements.get(node, node) for node in postorder(roots, children_of)}
     affected = _reaching_a_change(result, replacements)
-    twins: dict[StructType, StructType] = {}
-    for node in result:
-        if node in affected and is_identified(node):
-            result[node] = twins[node] = transaction.fresh(node._name or "")
-
-    def unbuilt_children(node: Type) -> list[Type]:
-        return [child for child in node._children if child in affected and child not in twins]
-
-    unbuilt = [node for node in result if node in affected and node not in twins]
+    in_order = [node for node in result if node in affected]
+    # Names are given out in the order of the walk.
+    for node in in_order:
+        if keying_of(node) == BY_NAME:
+            result[node] = transaction.fresh(shape_of(node)[1])
     try:
-        for node in postorder(unbuilt, unbuilt_children):
-            children = [result[child] for child in node._children]
-            result[node] = rebuild(transaction.context, node._shape(), children)
-        for node, twin in twins.items():
-            body = [result[child] for child in node._children]
-            transaction.set_body(twin, body, node._packed, node._field_names)
+        for node in postorder(
+            in_order, lambda it: [*filter(affected.__contains__, key_children(it))]
+        ):
+            if keying_of(node) != BY_NAME:
+                key = [result[child] for child in key_children(node)]
+                context = transaction.context
+                result[node] = rebuild_as(type(node), context, shape_of(node), key, transaction)
+        for node in in_order:
+            _replace_in_body(node, result, transaction)
     except InvalidTypeError as error:
         raise InvalidTypeError(f"after the replacement in {brief(node)}, {error}") from None
     return result
 
 
-def _reaching_a_change(result: dict[Type, Type], replacements: dict[Type, Type]) -> set[Type]:
-    """The types that are not keys, and reach a key that changes without passing another key."""
+def _replace_in_body(node: Node, result: dict[Node, Node], transaction: StructTransaction) -> None:
+    body, twin = body_of(node), result[node]
+    if body is None or give_body(transaction, twin, body, [result[it] for it in body.children]):
+        return
+    if twin is node:
+        raise RedefinitionError(
+            f"the replacement would change the body of {brief(node)} but not its key, and a body "
+            "is set once; put the replaced type in its key, or replace it too"
+        )
+    raise RedefinitionError(
+        f"the replacement turns {brief(node)} into {brief(twin)}, which already has another body "
+        "or is marked opaque"
+    )
+
+
+def _reaching_a_change(result: dict[Node, Node], replacements: dict[Node, Node]) -> set[Node]:
+    """The nodes that are not keys, and reach a key that changes without passing another key."""
     changed = [node for node, new in result.items() if new is not node]
     others = [node for node in result if node not in replacements]
     return reaching(changed, others, children_of).difference(changed)

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from typestore.core.spelling import number_of
-from typestore.core.structs import StructType
+from typestore.types.spelling import number_of
+from typestore.types.structs import StructType
 
 
-def split(name: str) -> tuple[str | None, list[str]]:
-    """The stem and the suffixes. All unnamed structs have the stem None, and their number."""
-    parts = name.split(".")
-    end = len(parts)
-    while end > 1 and parts[end - 1].isdigit() and parts[end - 1].isascii():
-        end -= 1
-    stem = ".".join(parts[:end])
-    if stem[:1] == "\0" and number_of(stem) is not None:
-        return None, [stem[1:], *parts[end:]]
-    return stem, parts[end:]
-
-
-def stem_of(struct: StructType) -> str | None:
-    return split(struct._name or "")[0]
+def stem_of(name: str) -> str | None:
+    """All unnamed structs have the stem None."""
+    stem = _without_suffixes(name)
+    return None if stem.startswith("\0") and number_of(stem) is not None else stem
 
 
 def rank(struct: StructType) -> list[tuple[int, str, str]]:
     """Orders the structs of one stem: no suffix first, then by the value of the suffixes."""
-    _, suffixes = split(struct._name or "")
+    name = struct.name or ""
+    stem = stem_of(name)
+    suffixes = name[1:].split(".") if stem is None else name[len(stem) :].split(".")[1:]
     return [(len(digits.lstrip("0")), digits.lstrip("0"), digits) for digits in suffixes]
+
+
+def _without_suffixes(name: str) -> str:
+    end = at = len(name)
+    while at:
+        at -= 1
+        character = name[at]
+        if character == "." and at + 1 < end:
+            end = at
+        elif not "0" <= character <= "9":
+            break
+    return name[:end]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import overload
 
-from typestore.core.nodes import Node
-from typestore.core.traversal import children_of, postorder
-from typestore.core.types import Type
+from typestore.support.traversal import children_of, postorder
+from typestore.types.node import Node
+from typestore.types.types import Type
 
 
 @overload

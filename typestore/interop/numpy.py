@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from typestore.core.checks import as_name, require
-from typestore.core.context import Context
-from typestore.core.paths import path_to
-from typestore.core.sizedness import held
-from typestore.core.structs import StructType
-from typestore.core.transaction import transact
-from typestore.core.traversal import postorder
-from typestore.core.types import SequenceType, Type
+from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
 from typestore.interop.records import Unfolding, field_names, given_names, packing_for
-from typestore.layout.data_layout import DataLayout
+from typestore.layout.data_layout import DataLayout, specification_of
+from typestore.support.arguments import as_name, require
+from typestore.support.traversal import postorder
+from typestore.types.context import Context
+from typestore.types.llvm_form import llvm_children, llvm_form, refuse_formless
+from typestore.types.paths import path_to
+from typestore.types.primitives import keyword_types
+from typestore.types.structs import StructType
+from typestore.types.transaction import transact
+from typestore.types.types import SequenceType, Type
 
 __all__ = ["from_dtype", "to_dtype"]
 
@@ -34,11 +36,14 @@ def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
     Integers are signed, and a pointer is an unsigned integer. An `i128` is `low64` and `high64`.
     """
     require(layout, DataLayout, "the layout")
+    require(t, Type, "the type")
+    t = llvm_form(t)
+    refuse_formless([t], [t], _held)
     layout.alloc_size(t)
     unfolding = Unfolding("numpy", {})
     dtypes: dict[Type, np.dtype[Any]] = {}
-    for node in postorder([t], held):
-        unfolding.admit(node, held(node))
+    for node in postorder([t], _held):
+        unfolding.admit(node, _held(node))
         try:
             dtypes[node] = _dtype(node, layout, dtypes)
             size, wanted = dtypes[node].itemsize, layout.alloc_size(node)
@@ -46,9 +51,13 @@ def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
                 raise ValueError(f"numpy gives it {size} bytes, and LLVM {wanted}")
         except (OverflowError, TypeError, ValueError) as error:
             raise UnsupportedTypeError(
-                f"cannot convert {path_to([t], node, held)}: {error}"
+                f"cannot convert {path_to([t], node, _held)}: {error}"
             ) from None
     return dtypes[t]
+
+
+def _held(node: Type) -> tuple[Type, ...]:
+    return llvm_children(node) if isinstance(node, StructType | SequenceType) else ()
 
 
 def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
@@ -61,7 +70,7 @@ def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) ->
             raise ValueError("its elements lie closer together than numpy can put them")
         base, shape = element.subdtype or (element, ())
         return np.dtype((base, (node.count, *shape)))
-    match node._shape():
+    match shape_of(node):
         case ("integer", 1):
             return np.dtype(np.bool_)
         case ("integer", 8 | 16 | 32 | 64 as width):
@@ -83,7 +92,7 @@ def _record(
     placed = layout.struct_layout(struct)
     description: Any = {
         "names": field_names(struct),
-        "formats": [dtypes[field] for field in struct.body],
+        "formats": [dtypes[field] for field in llvm_children(struct)],
         "offsets": list(placed.offsets),
         "itemsize": placed.size,
     }
@@ -96,7 +105,7 @@ def _record(
 
 
 def _byte_order(layout: DataLayout) -> str:
-    return ">" if layout._specification.is_big_endian else "<"
+    return ">" if specification_of(str(layout)).is_big_endian else "<"
 
 
 def _halves(order: str) -> np.dtype[Any]:
@@ -173,7 +182,7 @@ class _Importer:
         keyword = _FLOATS.get(dtype.itemsize // (2 if dtype.kind == "c" else 1), _LONG_DOUBLE)
         if dtype.kind not in "fc" or keyword is None:
             raise _refusal(dtype, "has no counterpart in LLVM")
-        real = scratch._floats[keyword]
+        real = keyword_types(scratch)[keyword]
         return real if dtype.kind == "f" else scratch.literal([real, real])
 
     def _record(self, dtype: Any, names: tuple[str, ...], fields: list[Type]) -> Type:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from typestore.core.checks import as_name
-from typestore.core.context import Context
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.types import Type
 from typestore.errors import LimitError, UnsupportedTypeError
 from typestore.layout.data_layout import DataLayout
+from typestore.support.arguments import as_name
+from typestore.types.context import Context
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType, field_names_of
+from typestore.types.types import Type
 
 # Both libraries unfold a type, to describe its buffer or to hash it, and do so by recursion.
 MAX_DEPTH = 200
@@ -39,7 +39,7 @@ class Unfolding:
 
 def field_names(struct: StructType) -> list[str]:
     """A distinct name for every field: its own, or else `f0`, `f1`, and so on."""
-    taken = struct._field_names or {}
+    taken = field_names_of(struct) or {}
     names = []
     for field in struct.fields:
         name = field.name or f"f{field.index}"

@@ -1,7 +1,7 @@
 cimport cython
 
-from typestore.core.types cimport Type
-from typestore.core.uniquer cimport Uniquer
+from typestore.types.types cimport Type
+from typestore.engine.memos cimport answers_about
 from typestore.layout.measuring cimport Measure, align_to, measure
 
 cdef object TOO_MANY_BYTES
@@ -10,6 +10,6 @@ cdef class DataLayout:
     cdef readonly object _specification, _text, _key
     cdef object __weakref__
 
-    @cython.locals(known=dict, node=Type, owner=Uniquer)
+    @cython.locals(found=Measure)
     cdef Measure _measure(self, t)
     cdef _scale(self, t, Measure found, vscale)

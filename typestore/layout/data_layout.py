@@ -7,18 +7,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from typestore.core.checks import MAX_ADDRESS_SPACE, as_integer, check_range, require, show_int
-from typestore.core.fields import Draft, Field
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.types import ArrayType, Type, VectorType
+from typestore.engine.memos import Memo, answers_about
 from typestore.errors import InvalidIndexError, LimitError, UnsizedTypeError
 from typestore.layout import targets
-from typestore.layout.indexing import Step, steps
+from typestore.layout.indexing import Step, as_struct, steps
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to, measure
 from typestore.layout.specification import Specification
+from typestore.support.arguments import as_integer, check_range, require, show_int
+from typestore.types.checks import MAX_ADDRESS_SPACE
+from typestore.types.fields import Draft, Field
+from typestore.types.lowering import lowered
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
+from typestore.types.types import ArrayType, Type, VectorType
 
-_specification = lru_cache(maxsize=64)(Specification)
+specification_of = lru_cache(maxsize=64)(Specification)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,7 @@ class DataLayout:
 
     def __init__(self, text: str) -> None:
         require(text, str, "the data layout")
-        self._specification = _specification(text)
+        self._specification = specification_of(text)
         self._text = str(text)
         self._key = "layout " + text
 
@@ -89,10 +92,10 @@ class DataLayout:
         """The alignment that a global or a stack slot of this type is given."""
         return self._measure(t).preferred
 
-    def struct_layout(self, s: StructType, *, vscale: int | None = None) -> StructLayout:
-        """The offsets, size, alignment and padding of a struct."""
+    def struct_layout(self, s: Type, *, vscale: int | None = None) -> StructLayout:
+        """The offsets, size, alignment and padding of a struct, or of a type lowered to one."""
         if not isinstance(s, StructType):
-            require(s, StructType, "the struct")
+            s = as_struct(s)
         found = self._measure(s)
         scale = self._scale(s, found, vscale)
         if scale == 1 and isinstance(found.struct_layout, StructLayout):
@@ -141,6 +144,7 @@ class DataLayout:
             )
         indices = [0]
         while offset < self.store_size(t):
+            t = lowered(t)
             if isinstance(t, StructType):
                 offsets = self._measure(t).offsets
                 index = bisect_right(offsets, offset) - 1
@@ -170,11 +174,8 @@ class DataLayout:
     def _measure(self, t: Type) -> Measure:
         if not isinstance(t, Type):
             require(t, Type, "the type")
-        node = t
-        owner = node._context
-        known: dict[Type, Measure] = owner._cache(self._key)
-        found = known.get(t)
-        return measure(t, self._specification, known) if found is None else found
+        found: Measure | None = answers_about(t, self._key).get(t)
+        return measure(t, self._specification, Memo(self._key)) if found is None else found
 
     def _scale(self, t: Type, found: Measure, vscale: int | None) -> int:
         """What to multiply the type's sizes by, once they are known to have a value."""

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from typestore.core import sizedness
-from typestore.core.checks import as_integer, require, show_int
-from typestore.core.fields import Draft, Field
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.types import ArrayType, PointerType, Type, VectorType
 from typestore.errors import InvalidIndexError, UnsizedTypeError
+from typestore.support.arguments import as_integer, require, show_int
+from typestore.types import sizedness
+from typestore.types.fields import Draft, Field, draft_of, is_void
+from typestore.types.llvm_form import has_no_llvm_form
+from typestore.types.lowering import lowered
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
+from typestore.types.types import ArrayType, PointerType, Type, VectorType
 
 
 class Step(NamedTuple):
@@ -35,6 +37,7 @@ def steps(source: Type, indices: Iterable[int | Field]) -> Iterator[Step]:
     require(source, Type, "the source")
     outer = None
     for position, index in enumerate(indices):
+        outer = None if outer is None else lowered(outer)
         if isinstance(index, Field):
             step = _field_step(outer, index, position)
         else:
@@ -45,9 +48,20 @@ def steps(source: Type, indices: Iterable[int | Field]) -> Iterator[Step]:
         outer = step.inner
 
 
+def as_struct(t: object) -> StructType:
+    """A struct, or the one that a user's type is held as."""
+    held_as = lowered(t) if isinstance(t, Type) else t
+    if isinstance(held_as, Type) and has_no_llvm_form(held_as):
+        raise sizedness.unsized(held_as)
+    require(held_as, StructType, "the struct")
+    return cast(StructType, held_as)
+
+
 def _inner(outer: Type, number: int, position: int) -> Type:
     if isinstance(outer, ArrayType | VectorType):
         return outer.element
+    if has_no_llvm_form(outer):
+        raise UnsizedTypeError(f"index {position} cannot be followed: {sizedness.explain(outer)}")
     if not isinstance(outer, StructType):
         hint = "; load the pointer first" if isinstance(outer, PointerType) else ""
         raise InvalidIndexError(
@@ -73,8 +87,8 @@ def _field_step(outer: Type | None, field: Field, position: int) -> Step:
         )
     if field.struct is not outer:
         raise InvalidIndexError(f"index {position} is {field!r}, but it goes into {brief(outer)}")
-    if field._is_void():
+    if is_void(field):
         raise InvalidIndexError(
             f"index {position} is {field!r}, which is void: its builder did not set the body"
         )
-    return Step(outer, field.index, field.type, field._origin() if field.struct.is_opaque else None)
+    return Step(outer, field.index, field.type, draft_of(field) if field.struct.is_opaque else None)

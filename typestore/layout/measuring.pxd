@@ -1,7 +1,8 @@
 cimport cython
 
-from typestore.core.structs cimport StructType
-from typestore.core.types cimport Type
+from typestore.engine.storage cimport keying_of, shape_of
+from typestore.types.structs cimport StructType
+from typestore.types.types cimport Type
 
 @cython.final
 cdef class Measure:
@@ -11,10 +12,12 @@ cdef class Measure:
 
 cpdef align_to(size, alignment)
 
-@cython.locals(found=Measure)
-cpdef Measure measure(root, specification, dict known)
+cpdef Measure measure(root, specification, memo)
+
+@cython.locals(result=Measure, parts=tuple)
+cdef Measure _measure_into(dict found, root, specification, dict known)
 
 @cython.locals(field=Measure, found=Measure)
-cdef Measure _struct(StructType node, specification, dict known)
+cdef Measure _struct(tuple parts, bint packed, specification, dict known)
 
-cdef Measure _from_parts(node, specification, dict known)
+cdef Measure _from_parts(node, tuple parts, specification, dict known)

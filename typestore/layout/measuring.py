@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import TYPE_CHECKING
 
-from typestore.core import sizedness
-from typestore.core.primitives import FLOAT_WIDTHS
-from typestore.core.structs import StructType
-from typestore.core.target_types import stand_in
-from typestore.core.types import Type
-from typestore.errors import UnsizedTypeError
-
-if TYPE_CHECKING:
-    from typestore.layout.specification import Alignment, Specification
+from typestore.engine.memos import Memo, can_change
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import keying_of, shape_of
+from typestore.engine.uniquer import lock_of
+from typestore.layout.specification import Alignment, Specification
+from typestore.types.node import held
+from typestore.types.sizedness import unsized
+from typestore.types.structs import StructType
+from typestore.types.target_types import stand_in
+from typestore.types.types import FLOAT_WIDTHS, Type
 
 # LLVM counts bits in 64, and would wrap here. Sizes stop growing at this many bytes, so that a
 # deep chain of large arrays does not end in numbers of a million digits.
@@ -50,24 +50,34 @@ def align_to(size: int, alignment: int) -> int:
     return (size + alignment - 1) & -alignment
 
 
-def measure(root: Type, specification: Specification, known: dict[Type, Measure]) -> Measure:
-    """Measures the root and its parts into `known`. Only sized types enter, so none goes stale."""
+def measure(root: Type, specification: Specification, memo: Memo[Type, Measure]) -> Measure:
+    """Measures the root and its parts, and keeps the answers. Only a sized type has one."""
+    context = root.context
+    with lock_of(context):
+        known = memo.of(context)
+        if not can_change(context):
+            return _measure_into(known, root, specification, known)
+        found: dict[Type, Measure] = {}
+        result = _measure_into(found, root, specification, known)
+        memo.keep(context, found, held)
+        return result
+
+
+def _measure_into(
+    found: dict[Type, Measure], root: Type, specification: Specification, known: dict[Type, Measure]
+) -> Measure:
     pending = [root]
     entered: set[Type] = set()
     while pending:
         node = pending[-1]
-        if node in known:
-            pending.pop()
+        result = found.get(node) or known.get(node)
+        if result is not None:
+            found[pending.pop()] = result
             continue
-        if isinstance(node, StructType):
-            if node.is_opaque:
-                raise unsized(root)
-            parts = node._children
-        else:
-            parts = sizedness.held(node)
+        parts = held(node)
         waiting = len(pending)
         for part in parts:
-            if part not in known:
+            if part not in found:
                 pending.append(part)
         if len(pending) > waiting:
             # A type that comes up again with parts still unknown is one of those parts.
@@ -75,30 +85,28 @@ def measure(root: Type, specification: Specification, known: dict[Type, Measure]
                 raise unsized(root)
             entered.add(node)
             continue
-        found = _from_parts(node, specification, known)
-        if found is None or (found.is_scalable and not node.is_sized):
+        result = _from_parts(node, parts, specification, found)
+        if result is None or (result.is_scalable and not node.is_sized):
             raise unsized(root)
-        known[node] = found
-    return known[root]
+        found[pending.pop()] = result
+    return found[root]
 
 
-def unsized(root: Type) -> UnsizedTypeError:
-    return UnsizedTypeError(f"{sizedness.explain(root)}, so there is no layout to give")
-
-
-def _struct(node: StructType, specification: Specification, known: dict[Type, Measure]) -> Measure:
+def _struct(
+    parts: tuple[Type, ...], packed: bool, specification: Specification, known: dict[Type, Measure]
+) -> Measure:
     size, alignment, is_scalable = 0, 1, False
     offsets = []
-    for part in node._children:
+    for part in parts:
         field = known[part]
-        if not node._packed:
+        if not packed:
             size = align_to(size, field.abi)
             alignment = max(alignment, field.abi)
         offsets.append(size)
         size += field.alloc
         is_scalable = is_scalable or field.is_scalable
     least_abi, least_preferred = specification.aggregate
-    abi = 1 if node._packed else max(alignment, least_abi)
+    abi = 1 if packed else max(alignment, least_abi)
     found = Measure(
         align_to(size, alignment) * 8, abi, max(alignment, least_preferred), is_scalable
     )
@@ -107,22 +115,24 @@ def _struct(node: StructType, specification: Specification, known: dict[Type, Me
 
 
 def _from_parts(
-    node: Type, specification: Specification, known: dict[Type, Measure]
+    node: Type, parts: tuple[Type, ...], specification: Specification, known: dict[Type, Measure]
 ) -> Measure | None:
     if isinstance(node, StructType):
-        return _struct(node, specification, known)
-    shape = node._shape()
+        return None if node.is_opaque else _struct(parts, node.is_packed, specification, known)
+    if keying_of(node) == BY_FIELDS:
+        return known[parts[0]] if parts else None
+    shape = shape_of(node)
     kind = shape[0]
     if kind == "integer":
         return _integer(shape[1], specification)
     if kind == "pointer":
         return _pointer(shape[1], specification)
     if kind == "array":
-        return _array(known[node._children[0]], shape[1])
+        return _array(known[parts[0]], shape[1])
     if kind == "float":
         return _by_exact_size(FLOAT_WIDTHS[shape[1]], specification.floats, False)
     if kind == "vector":
-        bits = known[node._children[0]].bits * shape[1]
+        bits = known[parts[0]].bits * shape[1]
         return _by_exact_size(bits, specification.vectors, shape[2])
     if shape == ("special", "x86_amx"):
         return Measure(8192, 64, 64, False)
@@ -134,8 +144,8 @@ def _from_parts(
     if layout.form == "integer":
         return _integer(layout.width, specification)
     if layout.form == "array":
-        return _array(_integer(layout.width, specification), layout.count)
-    bits = layout.count * layout.width
+        return _array(_integer(layout.width, specification), layout.length)
+    bits = layout.length * layout.width
     return _by_exact_size(bits, specification.vectors, layout.form == "scalable")
 
 

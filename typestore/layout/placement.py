@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from typestore.core.sizedness import explain
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
 from typestore.errors import LimitError
 from typestore.layout.data_layout import DataLayout, StructLayout
+from typestore.types.sizedness import explain
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
 
 UNNAMED = "(unnamed)"
 _HOLE = -1

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from typestore.core.checks import ensure
 from typestore.errors import ParseError
+from typestore.support.arguments import ensure
 
 _MAX_24_BITS = 2**24 - 1
 _MANGLINGS = ("e", "l", "o", "m", "x", "w", "a")

@@ -11,13 +11,16 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from typestore.builder import StructBuilder
-from typestore.core.checks import MAX_WIDTH, require
-from typestore.core.context import Context
-from typestore.core.roles import POINTEE
-from typestore.core.structs import StructType
-from typestore.core.types import Type
+from typestore.engine.storage import roles_of
 from typestore.layout.data_layout import DataLayout
+from typestore.support.arguments import require
+from typestore.types.builder import StructBuilder
+from typestore.types.checks import MAX_WIDTH
+from typestore.types.context import Context
+from typestore.types.primitives import keyword_types
+from typestore.types.roles import POINTEE
+from typestore.types.structs import StructType
+from typestore.types.types import FLOAT_WIDTHS, Type
 
 __all__ = ["contexts", "data_layouts", "structs", "types"]
 
@@ -159,7 +162,7 @@ class _Maker:
         if form == "integer":
             return context.integer(self._draw(_WIDTHS))
         if form == "float":
-            return self._choose(list(context._floats.values()))
+            return self._choose([keyword_types(context)[name] for name in FLOAT_WIDTHS])
         pointee = self._pointee(depth) if form == "typed" else None
         return context.pointer(pointee, address_space=self._draw(_SPACES))
 
@@ -172,7 +175,7 @@ class _Maker:
         if depth <= 0:
             return self._context.i8
         pointee = self._function(0) if form == "function" else self._fixed(depth - 1)
-        return pointee if pointee._roles & POINTEE else None
+        return pointee if roles_of(pointee) & POINTEE else None
 
     def _fields(self, depth: int) -> list[Type]:
         return [self._fixed(depth) for _ in range(self._draw(st.integers(0, 4)))]

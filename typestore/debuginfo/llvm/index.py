@@ -10,13 +10,13 @@ from array import array
 from functools import cached_property
 from typing import Any
 
-from typestore.core.context import Context
-from typestore.core.debug_fields import COMPOSITE, TUPLE
+from typestore.debuginfo.fields import COMPOSITE, TUPLE
 from typestore.debuginfo.llvm.metadata import NodeReader
 from typestore.debuginfo.records import Record
 from typestore.formats.llvm.lexer import LlvmScanner, scan
 from typestore.formats.llvm.module_reader import read_module
 from typestore.formats.llvm.skipping import skip_metadata_node
+from typestore.types.context import Context
 
 _TYPEDEF = "DW_TAG_typedef"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from typestore.core.debug_fields import TUPLE, Word
+from typestore.debuginfo.fields import TUPLE, Word
 from typestore.debuginfo.records import Record
 from typestore.errors import ParseError
 from typestore.formats.llvm.lexer import LlvmScanner

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typestore.core.checks import require
-from typestore.core.collector import without_collections
-from typestore.core.context import Context
 from typestore.debuginfo.llvm.metadata import ModuleMetadata
 from typestore.debuginfo.records import Module, realize
 from typestore.formats.llvm import lexer
 from typestore.formats.llvm.module_reader import read_module
 from typestore.formats.source import decode
+from typestore.support.arguments import require
+from typestore.types.context import Context
 
 
-@without_collections
 def parse_llvm(ctx: Context, text: str | bytes) -> Module:
     """Reads the debug types of a `.ll` text into the context, or on an error none."""
     require(ctx, Context, "the context")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from typestore.core.checks import as_integer, as_roots
-from typestore.core.debug_fields import KINDS, TUPLE, Word
-from typestore.core.debug_nodes import DebugNode
-from typestore.core.debug_rules import check_ranges, must_be_distinct
-from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
-from typestore.core.spelling import quote
-from typestore.core.traversal import children_of, postorder
+from typestore.debuginfo.fields import KINDS, TUPLE, Word
+from typestore.debuginfo.nodes import DebugNode, fields_of, is_complete
+from typestore.debuginfo.rules import check_ranges, must_be_distinct
+from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
+from typestore.support.arguments import as_integer
+from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
+from typestore.support.traversal import children_of, postorder
+from typestore.types.checks import as_roots
+from typestore.types.spelling import quote
 
 _LEADING_FIELDS = {"tag": 0, "name": 1, "filename": 1, "language": 1}
 _TYPES = (
@@ -47,7 +49,7 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
     starts = as_roots(roots, DebugNode)
     if not starts:
         return ""
-    with starts[0].context._lock:
+    with lock_of(starts[0].context):
         nodes = list(postorder(starts, children_of))
         numbers = {node: f"!{number}" for number, node in enumerate(nodes)}
         units = [numbers[node] for node in nodes if node.kind == "DICompileUnit"]
@@ -64,7 +66,7 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
 
 
 def _node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
-    fields = node._fields()
+    fields = fields_of(node)
     check_ranges(node, fields)
     if node.kind in KINDS:
         _check_references(node, fields)
@@ -72,12 +74,12 @@ def _node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     if node.kind in (TUPLE, "DIExpression"):
         items = ", ".join(_value(value, numbers, "!") for value in fields.values())
         return f"{prefix}{{{items}}}" if node.kind == TUPLE else f"!DIExpression({items})"
-    if not node._is_complete and "DIFlagFwdDecl" not in str(fields.get("flags")):
+    if not is_complete(node) and "DIFlagFwdDecl" not in str(fields.get("flags")):
         fields["flags"] = Word(" | ".join(filter(None, (fields.get("flags"), "DIFlagFwdDecl"))))
     if node.kind == "GenericDINode" and "operands" in fields:
         # This one list is written in place, and with no `!`.
         listed = fields["operands"]
-        operands = listed._fields().values() if isinstance(listed, DebugNode) else ()
+        operands = fields_of(listed).values() if isinstance(listed, DebugNode) else ()
         fields["operands"] = Word(f"{{{', '.join(_value(it, numbers, '!') for it in operands)}}}")
     names = sorted(fields, key=lambda name: _LEADING_FIELDS.get(name, 2))
     # In these two fields a string is a metadata operand, which takes a `!`.

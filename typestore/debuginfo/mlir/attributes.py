@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Any
 
-from typestore.core.debug_fields import Word
+from typestore.debuginfo.fields import Word
 from typestore.debuginfo.mlir.schema import LISTS
 from typestore.formats.mlir import lexer
 from typestore.formats.nesting import Construct, NestedReader

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
-from typestore.core.checks import require
-from typestore.core.collector import without_collections
-from typestore.core.context import Context
-from typestore.core.debug_fields import KINDS, TUPLE, Word
+from typestore.debuginfo.fields import KINDS, TUPLE, Word
 from typestore.debuginfo.mlir import schema
 from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
 from typestore.debuginfo.mlir.recursion import (
@@ -21,7 +18,9 @@ from typestore.debuginfo.records import Module, Record, realize
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Scanner
 from typestore.formats.source import decode, locate
-from typestore.graph.partition import partition
+from typestore.support.arguments import require
+from typestore.support.partition import partition
+from typestore.types.context import Context
 
 _NULL_IF_ABSENT = {
     "DINamespace": "scope",
@@ -32,7 +31,6 @@ _NULL_IF_ABSENT = {
 _ALWAYS_DISTINCT = ("DICompileUnit", "DILexicalBlock", "DIGlobalVariable")
 
 
-@without_collections
 def parse_mlir(ctx: Context, text: str | bytes) -> Module:
     """Reads the debug types of a `.mlir` text into the context, or on an error none."""
     require(ctx, Context, "the context")

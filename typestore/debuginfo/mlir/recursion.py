@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typestore.core.paths import chain
-from typestore.core.traversal import postorder
 from typestore.debuginfo.mlir.attributes import Attribute, AttributeReader, DistinctId
 from typestore.formats.scanner import Scanner
+from typestore.support.traversal import postorder
+from typestore.types.paths import chain
 
 # The earlier form, which wraps the type. Without a base type it is the self reference.
 WRAPPER = "di_recursive_type"

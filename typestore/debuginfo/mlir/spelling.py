@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typestore.core.debug_fields import COMPOSITE, TUPLE, Word
-from typestore.core.debug_keywords import KEYWORDS, keywords_in
-from typestore.core.debug_nodes import DebugNode
-from typestore.core.debug_rules import check_ranges
-from typestore.core.spelling import quote, separated
+from typestore.debuginfo.fields import COMPOSITE, TUPLE, Word
+from typestore.debuginfo.keywords import KEYWORDS, keywords_in
 from typestore.debuginfo.mlir import schema
+from typestore.debuginfo.nodes import DebugNode, fields_of, is_complete
+from typestore.debuginfo.rules import check_ranges
 from typestore.errors import UnsupportedTypeError
+from typestore.types.spelling import quote, separated
 
 # MLIR needs a variable's file and line, which LLVM may lack. A bound that is one is left out.
 _UNWRITTEN = ("di_local_variable", "di_global_variable", "di_generic_subrange")
@@ -41,13 +41,13 @@ _KNOWN_FLAGS = {name: set(flags.split()) for name, flags in schema.FLAGS.items()
 
 def pieces(node: DebugNode) -> list[str | DebugNode]:
     """What stands between the angle brackets, but for any id: text, and the nodes in it."""
-    fields = {**_DEFAULTS.get(node.kind, {}), **node._fields()}
+    fields = {**_DEFAULTS.get(node.kind, {}), **fields_of(node)}
     check_ranges(node, fields)
     if node.kind == "DIFile":
         return [f"{quote(str(fields['filename']))} in {quote(str(fields['directory']))}"]
     if node.kind == "DICompileUnit" and not _value(node, "language", fields.get("language")):
         raise UnsupportedTypeError(f"{node!r} has no language that MLIR 22 knows, and needs one")
-    if not node._is_complete:
+    if not is_complete(node):
         fields["flags"] = f"{fields.get('flags', '')} | DIFlagFwdDecl"
     written: list[str | DebugNode] = []
     for parameter, name in schema.ATTRIBUTES[NAMES[node.kind]].fields.items():
@@ -62,7 +62,7 @@ def _value(owner: DebugNode, name: str, value: object) -> list[str | DebugNode]:
         if name not in schema.LISTS or value.kind != TUPLE:
             return [value] if value.kind in allowed else []
         items: list[str | DebugNode] = []
-        for item in value._fields().values():
+        for item in fields_of(value).values():
             if isinstance(item, DebugNode) and item.kind in allowed:
                 items.append(item)
             elif name == "types":

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from typestore.core.checks import as_integer, as_roots
-from typestore.core.debug_fields import COMPOSITE
-from typestore.core.debug_nodes import DebugNode
-from typestore.core.ropes import MAX_TEXT_LENGTH, check_length
-from typestore.core.traversal import cycles, postorder
+from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.mlir.spelling import NAMES, pieces
+from typestore.debuginfo.nodes import DebugNode
 from typestore.errors import LimitError, UnsupportedTypeError
+from typestore.support.arguments import as_integer
+from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
+from typestore.support.traversal import cycles, postorder
+from typestore.types.checks import as_roots
 
 _CAN_BE_RECURSIVE = (COMPOSITE, "DISubprogram")
 # A repeated reference counts as this many characters, so that an explosion is seen early.

@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from typestore.core.structs import StructType
 from typestore.debuginfo.source import nodes
 from typestore.debuginfo.source.facts import MEMBER
 from typestore.debuginfo.source.nodes import Node, child, number, text
 from typestore.debuginfo.source.records import SourceRecords
-from typestore.graph.stems import split
+from typestore.graph.stems import stem_of
 from typestore.layout.placement import Placement
+from typestore.types.structs import StructType
 
 _KEYWORD = re.compile(r"^(?:struct|class|union)\.")
 _BRACKET = re.compile("([<>])")
@@ -112,7 +112,7 @@ def short_name(name: str) -> str:
 
 
 def _without_decoration(name: str) -> str:
-    return _KEYWORD.sub("", split(name)[0] or "")
+    return _KEYWORD.sub("", stem_of(name) or "")
 
 
 def _path(name: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from typestore.core.traversal import postorder
+from typestore.support.traversal import postorder
 
 T = TypeVar("T")
 

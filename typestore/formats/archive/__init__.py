@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typestore.core.context import Context
 from typestore.formats import files as _files
 from typestore.formats.archive import content as _content
 from typestore.formats.archive import frame as _frame
+from typestore.types.context import Context
 
 __all__ = ["dumps", "load", "loads", "save"]
 
 
 def dumps(ctx: Context) -> bytes:
     """Every type, state and field name. The same context gives the same bytes."""
-    return _frame.wrap(_content.encode(ctx))
+    return _frame.wrap(*_content.encode(ctx))
 
 
 def loads(data: bytes) -> Context:

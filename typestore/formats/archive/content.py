@@ -5,70 +5,86 @@ from __future__ import annotations
 import json
 import struct
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from typestore.core.checks import as_name, ensure
-from typestore.core.collector import without_collections
-from typestore.core.context import Context
-from typestore.core.debug_nodes import new_node
-from typestore.core.shapes import rebuild
-from typestore.core.snapshot import Snapshot
-from typestore.core.states import StructState
-from typestore.core.structs import StructType
+from typestore.engine.registry import is_defined, rebuild
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.states import BY_FIELDS, BY_IDENTITY, DECLARED, DEFINED, DISTINCT, OPAQUE
+from typestore.engine.storage import (
+    Body,
+    Shape,
+    body_of,
+    give_body,
+    key_children,
+    keying_of,
+    shape_of,
+)
 from typestore.errors import ArchiveError, TypeStoreError
+from typestore.support.arguments import as_name, ensure, require
+from typestore.types.context import Context
+from typestore.types.field_names import positions_of
+from typestore.types.structs import field_names_of
+from typestore.types.transaction import StructTransaction, transact
 
 _INDEX_LENGTH = struct.Struct("<Q")
-_DECLARED, _OPAQUE, _DEFINED, _PACKED = "?", "o", "d", "p"
+_LETTERS = {DECLARED: "?", OPAQUE: "o", DEFINED: "d"}
+_STATES = {letter: state for state, letter in _LETTERS.items()}
+_PACKED = "p"
 
 
-@without_collections
-def encode(context: Context) -> bytes:
+def encode(context: Context) -> tuple[bytes, int]:
+    """The content, and the lowest version of the format that holds it."""
+    require(context, Context, "the context")
     snapshot = Snapshot(context)
-    structs = [snapshot.then(struct) for struct in snapshot.structs]
-    nodes = [*snapshot.structs, *snapshot.distinct, *snapshot.table]
+    nodes = [*snapshot.named, *snapshot.distinct, *snapshot.table]
     number = {node: at for at, node in enumerate(nodes)}
-    shapes: dict[tuple[Any, ...], int] = {}
+    shapes: dict[Shape, int] = {}
     words: list[int] = []
-    for node in snapshot.table:
-        words += (shapes.setdefault(node._shape(), len(shapes)), len(node._children))
-        words += map(number.__getitem__, node._children)
-    for it in structs:
-        if not it.is_opaque:
-            words.append(len(it._children))
-            words += map(number.__getitem__, it._children)
-    distinct = []
-    for shape, children, is_complete in snapshot.distinct.values():
-        distinct.append([shapes.setdefault(shape, len(shapes)), is_complete])
+
+    def add_children(children: tuple[Any, ...]) -> None:
         words.append(len(children))
-        words += map(number.__getitem__, children)
+        words.extend(map(number.__getitem__, children))
+
+    def add_body(node: Any) -> tuple[int, int]:
+        state, shape, children = snapshot.body_of(node)
+        add_children(children)
+        return shapes.setdefault(shape, len(shapes)), state
+
+    for node in snapshot.table:
+        words.append(shapes.setdefault(shape_of(node), len(shapes)))
+        add_children(key_children(node))
+    letters, fields = [], []
+    for at, it in enumerate(snapshot.named):
+        state = snapshot.state_of(it)
+        letters.append(_PACKED if state == DEFINED and it.is_packed else _LETTERS[state])
+        if state == DEFINED:
+            add_children(it.body)
+            if field_names_of(it):
+                fields.append([at, [field.name for field in it.fields]])
+    distinct = [[at, state == DEFINED] for at, state in map(add_body, snapshot.distinct)]
+    bodies = [[at, _LETTERS[state]] for at, state in map(add_body, snapshot.with_bodies)]
     index = {
-        "names": [it._name for it in structs],
-        "states": "".join(map(_state_letter, structs)),
-        "fields": [
-            [at, [field.name for field in it.fields]]
-            for at, it in enumerate(structs)
-            if it._field_names
-        ],
+        "names": [it.name for it in snapshot.named],
+        "states": "".join(letters),
+        "fields": fields,
         "shapes": list(shapes),
         "distinct": distinct,
         "table": len(snapshot.table),
     }
+    has_user_kinds = BY_FIELDS in map(keying_of, snapshot.table)
+    if has_user_kinds:
+        index["bodies"] = bodies
     text = json.dumps(index, separators=(",", ":")).encode("ascii")
-    return _INDEX_LENGTH.pack(len(text)) + text + struct.pack(f"<{len(words)}I", *words)
-
-
-def _state_letter(it: StructType) -> str:
-    if it.is_opaque:
-        return _OPAQUE if it.state is StructState.OPAQUE else _DECLARED
-    return _PACKED if it.is_packed else _DEFINED
+    content = _INDEX_LENGTH.pack(len(text)) + text + struct.pack(f"<{len(words)}I", *words)
+    return content, 2 if has_user_kinds else 1
 
 
 def decode(content: bytes) -> Context:
     return decode_with_table(content)[0]
 
 
-@without_collections
 def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     """The context, and the nodes of its table in the order in which they were stored.
 
@@ -81,7 +97,10 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
         ensure(start <= len(content) and (len(content) - start) % 4 == 0, "its parts do not fit")
         index = json.loads(content[_INDEX_LENGTH.size : start].decode("ascii"))
         words = struct.unpack_from(f"<{(len(content) - start) // 4}I", content, start)
-        return _build(index, iter(words))
+        context = Context()
+        return context, transact(context, partial(_build, index, iter(words)))
+    except ArchiveError:
+        raise
     except StopIteration:
         reason = "its graph ends too soon"
     except IndexError:
@@ -93,16 +112,20 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     raise ArchiveError(f"the archive's checksum is right, but its content is invalid: {reason}")
 
 
-def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
-    context = Context()
+def _build(index: Any, words: Iterator[int], transaction: StructTransaction) -> list[Any]:
+    """In one transaction, so that a kind's `verify` sees all the bodies."""
+    context = transaction.context
     names, states = index["names"], index["states"]
     ensure(type(names) is list and type(states) is str, "its names or states are malformed")
-    structs = list(map(context.identified, names))
-    ensure(len(context.structs) == len(names) == len(states), "its names and states disagree")
+    structs = [transaction.identified(as_name(name)) for name in names]
+    ensure(len(set(structs)) == len(names) == len(states), "its names and states disagree")
     shapes = [tuple(shape) for shape in index["shapes"]]
-    distinct = [(shapes[at], bool(is_complete)) for at, is_complete in index["distinct"]]
-    context._distinct.update({new_node(context, shape[1], True): None for shape, _ in distinct})
-    nodes: list[Any] = [*structs, *context._distinct]
+    contents = [
+        Body(DEFINED if whole else DECLARED, shapes[at], ()) for at, whole in index["distinct"]
+    ]
+    distinct = [rebuild(context, (*it.shape[:2], DISTINCT), (), transaction) for it in contents]
+    ensure(all(keying_of(it) == BY_IDENTITY for it in distinct), "a distinct node is malformed")
+    nodes: list[Any] = [*structs, *distinct]
 
     def children() -> list[Any]:
         count = next(words)
@@ -111,21 +134,38 @@ def _build(index: Any, words: Iterator[int]) -> tuple[Context, list[Any]]:
         return found
 
     for _ in range(index["table"]):
-        nodes.append(rebuild(context, shapes[next(words)], children()))
+        shape = shapes[next(words)]
+        if "bodies" in index:
+            _require_class(shape[0])
+        nodes.append(rebuild(context, shape, children(), transaction))
+    table = nodes[len(structs) + len(distinct) :]
+    keyings = set(map(keying_of, table))
+    ensure(BY_IDENTITY not in keyings, "a distinct node is malformed")
     for it, state in zip(structs, states, strict=True):
-        if state in (_DEFINED, _PACKED):
-            it.mutate(children(), state == _PACKED)
-        elif state == _OPAQUE:
-            it.mark_opaque()
+        if state in (_LETTERS[DEFINED], _PACKED):
+            transaction.set_body(it, children(), state == _PACKED)
+        elif state == _LETTERS[OPAQUE]:
+            transaction.mark_opaque(it)
         else:
-            ensure(state == _DECLARED, "a struct's state is unknown")
-    for node, (shape, is_complete) in zip(context._distinct, distinct, strict=True):
-        node._fill(shape, children(), is_complete)
+            ensure(state == _LETTERS[DECLARED], "a struct's state is unknown")
+    for node, content in zip(distinct, contents, strict=True):
+        give_body(transaction, node, content, children())
+    if BY_FIELDS in keyings:
+        with_bodies = [node for node in table if body_of(node) is not None]
+        ensure(len(with_bodies) == len(index["bodies"]), "a kind's class has another base now")
+        for node, (at, letter) in zip(with_bodies, index["bodies"], strict=True):
+            body = Body(_STATES[letter], shapes[at], ())
+            ensure(give_body(transaction, node, body, children()), "a type has two bodies")
     ensure(next(words, None) is None, "its graph goes on past the last node")
     for at, field_names in index["fields"]:
         ensure(at >= 0 and type(field_names) is list, "its field names are malformed")
-        named = [(as_name(name), i) for i, name in enumerate(field_names) if name is not None]
-        ensure(len(field_names) == len(structs[at].body), "field names do not fit their struct")
-        ensure(len(dict(named)) == len(named), "two fields have one name")
-        structs[at]._field_names = dict(named) or None
-    return context, nodes[len(structs) + len(distinct) :]
+        transaction.name_fields(structs[at], positions_of(field_names, len(structs[at].body)))
+    return table
+
+
+def _require_class(kind: str) -> None:
+    if not is_defined(kind):
+        raise ArchiveError(
+            f"the archive holds types of the kind {kind!r:.80}, whose class has not been defined; "
+            "import the module that defines it, and load the archive again"
+        )

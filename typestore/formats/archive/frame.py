@@ -12,7 +12,7 @@ from typestore.formats import source
 
 # As in PNG, the high bit and the line ends show at once when a transfer has treated it as text.
 MAGIC = b"\x89TYPES\r\n"
-VERSION = 1
+VERSION = 2
 
 # What is left of the magic once a shell has taken it for text, and saved it as UTF-8 or UTF-16.
 _RECODED = re.compile(
@@ -27,7 +27,7 @@ def is_archive(data: bytes) -> bool:
     return bool(data) and (MAGIC.startswith(data[:6]) or bool(_RECODED.match(data)))
 
 
-def wrap(content: bytes, version: int = VERSION) -> bytes:
+def wrap(content: bytes, version: int) -> bytes:
     covered = _HEADER.pack(MAGIC, version, len(content)) + content
     return covered + xxh3_64_digest(covered)
 

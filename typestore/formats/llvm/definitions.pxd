@@ -1,7 +1,7 @@
 cimport cython
 
-from typestore.core.structs cimport StructType
-from typestore.core.types cimport PointerType
+from typestore.types.structs cimport StructType
+from typestore.types.types cimport PointerType
 from typestore.formats.llvm.lexer cimport LlvmScanner
 from typestore.formats.llvm.skipping cimport skip_entity
 from typestore.formats.llvm.type_reader cimport Body, LlvmVector, TypeReader

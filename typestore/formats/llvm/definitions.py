@@ -6,12 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from typestore.core.containment import contained, describe_cycle
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction
-from typestore.core.traversal import cycles
-from typestore.core.types import PointerType, Type
 from typestore.errors import RedefinitionError
 from typestore.formats.llvm.lexer import LlvmScanner
 from typestore.formats.llvm.skipping import skip_entity
@@ -23,13 +17,20 @@ from typestore.formats.llvm.type_reader import (
     show_name,
 )
 from typestore.formats.source import locate
+from typestore.support.traversal import cycles
+from typestore.types.containment import describe_cycle
+from typestore.types.node import contained
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
+from typestore.types.transaction import StructTransaction
+from typestore.types.types import Type
 
 _NAMED_SPACE = re.compile(r"([AGP])(\d{1,8})|p[eu]*(\d{0,8})\((.+)\):.*", re.ASCII)
 
 
 class DefinitionReader(TypeReader):
     def __init__(
-        self, transaction: Transaction, scanner: LlvmScanner, opaque_pointers: bool
+        self, transaction: StructTransaction, scanner: LlvmScanner, opaque_pointers: bool
     ) -> None:
         self._named_spaces = dict(DEFAULT_ADDRESS_SPACES)
         context = transaction.context
@@ -135,7 +136,6 @@ class DefinitionReader(TypeReader):
 
     def _reaches_cycle(self, roots: Iterable[Type]) -> bool:
         """Whether some type holds itself by value. This is far quicker than to find which."""
-        current = self._transaction.current
         is_finished: dict[Type, bool] = {}
         # None lies above a type whose children are being searched.
         pending: list[Any] = list(roots)
@@ -147,10 +147,8 @@ class DefinitionReader(TypeReader):
                 is_finished[node] = False
                 pending.append(node)
                 pending.append(None)
-                for child in current(node).children:
-                    if isinstance(child, StructType) or (
-                        child.children and not isinstance(child, PointerType)
-                    ):
+                for child in contained(node):
+                    if contained(child):
                         pending.append(child)
             elif not is_finished[node]:
                 return True
@@ -164,12 +162,8 @@ class DefinitionReader(TypeReader):
             for name, struct in self.structs.items()
             if name not in self._declared
         }
-
-        def successors(node: Type) -> tuple[Type, ...]:
-            return contained(self._transaction.current(node))
-
-        for group in cycles(with_body, successors):
+        for group in cycles(with_body, contained):
             if ours := [node for node in group if node in with_body]:
                 last = max(ours, key=with_body.__getitem__)
-                message = describe_cycle(last, group, successors)
+                message = describe_cycle(last, group)
                 raise self.scanner.error_at(with_body[last], message)

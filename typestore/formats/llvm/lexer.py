@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from typestore.core.spelling import MAX_NUMBER, numbered_name
 from typestore.formats.scanner import (
     ANY,
     CLOSERS,
@@ -15,6 +14,7 @@ from typestore.formats.scanner import (
     Scanner,
     repeat,
 )
+from typestore.types.spelling import MAX_NUMBER, numbered_name
 
 STRING = r'"[^"]*+"'
 # As in LLVM 22, a star hides the character after it, so `**/` does not end a comment.

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
-from typestore.core.checks import require
-from typestore.core.collector import without_collections
-from typestore.core.context import Context
-from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction, transact
-from typestore.core.types import Type
 from typestore.formats.llvm.definitions import DefinitionReader
 from typestore.formats.llvm.lexer import LlvmScanner, scan
 from typestore.formats.llvm.type_reader import DEFAULT_ADDRESS_SPACES, TypeReader
 from typestore.formats.source import decode
+from typestore.support.arguments import require
+from typestore.types.context import Context
+from typestore.types.structs import StructType
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import Type
 
 
 class Module:
@@ -64,7 +63,6 @@ def parse_module(ctx: Context, text: str | bytes, *, opaque_pointers: bool = Fal
     return read_module(ctx, scan(decode(text)), opaque_pointers, None)
 
 
-@without_collections
 def read_module(
     ctx: Context,
     scanner: LlvmScanner,
@@ -73,7 +71,7 @@ def read_module(
 ) -> Module:
     """`on_metadata` reads each entity that starts with `!`, which is otherwise passed over."""
 
-    def read(transaction: Transaction) -> Module:
+    def read(transaction: StructTransaction) -> Module:
         reader = DefinitionReader(transaction, scanner, opaque_pointers)
         reader.read(on_metadata)
         return Module(reader)

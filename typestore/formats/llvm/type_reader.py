@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from typestore.core import checks, roles
-from typestore.core.context import Context
-from typestore.core.spelling import spell_name
-from typestore.core.types import PointerType, Type
 from typestore.formats.llvm.lexer import LlvmScanner
 from typestore.formats.nesting import NestedReader
 from typestore.formats.shared_grammar import Array, Fields, Parameters, Target, Vector, check_role
+from typestore.types import checks, roles
+from typestore.types.context import Context
+from typestore.types.spelling import spell_name
+from typestore.types.types import PointerType, Type
 
 DEFAULT_ADDRESS_SPACES = {"A": 0, "G": 0, "P": 0}
 # Each keyword that is a whole type, and the context's attribute for it.

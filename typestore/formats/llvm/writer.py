@@ -4,15 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.containment import refuse_self_holders
-from typestore.core.paths import path_to
-from typestore.core.ropes import MAX_TEXT_LENGTH
-from typestore.core.spelling import Speller, body_pieces, number_of
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import children_of, cycles, postorder
-from typestore.core.types import FunctionType, Type
 from typestore.errors import UnsupportedTypeError
+from typestore.support.arguments import as_integer, require
+from typestore.support.ropes import MAX_TEXT_LENGTH
+from typestore.support.traversal import cycles, postorder
+from typestore.types.checks import as_roots
+from typestore.types.containment import refuse_self_holders
+from typestore.types.llvm_form import (
+    llvm_children,
+    llvm_contained,
+    llvm_form,
+    llvm_struct,
+    refuse_formless,
+)
+from typestore.types.paths import path_to
+from typestore.types.spelling import Speller, body_pieces, number_of
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import FunctionType, Type
 
 
 def format_type(
@@ -20,24 +28,25 @@ def format_type(
 ) -> str:
     """One type. An identified struct is only its name, such as `%Node`."""
     require(t, Type, "the type")
+    t = llvm_form(t)
     return _write([t], [t], opaque_pointers, max_length)
 
 
 def format_body(
-    s: StructType, *, opaque_pointers: bool = False, max_length: int = MAX_TEXT_LENGTH
+    s: Type, *, opaque_pointers: bool = False, max_length: int = MAX_TEXT_LENGTH
 ) -> str:
     """What follows `%name = type`: `{ i8, %Node* }`, `<{ i8 }>` or `opaque`."""
-    require(s, StructType, "the struct")
-    refuse_self_holders([s])
-    return _write(_body(s), [s], opaque_pointers, max_length)
+    struct = llvm_struct(s)
+    refuse_self_holders([struct])
+    return _write(_body(struct), [struct], opaque_pointers, max_length)
 
 
 def format_definitions(
     roots: Iterable[Type], *, opaque_pointers: bool = False, max_length: int = MAX_TEXT_LENGTH
 ) -> str:
     """A `%name = type ...` line for each identified struct that the roots reach."""
-    starts = as_roots(roots, Type)
-    structs = in_definition_order(postorder(starts, children_of))
+    starts = [llvm_form(root) for root in as_roots(roots, Type)]
+    structs = in_definition_order(postorder(starts, llvm_children))
     parts: list[Type | str] = []
     for struct in structs:
         parts += (struct, " = type ", *_body(struct), "\n")
@@ -56,7 +65,7 @@ def needs_opaque_pointers(roots: Iterable[Type]) -> bool:
 
     It wants a struct's body before that struct is a parameter, even behind a typed pointer.
     """
-    reached = list(postorder(roots, children_of))
+    reached = list(postorder(map(llvm_form, roots), llvm_children))
     functions = [node for node in reached if isinstance(node, FunctionType)]
     params = (param for function in functions for param in function.params)
     if any(is_identified(param) and param.is_opaque for param in params):
@@ -67,23 +76,31 @@ def needs_opaque_pointers(roots: Iterable[Type]) -> bool:
 def _prerequisites(node: Type) -> list[Type]:
     """What LLVM must have read before it reads this. Only a parameter's name needs its body."""
     params = node.params if isinstance(node, FunctionType) else ()
-    return [*params, *(child for child in node.children if not is_identified(child))]
+    return [*params, *(child for child in llvm_children(node) if not is_identified(child))]
 
 
 def _body(struct: StructType) -> list[Type | str]:
-    return ["opaque"] if struct.is_opaque else body_pieces(struct.body, struct.is_packed)
+    if struct.is_opaque:
+        return ["opaque"]
+    return body_pieces(llvm_children(struct), struct.is_packed)
 
 
 def _write(
     parts: Sequence[Type | str], roots: list[Type], opaque_pointers: bool, max_length: int
 ) -> str:
+    def spelled_parts(node: Type) -> tuple[Type, ...]:
+        if is_identified(node):
+            return ()
+        return llvm_contained(node) if opaque_pointers else llvm_children(node)
+
+    refuse_formless(roots, [it for it in parts if not isinstance(it, str)], spelled_parts)
     speller = Speller(opaque_pointers, as_integer(max_length, "max_length"))
     rope = speller.rope(parts)
-    for node in speller.spelled:
-        name = (node._name or "") if isinstance(node, StructType) else ""
+    for node in filter(is_identified, speller.spelled):
+        name = node.name or ""
         if "\0" in name and number_of(name) is None:
             raise UnsupportedTypeError(
-                f"{path_to(roots, node, children_of)} has a NUL in its name, which LLVM IR cannot "
-                "spell; write MLIR or an archive"
+                f"{path_to(roots, node, llvm_children)} has a NUL in its name, "
+                "which LLVM IR cannot spell; write MLIR or an archive"
             )
     return str(rope)

@@ -6,14 +6,14 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from typestore.core.context import Context
-from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction, transact
-from typestore.core.types import Type
 from typestore.formats.mlir import lexer
 from typestore.formats.mlir.type_reader import TypeReader, read_type
 from typestore.formats.scanner import MAX_DEPTH, Scanner
 from typestore.formats.source import decode
+from typestore.types.context import Context
+from typestore.types.structs import StructType
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import Type
 
 _HOLDERS = ("!llvm", "!llvm.struct", "!llvm.array", "!llvm.func", "!llvm.target")
 _NAMED_STRUCT = re.compile(r'\s*<\s*"')
@@ -47,7 +47,7 @@ def parse_module(ctx: Context, text: str | bytes) -> Module:
 
 
 class _ModuleReader:
-    def __init__(self, transaction: Transaction, scanner: Scanner) -> None:
+    def __init__(self, transaction: StructTransaction, scanner: Scanner) -> None:
         self._scanner = scanner
         self._aliases: dict[str, Type | None] = {}
         self._defined_at: dict[str, int] = {}

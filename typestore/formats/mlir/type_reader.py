@@ -6,12 +6,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from typestore.core import checks, roles
-from typestore.core.context import Context
-from typestore.core.spelling import quote
-from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction, transact
-from typestore.core.types import TargetType, Type
 from typestore.errors import RedefinitionError
 from typestore.formats.mlir import lexer
 from typestore.formats.mlir.lexer import scan
@@ -26,6 +20,12 @@ from typestore.formats.shared_grammar import (
     Vector,
     check_role,
 )
+from typestore.types import checks, roles
+from typestore.types.context import Context
+from typestore.types.spelling import quote
+from typestore.types.structs import StructType
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import TargetType, Type
 
 _BUILTIN = re.compile(r"index|none|complex|tensor|memref|tuple|[su]i\d+|i0+|tf32|f\d+E\w+")
 _WIDTHS = {f"i{width}": width for width in range(1, 129)}
@@ -63,11 +63,11 @@ class TypeReader(NestedReader):
         self.short_form_allowed = False
         self._aliases = aliases
 
-    def use(self, transaction: Transaction) -> None:
+    def use(self, transaction: StructTransaction) -> None:
         self.transaction = transaction
         self.context = transaction.context
 
-    def read_whole_text(self, transaction: Transaction) -> Type:
+    def read_whole_text(self, transaction: StructTransaction) -> Type:
         self.use(transaction)
         try:
             found: Type = self.read_value()
@@ -185,7 +185,7 @@ class TypeReader(NestedReader):
         scanner.expect(">", "after opaque")
         if known is None:
             transaction.mark_opaque(struct)
-        elif not transaction.current(struct).is_opaque:
+        elif not struct.is_opaque:
             message = f"{_show(name)} has a body, so it cannot be opaque"
             raise lexer.conflict(scanner, first, start, message)
         return struct

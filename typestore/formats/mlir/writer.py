@@ -6,17 +6,19 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from typestore.core.checks import as_integer, as_roots, require
-from typestore.core.containment import contained
-from typestore.core.names import first_free
-from typestore.core.paths import path_to
-from typestore.core.ropes import MAX_TEXT_LENGTH, Rope, join
-from typestore.core.spelling import quote, separated
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import children_of, cycles, postorder
-from typestore.core.types import FloatType, IntegerType, TargetType, Type, VectorType
+from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.mlir.lexer import FLOATS
+from typestore.support.arguments import as_integer, require
+from typestore.support.ropes import MAX_TEXT_LENGTH, Rope, join
+from typestore.support.traversal import cycles, postorder
+from typestore.types.checks import as_roots
+from typestore.types.llvm_form import llvm_children, llvm_contained, llvm_form, refuse_formless
+from typestore.types.names import first_free
+from typestore.types.paths import path_to
+from typestore.types.spelling import quote, separated
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import FloatType, IntegerType, TargetType, Type, VectorType
 
 _FLOAT_NAMES = {keyword: name for name, keyword in FLOATS.items()}
 
@@ -24,6 +26,7 @@ _FLOAT_NAMES = {keyword: name for name, keyword in FLOATS.items()}
 def format_type(t: Type, *, max_length: int = MAX_TEXT_LENGTH) -> str:
     """One type, with each struct in it spelled in full. Pointees are not written."""
     require(t, Type, "the type")
+    t = llvm_form(t)
     return str(_Writer([t], [t], max_length).long_form(t))
 
 
@@ -36,9 +39,9 @@ def module_with(
     roots: Iterable[Type], attributes: Mapping[str, str], max_length: int = MAX_TEXT_LENGTH
 ) -> str:
     """As `format_module`, with more attributes on the module."""
-    starts = as_roots(roots, Type)
-    reached = postorder(starts, children_of)
-    structs = [node for node in postorder(reached, contained) if is_identified(node)]
+    starts = [llvm_form(root) for root in as_roots(roots, Type)]
+    reached = postorder(starts, llvm_children)
+    structs = [node for node in postorder(reached, llvm_contained) if is_identified(node)]
     writer = _Writer(starts, [*structs], max_length)
     aliases: dict[str, None] = {}
     suffixes: dict[str, int] = {}
@@ -66,11 +69,12 @@ class _Writer:
     """
 
     def __init__(self, roots: list[Type], written: list[Type], max_length: int) -> None:
+        refuse_formless(roots, written, llvm_contained)
         self._roots = roots
         self._max_length = as_integer(max_length, "max_length")
         self._cycle_of = {
             node: number
-            for number, group in enumerate(cycles(written, contained))
+            for number, group in enumerate(cycles(written, llvm_contained))
             for node in group
         }
         self._number = {node: int.from_bytes(os.urandom(16)) for node in self._cycle_of}
@@ -94,7 +98,7 @@ class _Writer:
                 if isinstance(piece, str):
                     written.append(piece)
                 elif piece in enclosing and is_identified(piece):
-                    written.append(f"struct<{quote(piece._name or '')}>")
+                    written.append(f"struct<{quote(piece.name or '')}>")
                 elif (key := (piece, self._sum_around(piece, node, around))) in self._texts:
                     written.append(self._texts[key])
                 else:
@@ -121,8 +125,8 @@ class _Writer:
 
     def _pieces(self, node: Type) -> list[Type | str]:
         """One level of the short form, which has no `!llvm.` before it."""
-        children = node.children
-        match node._shape():
+        children = llvm_children(node)
+        match shape_of(node):
             case ("integer", width):
                 return [f"i{width}"]
             case ("float", keyword):
@@ -135,7 +139,7 @@ class _Writer:
                 return [f"array<{count} x ", children[0], ">"]
             case ("vector", count, scalable):
                 if isinstance(children[0], TargetType):
-                    path = path_to(self._roots, node, children_of)
+                    path = path_to(self._roots, node, llvm_children)
                     raise UnsupportedTypeError(
                         f"{path} is a vector of a target type; MLIR has none"
                     )
@@ -151,4 +155,4 @@ class _Writer:
         opening = "struct<" if node.name is None else f"struct<{quote(node.name)}, "
         if node.is_opaque:
             return [opening, "opaque>"]
-        return [opening, "packed (" if node.is_packed else "(", *separated(node.body), ")>"]
+        return [opening, "packed (" if node.is_packed else "(", *separated(children), ")>"]

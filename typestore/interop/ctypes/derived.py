@@ -14,7 +14,7 @@ import weakref
 from functools import cache
 from typing import Any
 
-from typestore.core.context import Context
+from typestore.types.context import Context
 
 # ctypes has no public way to these.
 _INTERNALS = vars(ctypes)

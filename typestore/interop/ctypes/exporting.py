@@ -5,19 +5,29 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-from typestore.core.checks import require
-from typestore.core.memos import Memo, memo_for
-from typestore.core.paths import path_to
-from typestore.core.structs import StructType
-from typestore.core.traversal import children_of, cycles, postorder
-from typestore.core.types import ArrayType, FunctionType, PointerType, Type
+from typestore.engine.memos import Cache, Memo
+from typestore.engine.storage import shape_of
+from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.printable import printable
 from typestore.interop.ctypes.derived import function_class, pointer_class
 from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.measuring import unsized
+from typestore.support.arguments import require
+from typestore.support.traversal import cycles, postorder
+from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, refuse_formless
+from typestore.types.paths import path_to
+from typestore.types.sizedness import unsized
+from typestore.types.structs import StructType, field_names_of
+from typestore.types.types import ArrayType, FunctionType, PointerType, Type
+
+_CLASSES: Cache[Type, Any] = Cache()
+# A refusal is final: the class may be half made, and others may already point at it.
+_REFUSALS: Cache[Type, str] = Cache()
+_UNFOLDED: Cache[Type, tuple[int, int]] = Cache()
+# The types whose classes need no more work.
+_SETTLED: Memo[Type, None] = Memo("ctypes")
 
 
 def to_ctypes(t: Type) -> Any:
@@ -27,33 +37,37 @@ def to_ctypes(t: Type) -> Any:
     can be pointed at, and is completed by a later call.
     """
     require(t, Type, "the type")
-    with t.context._lock:
-        settled = memo_for(t.context, "ctypes")
+    with lock_of(t.context):
+        t = llvm_form(t)
+        settled = _SETTLED.of(t.context)
         if t not in settled:
-            met = postorder([t], lambda node: () if node in settled else node.children)
-            reached = [node for node in met if node not in settled]
-            _Exporter(t, settled).export(reached)
-            settled.keep(dict.fromkeys(reached), children_of)
+
+            def unsettled_children(node: Type) -> tuple[Type, ...]:
+                return () if node in settled else llvm_children(node)
+
+            reached = [node for node in postorder([t], unsettled_children) if node not in settled]
+            refuse_formless([t], reached, unsettled_children)
+            _Exporter(t).export(reached)
+            _SETTLED.keep(t.context, dict.fromkeys(reached), form_depends_on)
         if isinstance(t, StructType) and t.is_opaque:
             raise unsized(t)
-        return t.context._cache("ctypes")[t]
+        return _CLASSES.of(t.context)[t]
 
 
 class _Exporter:
-    def __init__(self, root: Type, settled: Memo) -> None:
+    def __init__(self, root: Type) -> None:
         self._root = root
-        self._settled = settled
+        self._settled = _SETTLED.of(root.context)
         self._layout = DataLayout.host()
-        self._classes: dict[Type, Any] = root.context._cache("ctypes")
-        # A refusal is final: the class may be half made, and others may already point at it.
-        self._refused: dict[Type, str] = root.context._cache("ctypes refusals")
+        self._classes = _CLASSES.of(root.context)
+        self._refused = _REFUSALS.of(root.context)
         self._untyped: set[Type] = set()
 
     def export(self, reached: list[Type]) -> None:
         # ctypes can point at an incomplete struct, but not at an array of one.
         for group in list(cycles(reached, self._unsettled_needs)):
             self._untyped.update(node for node in group if isinstance(node, PointerType))
-        unfolding = Unfolding("ctypes", self._root.context._cache("ctypes unfolding"))
+        unfolding = Unfolding("ctypes", _UNFOLDED.of(self._root.context))
         ordered = list(postorder(reached, self._unsettled_needs))
         for node in ordered:
             if isinstance(node, StructType | ArrayType) and node.children:
@@ -80,7 +94,7 @@ class _Exporter:
                         str(error) if type(error) is ValueError else f"says: {error}"
                     )
             if node in self._refused:
-                path = path_to([self._root], node, children_of)
+                path = path_to([self._root], node, llvm_children)
                 raise UnsupportedTypeError(f"cannot convert {path}: ctypes {self._refused[node]}")
 
     def _unsettled_needs(self, node: Type) -> list[Type]:
@@ -91,7 +105,9 @@ class _Exporter:
             return []
         may_be_incomplete = isinstance(node, PointerType | FunctionType)
         return [
-            it for it in node.children if not (may_be_incomplete and isinstance(it, StructType))
+            it
+            for it in llvm_children(node)
+            if not (may_be_incomplete and isinstance(it, StructType))
         ]
 
     def _convert(self, node: Type) -> None:
@@ -121,9 +137,9 @@ class _Exporter:
                 raise ValueError("has no variadic function types")
             result, *params = [classes[child] for child in node.children]
             return function_class(node.context, result, tuple(params))
-        if node._shape() not in BY_SHAPE:
+        if shape_of(node) not in BY_SHAPE:
             raise ValueError("has no such type")
-        return BY_SHAPE[node._shape()]
+        return BY_SHAPE[shape_of(node)]
 
     def _complete(self, struct: StructType) -> None:
         made = self._classes[struct]
@@ -133,7 +149,9 @@ class _Exporter:
                 raise ValueError(f"keeps names such as {name!r} for itself")
         if struct.is_packed:
             made._pack_, made._layout_ = 1, "ms"
-        made._fields_ = [(n, self._classes[it]) for n, it in zip(names, struct.body, strict=True)]
+        made._fields_ = [
+            (n, self._classes[it]) for n, it in zip(names, llvm_children(struct), strict=True)
+        ]
         offsets = tuple([getattr(made, name).offset for name in names])
         wanted = self._layout.struct_layout(struct).offsets
         if offsets != wanted:
@@ -143,7 +161,9 @@ class _Exporter:
     def _add_new_names(self, struct: StructType) -> None:
         """`_fields_` is final, so a name that a field has got since is a second way to it."""
         made = self._classes[struct]
-        for name, index in (struct._field_names or {}).items():
+        if [it for _, it in made._fields_] != [self._classes[it] for it in llvm_children(struct)]:
+            raise ValueError("cannot change a class, and a field has been lowered anew since")
+        for name, index in (field_names_of(struct) or {}).items():
             if not hasattr(made, name):
                 setattr(made, name, getattr(made, made._fields_[index][0]))
 

@@ -6,18 +6,19 @@ import ctypes
 import sys
 from typing import Any
 
-from typestore.core.checks import require
-from typestore.core.context import Context
-from typestore.core.structs import StructType
-from typestore.core.transaction import transact
-from typestore.core.traversal import postorder
-from typestore.core.types import PointerType, Type
 from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
 from typestore.interop.ctypes.derived import FUNCTION, POINTER
 from typestore.interop.ctypes.scalars import LONG_DOUBLE, Int128
 from typestore.interop.records import given_names, packing_for
 from typestore.layout.data_layout import DataLayout
+from typestore.support.arguments import require
+from typestore.support.traversal import postorder
+from typestore.types.context import Context
+from typestore.types.primitives import keyword_types
+from typestore.types.structs import StructType
+from typestore.types.transaction import transact
+from typestore.types.types import PointerType, Type
 
 _SIMPLE = vars(ctypes)["_SimpleCData"]
 _DATA = _SIMPLE.__mro__[1]
@@ -87,7 +88,7 @@ class _Importer:
             if vars(base).get(_FOREIGN_ORDER) is base is not getattr(base, _NATIVE_ORDER):
                 raise _refusal(c_type, "has a foreign byte order, which no LLVM type can say")
         if code in _FLOATS:
-            return scratch._floats[_FLOATS[code]]
+            return keyword_types(scratch)[_FLOATS[code]]
         if code in "PO":
             return scratch.ptr
         if code in "zZ":

@@ -8,17 +8,19 @@ from typing import Any
 
 from llvmlite import ir
 
-from typestore.core.checks import require, show_int
-from typestore.core.fields import Field
-from typestore.core.roles import POINTEE
-from typestore.core.spelling import brief
-from typestore.core.structs import StructType
-from typestore.core.types import Type
+from typestore.engine.storage import roles_of
 from typestore.errors import InvalidIndexError
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
 from typestore.layout.indexing import Step, steps
-from typestore.layout.measuring import unsized
+from typestore.support.arguments import require, show_int
+from typestore.types.fields import Field
+from typestore.types.llvm_form import llvm_form
+from typestore.types.roles import POINTEE
+from typestore.types.sizedness import unsized
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
+from typestore.types.types import Type
 
 _VECTORS = (ir.VectorType, ScalableVectorType)
 
@@ -48,7 +50,7 @@ def gep(
     path = list(steps(source, [_as_index(index, at) for at, index in enumerate(given)]))
     if not source.is_sized and not any(step.draft for step in path):
         raise unsized(source)
-    if isinstance(source, StructType) and source.is_scalable:
+    if isinstance(llvm_form(source), StructType) and source.is_scalable:
         raise InvalidIndexError(
             f"getelementptr cannot go into {brief(source)}, a struct of scalable vectors; "
             "load it and use extractvalue"
@@ -58,7 +60,7 @@ def gep(
 
     llvmlite_context = ir_builder.module.context
     source_type = to_llvmlite(source, llvmlite_context)
-    selected = path[-1].inner
+    selected = llvm_form(path[-1].inner)
     pointee = to_llvmlite(selected, llvmlite_context)
     for step in path:
         if step.draft is not None and step.outer is not None:
@@ -66,7 +68,7 @@ def gep(
             step.draft.when_finished[llvmlite_context] = complete
     address = ir_builder.gep(pointer, operands, inbounds, name, source_etype=source_type)
     # llvmlite would leave it the type of the base pointer, and a load would read the whole struct.
-    address.type = pointer_to(pointee, base.addrspace, bool(selected._roles & POINTEE))
+    address.type = pointer_to(pointee, base.addrspace, bool(roles_of(selected) & POINTEE))
     if vector is not None:
         address.type = type(vector)(address.type, vector.count)
     return address

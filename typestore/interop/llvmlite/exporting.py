@@ -7,16 +7,10 @@ from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
-from typestore.core.checks import require
-from typestore.core.containment import refuse_self_holders
-from typestore.core.context import Context
-from typestore.core.memos import Memo
-from typestore.core.paths import path_to
-from typestore.core.spelling import Speller, brief, brief_body, number_of, spell_name
-from typestore.core.states import StructState
-from typestore.core.structs import StructType, is_identified
-from typestore.core.traversal import children_of, postorder
-from typestore.core.types import FunctionType, Type
+from typestore.engine.memos import Memo
+from typestore.engine.states import StructState
+from typestore.engine.storage import shape_of
+from typestore.engine.uniquer import lock_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.importing import LEAVES, Importer
 from typestore.interop.llvmlite.missing import (
@@ -26,8 +20,18 @@ from typestore.interop.llvmlite.missing import (
     pointer_to,
     printed_as,
 )
+from typestore.support.arguments import require
+from typestore.support.traversal import postorder
+from typestore.types.containment import refuse_self_holders
+from typestore.types.context import Context
+from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, refuse_formless
+from typestore.types.paths import path_to
+from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import FunctionType, Type
 
 _LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
+_STAMPS: Memo[Type, object] = Memo("llvmlite")
 
 
 def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
@@ -38,12 +42,18 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
     """
     require(t, Type, "the type")
     require(llvmlite_context, ir.Context, "the llvmlite context")
-    with t.context._lock:
-        settled = _exported(t.context, llvmlite_context)
-        if t in settled:
-            return settled[t]
-        reached = list(postorder([t], lambda node: () if node in settled else node.children))
-        made = {node: settled[node] for node in reached if node in settled}
+    with lock_of(t.context):
+        t = llvm_form(t)
+        exported = _Exported(t.context, llvmlite_context)
+        if t in exported:
+            return exported[t]
+
+        def unexported_children(node: Type) -> tuple[Type, ...]:
+            return () if node in exported else llvm_children(node)
+
+        reached = list(postorder([t], unexported_children))
+        refuse_formless([t], reached, unexported_children)
+        made = {node: exported[node] for node in reached if node in exported}
         structs = [node for node in reached if is_identified(node) and node not in made]
         refuse_self_holders(structs)
         for struct in structs:
@@ -57,17 +67,33 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
         _refuse_clashes(structs, made)
         for struct in structs:
             _register(struct, made, llvmlite_context)
-        settled.keep(made, children_of)
+        exported.update(made)
     return made[t]
 
 
-def _exported(context: Context, llvmlite_context: Any) -> Memo:
-    """The key is weak, as llvmlite has a global context, which would keep ours alive."""
-    memos: WeakKeyDictionary[Context, Memo]
-    memos = vars(llvmlite_context).setdefault("_typestore_memos", WeakKeyDictionary())
-    memo: Memo = memos.setdefault(context, Memo(context))
-    memo.refresh(context)
-    return memo
+class _Exported:
+    """The types that one llvmlite context has got, and that have not changed since.
+
+    llvmlite has a global context, which must not keep ours alive. So it holds the `id` of each
+    type and a stamp. Our context drops a type's stamp when a new body makes it out of date.
+    """
+
+    def __init__(self, context: Context, llvmlite_context: Any) -> None:
+        by_context: WeakKeyDictionary[Context, dict[int, tuple[object, Any]]]
+        by_context = vars(llvmlite_context).setdefault("_typestore_types", WeakKeyDictionary())
+        self._context = context
+        self._stamps = _STAMPS.of(context)
+        self._types = by_context.setdefault(context, {})
+
+    def __contains__(self, node: Type) -> bool:
+        return id(node) in self._types and self._types[id(node)][0] is self._stamps.get(node)
+
+    def __getitem__(self, node: Type) -> Any:
+        return self._types[id(node)][1]
+
+    def update(self, made: dict[Type, Any]) -> None:
+        _STAMPS.keep(self._context, dict.fromkeys(made, object()), form_depends_on)
+        self._types.update({id(node): (self._stamps[node], it) for node, it in made.items()})
 
 
 def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
@@ -75,14 +101,14 @@ def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
     if name in llvmlite_context.identified_types:
         return llvmlite_context.identified_types[name]
     if not name or ("\0" in name and number_of(name) is None):
-        path = path_to([root], struct, children_of)
+        path = path_to([root], struct, llvm_children)
         raise UnsupportedTypeError(f"{path} has a name that llvmlite cannot hold; rename it")
     named = ir.IdentifiedStructType(llvmlite_context, name)
     return named if name.isprintable() else printed_as(named, spell_name(name))
 
 
 def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
-    shape = node._shape()
+    shape = shape_of(node)
     match shape:
         case ("integer", width):
             return ir.IntType(width)
@@ -121,7 +147,7 @@ def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:
     importer = Importer(scratch, scratch.identified)
     for struct in contested:
         theirs, packed = importer.convert(made[struct].elements), made[struct].packed
-        ours = importer.convert([made[field] for field in struct.body])
+        ours = importer.convert([made[field] for field in llvm_children(struct)])
         if struct.is_opaque or (theirs, packed) != (ours, struct.is_packed):
             body = "opaque" if struct.is_opaque else brief_body(struct.body, struct.is_packed)
             raise RedefinitionError(
@@ -137,4 +163,4 @@ def _register(struct: StructType, made: dict[Type, Any], llvmlite_context: Any) 
         llvmlite_context.identified_types[named.name] = named
     if named.elements is None and not struct.is_opaque:
         named.packed = struct.is_packed
-        named.set_body(*[made[field] for field in struct.body])
+        named.set_body(*[made[field] for field in llvm_children(struct)])

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
-from typestore.core.checks import as_name, require
-from typestore.core.context import Context
-from typestore.core.roles import POINTEE
-from typestore.core.shapes import rebuild
-from typestore.core.structs import StructType
-from typestore.core.transaction import Transaction, transact
-from typestore.core.traversal import postorder
-from typestore.core.types import Type
+from typestore.engine.registry import rebuild
+from typestore.engine.storage import roles_of
 from typestore.errors import UnsupportedTypeError
 from typestore.interop.llvmlite.missing import OtherType
+from typestore.support.arguments import as_name, require
+from typestore.support.traversal import postorder
+from typestore.types.context import Context
+from typestore.types.roles import POINTEE
+from typestore.types.structs import StructType
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import Type
 
 if TYPE_CHECKING:
-    from typestore.core.nodes import Shape
+    from typestore.engine.storage import Shape
 
 LEAVES = {
     ir.HalfType: ("float", "half"),
@@ -35,7 +36,7 @@ def from_llvmlite(ctx: Context, ir_type: Any) -> Type:
     """The type of an `llvmlite.ir.Type`. A body that conflicts with the context's is an error."""
     require(ir_type, ir.Type, "the llvmlite type")
 
-    def plan(transaction: Transaction) -> Type:
+    def plan(transaction: StructTransaction) -> Type:
         importer = Importer(ctx, transaction.identified)
         (root,) = importer.convert([ir_type])
         for named in importer.named:
@@ -80,7 +81,7 @@ class Importer:
         shape, parts = _describe(ir_type)
         children = [self._types[id(part)] for part in parts]
         if shape[0] == "pointer":
-            children = [child for child in children if child._roles & POINTEE]
+            children = [child for child in children if roles_of(child) & POINTEE]
         made: Type = rebuild(self._context, shape, children)
         return made
 

@@ -9,8 +9,8 @@ from llvmlite import ir
 from typestore.interop.llvmlite.floats import INTRINSIC_NAMES, format_float
 
 if TYPE_CHECKING:
-    from typestore.core.nodes import Shape
-    from typestore.core.ropes import Rope
+    from typestore.engine.storage import Shape
+    from typestore.support.ropes import Rope
 
 
 class OtherType(ir.Type):  # type: ignore[misc]  # llvmlite has no annotations
@@ -64,7 +64,7 @@ class ScalableVectorType(OtherType):
 
 def printed_as(ir_type: Any, text: str) -> Any:
     """The same object, of llvmlite's own class, but printed as LLVM 22 needs it."""
-    ir_type._to_string = text.__str__
+    ir_type._to_string = text.__str__  # noqa: SLF001  # llvmlite has no public way.
     return ir_type
 
 

@@ -1,0 +1,1 @@
+"""The uniquer, which knows no kind of type. Start with `storage.py` and `uniquer.py`."""

@@ -1,0 +1,19 @@
+cimport cython
+
+cdef int DECLARED, PENDING
+
+cdef class Storage:
+    cdef public object _context, _label
+    cdef public tuple _children
+    cdef public unsigned char _flag, _keying, _state, _roles
+    cdef public unsigned int _depth
+    cdef object __weakref__
+
+@cython.locals(node=Storage)
+cpdef Storage new_node(type kind, context, int keying, label, bint flag, tuple children, int roles)
+
+cpdef int state_of(Storage node) except -1
+cpdef int keying_of(Storage node) except -1
+cpdef int roles_of(Storage node) except -1
+cpdef tuple shape_of(Storage node)
+cpdef tuple key_children(Storage node)

@@ -1,0 +1,31 @@
+cimport cython
+from cpython.object cimport PyObject
+from libc.stdint cimport uint64_t
+
+from typestore.engine.storage cimport Storage
+
+cdef struct Index:
+    size_t mask, used
+    Index* replaced
+    uint64_t* slots
+
+cdef enum:
+    INDEX_COUNT = 16
+
+@cython.final
+cdef class Table:
+    cdef list _nodes
+    cdef Py_ssize_t _dropped
+    cdef void* _kinds[INDEX_COUNT]
+    cdef Index* _indexes[INDEX_COUNT]
+
+    cpdef find(self, kind, label, bint flag, children)
+    cpdef find_headed(self, kind, label, bint flag, first, rest)
+    cpdef add(self, Storage node)
+    cpdef Py_ssize_t mark(self)
+
+    cdef _find(self, kind, label, bint flag, PyObject* first, rest)
+    cdef _probe(self, Index* index, uint64_t hash, kind, label, bint flag, PyObject* first, rest)
+    cdef int _number_of(self, kind) noexcept
+    cdef Index* _index_with_room(self, kind) except NULL
+    cdef void _unindex(self, Storage node, size_t position)

@@ -1,0 +1,73 @@
+"""The nodes that are keyed by their content, in the order in which they were made.
+
+A child exists before its parent, so that order lists children first. This file is the pure
+build's table. The compiled build uses `table.pyx`, which has the same methods.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from typestore.engine.storage import Storage
+
+# Whether the code keeps the GIL from one statement to the next. Interpreted code does not.
+KEEPS_THE_GIL = False
+
+
+class Table:
+    """Any thread may call any method, with no lock. `drop` is for one thread at a time."""
+
+    __slots__ = ("_nodes",)
+
+    def __init__(self) -> None:
+        self._nodes: dict[object, Any] = {}
+
+    def find(self, kind: type, label: object, flag: bool, children: Sequence[Any]) -> Any:
+        """The node with this key, or None. The children are a tuple or a list, of anything."""
+        try:
+            return self._nodes.get((kind, label, flag, *children))
+        except TypeError:
+            # What cannot be hashed is no node. The checks that follow a miss will say where it is.
+            return None
+
+    def find_headed(
+        self, kind: type, label: object, flag: bool, first: object, rest: Sequence[Any]
+    ) -> Any:
+        """As `find`, with the first child given apart from the rest."""
+        return self.find(kind, label, flag, (first, *rest))
+
+    def add(self, node: Storage) -> Any:
+        """Returns the node, or the one with its key that got there first."""
+        return self._nodes.setdefault(_key(node), node)
+
+    def append(self, node: Storage) -> None:
+        """Puts a node in the order that `find` is not to find, since it is keyed elsewhere."""
+        self._nodes[node] = node
+
+    def drop(self, doomed: set[Storage], mark: int) -> None:
+        """Takes out those of these nodes that come after the mark."""
+        for node in self.since(mark):
+            if node in doomed and self._nodes.pop(node, None) is None:
+                del self._nodes[_key(node)]
+
+    def mark(self) -> int:
+        """The present end of the order."""
+        return len(self._nodes)
+
+    def since(self, mark: int) -> list[Any]:
+        """The nodes after a mark, in order, at a cost that ignores those before it."""
+        try:
+            newest = reversed(self._nodes.values())
+            return list(islice(newest, len(self._nodes) - mark))[::-1]
+        except RuntimeError:
+            # Another thread added a node meanwhile. Nothing can come between the steps of a copy.
+            return list(self._nodes.copy().values())[mark:]
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+
+def _key(node: Storage) -> tuple[object, ...]:
+    return (type(node), node._label, node._flag, *node._children)

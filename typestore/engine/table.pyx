@@ -1,0 +1,238 @@
+# cython: boundscheck=False, wraparound=False, nonecheck=False
+"""The compiled build's table. `table.py` says what each method does.
+
+The nodes are in a list, in the order of their making. Each kind has its own index, so that the
+index stays small enough for the cache. An index is an array of slots, probed linearly. A slot
+holds 32 bits of the key's hash and the node's position in the list, so to grow an index touches
+no node. A lookup reads its tuple or list in place, and allocates nothing.
+
+Nothing here runs Python code or starts the collector between a probe and a store: labels are
+None, integers, strings and tuples of those. So under the GIL each method is atomic. Without the
+GIL, writers take the table's own lock, and readers take none. A reader that races with a writer
+may miss a node. It then calls `add`, which probes again under the lock.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
+from libc.stdint cimport uint32_t, uint64_t
+
+from typestore.engine.storage cimport Storage
+
+cdef extern from "Python.h":
+    """
+    #ifdef Py_GIL_DISABLED
+      #define HAS_GIL 0
+      #define load_slot(slot) _Py_atomic_load_uint64_acquire(slot)
+      #define store_slot(slot, value) _Py_atomic_store_uint64_release(slot, value)
+      #define load_pointer(place) _Py_atomic_load_ptr_acquire(place)
+      #define store_pointer(place, value) _Py_atomic_store_ptr_release(place, value)
+      #define item_of(list, position) PyList_GetItemRef(list, position)
+    #else
+      #define HAS_GIL 1
+      #define load_slot(slot) (*(slot))
+      #define store_slot(slot, value) (*(slot) = (value))
+      #define load_pointer(place) (*(void**)(place))
+      #define store_pointer(place, value) (*(void**)(place) = (value))
+      #define item_of(list, position) Py_NewRef(PyList_GET_ITEM(list, position))
+    #endif
+    """
+    const bint HAS_GIL
+    uint64_t load_slot(uint64_t*)
+    void store_slot(uint64_t*, uint64_t)
+    void* load_pointer(void*)
+    void store_pointer(void*, void*)
+    object item_of(list, Py_ssize_t)
+    PyObject** PySequence_Fast_ITEMS(PyObject*)
+    Py_ssize_t PySequence_Fast_GET_SIZE(PyObject*)
+
+import sys
+
+KEEPS_THE_GIL = bool(HAS_GIL) and sys.implementation.name == "cpython"
+
+
+cdef inline uint64_t mix(uint64_t hash, uint64_t word) noexcept:
+    return (hash ^ hash >> 29 ^ word) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t hash_of(label, bint flag, PyObject* first, PyObject* rest) except? 0:
+    """32 bits. The children count by their addresses, so they are not read."""
+    cdef uint64_t result = flag if label is None else mix(flag, <uint64_t>hash(label))
+    cdef PyObject** items = PySequence_Fast_ITEMS(rest)
+    cdef Py_ssize_t at
+    if first != NULL:
+        result = mix(result, <size_t>first)
+    for at in range(PySequence_Fast_GET_SIZE(rest)):
+        result = mix(result, <size_t>items[at])
+    return mix(result, 0) >> 32
+
+
+cdef inline bint has_children(Storage node, PyObject* first, PyObject* rest) noexcept:
+    cdef PyObject** theirs = PySequence_Fast_ITEMS(<PyObject*>node._children)
+    cdef PyObject** ours = PySequence_Fast_ITEMS(rest)
+    cdef Py_ssize_t at, count = PySequence_Fast_GET_SIZE(rest), skipped = first != NULL
+    if PySequence_Fast_GET_SIZE(<PyObject*>node._children) != skipped + count:
+        return False
+    for at in range(count):
+        if theirs[skipped + at] != ours[at]:
+            return False
+    return not skipped or theirs[0] == first
+
+
+cdef inline void put(Index* index, uint64_t slot) noexcept:
+    cdef size_t at = (slot >> 32) & index.mask
+    while index.slots[at]:
+        at = (at + 1) & index.mask
+    store_slot(&index.slots[at], slot)
+    index.used += 1
+
+
+cdef void free_index(Index* index) noexcept:
+    if index != NULL:
+        free_index(index.replaced)
+        PyMem_Free(index)
+
+
+@cython.final
+cdef class Table:
+    def __cinit__(self):
+        self._nodes = []
+
+    def __dealloc__(self):
+        for number in range(INDEX_COUNT):
+            free_index(self._indexes[number])
+
+    cpdef find(self, kind, label, bint flag, children):
+        return self._find(kind, label, flag, NULL, children)
+
+    cpdef find_headed(self, kind, label, bint flag, first, rest):
+        return self._find(kind, label, flag, <PyObject*>first, rest)
+
+    cpdef add(self, Storage node):
+        cdef Index* index
+        cdef uint64_t hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
+        with cython.critical_section(self, self._nodes):
+            index = self._index_with_room(type(node))
+            found = self._probe(
+                index, hash, type(node), node._label, node._flag, NULL, node._children
+            )
+            if found is not None:
+                return found
+            if <uint64_t>len(self._nodes) >= 0xFFFFFFFFULL:
+                raise MemoryError("a context holds fewer than 2**32 nodes")
+            self._nodes.append(node)
+            put(index, hash << 32 | <uint64_t>len(self._nodes))
+        return node
+
+    def append(self, Storage node):
+        with cython.critical_section(self, self._nodes):
+            self._nodes.append(node)
+
+    def drop(self, set doomed, Py_ssize_t mark):
+        cdef Py_ssize_t position
+        for position in range(mark, len(self._nodes)):
+            node = item_of(self._nodes, position)
+            if node in doomed:
+                with cython.critical_section(self, self._nodes):
+                    self._unindex(node, position)
+                    # The positions of the later nodes stand in slots, so a gap is left.
+                    self._nodes[position] = None
+                    self._dropped += 1
+
+    cpdef Py_ssize_t mark(self):
+        return len(self._nodes)
+
+    def since(self, Py_ssize_t mark):
+        nodes = self._nodes.__getitem__(slice(mark, None))
+        return [node for node in nodes if node is not None] if self._dropped else nodes
+
+    def __len__(self):
+        return len(self._nodes) - self._dropped
+
+    cdef inline _find(self, kind, label, bint flag, PyObject* first, rest):
+        cdef Index* index = <Index*>load_pointer(&self._indexes[self._number_of(kind)])
+        if type(rest) is not tuple and type(rest) is not list:
+            raise TypeError("the children must be a tuple or a list")
+        if index == NULL:
+            return None
+        if HAS_GIL or type(rest) is tuple:
+            return self._probe(
+                index, hash_of(label, flag, first, <PyObject*>rest), kind, label, flag, first, rest
+            )
+        with cython.critical_section(rest):
+            return self._probe(
+                index, hash_of(label, flag, first, <PyObject*>rest), kind, label, flag, first, rest
+            )
+
+    cdef inline _probe(
+        self, Index* index, uint64_t hash, kind, label, bint flag, PyObject* first, rest
+    ):
+        cdef size_t at = hash & index.mask
+        cdef uint64_t slot = load_slot(&index.slots[at])
+        while slot:
+            if slot >> 32 == hash:
+                found = item_of(self._nodes, <uint32_t>slot - 1)
+                if (
+                    type(found) is kind
+                    and (<Storage>found)._flag == flag
+                    and has_children(<Storage>found, first, <PyObject*>rest)
+                    and (
+                        (<Storage>found)._label is label
+                        or PyObject_RichCompareBool((<Storage>found)._label, label, Py_EQ)
+                    )
+                ):
+                    return found
+            at = (at + 1) & index.mask
+            slot = load_slot(&index.slots[at])
+        return None
+
+    cdef inline int _number_of(self, kind) noexcept:
+        """The kind's index, or the first that is free. All kinds past the last share that one."""
+        cdef int number = 0
+        cdef void* other = load_pointer(&self._kinds[0])
+        while other != <void*>kind and other != NULL and number < INDEX_COUNT - 1:
+            number += 1
+            other = load_pointer(&self._kinds[number])
+        return number
+
+    cdef inline Index* _index_with_room(self, kind) except NULL:
+        cdef int number = self._number_of(kind)
+        cdef Index* old = self._indexes[number]
+        if old != NULL and old.used * 3 < old.mask * 2:
+            return old
+        cdef size_t at, size = 16 if old == NULL else 2 * (old.mask + 1)
+        cdef Index* new = <Index*>PyMem_Calloc(1, sizeof(Index) + size * sizeof(uint64_t))
+        if new == NULL:
+            raise MemoryError
+        new.mask, new.slots = size - 1, <uint64_t*>(new + 1)
+        for at in range(0 if old == NULL else old.mask + 1):
+            if old.slots[at]:
+                put(new, old.slots[at])
+        if HAS_GIL:
+            PyMem_Free(old)
+        else:
+            new.replaced = old  # A reader may still be probing it.
+        store_pointer(&self._indexes[number], new)
+        store_pointer(&self._kinds[number], <void*>kind)
+        return new
+
+    cdef void _unindex(self, Storage node, size_t position):
+        """Empties the node's slot, and moves back the later slots that probed past it."""
+        cdef Index* index = self._indexes[self._number_of(type(node))]
+        if index == NULL or node._keying:
+            return
+        cdef uint64_t hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
+        cdef size_t home, gap = hash & index.mask, at
+        while index.slots[gap] != hash << 32 | (position + 1):
+            if not index.slots[gap]:
+                return
+            gap = (gap + 1) & index.mask
+        at = (gap + 1) & index.mask
+        while index.slots[at]:
+            home = (index.slots[at] >> 32) & index.mask
+            if (at - home) & index.mask >= (at - gap) & index.mask:
+                store_slot(&index.slots[gap], index.slots[at])
+                gap = at
+            at = (at + 1) & index.mask
+        store_slot(&index.slots[gap], 0)
+        index.used -= 1

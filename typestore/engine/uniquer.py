@@ -1,0 +1,138 @@
+"""The engine's two operations: get the node with this key, and store this body once.
+
+**The invariant.** Within a context, two nodes with the same key are the same object. Children
+are uniqued before their parents, so a key needs only the *identities* of the children: to hash
+or compare it never looks further down, however large the type. So equality is `is`, a hash is an
+address, and a type of a billion leaves takes a few dozen objects.
+
+**Keys and cycles.** Most nodes are keyed by all of their content, and live in `_table`. Such a
+key cannot describe a cycle, since a child must exist before its parent. The other nodes live in
+`_families`, and get their body after they are made. Every cycle runs through such a body.
+
+**A hit does no work.** A maker looks its key up first, and checks its arguments only on a miss:
+whatever is in a table was valid when it went in.
+
+**Threads.** Lookups take no lock. Threads that miss on one key each build a candidate, and the
+table lets exactly one in. Families and bodies change under `_lock`, because a read or a link must
+be able to plan many such changes and then make them all (see `transaction.py`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+from typestore.engine.locking import Lock, new_lock
+from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
+from typestore.engine.storage import Storage, new_node
+from typestore.engine.table import Table
+from typestore.support.traversal import postorder
+
+
+class Uniquer:
+    """Owns nodes. It knows how to keep them unique, and nothing of what they mean."""
+
+    __slots__ = (
+        *("__weakref__", "_table", "_families", "_named", "_lock", "_transaction"),
+        *("_caches", "_memos", "_dependents"),
+    )
+
+    def __init__(self) -> None:
+        if getattr(self, "_table", None) is not None:
+            raise TypeError("a context is set up once; make a new one instead")
+        self._table = Table()
+        self._named: dict[str, Any] = {}
+        # A family maps keys to nodes. A class that is keyed BY_FIELDS has a family of its own.
+        self._families: dict[object, dict[Any, Any]] = {BY_NAME: self._named, BY_IDENTITY: {}}
+        self._lock = new_lock()
+        self._transaction: Any = None
+        # See `memos.py`.
+        self._caches: dict[object, dict[Any, Any]] = {}
+        self._memos: list[dict[Any, Any]] = []
+        self._dependents: dict[Storage, list[Storage]] = {}
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def find(owner: Uniquer, kind: type, label: object, flag: bool, children: Any) -> Any:
+    """The node with this content, or None."""
+    return owner._table.find(kind, label, flag, children)
+
+
+def add(owner: Uniquer, kind: type, label: object, flag: bool, children: Any, roles: int) -> Any:
+    """The node with this content, which `find` has missed and the kind has checked."""
+    node = new_node(kind, owner, BY_CONTENT, label, flag, children, roles)
+    node._state = DEFINED
+    return owner._table.add(node)
+
+
+def find_like(owner: Uniquer, node: Storage, children: Any) -> Any:
+    """The node that has the content of one from any context, but these children; or None."""
+    return owner._table.find(type(node), node._label, bool(node._flag), children)
+
+
+def get_like(owner: Uniquer, node: Storage, children: Any) -> Any:
+    """As `find_like`, but made if it is new. The children must have the roles of the old ones."""
+    found = find_like(owner, node, children)
+    if found is None:
+        return add(owner, type(node), node._label, bool(node._flag), tuple(children), node._roles)
+    return found
+
+
+def store_body(node: Storage, state: int, label: object, flag: bool, children: Any) -> None:
+    """Stores a body, unless the node has one. Every kind's bodies are stored here."""
+    owner = node._context
+    # A loop, since a signal handler may ask about the node while its answers are being dropped.
+    while node._state == DECLARED and node in owner._dependents:
+        forget(owner, (node,))
+    if node._state == DECLARED:
+        # One statement, so that no interrupt falls between the stores. The state goes last.
+        node._label, node._flag, node._children, node._state = label, flag, children, state
+
+
+def forget(owner: Uniquer, changed: Iterable[Storage]) -> None:
+    """Drops each memo's answers about these nodes, and all answers that depend on those."""
+    dependents = owner._dependents
+    outdated = list(postorder(changed, lambda node: dependents.get(node, ())))
+    for table in (*owner._memos, dependents):
+        for node in outdated:
+            table.pop(node, None)
+
+
+def on_failure(owner: Uniquer, undo: Callable[[], object]) -> None:
+    """Has `undo` called if the open transaction fails. The caller holds the lock."""
+    if owner._transaction is not None:
+        owner._transaction.undo.append(undo)
+
+
+def lock_of(owner: Uniquer) -> Lock:
+    """While a thread holds this, no other can add a name or set a body."""
+    return owner._lock
+
+
+def family_of(owner: Uniquer, family: object) -> dict[Any, Any]:
+    """The published nodes of a family by their keys, oldest first. Only for reading."""
+    return owner._families.get(family, {})
+
+
+def has_user_kinds(owner: Uniquer) -> bool:
+    """False if no node has ever been keyed BY_FIELDS. Then nothing needs to be lowered."""
+    return len(owner._families) > 2
+
+
+def user_kinds(owner: Uniquer) -> list[type]:
+    return [
+        kind
+        for kind, members in list(owner._families.items())
+        if isinstance(kind, type) and members
+    ]
+
+
+def all_nodes(owner: Uniquer) -> list[Any]:
+    with owner._lock:
+        keyed = [*owner._named.values(), *owner._families[BY_IDENTITY]]
+        return keyed + owner._table.since(0)

@@ -1,0 +1,8 @@
+cimport cython
+
+cpdef as_integer(value, what)
+cpdef check_range(value, what, lowest, highest)
+cpdef require(value, expected, what)
+
+@cython.locals(plain=str)
+cpdef str as_name(name)

@@ -1,0 +1,62 @@
+"""Checks of the plain arguments of a call: integers, names and classes."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any
+
+from typestore.errors import InvalidTypeError
+
+
+def as_integer(value: Any, what: str) -> int:
+    """A plain int. `True` and `32.0` are refused, though as keys they would equal 1 and 32."""
+    if type(value) is int:
+        return value
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{what} must be an int, not {type(value).__name__}")
+    return int(index(value))
+
+
+def check_range(value: int, what: str, lowest: int, highest: int) -> None:
+    if not lowest <= value <= highest:
+        raise InvalidTypeError(f"{what} must be from {lowest} to {highest}, not {show_int(value)}")
+
+
+def show_int(value: int) -> str:
+    """An integer for a message, however large."""
+    return str(value) if value.bit_length() <= 128 else f"a number of {value.bit_length()} bits"
+
+
+def as_name(name: object) -> str:
+    """A plain str that stands for exactly one string of bytes."""
+    if type(name) is str:
+        plain = name
+        if plain.isascii():
+            return plain
+    if not isinstance(name, str):
+        raise TypeError(f"a name must be a str, not {type(name).__name__}")
+    try:
+        decoded = name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        decoded = ""
+    if decoded != name:
+        raise InvalidTypeError(
+            f"the name {name[:80]!a} is not what any bytes decode to; "
+            "make it with data.decode('utf-8', 'surrogateescape')"
+        )
+    return decoded
+
+
+def require(value: object, expected: type, what: str) -> None:
+    """Raises TypeError unless the value is of the expected class."""
+    if not isinstance(value, expected):
+        # llvmlite has a Context and a Type too.
+        is_ours = expected.__module__.startswith(("typestore", "builtins", "collections"))
+        name = expected.__name__ if is_ours else f"{expected.__module__}.{expected.__name__}"
+        raise TypeError(f"{what} must be a {name}, not {type(value).__name__}")
+
+
+def ensure(condition: bool, reason: str) -> None:
+    """For a reader that catches the ValueError, and adds the place where it happened."""
+    if not condition:
+        raise ValueError(reason)

@@ -1,0 +1,1 @@
+# Compiled as it is written: Cython infers the lists and sets.

@@ -1,0 +1,93 @@
+"""Walks over graphs. Each visits a node once and keeps its own stack, so depth costs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+N = TypeVar("N")
+
+# On a stack, this lies above a node whose successors are being visited. An iterator for each level
+# would be plainer, but would set the garbage collector off again and again on a deep graph.
+_RETURN: Any = object()
+
+# The successors for a walk through everything, pointees too.
+children_of: Callable[[Any], tuple[Any, ...]] = attrgetter("children")
+
+
+def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[N]:
+    """Each reachable node once, after its successors wherever no cycle forbids it."""
+    seen: set[N] = set()
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending.pop()
+        if node is _RETURN:
+            yield pending.pop()
+        elif node not in seen:
+            seen.add(node)
+            pending += (node, _RETURN)
+            pending += successors(node)[::-1]
+
+
+def reaching(
+    goals: Iterable[N], way: Iterable[N], successors: Callable[[N], Sequence[N]]
+) -> set[N]:
+    """The goals, and the nodes of `way` that lead to one without leaving it."""
+    predecessors: dict[N, list[N]] = {}
+    for node in way:
+        for following in successors(node):
+            predecessors.setdefault(following, []).append(node)
+    return set(postorder(goals, lambda node: predecessors.get(node, ())))
+
+
+def cycles(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[list[N]]:
+    """Each largest group of nodes that all reach each other, and themselves.
+
+    This is Gabow's path-based search for strongly connected components. A group comes after the
+    groups that it reaches, and starts with the first of its nodes that the search met.
+    """
+    finished = -1
+    place: dict[N, int] = {}  # in `open_nodes`
+    open_nodes: list[N] = []
+    starts: list[int] = []  # of the groups in `open_nodes` that are not yet known to be one
+    revisited: set[N] = set()
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending.pop()
+        if node is _RETURN:
+            if place[pending.pop()] == starts[-1]:
+                group = open_nodes[starts[-1] :]
+                del open_nodes[starts.pop() :]
+                for member in group:
+                    place[member] = finished
+                if group[0] in revisited:
+                    yield group
+        elif node not in place:
+            place[node] = len(open_nodes)
+            starts.append(len(open_nodes))
+            open_nodes.append(node)
+            pending += (node, _RETURN)
+            pending += successors(node)[::-1]
+        elif place[node] != finished:
+            revisited.add(node)
+            while starts[-1] > place[node]:
+                starts.pop()
+
+
+def shortest_cycle(start: N, group: list[N], successors: Callable[[N], Iterable[N]]) -> list[N]:
+    """A shortest way from `start` back to it, both ends included, within a group of `cycles`."""
+    members = set(group)
+    came_from: dict[N, N] = {}
+    frontier = [start]
+    for node in frontier:
+        for following in successors(node):
+            if following in members and following not in came_from:
+                came_from[following] = node
+                frontier.append(following)
+        if start in came_from:
+            break
+    way = [start, came_from[start]]
+    while way[-1] != start:
+        way.append(came_from[way[-1]])
+    return way[::-1]

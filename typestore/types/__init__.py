@@ -1,0 +1,1 @@
+"""LLVM's kinds of type, and the `Context` that makes them."""

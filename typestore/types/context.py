@@ -1,0 +1,300 @@
+"""The context: a maker for each kind of type, each a lookup and then, on a miss, the checks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from typestore.engine.publishing import enter
+from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE
+from typestore.engine.storage import shape_of
+from typestore.engine.transaction import Transaction, run
+from typestore.engine.uniquer import add, all_nodes
+from typestore.support.arguments import as_integer, as_name, check_range, require
+from typestore.types import checks, roles
+from typestore.types.checks import MAX_ARRAY_COUNT, check_children
+from typestore.types.field_names import Positions, positions_of
+from typestore.types.keys import StructKey
+from typestore.types.names import INITIALIZED_SUFFIXES, USED_SUFFIXES, NameTable, free_name
+from typestore.types.primitives import Primitives
+from typestore.types.roles import ARRAY_ELEMENT, FIELD, FUNCTION, PARAMETER, RESULT, VALUE
+from typestore.types.structs import StructType, add_field_names, define_body, new_struct
+from typestore.types.target_types import VECTOR_ELEMENT_NAME, check_parameter_counts
+from typestore.types.types import ArrayType, FunctionType, PointerType, TargetType, Type, VectorType
+
+_ALWAYS_COUNTED = (
+    *("integer", "float", "special", "pointer", "array", "vector"),
+    *("function", "target", "literal", "identified", "debug"),
+)
+
+
+class Context(Primitives):
+    """Owns types, and makes each one once. Any thread may call any method.
+
+    >>> ctx = Context()
+    >>> ctx.literal([ctx.i32, ctx.f64]) is ctx.literal((ctx.i32, ctx.f64))
+    True
+    >>> node = ctx.identified("Node")
+    >>> node.set_body([ctx.i8, ctx.pointer(node)])
+    >>> print(node.body[1])
+    %Node*
+    """
+
+    __slots__ = ("_ptr", "_structs")
+
+    def __init__(self) -> None:
+        Primitives.__init__(self)
+        self._structs = NameTable(self)
+        self._ptr = self.pointer()
+
+    def literal(self, body: Iterable[Type], *, packed: bool = False) -> StructType:
+        """The struct with this body and packing, and no name.
+
+        >>> ctx = Context()
+        >>> ctx.literal([ctx.i8, ctx.i32], packed=True)
+        <StructType <{ i8, i32 }>>
+        """
+        fields = _readable_in_place(body)
+        is_packed = bool(packed)
+        found: StructType = self._table.find(StructType, None, is_packed, fields)
+        if found is None:
+            children = tuple(fields)
+            check_children(self, children, FIELD)
+            found = add(self, StructType, None, is_packed, children, VALUE)
+        return found
+
+    def identified(self, name: str) -> StructType:
+        """The struct with this name. A new one is declared: it has no body yet.
+
+        >>> Context().identified("Node").state
+        <StructState.DECLARED: 0>
+        """
+        found: StructType | None = self._named.get(name) if type(name) is str else None
+        if found is None:
+            return self._enter(as_name(name), DECLARED)
+        return found
+
+    def opaque(self, name: str) -> StructType:
+        """The struct with this name. A new one is marked opaque; an old one is left as it is.
+
+        >>> Context().opaque("FILE").state
+        <StructState.OPAQUE: 2>
+        """
+        return self._enter(as_name(name), OPAQUE)
+
+    def define(
+        self,
+        name: str,
+        body: Iterable[Type],
+        *,
+        packed: bool = False,
+        field_names: Iterable[str | None] | None = None,
+    ) -> StructType:
+        """`identified` and `set_body` in one step. A failure leaves no new name.
+
+        >>> ctx = Context()
+        >>> ctx.define("Point", [ctx.f32, ctx.f32], field_names=["x", "y"]).field("y")
+        <Field 1 'y' of %Point: float>
+        """
+        name = as_name(name)
+        fields = tuple(body)
+        check_children(self, fields, FIELD)
+        is_packed = bool(packed)
+        if field_names is not None:
+            names = positions_of(field_names, len(fields))
+            plan = partial(_define_with_names, name, fields, is_packed, names)
+            return run(Transaction(self), plan)
+        new = new_struct(self, name, fields, is_packed, DEFINED)
+        struct: StructType = enter(self, BY_NAME, name, new)
+        if struct is not new:
+            define_body(None, struct, fields, is_packed)
+        return struct
+
+    def new_identified(
+        self, name: str, body: Iterable[Type], *, packed: bool = False
+    ) -> StructType:
+        """Defines the first of `name`, `name.1`, ... that is not initialized.
+
+        >>> ctx = Context()
+        >>> ctx.new_identified("S", [ctx.i8]), ctx.new_identified("S", [ctx.i8])
+        (<StructType %S>, <StructType %S.1>)
+        """
+        name = as_name(name)
+        fields = tuple(body)
+        with self._lock:
+            free = free_name(self, name, self._is_initialized, INITIALIZED_SUFFIXES)
+            return self.define(free, fields, packed=packed)
+
+    def fresh(self, name: str) -> StructType:
+        """Declares the first of `name`, `name.1`, ... that is unused.
+
+        >>> ctx = Context()
+        >>> ctx.fresh("S"), ctx.fresh("S")
+        (<StructType %S>, <StructType %S.1>)
+        """
+        name = as_name(name)
+        with self._lock:
+            return self.identified(free_name(self, name, self._is_used, USED_SUFFIXES))
+
+    def get(self, key: StructKey) -> StructType:
+        """The struct with this key, made if it is new. An identified key's body is ignored.
+
+        >>> Context().get(StructKey.identified("S"))
+        <StructType %S>
+        """
+        require(key, StructKey, "the key")
+        if key.name is None:
+            return self.literal(key.body, packed=key.is_packed)
+        return self.opaque(key.name) if key.is_marked_opaque else self.identified(key.name)
+
+    @property
+    def structs(self) -> NameTable:
+        """The identified structs, by name, in sorted order."""
+        return self._structs
+
+    @property
+    def ptr(self) -> PointerType:
+        """`ptr`."""
+        return self._ptr
+
+    def pointer(self, pointee: Type | None = None, *, address_space: int = 0) -> PointerType:
+        """`ptr`, or with a pointee the typed pointer `T*`.
+
+        >>> ctx = Context()
+        >>> ctx.pointer(ctx.i8), ctx.pointer(address_space=3)
+        (<PointerType i8*>, <PointerType ptr addrspace(3)>)
+        """
+        space = as_integer(address_space, "an address space")
+        if pointee is None:
+            found: PointerType = self._table.find(PointerType, space, False, ())
+        else:
+            found = self._table.find_headed(PointerType, space, False, pointee, ())
+        if found is None:
+            children = () if pointee is None else (pointee,)
+            check_children(self, children, roles.POINTEE)
+            check_range(space, "an address space", 0, checks.MAX_ADDRESS_SPACE)
+            own_roles = roles.SCALAR if children else roles.OPAQUE_POINTER
+            found = add(self, PointerType, space, False, children, own_roles)
+        return found
+
+    def array(self, element: Type, count: int) -> ArrayType:
+        """`[count x element]`.
+
+        >>> ctx = Context()
+        >>> ctx.array(ctx.i32, 4)
+        <ArrayType [4 x i32]>
+        """
+        if type(count) is not int:
+            count = as_integer(count, "an array's count")
+        found: ArrayType = self._table.find_headed(ArrayType, count, False, element, ())
+        if found is None:
+            children = (element,)
+            check_children(self, children, ARRAY_ELEMENT)
+            check_range(count, "an array's count", 0, MAX_ARRAY_COUNT)
+            found = add(self, ArrayType, count, False, children, VALUE)
+        return found
+
+    def vector(self, element: Type, count: int, *, scalable: bool = False) -> VectorType:
+        """`<count x element>`, or `<vscale x count x element>`.
+
+        >>> ctx = Context()
+        >>> ctx.vector(ctx.f32, 4, scalable=True)
+        <VectorType <vscale x 4 x float>>
+        """
+        count = as_integer(count, "a vector's count")
+        is_scalable = bool(scalable)
+        found: VectorType = self._table.find_headed(VectorType, count, is_scalable, element, ())
+        if found is None:
+            children = (element,)
+            check_children(self, children, roles.VECTOR_ELEMENT)
+            check_range(count, "a vector's count", 1, checks.MAX_VECTOR_COUNT)
+            found = add(self, VectorType, count, is_scalable, children, VALUE)
+        return found
+
+    def function(
+        self, result: Type, params: Iterable[Type] = (), *, variadic: bool = False
+    ) -> FunctionType:
+        """`result (params)`. A struct with no body may be a parameter; `verify` reports it.
+
+        >>> ctx = Context()
+        >>> ctx.function(ctx.i32, [ctx.ptr], variadic=True)
+        <FunctionType i32 (ptr, ...)>
+        """
+        rest = _readable_in_place(params)
+        is_variadic = bool(variadic)
+        found: FunctionType = self._table.find_headed(FunctionType, None, is_variadic, result, rest)
+        if found is None:
+            head = (result,)
+            check_children(self, head, RESULT)
+            children = head + tuple(rest)
+            check_children(self, children, PARAMETER, 1)
+            found = add(self, FunctionType, None, is_variadic, children, FUNCTION)
+        return found
+
+    def target(
+        self, name: str, type_params: Iterable[Type] = (), int_params: Iterable[int] = ()
+    ) -> TargetType:
+        """`target("name", types..., integers...)`.
+
+        >>> ctx = Context()
+        >>> ctx.target("spirv.Image", [ctx.f32], [1])
+        <TargetType target("spirv.Image", float, 1)>
+        """
+        name = as_name(name)
+        children = tuple(type_params)
+        integers = [as_integer(value, "an integer parameter") for value in int_params]
+        label = (name, *integers)
+        found: TargetType = self._table.find(TargetType, label, False, children)
+        if found is None:
+            check_children(self, children, roles.TARGET_PARAMETER)
+            for value in integers:
+                check_range(value, "an integer parameter", 0, checks.MAX_INT_PARAM)
+            check_parameter_counts(name, len(children), len(integers))
+            own_roles = roles.SCALAR if name == VECTOR_ELEMENT_NAME else VALUE
+            found = add(self, TargetType, label, False, children, own_roles)
+        return found
+
+    def stats(self) -> dict[str, int]:
+        """How many types of each kind the context holds."""
+        counts = Counter([shape_of(node)[0] for node in all_nodes(self)])
+        return {**dict.fromkeys(_ALWAYS_COUNTED, 0), **counts}
+
+    def __repr__(self) -> str:
+        return f"<Context of {len(self._table) + len(self._named):,} types>"
+
+    def _enter(self, name: str, state: int) -> StructType:
+        """The struct with this name. Only a new one gets the state."""
+        found: StructType = enter(self, BY_NAME, name, new_struct(self, name, (), False, state))
+        return found
+
+    def _find_named(self, name: str) -> Any:
+        """The caller holds the lock, so an open transaction is its own."""
+        if self._transaction is None:
+            return self._named.get(name)
+        return self._transaction.lookup(BY_NAME, name)
+
+    def _is_used(self, name: str) -> bool:
+        return self._find_named(name) is not None
+
+    def _is_initialized(self, name: str) -> bool:
+        return self._is_used(name) and self._find_named(name).is_initialized
+
+
+def _readable_in_place(types: Any) -> Any:
+    return types if type(types) is tuple or type(types) is list else tuple(types)
+
+
+def _define_with_names(
+    name: str,
+    body: tuple[Type, ...],
+    packed: bool,
+    names: Positions | None,
+    transaction: Transaction,
+) -> StructType:
+    new = new_struct(transaction.owner, name, (), False, DECLARED)
+    struct: StructType = transaction.enter(BY_NAME, name, new)
+    define_body(transaction, struct, body, packed)
+    add_field_names(transaction, struct, names)
+    return struct

@@ -1,0 +1,46 @@
+"""Hashes that are the same in every process. They are worked out on demand, never on a lookup."""
+
+from __future__ import annotations
+
+from typestore.engine.memos import Cache
+from typestore.engine.storage import Shape, key_children
+from typestore.support.traversal import postorder
+from typestore.types.node import Node
+
+# A digest covers only the key, so a body that is set later changes none.
+_DIGESTS: Cache[Node, bytes] = Cache()
+
+
+def encode_shape(shape: Shape) -> bytes:
+    """The kind, then each parameter after a space: a number in decimal, a string in hex.
+
+    Stored hashes and fingerprints depend on this encoding, so it can never change.
+    """
+    words = [shape[0]]
+    for value in shape[1:]:
+        if isinstance(value, str):
+            words.append("x" + value.encode("utf-8", "surrogateescape").hex())
+        else:
+            words.append(str(int(value)))
+    return " ".join(words).encode()
+
+
+def struct_hash(name: str | None, body: tuple[Node, ...], packed: bool) -> int:
+    """XXH3-64 of a struct's shape and its fields' hashes. An identified struct is only a name."""
+    if name is not None:
+        return int.from_bytes(_digest(("identified", name), []))
+    return int.from_bytes(_digest(("literal", packed), [_digest_of(field) for field in body]))
+
+
+def _digest(shape: Shape, children: list[bytes]) -> bytes:
+    from xxhash import xxh3_64_digest
+
+    return xxh3_64_digest(b"".join([encode_shape(shape), b"\n", *children]))
+
+
+def _digest_of(root: Node) -> bytes:
+    known = _DIGESTS.of(root._context)
+    for node in postorder([root], lambda node: () if node in known else key_children(node)):
+        if node not in known:
+            known[node] = _digest(node._shape(), [known[child] for child in key_children(node)])
+    return known[root]

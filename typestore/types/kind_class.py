@@ -1,0 +1,113 @@
+"""Turns the body of a user's class into a kind: its fields, its name, and what it may not have."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any
+
+from typestore.engine.registry import register
+from typestore.errors import InvalidTypeError
+from typestore.types.lookup import Lookup
+
+_CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")
+_FORBIDDEN = {
+    **dict.fromkeys(("__eq__", "__hash__"), "a type is equal only to itself"),
+    **dict.fromkeys(("__init__", "__new__"), "check the fields in verify()"),
+}
+_RESERVED = ("ctx", "body", "state", "mutate", "set_body", "mark_opaque")
+
+
+class KindClass(Lookup):
+    """The class of `Parametric`, `Identified` and their subclasses."""
+
+    _kind: str | None
+    _parameters: tuple[str, ...]
+    _argument_count: int
+    _defaults: dict[str, Any]
+
+    def __new__(
+        mcs,
+        name: str,
+        bases: tuple[type, ...],
+        namespace: dict[str, Any],
+        *,
+        kind: str | None = None,
+        **options: Any,
+    ) -> KindClass:
+        # With no instance dict, nothing can be assigned to a type.
+        made = super().__new__(mcs, name, bases, {"__slots__": (), **namespace}, **options)
+        is_ours = made.__module__ == "typestore.kinds"
+        made._kind = kind
+        made._take_fields([] if is_ours else _annotated(made))
+        for base in made.__mro__:
+            if not base.__module__.startswith(("typestore", "builtins", "typing")) or base is made:
+                for attribute in vars(base):
+                    _refuse_forbidden(made, attribute)
+        if kind is not None:
+            _check_kind(made, kind)
+            register(kind, made)
+        return made
+
+    def __init__(cls, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments)
+
+    def __setattr__(cls, name: str, value: object) -> None:
+        _refuse_forbidden(cls, name)
+        super().__setattr__(name, value)
+
+    def _take_fields(cls, own: list[str]) -> None:
+        bases = [base for base in cls.__mro__[:0:-1] if isinstance(base, KindClass)]
+        inherited = [name for base in bases for name in base._parameters[1:]]
+        defaults = {name: it for base in bases for name, it in base._defaults.items()}
+        ours = [base for base in bases if base.__module__ == "typestore.kinds"]
+        for name in own:
+            if name[0] == "_" or name in _RESERVED or any(hasattr(base, name) for base in ours):
+                raise TypeError(
+                    f"{cls.__name__} cannot have a field called {name!r}: every type has an "
+                    "attribute of that name, or it starts with an underscore; rename the field"
+                )
+        names = tuple(dict.fromkeys([*inherited, *own]))
+        for position, name in enumerate(names):
+            if name in vars(cls):
+                defaults[name] = vars(cls)[name]
+            if name not in defaults and position and names[position - 1] in defaults:
+                raise TypeError(
+                    f"the field {name!r} of {cls.__name__} has no default, but follows one "
+                    "that has; move it up, or give it a default"
+                )
+            setattr(cls, name, _field(position))
+        cls._parameters, cls._argument_count = ("ctx", *names), 1 + len(names)
+        cls._defaults = defaults
+        if "__match_args__" not in vars(cls):
+            cls.__match_args__ = names  # type: ignore[misc]
+
+
+def _field(position: int) -> property:
+    return property(lambda node: node._values[position], doc="A field of the key.")
+
+
+def _annotated(made: type) -> list[str]:
+    """The names of the fields. Their annotations are never evaluated."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        annotations = annotationlib.get_annotations(made, format=annotationlib.Format.FORWARDREF)
+    else:
+        annotations = vars(made).get("__annotations__", {})
+    return [name for name, it in annotations.items() if not _CLASS_VARIABLE.match(str(it))]
+
+
+def _refuse_forbidden(made: type, attribute: str) -> None:
+    if attribute in _FORBIDDEN:
+        raise TypeError(f"{made.__name__} cannot define {attribute}; {_FORBIDDEN[attribute]}")
+
+
+def _check_kind(made: type, kind: object) -> None:
+    if type(kind) is not str:
+        raise TypeError(f"the kind= of {made.__name__} must be a str, not {type(kind).__name__}")
+    if "." not in kind or not kind.isprintable() or " " in kind:
+        raise InvalidTypeError(
+            f"the kind= of {made.__name__} must have a dot and no spaces, "
+            f"as 'demo.slice' does, and cannot be {kind[:80]!r}"
+        )

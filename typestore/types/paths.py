@@ -1,0 +1,45 @@
+"""Ways through a type, put into words for error messages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from typestore.types.node import Node
+from typestore.types.spelling import brief
+
+T = TypeVar("T")
+N = TypeVar("N", bound=Node)
+
+_STEPS_AT_EACH_END = 6
+
+
+def chain(steps: Sequence[T], show: Callable[[T], str]) -> str:
+    """The steps with arrows between them, less the middle of a long chain."""
+    head, rest = steps[:_STEPS_AT_EACH_END], steps[_STEPS_AT_EACH_END:]
+    left_out = len(rest) - _STEPS_AT_EACH_END
+    middle = [f"({left_out:,} more)"] if left_out > 0 else []
+    return " → ".join([*map(show, head), *middle, *map(show, rest[-_STEPS_AT_EACH_END:])])
+
+
+def path_to(roots: Iterable[N], goal: N, successors: Callable[[N], Iterable[N]]) -> str:
+    """A shortest way, such as `%Outer field 2 → [4 x %Handle] element → %Handle`."""
+    came_from: dict[N, tuple[N, int | None]] = {}
+    frontier = list(roots)
+    starts = set(frontier)
+    for node in frontier:
+        if node is goal:
+            break
+        for position, child in enumerate(successors(node)):
+            if child not in starts and child not in came_from:
+                came_from[child] = (node, position)
+                frontier.append(child)
+    steps: list[tuple[N, int | None]] = [(goal, None)]
+    while steps[-1][0] in came_from:
+        steps.append(came_from[steps[-1][0]])
+    return chain(steps[::-1], _show_step)
+
+
+def _show_step(step: tuple[Node, int | None]) -> str:
+    node, position = step
+    return brief(node) if position is None else f"{brief(node, 60)} {node._place(position)}"

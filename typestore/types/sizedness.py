@@ -1,0 +1,110 @@
+"""Whether a type has a size, and if not, which part of it is to blame."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from typestore.engine.memos import Memo, can_change
+from typestore.errors import UnsizedTypeError
+from typestore.support.traversal import postorder, reaching
+from typestore.types.node import Node
+from typestore.types.paths import path_to
+
+
+class Verdict(NamedTuple):
+    """`culprit` is None for a sized type, and else the part that has no size for `reason`."""
+
+    culprit: Any = None
+    reason: str = ""
+    scalable: bool = False
+
+
+_NO_LAYOUT = ", so there is no layout to give"
+_FIXED = Verdict()
+_SCALABLE = Verdict(scalable=True)
+_VERDICTS: Memo[Node, Verdict] = Memo("sizedness")
+_HOLDS_SCALABLE: Memo[Node, bool] = Memo("holds a scalable type")
+
+
+def is_sized(of: Node) -> bool:
+    return judge(of).culprit is None
+
+
+def is_scalable(of: Node) -> bool:
+    verdict = judge(of)
+    if verdict.culprit is None:
+        return verdict.scalable
+    with of._context._lock:
+        known = _HOLDS_SCALABLE.of(of._context)
+        if of in known:
+            return known[of]
+        reached = list(postorder([of], lambda node: () if node in known else sized_parts(node)))
+        found = [it for it in reached if (known[it] if it in known else judge(it).scalable)]
+        holders = reaching(found, [it for it in reached if it not in known], sized_parts)
+        _HOLDS_SCALABLE.keep(of._context, {it: it in holders for it in reached}, sized_parts)
+        return of in holders
+
+
+def judge(root: Node) -> Verdict:
+    context = root._context
+    known = _VERDICTS.of(context)
+    verdict = known.get(root)
+    if verdict is not None:
+        return verdict
+
+    parts: dict[Node, tuple[Node, ...]] = {}
+    found: dict[Node, Verdict] = {}
+
+    def unjudged_parts(node: Node) -> tuple[Node, ...]:
+        if node in known:
+            found[node] = known[node]
+            return ()
+        try:
+            parts[node] = node._held()
+        except UnsizedTypeError as error:
+            found[node] = Verdict(node, f"cannot be lowered, as {error}".removesuffix(_NO_LAYOUT))
+        return parts.get(node, ())
+
+    def depends_on(node: Node) -> tuple[Node, ...]:
+        """A size is final, unless it comes from a `lower()` or an open transaction."""
+        if node not in parts:
+            return tuple(postorder([node], lambda it: it.children))
+        return parts[node] if may_change or found[node].culprit is not None else ()
+
+    with context._lock:
+        for node in postorder([root], unjudged_parts):
+            if node in parts:
+                found[node] = _judge_one(node, parts[node], found)
+        may_change = can_change(context)
+        _VERDICTS.keep(context, found, depends_on)
+    return found[root]
+
+
+def _judge_one(node: Node, parts: tuple[Node, ...], found: dict[Node, Verdict]) -> Verdict:
+    scalable = False
+    for part in parts:
+        # Only a part that the walk is still inside has no verdict yet.
+        verdict = found.get(part) or Verdict(part, "holds itself")
+        if verdict.culprit is not None:
+            return verdict
+        scalable |= verdict.scalable
+    reason, scalable = node._size_rule(scalable)
+    return Verdict(node, reason) if reason else _SCALABLE if scalable else _FIXED
+
+
+def sized_parts(node: Node) -> tuple[Any, ...]:
+    """What it holds by value; nothing, if its `lower()` needs a size that is not there yet."""
+    try:
+        return node._held()
+    except UnsizedTypeError:
+        return ()
+
+
+def explain(root: Node) -> str:
+    """The path from an unsized type to the part that has no size, and the reason."""
+    verdict = judge(root)
+    return f"{path_to([root], verdict.culprit, sized_parts)} {verdict.reason}"
+
+
+def unsized(root: Node) -> UnsizedTypeError:
+    return UnsizedTypeError(explain(root) + _NO_LAYOUT)
