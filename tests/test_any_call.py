@@ -55,6 +55,8 @@ CONSTANTS = {
     "tag": ["DW_TAG_union_type", "0"],
     "encoding": ["DW_ATE_signed", ""],
     "on_conflict": ["rename", "error"],
+    "match": ["stem", "name", "body"],
+    "field_names": [None, [], ["x"], ["x", None], ["x", "x"]],
     "max_height": [0, 200, 2**64],
     "max_length": [0, 100, 10_000],
     "data": [archive.dumps(read(START)), b"\x89TYPES\r\n"],

@@ -18,7 +18,7 @@ from typestore import debuginfo
 from typestore.formats import archive, llvm, mlir
 
 PACKAGE = str(Path(ts.__file__).parent)
-SAFE_LINES = ("try:", "gc.enable()")
+SAFE_LINES = ("try:",)
 START = "%a = type opaque\n%b = type opaque\n%taken = type { i8 }"
 MORE = "%a = type <{ %new* }>\n%new = type { [2 x %b*] }\n%b = type { i8 }"
 SOURCE = read(MORE + "\n%taken = type { i16 }")

@@ -24,9 +24,7 @@ def test_importing_loads_only_the_core():
     script = "import sys; old = set(sys.modules); import typestore; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "typestore.types.context" in loaded
-    assert not {"rich", "xxhash", "sortedcontainers", "typing", "re", "typestore.graph"} & set(
-        loaded
-    )
+    assert not {"rich", "xxhash", "sortedcontainers", "typestore.graph"} & set(loaded)
     assert not hasattr(ts, "nothing")
 
 

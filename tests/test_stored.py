@@ -1,0 +1,53 @@
+"""What a release stored still opens, whole."""
+
+import base64
+import json
+import pickle
+import zlib
+
+import pytest
+
+import typestore as ts
+from tests import stored
+from tests.interface import exported
+from tests.sample_kinds import Enum, Slice, Tensor
+from tests.support import SAMPLES
+from typestore.formats import archive
+
+SAMPLE = json.loads((SAMPLES / "version-1.json").read_text())
+
+
+def includes(now, then):
+    """A later release may add attributes."""
+    if isinstance(then, dict):
+        return all(includes(now[name], it) for name, it in then.items())
+    return now == then
+
+
+@pytest.mark.parametrize("name", SAMPLE["pickles"])
+def test_a_pickle_of_version_1(name):
+    data, shown = SAMPLE["pickles"][name]
+    thing = pickle.loads(zlib.decompress(base64.b64decode(data)))
+    assert includes(stored.seen(thing), shown), (stored.seen(thing), shown)
+    assert thing is dict(exported()).get(name, thing) or name == "typestore.COMPILED"
+    assert stored.seen(pickle.loads(pickle.dumps(thing))) == stored.seen(thing)
+
+
+def test_fingerprints_and_hash_keys_keep_their_values():
+    assert stored.hashes() == SAMPLE["hashes"]
+
+
+def test_a_context_of_built_in_kinds_is_written_as_version_1():
+    data = (SAMPLES / "version-1.tsa").read_bytes()
+    assert archive.dumps(archive.loads(data)) == data
+
+
+def test_an_archive_and_a_pickle_of_version_2():
+    ctx = archive.load(SAMPLES / "version-2.tsa")
+    unpickled = pickle.loads((SAMPLES / "version-2.pickle").read_bytes())
+    tree = Enum(ctx, "Tree", (ctx.i32,))
+    assert tree.body == (("leaf", ctx.i32), ("node", Slice(ctx, tree, 2)))
+    assert ctx.structs["S"].body == (tree, Tensor(ctx, ctx.f32, (4, None, -1, True, "é")))
+    assert [Enum(ctx, name).state.name for name in ("later", "never")] == ["DECLARED", "OPAQUE"]
+    assert ts.equivalent(unpickled, tree) and unpickled.context.stats() == ctx.stats()
+    assert ts.fingerprint(tree).hex() == "171b8fcfafd320258f9ecd292a61befa"
