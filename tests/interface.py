@@ -5,6 +5,8 @@ import inspect
 
 MODULES = [
     "typestore",
+    "typestore.kinds",
+    "typestore.c",
     "typestore.debuginfo",
     *(f"typestore.formats.{name}" for name in ("archive", "llvm", "mlir", "spirv")),
     *(f"typestore.interop.{name}" for name in ("ctypes", "llvmlite", "numpy")),

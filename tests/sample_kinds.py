@@ -39,11 +39,15 @@ class Enum(Identified[tuple], kind="test.enum"):
     def lower(self):
         if self.body is None:
             return None
-        return self.context.literal([self.context.i8, *(it for _, it in self.body)])
+        return self.context.literal([self.context.i8, *self.children[len(self.args) :]])
 
 
 class Alias(Identified[ts.Type], kind="test.alias"):
     name: str
+
+    def verify(self):
+        if not isinstance(self.body, ts.Type | None):
+            raise TypeError("an alias stands for a type")
 
     def lower(self):
         return self.body

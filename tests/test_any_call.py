@@ -7,6 +7,7 @@ import copy
 import ctypes
 import inspect
 import pickle
+import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -17,12 +18,13 @@ from llvmlite import ir
 
 import typestore as ts
 from tests.interface import exported, members, parameters
+from tests.sample_kinds import Alias, Box, Enum, Slice, Tensor
 from tests.support import observable, read
-from typestore import debuginfo
+from typestore import c, debuginfo
 from typestore.formats import archive
 
 # These take paths, or an llvmlite function to write into, and have tests of their own.
-LEFT_OUT = ("archive.save", "archive.load", "link_files", "gep")
+LEFT_OUT = ("archive.save", "archive.load", "link_files", "gep", "_c", "_member", "member_address")
 FUNCTIONS = [
     *(
         it
@@ -31,6 +33,17 @@ FUNCTIONS = [
     ),
     ts.StructBuilder,
     lambda text: ts.DataLayout(text),
+    lambda ctx, element, count: Slice(ctx, element, count),
+    lambda ctx, element, body: Tensor(ctx, element, body),
+    lambda ctx, element: Box(ctx, element),
+    lambda ctx, name, params: Enum(ctx, name, params),
+    lambda ctx, name, t: Alias(ctx, name).set_body(t),
+    lambda ctx, scalar: c.Scalar(ctx, scalar),
+    lambda ctx, c_part: c.Pointer(ctx, c_part),
+    lambda ctx, c_part, count: c.Array(ctx, c_part, count),
+    lambda ctx, c_part, extra, variadic: c.Function(ctx, c_part, extra, variadic),
+    lambda ctx, name, packed: c.Record(ctx, name, packed),
+    lambda name, c_part, *, bits=None, align=None: c.Member(name, c_part, bits=bits, align=align),
 ]
 PROTOCOLS = (str, repr, hash, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it)))
 START = """
@@ -55,6 +68,8 @@ CONSTANTS = {
     "tag": ["DW_TAG_union_type", "0"],
     "encoding": ["DW_ATE_signed", ""],
     "on_conflict": ["rename", "error"],
+    "scalar": ["void", "char", "float _Complex", "long", "uint8_t"],
+    **dict.fromkeys(("bits", "align", "pack"), (None, *NUMBERS)),
     "match": ["stem", "name", "body"],
     "field_names": [None, [], ["x"], ["x", None], ["x", "x"]],
     "max_height": [0, 200, 2**64],
@@ -77,6 +92,9 @@ CLASSES = {
     **dict.fromkeys(("t", "a", "b", "element", "result"), ts.Type),
     **dict.fromkeys(("type", "pointee"), NODES),
     **dict.fromkeys(("s", "struct", "structs"), ts.StructType),
+    "c_part": c.CType,
+    "record": c.Record,
+    "function": c.Function,
     "key": ts.StructKey,
     "layout": ts.DataLayout,
     "llvmlite_context": ir.Context,
@@ -90,9 +108,12 @@ class AnyCall(RuleBasedStateMachine):
         ctx, other = read(START), ts.Context()
         self.contexts = (ctx, other)
         builder = ts.StructBuilder(ctx, "growing")
+        record, member = c.Record(ctx, "r"), c.Member("m", c.Scalar(ctx, "int"))
         self.pool = [
             *(ctx, ctx, ctx, other, other.i8, ctx.structs, ctx.void, ctx.f80, ir.Context()),
             *ts.walk(*ctx.structs.values()),
+            *(Box(ctx, ctx.i8), Alias(ctx, "later"), c.Abi.host(), record, member),
+            c.Function(ctx, record, [member.type], variadic=True),
             *(builder, builder.add(ctx.i16, "first"), ts.StructKey.identified("list")),
             *(
                 ts.DataLayout.host(),
@@ -117,6 +138,8 @@ class AnyCall(RuleBasedStateMachine):
             return [0, *self.some(lambda: choice([0, 1, choice(NUMBERS), self.any(ts.Field)]))]
         if name == "mapping":
             return dict(self.some(lambda: (self.any(ts.Type), self.any(ts.Type))))
+        if name in ("members", "extra"):
+            return self.some(lambda: self.any(c.Member if name == "members" else c.CType))
         if name == "int_params":
             return self.some(lambda: choice(NUMBERS))
         if name in ("body", "params", "type_params", "roots", "elements"):
@@ -148,7 +171,8 @@ class AnyCall(RuleBasedStateMachine):
             return
         parts = result.values() if isinstance(result, Mapping) else ()
         for it in (result, *parts, *(result if isinstance(result, tuple) else ())):
-            if type(it).__module__.startswith("typestore") and not any(it is p for p in self.pool):
+            is_ours = type(it).__module__.startswith(("typestore", "tests"))
+            if is_ours and not any(it is other for other in self.pool):
                 self.pool.append(it)
 
     @rule()
@@ -171,7 +195,7 @@ class AnyCall(RuleBasedStateMachine):
     def teardown(self):
         for ctx in getattr(self, "contexts", ()):
             problems = [it.message for it in ts.verify(ctx)]
-            assert all("holds itself" in it or "no body" in it for it in problems), problems
+            assert all(re.search("holds itself|no body|lower", it) for it in problems), problems
             data = archive.dumps(ctx)
             assert archive.dumps(archive.loads(data)) == data
 

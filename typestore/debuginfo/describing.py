@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from typing import overload
+
+from typestore.c import Abi, CType, Record
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
+from typestore.debuginfo.describing_c import describe_c
 from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.nodes import Composite, DebugNode
 from typestore.engine.memos import Cache, Memo
@@ -30,15 +34,30 @@ _FLOAT_NAMES = {"bfloat": "__bf16", "fp128": "_Float128", "ppc_fp128": "__ibm128
 _DESCRIBED: Cache[DataLayout, dict[Type, DebugNode | None]] = Cache()
 
 
-def describe(struct: Type, layout: DataLayout) -> Composite:
+@overload
+def describe(struct: Record, layout: Abi | DataLayout) -> Composite: ...
+@overload
+def describe(struct: Type, layout: DataLayout) -> Composite: ...
+@overload
+def describe(struct: CType, layout: Abi) -> DebugNode: ...
+def describe(struct: Type, layout: Abi | DataLayout) -> DebugNode:
     """A composite with a member for each field, and a debug type for all that those reach.
 
     An integer is described as signed, and a field with no name is called `_0`, `_1`, and so on.
     A struct with no body is a declaration, which a later call completes. For one layout, a struct
-    always gives the same composite.
+    always gives the same composite. A type of `typestore.c` takes an `Abi`, or that ABI's layout,
+    and is described with its signs, unions and bit-fields.
+
+    >>> import typestore as ts
+    >>> ctx = ts.Context()
+    >>> describe(ctx.define("Point", [ctx.f64, ctx.f64]), ts.DataLayout.host()).size_in_bits
+    128
     """
+    if isinstance(struct, CType):
+        return describe_c(struct, layout)
     struct = llvm_struct(struct)
     require(layout, DataLayout, "the layout")
+    assert isinstance(layout, DataLayout)
     context = struct.context
     with lock_of(context):
         described = _DESCRIBED.of(context).setdefault(layout, {})

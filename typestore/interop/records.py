@@ -77,5 +77,6 @@ def packing_for(
     raise UnsupportedTypeError(
         f"{what} has offsets {placed[0][:20]} and size {placed[1]}, but LLVM gives those fields "
         f"offsets {natural.offsets[:20]} and size {natural.size}, or else no padding at all; "
-        "spell its padding out as fields"
+        "spell its padding out as fields, or describe it with typestore.c.Record, whose `define` "
+        "takes `pack` and `align`"
     )

@@ -33,7 +33,7 @@ class Level:
 
     def __init__(self, options: Options, leaves: Leaves, below: Level | None) -> None:
         self._options, self._leaves = options, leaves
-        self._depth: int = 0 if below is None else below._depth + 1
+        self.depth: int = 0 if below is None else below.depth + 1
         self.fixed: Recipes = leaves.fixed
         self.scalar: Recipes = leaves.scalar
         self.scalable: Recipes = leaves.scalable
@@ -105,7 +105,7 @@ class Level:
         array = of_kind("array", _array(below.fixed), below.fixed)
         vector = of_kind("vector", _vector(below.scalar, False), below.scalar)
         target = of_kind("target", _sized_target(leaves.fixed), leaves.fixed)
-        earlier = st.nothing() if leaves.fixed.is_empty else _earlier(self._depth, leaves.fixed)
+        earlier = st.nothing() if leaves.fixed.is_empty else _earlier(self.depth, leaves.fixed)
 
         # The more fields a struct has, the fewer of them are structs, to keep an example small.
         fewest, most = self._options.min_fields, self._options.max_fields

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
+from typestore.c import CType
 from typestore.engine.memos import Cache, Memo
 from typestore.engine.storage import shape_of
 from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.printable import printable
+from typestore.interop.ctypes.c_exporting import c_to_ctypes
 from typestore.interop.ctypes.derived import function_class, pointer_class
 from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
@@ -34,9 +36,16 @@ def to_ctypes(t: Type) -> Any:
     """The ctypes class for a type, the same one each time; None for `void`.
 
     Integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with no body
-    can be pointed at, and is completed by a later call.
+    can be pointed at, and is completed by a later call. It also takes the types of `typestore.c`,
+    and only those say how C passes a struct by value.
+
+    >>> import typestore as ts
+    >>> to_ctypes(ts.Context().f64)
+    <class 'ctypes.c_double'>
     """
     require(t, Type, "the type")
+    if isinstance(t, CType):
+        return c_to_ctypes(t)
     with lock_of(t.context):
         t = llvm_form(t)
         settled = _SETTLED.of(t.context)

@@ -80,7 +80,11 @@ class _Importer:
             return scratch.pointer(parts[0]) if is_typed else scratch.ptr
         if issubclass(c_type, _SIMPLE):
             return self._scalar(c_type)
-        raise _refusal(c_type, f"is a union, which LLVM lacks{_advice_for_union(c_type)}")
+        raise _refusal(
+            c_type,
+            "is a union, which LLVM lacks; describe it with typestore.c.Record(ctx, name, "
+            f"union=True){_advice_for_union(c_type)}",
+        )
 
     def _scalar(self, c_type: Any) -> Type:
         scratch, code = self.scratch, c_type._type_
@@ -126,7 +130,11 @@ def _entries(c_type: Any) -> list[tuple[Any, Any]]:
     entries = [(base, entry) for base in bases for entry in vars(base).get("_fields_", ())]
     for _, entry in entries:
         if len(entry) > 2:
-            raise _refusal(c_type, f"has the bit-field {entry[0]!r}; LLVM has no bit-fields")
+            raise _refusal(
+                c_type,
+                f"has the bit-field {entry[0]!r}; LLVM has no bit-fields, so describe it with "
+                "typestore.c.Record and Member(..., bits=)",
+            )
     if len({(base, entry[0]) for base, entry in entries}) < len(entries):
         raise _refusal(c_type, "has two fields of one name, so their offsets cannot be told")
     return entries
@@ -153,8 +161,8 @@ def _advice_for_union(union: Any) -> str:
         unit = getattr(ctypes, name)
         if ctypes.alignment(unit) == alignment and size % ctypes.sizeof(unit) == 0:
             return (
-                f"; in its place use ctypes.{name} * {size // ctypes.sizeof(unit)}, which has the "
-                f"same size ({size}) and alignment ({alignment})"
+                f", or in its place use ctypes.{name} * {size // ctypes.sizeof(unit)}, which has "
+                f"the same size ({size}) and alignment ({alignment})"
             )
     return ""
 

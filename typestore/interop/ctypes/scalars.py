@@ -17,6 +17,16 @@ class Int128(ctypes.Structure):
     )
 
 
+class UInt128(ctypes.Structure):
+    """The same for `unsigned __int128`."""
+
+    _fields_ = (
+        ("_alignment", ctypes.c_longdouble * 0),
+        ("low64", ctypes.c_uint64),
+        ("high64", ctypes.c_uint64),
+    )
+
+
 def _long_double() -> str:
     if ctypes.sizeof(ctypes.c_longdouble) == ctypes.sizeof(ctypes.c_double):
         return "double"

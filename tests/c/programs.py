@@ -1,0 +1,273 @@
+"""Builds a program, half in C and half with llvmlite, whose halves call each other.
+
+The sender of a value fills in each scalar, and the receiver prints each one's bytes on a line.
+"""
+
+import platform
+import re
+import struct
+from random import Random
+
+from llvmlite import ir
+
+from tests.c.clang import clangs_answers
+from tests.c.source import FLAGS, declare, definitions
+from tests.c.values import HALVES, half_of, leaves
+from tests.support import run
+from typestore import c
+from typestore.interop import llvmlite as interop
+
+# The program has no libc, so it starts, writes and exits by itself.
+_RUNTIME = r"""
+static long system_call(long x86, long other, long a, long b, long c) {
+#if __x86_64__
+    __asm__ volatile("syscall" : "+a"(x86) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
+    return x86;
+#elif __aarch64__
+    register long n __asm__("x8") = other, r0 __asm__("x0") = a, r1 __asm__("x1") = b,
+        r2 __asm__("x2") = c;
+    __asm__ volatile("svc 0" : "+r"(r0) : "r"(n), "r"(r1), "r"(r2) : "memory");
+    return r0;
+#else
+    register long n __asm__("a7") = other, r0 __asm__("a0") = a, r1 __asm__("a1") = b,
+        r2 __asm__("a2") = c;
+    __asm__ volatile("ecall" : "+r"(r0) : "r"(n), "r"(r1), "r"(r2) : "memory");
+    return r0;
+#endif
+}
+void *memcpy(char *to, const char *from, unsigned long size) {
+    while (size--) to[size] = from[size];
+    return to;
+}
+void *memset(char *to, int byte, unsigned long size) {
+    while (size--) to[size] = byte;
+    return to;
+}
+void print(unsigned char *data, int size) {
+    char line[33];
+    for (int n = 0; n < 2 * size; n++)
+        line[n] = "0123456789abcdef"[data[n / 2] >> (~n & 1) * 4 & 15];
+    line[2 * size] = '\n';
+    system_call(1, 64, 1, (long)line, 2 * size + 1);
+}
+void run_all(void);
+#if __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
+void _start(void) { run_all(); system_call(60, 93, 0, 0, 0); }
+"""
+_INT = ir.IntType(32)
+# The caller and the callee. The last is a control: if it fails, the fault is clang's.
+DIRECTIONS = [("ours", "c"), ("c", "ours"), ("c", "c")]
+
+
+class Case:
+    """One prototype, and the values that are sent through it."""
+
+    def __init__(self, abi, number, function, extra, directions=DIRECTIONS):
+        self.directions = directions
+        self.abi, self.prefix, self.function = abi, f"k{number}_", function
+        self.call, self.types = abi.lower_call(function, extra=extra), [*function.params, *extra]
+        self.fixed, random = len(function.params), Random(number)
+        self.sent = [list(leaves(abi, t, random)) for t in self.types]
+        self.returned = list(leaves(abi, function.result, random))
+        self.is_void = abi.lower(function.result) is function.context.void
+
+    def expected(self, caller, callee):
+        """Each line that the call prints, with a description. Our callee reads no variadics."""
+        arguments = self.sent if callee == "c" else self.sent[: self.fixed]
+        named = [(f"a{n}", it) for n, sent in enumerate(arguments) for it in self._arrived(n, sent)]
+        named += [("r", it) for it in self.returned]
+        title = f"{self.prefix}: {caller} calls {callee}"
+        return [(f"{title}: {it.in_c(name)}", it.data.hex()) for name, it in named]
+
+    def _arrived(self, position, sent):
+        """C widens a variadic argument that is smaller than `int` or `double`."""
+        t = self.types[position]
+        if position < self.fixed or not sent or sent[0].path or isinstance(t, c.Pointer):
+            return sent
+        data = sent[0].data
+        if t.name == "float":
+            name, data = "double", struct.pack("<d", *struct.unpack("<f", data))
+        elif len(data) < 4:
+            value = int.from_bytes(data, "little", signed=self.abi.is_signed(t))
+            name, data = "int", struct.pack("<i", value)
+        else:
+            return sent
+        return [sent[0]._replace(type=c.Scalar(t.context, name), data=data)]
+
+    def in_c(self):
+        k, function = self.prefix, self.function
+        params = [declare(t, f"a{n}") for n, t in enumerate(function.params)]
+        params = ", ".join(params + ["..."] * function.variadic) or "void"
+        result = "" if self.is_void else declare(function.result, "r", k)
+        lines = [definitions([function, *self.types], k), declare(function, f"{k}ours", k) + ";"]
+        lines.append(declare(function.result, f"{k}c({params})", k) + " {")
+        if function.variadic:
+            lines.append(f"__builtin_va_list rest; __builtin_va_start(rest, a{self.fixed - 1});")
+        for n, t in enumerate(self.types):
+            arrived = self._arrived(n, self.sent[n])
+            if n >= self.fixed:
+                t = arrived[0].type if arrived and not arrived[0].path else t
+                lines.append(
+                    f"{declare(t, f'a{n}', k)} = __builtin_va_arg(rest, {declare(t, '', k)});"
+                )
+            lines += self._print_in_c(f"a{n}", arrived)
+        if result:
+            lines += [f"{result};", *self._fill_in_c("r", self.returned), "return r;"]
+        lines.append(f"}}\nvoid {k}c_calls({declare(function, '(*callee)', k)}) {{")
+        for n, t in enumerate(self.types):
+            lines += [f"{declare(t, f'a{n}', k)};", *self._fill_in_c(f"a{n}", self.sent[n])]
+        arguments = ", ".join(f"a{n}" for n in range(len(self.types)))
+        lines.append(f"{result and f'{result} = '}callee({arguments});")
+        return "\n".join([*lines, *self._print_in_c("r", self.returned), "}\n"])
+
+    def _fill_in_c(self, name, sent):
+        for it in sent:
+            data = f"{{ char data[16]; {declare(it.type, 'v', self.prefix)}; }}"
+            yield f"{it.in_c(name)} = (union {data}){{{{{', '.join(map(str, it.data))}}}}}.v;"
+
+    def _print_in_c(self, name, sent):
+        for it in sent:
+            variable = declare(it.type, "v", self.prefix)
+            yield f"{{ {variable} = {it.in_c(name)}; print(&v, {len(it.data)}); }}"
+
+    def build(self, module):
+        """Adds the callee `ours` and the caller `ours_calls`."""
+        ours = interop.declare_c(module, self.call, f"{self.prefix}ours")
+        builder = ir.IRBuilder(ours.append_basic_block())
+        for n, value in enumerate(interop.parameters_c(builder, self.call)):
+            self._print(builder, self.types[n], value, self.sent[n])
+        result = self.function.result
+        value = None if self.is_void else self._fill(builder, result, self.returned)
+        interop.return_c(builder, self.call, value)
+
+        signature = ir.FunctionType(ir.VoidType(), [ir.PointerType()])
+        caller = ir.Function(module, signature, f"{self.prefix}ours_calls")
+        entry, body = caller.append_basic_block(), caller.append_basic_block()
+        ir.IRBuilder(entry).branch(body)
+        builder = ir.IRBuilder(body)
+        arguments = [self._fill(builder, *it) for it in zip(self.types, self.sent, strict=True)]
+        direct = interop.declare_c(module, self.call, f"{self.prefix}c")
+        callee = direct if len(self.types) % 2 else caller.args[0]
+        value = interop.call_c(builder, self.call, callee, arguments)
+        self._print(builder, result, value, self.returned)
+        builder.ret_void()
+
+    def _fill(self, builder, t, sent):
+        if sent and not sent[0].path:
+            return self._constant(builder, sent[0])
+        slot = interop.alloca_c(builder, self.abi, t)
+        for leaf in sent:
+            value, last = self._constant(builder, leaf), leaf.path[-1]
+            owner, address = self._follow(builder, t, slot, leaf.path[:-1])
+            if isinstance(owner, c.Record):
+                interop.store_member(builder, self.abi, owner, address, last, value)
+            else:
+                builder.store(value, self._follow(builder, owner, address, [last])[1], align=1)
+        return slot
+
+    def _print(self, builder, t, whole, sent):
+        for leaf in sent:
+            value = whole
+            if leaf.path:
+                owner, address = self._follow(builder, t, whole, leaf.path[:-1])
+                if isinstance(owner, c.Record):
+                    value = interop.load_member(builder, self.abi, owner, address, leaf.path[-1])
+                else:
+                    address = self._follow(builder, owner, address, leaf.path[-1:])[1]
+                    value = builder.load(address, align=1, typ=self._held(builder, leaf.type))
+            slot = interop.alloca_c(builder, self.abi, leaf.type)
+            builder.store(value, slot)
+            builder.call(builder.module.globals["print"], [slot, _INT(len(leaf.data))])
+
+    def _follow(self, builder, t, address, path):
+        for step in path:
+            if isinstance(t, c.Record):
+                address = interop.load_member(builder, self.abi, t, address, step)
+                t = _type_of_member(t, step)
+            else:
+                index = HALVES.index(step) if step in HALVES else step
+                address = interop.gep(builder, self.abi.lower(t), address, [0, index])
+                t = half_of(t) or t.element
+        return t, address
+
+    def _held(self, builder, t):
+        return interop.to_llvmlite(self.abi.lower(t), builder.module.context)
+
+    def _constant(self, builder, leaf):
+        number = ir.IntType(8 * len(leaf.data))(int.from_bytes(leaf.data, "little"))
+        cast = builder.inttoptr if isinstance(leaf.type, c.Pointer) else builder.bitcast
+        return cast(number, self._held(builder, leaf.type))
+
+
+def _type_of_member(record, name):
+    for it in record.members:
+        if it.name == name:
+            return it.type
+        if it.name is None and it.bits is None and (inner := _type_of_member(it.type, name)):
+            return inner
+    return None
+
+
+def runnable(abi, calls):
+    """A case for each call that clang can compile."""
+    # clang's `va_arg` skips a record of only unnamed bit-fields, though its own caller passes one.
+    calls = [(it, [t for t in extra if any(leaves(abi, t, Random(0)))]) for it, extra in calls]
+    answers = clangs_answers(abi.triple, calls)
+    cases = [Case(abi, number, *it) for number, it in enumerate(calls) if answers[number]]
+    return [it for it in cases if not _clang_overruns_the_stack(it)]
+
+
+def _clang_overruns_the_stack(case):
+    """On RISC-V, it stores a piece of `struct { long a : 7; float b; }` past the struct's end."""
+    return "riscv" in case.abi.triple and any(
+        piece.offset + case.abi.layout.store_size(piece.type) > case.abi.size_of(it.type)
+        for it in (case.call.result, *case.call.arguments)
+        for piece in it.pieces
+        if len(it.pieces) == 2
+    )
+
+
+def sources(cases):
+    """The C half and the LLVM half. All cases must be of one context, so that names differ."""
+    module = ir.Module(context=ir.Context())
+    module.triple, module.data_layout = cases[0].abi.triple, str(cases[0].abi.layout)
+    ir.Function(module, ir.FunctionType(ir.VoidType(), [ir.PointerType(), _INT]), "print")
+    lines, calls = ["void print(void *, int);"], []
+    for it in cases:
+        it.build(module)
+        lines += [it.in_c(), f"void {it.prefix}ours_calls(void *);"]
+        calls += [f"{it.prefix}{a}_calls({it.prefix}{b});" for a, b in it.directions]
+    return "\n".join([*lines, "void run_all(void) {", *calls, "}"]), str(module)
+
+
+def execute(cases, folder, machine, level="-O0"):
+    """The lines that the program prints on a Linux machine, such as "riscv64"."""
+    triple, linux = cases[0].abi.triple, f"{machine}-unknown-linux-gnu"
+    in_c, ours = sources(cases)
+    options = [*FLAGS, level, "-fno-stack-protector", "-S", "-emit-llvm", "-o-", "-"]
+    theirs = run("clang-22", f"--target={triple}", *options, input=in_c).decode()
+    for name, text in (("theirs.ll", theirs), ("ours.ll", ours)):
+        (folder / name).write_text(text if triple == linux else _without_target(text))
+    (folder / "runtime.c").write_text(_RUNTIME)
+    files = [folder / name for name in ("theirs.ll", "ours.ll", "runtime.c")]
+    linking = ["-static", "-nostdlib", "-ffreestanding", "--ld-path=ld.lld-22", "-w"]
+    run("clang-22", f"--target={linux}", level, *linking, *files, "-o", folder / "program")
+    emulator = [] if machine == platform.machine() else [f"qemu-{machine}"]
+    return run(*emulator, folder / "program").decode().splitlines()
+
+
+def _without_target(text):
+    """Both halves have the same LLVM signatures, so they agree on any machine."""
+    return re.sub(r'^target .*|"target-\w+"="[^"]*"', "", text, flags=re.MULTILINE)
+
+
+def losses(cases, printed):
+    """What did not arrive, by direction."""
+    expected = [(way, *line) for it in cases for way in it.directions for line in it.expected(*way)]
+    lost = {way: [] for way in DIRECTIONS}
+    for (way, what, wanted), found in zip(expected, printed, strict=True):
+        if found != wanted:
+            lost[way].append(f"{what} is {found}, not {wanted}")
+    return lost

@@ -1,0 +1,221 @@
+"""`to_ctypes` on C types agrees with compiled C, or refuses."""
+
+import ctypes
+import gc
+import struct
+import weakref
+from random import Random
+
+import pytest
+
+import typestore as ts
+from tests.c.clang import drawn_calls
+from tests.c.source import FLAGS, declare, definitions
+from tests.c.values import HALVES, is_float, leaves
+from tests.support import run
+from typestore import c
+from typestore.c.source import records_of
+from typestore.interop.ctypes import from_ctypes, to_ctypes
+
+HOST = c.Abi.host()
+
+
+def converted(t):
+    try:
+        return to_ctypes(t)
+    except ts.UnsupportedTypeError:
+        return None
+
+
+def library(text, folder):
+    run("clang-22", *FLAGS, "-shared", "-fPIC", "-", "-o", folder / "c.so", input=text)
+    return ctypes.CDLL(str(folder / "c.so"))
+
+
+def record(ctx, name, *members, union=False, **options):
+    made = c.Record(ctx, name, union)
+    made.define(members, **options)
+    return made
+
+
+def python_value(leaf):
+    if is_float(leaf.type):
+        return struct.unpack("f" if len(leaf.data) == 4 else "d", leaf.data[-8:])[0]
+    return int.from_bytes(leaf.data, "little", signed=HOST.is_signed(leaf.type))
+
+
+def numbers_in(t, seed):
+    """The leaves that ctypes shows as numbers. It makes an array of `char` into bytes."""
+    return [
+        it
+        for it in leaves(HOST, t, Random(seed))
+        if isinstance(it.type, c.Scalar) and it.type.name != "char" and "128" not in it.type.name
+    ]
+
+
+def literal(leaf):
+    value = python_value(leaf)
+    return value.hex() if is_float(leaf.type) else f"({leaf.type.name}){value % 2**64}ULL"
+
+
+def read(value, path):
+    for step in path:
+        name = step.strip("_") if step in HALVES else step
+        value = value[step] if isinstance(step, int) else getattr(value, name)
+    return value
+
+
+def filled(t, sent):
+    if sent and not sent[0].path:
+        return to_ctypes(t)(python_value(sent[0]))
+    made = to_ctypes(t)()
+    for leaf in sent:
+        owner, last = read(made, leaf.path[:-1]), leaf.path[-1]
+        if isinstance(last, int):
+            owner[last] = python_value(leaf)
+        else:
+            setattr(owner, last.strip("_") if last in HALVES else last, python_value(leaf))
+    return made
+
+
+def check_and_fill(checked, name, fill):
+    """C that counts in `wrong` the leaves that differ, and then sets those of `name`."""
+    lines = [f"wrong += {it.in_c(of)} != {literal(it)};" for of, sent in checked for it in sent]
+    return "".join(lines + [f"{it.in_c(name)} = {literal(it)};" for it in fill])
+
+
+def test_c_and_ctypes_read_each_others_members(tmp_path):
+    drawn = records_of([function for function, _ in drawn_calls()])
+    records = list(filter(converted, drawn))
+    assert len(records) > len(drawn) / 2 and any(it.union for it in records)
+    assert any(member.bits for it in records for member in it.members)
+    text = [definitions(records), "int wrong;"]
+    for it in records:
+        body = check_and_fill([("(*p)", numbers_in(it, 1))], "(*p)", numbers_in(it, 2))
+        text.append(f"int use{it.name}({declare(it, '(*p)')}) {{ {body} return sizeof *p; }}")
+    compiled = library("\n".join(text), tmp_path)
+    for it in records:
+        value = filled(it, numbers_in(it, 1))
+        assert compiled[f"use{it.name}"](ctypes.byref(value)) == ctypes.sizeof(value)
+        assert ctypes.c_int.in_dll(compiled, "wrong").value == 0, definitions([it])
+        for leaf in numbers_in(it, 2):
+            assert read(value, leaf.path) == python_value(leaf), definitions([it])
+
+
+def check_calls(functions, folder):
+    text = [definitions(functions), "int wrong;"]
+    for number, it in enumerate(functions):
+        params = ", ".join(declare(t, f"a{n}") for n, t in enumerate(it.params)) or "void"
+        checked = [(f"a{n}", numbers_in(t, n)) for n, t in enumerate(it.params)]
+        body = check_and_fill(checked, "r", numbers_in(it.result, -1))
+        if to_ctypes(it.result):
+            body = f"{declare(it.result, 'r')}; {body} return r;"
+        text.append(f"{declare(it.result, f'f{number}({params})')} {{ {body} }}")
+    compiled = library("\n".join(text), folder)
+    for number, it in enumerate(functions):
+        source = definitions([it]) + declare(it, "f")
+        arguments = [filled(t, numbers_in(t, n)) for n, t in enumerate(it.params)]
+        result = to_ctypes(it)((f"f{number}", compiled))(*arguments)
+        assert ctypes.c_int.in_dll(compiled, "wrong").value == 0, source
+        for leaf in numbers_in(it.result, -1):
+            assert read(result, leaf.path) == python_value(leaf), source
+
+
+def test_a_function_that_is_converted_is_called_correctly(tmp_path):
+    drawn = [function for function, _ in drawn_calls()]
+    ctx = drawn[0].context
+    long, double = c.Scalar(ctx, "long"), c.Scalar(ctx, "double")
+    for it in records_of(drawn)[:150]:
+        drawn += [c.Function(ctx, it, [double, *[long] * count, it]) for count in (0, 5)]
+    functions = list(filter(converted, dict.fromkeys(drawn)))
+    assert len(functions) > 100
+    check_calls(functions, tmp_path)
+
+
+def test_signs_and_positional_arguments(ctx):
+    byte, int_ = c.Scalar(ctx, "unsigned char"), c.Scalar(ctx, "int")
+    members = [
+        c.Member("a", int_, bits=3),
+        c.Member(None, int_, bits=2),
+        c.Member("b", c.Scalar(ctx, "unsigned int"), bits=3),
+        c.Member("c", byte, align=8),
+    ]
+    made = to_ctypes(record(ctx, "S", *members))
+    value = made(7, 7, c=-1)
+    assert (value.a, value.b, value.c, bytes(value)[0], made.c.offset) == (-1, 7, 255, 0xE7, 8)
+    with pytest.raises(TypeError, match="too many"):
+        made(1, 2, 3, 4)
+    with pytest.raises(TypeError, match="multiple values"):
+        made(1, a=2)
+
+
+def test_a_record_is_completed_by_a_later_call(ctx):
+    late = c.Record(ctx, "late")
+    outer = record(ctx, "outer", c.Member("p", c.Pointer(ctx, late)))
+    made = to_ctypes(outer)
+    with pytest.raises(ts.UnsizedTypeError, match="struct late is incomplete"):
+        to_ctypes(late)
+    with pytest.raises(ts.UnsupportedTypeError, match="incomplete"):
+        to_ctypes(c.Function(ctx, late, []))
+    late.define([c.Member("back", outer), c.Member("n", c.Scalar(ctx, "int"))])
+    assert to_ctypes(outer) is made and made._fields_[0][1]._type_.n.offset == 8
+    assert to_ctypes(c.Function(ctx, late, []))._restype_ is to_ctypes(late)
+
+
+def test_a_pointer_to_what_ctypes_lacks_is_still_a_pointer(ctx):
+    int_, owner = c.Scalar(ctx, "int"), c.Record(ctx, "owner")
+    odd = record(ctx, "odd", c.Member("x", c.Scalar(ctx, "__int128"), bits=3))
+    pointees = [odd, c.Function(ctx, int_, [int_], True), c.Array(ctx, owner, 2)]
+    pointees += [c.Function(ctx, int_, [owner, c.Array(ctx, int_, 3)])]
+    owner.define([c.Member(f"p{n}", c.Pointer(ctx, it)) for n, it in enumerate(pointees)])
+    opaque, variadic, array, callback = [it for _, it in to_ctypes(owner)._fields_]
+    assert not hasattr(opaque._type_, "_fields_") and variadic is array is ctypes.c_void_p
+    assert callback._argtypes_ == (to_ctypes(owner), ctypes.POINTER(ctypes.c_int))
+    for _ in range(2):
+        with pytest.raises(
+            ts.UnsupportedTypeError, match=r"struct o, which holds struct odd: .*'x'"
+        ):
+            to_ctypes(record(ctx, "o", c.Member("it", c.Array(ctx, odd, 2))))
+
+
+def test_a_small_union_by_value_is_refused(ctx):
+    members = [c.Member("f", c.Scalar(ctx, "float")), c.Member("i", c.Scalar(ctx, "int"))]
+    union = record(ctx, "U", *members, union=True)
+    assert to_ctypes(union)(f=1.0).i == 0x3F800000
+    with pytest.raises(ts.UnsupportedTypeError, match=r"parameter 0, union U, .*call_c"):
+        to_ctypes(c.Function(ctx, c.Scalar(ctx, "void"), [union]))
+
+
+def test_a_reserved_name_is_refused(ctx):
+    with pytest.raises(ts.UnsupportedTypeError, match="'_fields_'"):
+        to_ctypes(record(ctx, "S", c.Member("_fields_", c.Scalar(ctx, "int"))))
+
+
+def test_a_class_dies_with_its_context():
+    ctx = ts.Context()
+    node = c.Record(ctx, "node")
+    node.define([c.Member("next", c.Pointer(ctx, node))])
+    made = weakref.ref(to_ctypes(node))
+    del ctx, node
+    gc.collect(), gc.collect()
+    assert made() is None
+
+
+@pytest.mark.parametrize(
+    ("base", "attributes"),
+    [
+        (ctypes.Union, {"_fields_": [("a", ctypes.c_int)]}),
+        (ctypes.Structure, {"_fields_": [("a", ctypes.c_int, 3)]}),
+        (
+            ctypes.Structure,
+            {
+                "_pack_": 2,
+                "_layout_": "ms",
+                "_fields_": [("a", ctypes.c_byte), ("b", ctypes.c_int)],
+            },
+        ),
+    ],
+)
+def test_what_llvm_cannot_say_points_to_c_records(ctx, base, attributes):
+    with pytest.raises(ts.UnsupportedTypeError, match=r"typestore\.c\.Record"):
+        from_ctypes(ctx, type("It", (base,), attributes))

@@ -1,0 +1,194 @@
+"""Making C types, asking an ABI about them, and what bad input gets."""
+
+import pickle
+
+import pytest
+
+import typestore as ts
+from tests.c.clang import TRIPLES
+from tests.support import run
+from typestore import c
+from typestore.formats import archive
+
+X86 = c.Abi.for_target("x86_64-linux-gnu")
+
+
+@pytest.fixture
+def int_(ctx):
+    return c.Scalar(ctx, "int")
+
+
+def define(ctx, name, *members, union=False, **options):
+    record = c.Record(ctx, name, union)
+    record.define(members, **options)
+    return record
+
+
+BAD_MEMBERS = {
+    "wide": (lambda s: [c.Member("x", s("char"), bits=9)], "member 'x' .* from 1 to 8"),
+    "wide bool": (lambda s: [c.Member("x", s("_Bool"), bits=2)], "member 'x' .* from 1 to 1"),
+    "no width": (lambda s: [c.Member("x", s("int"), bits=0)], "member 'x' .* from 1 to 32"),
+    "negative": (lambda s: [c.Member(None, s("int"), bits=-1)], "member 0 .* from 0 to 32"),
+    "float bits": (lambda s: [c.Member("x", s("float"), bits=3)], "member 'x' .* an integer"),
+    "align 3": (lambda s: [c.Member("x", s("int"), align=3)], "member 'x' .* power of two"),
+    "align 0": (lambda s: [c.Member("x", s("int"), align=0)], "member 'x' .* power of two"),
+    "void": (lambda s: [c.Member("x", s("void"))], "member 'x' .* cannot be void"),
+    "no name": (lambda s: [c.Member(None, s("int"))], "member 0 .* needs a name"),
+    "twice": (lambda s: [c.Member("x", s("int"))] * 2, "2 members named 'x'"),
+    "flexible": (
+        lambda s: [
+            c.Member("x", c.Array(s("int").context, s("int"), None)),
+            c.Member("y", s("int")),
+        ],
+        "member 'x' .* must be the last",
+    ),
+}
+
+
+@pytest.mark.parametrize(("members", "message"), BAD_MEMBERS.values(), ids=BAD_MEMBERS)
+def test_a_bad_member_is_named_and_changes_nothing(ctx, int_, members, message):
+    record = c.Record(ctx, "S")
+    with pytest.raises(ts.InvalidTypeError, match=message):
+        record.define(members(lambda name: c.Scalar(ctx, name)))
+    assert record.body is None
+    record.define([c.Member("x", int_)])
+    assert X86.size_of(record) == 4
+
+
+def test_other_bad_records(ctx, int_):
+    inner, incomplete = define(ctx, "inner", c.Member("x", int_)), c.Record(ctx, "later")
+    with pytest.raises(ts.InvalidTypeError, match="2 members named 'x'"):
+        define(ctx, "S", c.Member("x", int_), c.Member(None, inner))
+    for t in (incomplete, c.Array(ctx, incomplete, 2)):
+        with pytest.raises(ts.UnsizedTypeError, match=r"member 'x' of struct S .*struct later"):
+            define(ctx, "S", c.Member("x", t))
+    for option in ({"align": 24}, {"pack": 3}, {"pack": 32}):
+        with pytest.raises(ts.InvalidTypeError, match=r"struct S must be a power of two"):
+            define(ctx, "S", **option)
+    with pytest.raises(TypeError, match=r"member 'x' .* typestore\.c"):
+        define(ctx, "S", c.Member("x", ctx.i32))
+    with pytest.raises(TypeError, match="member 0"):
+        define(ctx, "S", int_)
+    with pytest.raises(ts.ContextMismatchError, match="member 'x'"):
+        define(ctx, "S", c.Member("x", c.Scalar(ts.Context(), "int")))
+    with pytest.raises(TypeError, match="use `define`"):
+        incomplete.set_body((1, 2))
+    with pytest.raises(ts.RedefinitionError):
+        inner.define([c.Member("y", int_)])
+
+
+def test_other_bad_types(ctx, int_):
+    void, open_ended = c.Scalar(ctx, "void"), c.Array(ctx, int_, None)
+    for make, message in [
+        (lambda: c.Scalar(ctx, "uint8_t"), "use one of: void, _Bool"),
+        (lambda: c.Array(ctx, void, 1), "element cannot be void"),
+        (lambda: c.Array(ctx, open_ended, 1), "no count"),
+        (lambda: c.Array(ctx, int_, -1), "count must be"),
+        (lambda: c.Function(ctx, open_ended, []), "result cannot be an array"),
+        (lambda: c.Function(ctx, void, [void]), "parameter 0 cannot be void"),
+        (lambda: c.Record(ctx, ""), "needs a name"),
+        (lambda: X86.is_signed(void), "not an integer"),
+        (lambda: X86.lower_call(c.Function(ctx, void, []), extra=[int_]), "variadic"),
+        (lambda: X86.lower_call(c.Function(ctx, void, [int_], True), extra=[void]), "argument 1"),
+        (lambda: X86.lower_call(c.Function(ctx, void, [])).declaration(""), "empty"),
+    ]:
+        with pytest.raises(ts.InvalidTypeError, match=message):
+            make()
+    for t in (void, open_ended, c.Function(ctx, void, []), c.Record(ctx, "later")):
+        with pytest.raises(ts.UnsizedTypeError, match="no size"):
+            X86.size_of(t)
+    for ask in (X86.size_of, X86.lower, X86.lower_call, X86.offsets_in_bits):
+        with pytest.raises(TypeError):
+            ask(ctx.i32)
+
+
+def test_an_incomplete_record_can_be_passed_once_it_is_defined(ctx, int_):
+    later = c.Record(ctx, "later")
+    takes, gives = c.Function(ctx, int_, [int_, later]), c.Function(ctx, later, [])
+    for function, place in ((takes, "argument 1"), (gives, "the result")):
+        with pytest.raises(ts.UnsizedTypeError, match=f"{place} holds struct later"):
+            X86.lower_call(function)
+    later.define([c.Member("x", int_)])
+    assert X86.lower_call(takes).declaration("a b") == 'declare i32 @"a b"(i32, i32)'
+    assert X86.lower_call(takes) is X86.lower_call(takes, extra=[])
+
+
+def test_the_width_of_a_long_depends_on_the_target(ctx):
+    record = define(ctx, "S", c.Member("x", c.Scalar(ctx, "long"), bits=40))
+    assert X86.size_of(record) == 8
+    with pytest.raises(ts.InvalidTypeError, match=r"member 'x' .* 32 bits on wasm32"):
+        c.Abi.for_target("wasm32").size_of(record)
+
+
+def test_a_name_with_another_body_gets_a_suffix(ctx):
+    record = define(ctx, "S", c.Member("x", c.Scalar(ctx, "long")))
+    names = [c.Abi.for_target(triple).lower(record).name for triple in TRIPLES[:3]]
+    assert names == ["struct.S", "struct.S.1", "struct.S"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("x86_64-linux-gnu", "x86_64-pc-linux-gnu", "x86_64-alpine-linux-musl"),
+        *("x86_64-windows-msvc", "aarch64-linux-gnu", "arm64-apple-macosx14.0.0"),
+        *("aarch64-apple-darwin", "riscv64-linux-gnu", "wasm32-wasi", "wasm32-unknown-wasip1"),
+    ],
+)
+def test_everyday_triples(spelling):
+    abi = c.Abi.for_target(spelling)
+    options = [f"--target={spelling}", "-w", "-xc", "-S", "-emit-llvm", "-o-", "-"]
+    module = run("clang-22", *options, input="")
+    assert f'target datalayout = "{abi.layout}"' in module.decode()
+    assert pickle.loads(pickle.dumps(abi)) is abi is c.Abi.for_target(abi.triple)
+
+
+@pytest.mark.parametrize(
+    "triple",
+    [
+        *("x86_64-pc-windows-gnu", "x86_64-linux-gnux32", "x86_64-apple-darwin", "i686-linux-gnu"),
+        *("arm64e-apple-ios", "aarch64_be-linux-gnu", "riscv64-unknown-elf", ""),
+    ],
+)
+def test_any_other_target_is_refused_with_the_list(triple):
+    with pytest.raises(ts.UnsupportedTypeError, match=", ".join(TRIPLES)):
+        c.Abi.for_target(triple)
+
+
+@pytest.mark.parametrize("triple", TRIPLES)
+@pytest.mark.parametrize("union", [False, True])
+@pytest.mark.parametrize("leaves", [0, 1])
+def test_fifty_doublings(ctx, triple, union, leaves):
+    abi = c.Abi.for_target(triple)
+    t = first = define(ctx, "D", *[c.Member("x", c.Scalar(ctx, "float"))] * leaves)
+    for level in range(50):
+        t = define(ctx, f"D{level}", c.Member("a", t), c.Member("b", t), union=union)
+    assert abi.size_of(t) == abi.size_of(first) * (1 if union else 2**50)
+    mode = abi.lower_call(c.Function(ctx, t, [t])).arguments[0].mode
+    assert not leaves or union or mode in ("reference", "byval")
+    assert abi.layout.alloc_size(abi.lower(t)) == abi.size_of(t)
+
+
+@pytest.mark.no_cover
+def test_deep_nesting_needs_no_stack(ctx):
+    t = c.Scalar(ctx, "float")
+    for level in range(1500):
+        t = define(ctx, f"N{level}", c.Member("a", c.Array(ctx, t, 1)))
+    for triple in TRIPLES:
+        assert c.Abi.for_target(triple).lower_call(c.Function(ctx, t, [])).result.mode == "pieces"
+
+
+def test_a_size_that_llvm_cannot_count(ctx, int_):
+    with pytest.raises(ts.LimitError):
+        X86.size_of(c.Array(ctx, int_, 2**60))
+
+
+def test_c_types_are_stored_linked_and_replaced_like_any_kind(ctx, int_):
+    node = c.Record(ctx, "node")
+    node.define([c.Member("n", int_, bits=3), c.Member("next", c.Pointer(ctx, node))], pack=2)
+    other = ts.Context()
+    copies = [pickle.loads(pickle.dumps(node)), ts.link(other, node)[node]]
+    for copy in [*copies, c.Record(archive.loads(archive.dumps(ctx)), "node")]:
+        assert copy.context is not ctx and ts.equivalent(copy, node)
+        assert X86.offsets_in_bits(copy) == (0, 16)
+    function, long = c.Function(ctx, int_, [int_]), c.Scalar(ctx, "long")
+    assert ts.replace([function], {int_: long})[function] is c.Function(ctx, long, [long])

@@ -1,0 +1,31 @@
+"""Checks of the plain values in a C type: names, counts and alignments."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+import typestore as ts
+
+
+def require(value: object, expected: type, what: str) -> None:
+    if not isinstance(value, expected) or (expected is int and isinstance(value, bool)):
+        raise TypeError(f"{what} must be of class {expected.__name__}, not {shown(value)}")
+
+
+def shown(value: object) -> str:
+    """A wrong argument, for a message. The `repr` of an arbitrary object could fail."""
+    return f"{value!r:.80}" if isinstance(value, ts.Type) else type(value).__name__
+
+
+def check_alignment(align: int | None, what: str, largest: int = 2**28) -> None:
+    if align is not None:
+        require(align, int, what)
+        if not 0 < align <= largest or align.bit_count() != 1:
+            raise ts.InvalidTypeError(f"{what} must be a power of two, from 1 to {largest:,}")
+
+
+def refuse_repeats(names: Iterable[str], owner: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ts.InvalidTypeError(f"{owner} has {count} members named {name[:80]!r}")

@@ -1,0 +1,82 @@
+"""Writes C types as C source, which is how Hypothesis and IPython show them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable
+from graphlib import TopologicalSorter
+from typing import Any, get_args
+
+import typestore as ts
+from typestore.c.types import Array, CType, Function, Pointer, Record, Scalar, parts_of
+
+_MOST_RECORDS_SHOWN = 50
+
+
+def declaration(t: CType, name: str, depth: int = 3) -> str:
+    """Such as `int (*name)[4]`. Parameter lists within more than `depth` others are left out."""
+    words = deque([_printable(name)])
+    while not isinstance(t, Scalar | Record):
+        if isinstance(t, Pointer):
+            needs_parentheses = isinstance(t.pointee, Array | Function)
+            words.appendleft("(*" if needs_parentheses else "*")
+            words.append(")" * needs_parentheses)
+        elif isinstance(t, Array):
+            words.append(f"[{'' if t.count is None else t.count}]")
+        elif depth:
+            params = [declaration(it, "", depth - 1) for it in t.params] + ["..."] * t.variadic
+            words.append(f"({', '.join(params) or 'void'})")
+        else:
+            words.append("(/* left out */)")
+        t = parts_of(t)[0]
+    tag = "" if isinstance(t, Scalar) else "union " if t.union else "struct "
+    return f"{tag}{_printable(t.name)} {''.join(words)}".rstrip()
+
+
+def definition(record: Record) -> str:
+    """An anonymous member is written by its tag, as `-fms-extensions` allows."""
+    members = [
+        declaration(it.type, it.name or "")
+        + ("" if it.bits is None else f" : {it.bits}")
+        + f"{_aligned(it.align)}; "
+        for it in record.members
+    ]
+    attributes = " __attribute__((packed))" * record.packed + _aligned(record.align)
+    text = f"{declaration(record, '')} {{ {''.join(members)}}}{attributes};"
+    return f"#pragma pack({record.pack})\n{text}\n#pragma pack()" if record.pack else text
+
+
+def records_of(types: Iterable[CType]) -> list[Record]:
+    """Every complete record that the types reach, each after those that it holds by value."""
+    reached = [t for t in ts.walk(*types) if isinstance(t, Array | Record)]
+    in_order = TopologicalSorter[CType]({t: parts_of(t) for t in reached}).static_order()
+    return [t for t in in_order if isinstance(t, Record) and t.body is not None]
+
+
+def print_as_source(t: CType, printer: Any, is_cycle: bool) -> None:
+    records = records_of([t])
+    lines = [definition(it) for it in records[-_MOST_RECORDS_SHOWN:] if it is not t]
+    if len(records) > _MOST_RECORDS_SHOWN:
+        lines.insert(0, f"/* {len(records) - _MOST_RECORDS_SHOWN:,} records left out */")
+    if isinstance(t, Record) and t.body is not None:
+        lines.append(definition(t))
+    else:
+        lines.append(declaration(t, "f" if isinstance(t, Function) else ""))
+    for number, line in enumerate("\n".join(lines).split("\n")):
+        if number:
+            printer.break_()
+        printer.text(line)
+
+
+def register_printer() -> None:
+    """The kinds cannot import this module, since it imports them."""
+    for kind in get_args(CType):
+        kind._repr_pretty_ = print_as_source
+
+
+def _aligned(align: int | None) -> str:
+    return f" __attribute__((aligned({align})))" if align else ""
+
+
+def _printable(name: str) -> str:
+    return name if name.isprintable() else ascii(name)

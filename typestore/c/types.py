@@ -1,0 +1,305 @@
+"""C's types as kinds. They are the same on every target; an `Abi` gives them their sizes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TypeAlias, TypeGuard
+
+import typestore as ts
+from typestore.c import scalars
+from typestore.c.checks import check_alignment, refuse_repeats, require, shown
+from typestore.kinds import Identified, Parametric
+
+
+class Scalar(Parametric, kind="c.scalar"):
+    """`void` or an arithmetic type, by its name in C.
+
+    >>> ctx = ts.Context()
+    >>> Scalar(ctx, "unsigned long") is Scalar(ctx, "unsigned long")
+    True
+    """
+
+    name: str
+
+    def verify(self) -> None:
+        require(self.name, str, "a scalar's name")
+        if self.name not in scalars.NAMES:
+            raise ts.InvalidTypeError(
+                f"{self.name[:80]!r} is not a C scalar; use one of: {', '.join(scalars.NAMES)}"
+            )
+
+
+class Pointer(Parametric, kind="c.pointer"):
+    """A pointer to any C type. This is `void *`:
+
+    >>> ctx = ts.Context()
+    >>> Pointer(ctx, Scalar(ctx, "void")).pointee.name
+    'void'
+    """
+
+    pointee: CType
+
+    def verify(self) -> None:
+        require_c_type(self.pointee, "the pointee")
+
+
+class Array(Parametric, kind="c.array"):
+    """`element[count]`. With a count of None, it is the type of a flexible array member.
+
+    >>> ctx = ts.Context()
+    >>> Array(ctx, Scalar(ctx, "char"), 24).count
+    24
+    """
+
+    element: CType
+    count: int | None
+
+    def verify(self) -> None:
+        _require_object(self.element, "an array's element")
+        if is_flexible(self.element):
+            raise ts.InvalidTypeError("an array's element cannot be an array with no count")
+        if self.count is not None:
+            require(self.count, int, "an array's count")
+            if not 0 <= self.count < 2**64:
+                raise ts.InvalidTypeError("an array's count must be from 0 to 2**64 - 1")
+
+
+class Function(Parametric, kind="c.function"):
+    """A prototype. As in C, a parameter that is an array or a function is passed as a pointer.
+
+    >>> ctx = ts.Context()
+    >>> text = Pointer(ctx, Scalar(ctx, "char"))
+    >>> printf = Function(ctx, Scalar(ctx, "int"), [text], variadic=True)
+    >>> printf.params == (text,)
+    True
+    """
+
+    result: CType
+    params: Sequence[CType]
+    variadic: bool = False
+
+    def verify(self) -> None:
+        require_c_type(self.result, "the result")
+        if isinstance(self.result, Array | Function):
+            raise ts.InvalidTypeError(f"the result cannot be {brief(self.result)}; use a pointer")
+        require(self.params, tuple, "the parameters")
+        for position, param in enumerate(self.params):
+            require_c_type(param, f"parameter {position}")
+            if is_void(param):
+                raise ts.InvalidTypeError(
+                    f"parameter {position} cannot be void; for `f(void)`, give an empty list"
+                )
+        require(self.variadic, bool, "variadic")
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A member of a record. `bits` makes it a bit-field, and `align` is its `aligned` attribute.
+
+    A name of None makes an unnamed bit-field, or an anonymous struct or union.
+
+    >>> Member("mode", Scalar(ts.Context(), "unsigned int"), bits=3).bits
+    3
+    """
+
+    name: str | None
+    type: CType
+    _: KW_ONLY
+    bits: int | None = None
+    align: int | None = None
+
+
+# The name, type, bits and align of each member; then packed, align and pack.
+_Members: TypeAlias = tuple[tuple[str | None, "CType", int | None, int | None], ...]
+_Body: TypeAlias = tuple[_Members, bool, int | None, int | None]
+
+
+class Record(Identified[_Body], kind="c.record"):
+    """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
+
+    >>> ctx = ts.Context()
+    >>> node = Record(ctx, "node")
+    >>> node.define([Member("next", Pointer(ctx, node))])
+    >>> node.members[0].type.pointee is node
+    True
+    """
+
+    name: str
+    union: bool = False
+
+    def define(
+        self,
+        members: Iterable[Member],
+        *,
+        packed: bool = False,
+        align: int | None = None,
+        pack: int | None = None,
+    ) -> None:
+        """Sets the body, once. `packed` and `align` are attributes; `pack` is `#pragma pack`."""
+        given = list(members)
+        for position, member in enumerate(given):
+            require(member, Member, f"member {position} of {brief(self)}")
+            place = place_of(self, member, position)
+            require_c_type(member.type, place)
+            if member.type.context is not self.context:
+                raise ts.ContextMismatchError(f"{place} has a type of another context")
+            require_complete(member.type, place)
+        # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
+        refuse_repeats([name for it in given for name in visible_names(it)], brief(self))
+        fields = tuple([(it.name, it.type, it.bits, it.align) for it in given])
+        self.set_body((fields, bool(packed), align, pack))
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """The members, in order; empty while it is incomplete."""
+        fields = self.body[0] if self.body else ()
+        return tuple([Member(name, t, bits=bits, align=align) for name, t, bits, align in fields])
+
+    @property
+    def packed(self) -> bool:
+        """Whether it has the `packed` attribute."""
+        return self.body[1] if self.body else False
+
+    @property
+    def align(self) -> int | None:
+        """The value of its `aligned` attribute. `Abi.align_of` gives its real alignment."""
+        return self.body[2] if self.body else None
+
+    @property
+    def pack(self) -> int | None:
+        """The `#pragma pack` that it was defined under."""
+        return self.body[3] if self.body else None
+
+    def verify(self) -> None:
+        require(self.name, str, "a record's name")
+        require(self.union, bool, "union")
+        if not self.name:
+            raise ts.InvalidTypeError("a record needs a name, even to be an anonymous member")
+        if self.body is None:
+            return
+        if not _is_body(self.body):
+            raise TypeError(f"that is no body for {brief(self)}; use `define`")
+        check_alignment(self.align, f"the alignment of {brief(self)}")
+        check_alignment(self.pack, f"the pack of {brief(self)}", 16)
+        members = self.members
+        for position, member in enumerate(members):
+            _check_member(member, place_of(self, member, position), position == len(members) - 1)
+        refuse_repeats([it.name for it in members if it.name is not None], brief(self))
+
+
+CType: TypeAlias = Scalar | Pointer | Array | Function | Record
+
+
+def is_void(t: CType) -> bool:
+    return isinstance(t, Scalar) and t.name == "void"
+
+
+def is_integer(t: CType) -> TypeGuard[Scalar]:
+    return isinstance(t, Scalar) and t.name in scalars.INTEGER_SIZES
+
+
+def is_flexible(t: CType) -> bool:
+    return isinstance(t, Array) and t.count is None
+
+
+def decayed(t: CType) -> CType:
+    """The type of a parameter that is declared as `t`."""
+    if isinstance(t, Array):
+        return Pointer(t.context, t.element)
+    return Pointer(t.context, t) if isinstance(t, Function) else t
+
+
+def parts_of(t: CType) -> list[CType]:
+    """The types that it refers to directly. A function's are its result and decayed parameters."""
+    if isinstance(t, Record):
+        return [member.type for member in t.members]
+    if isinstance(t, Function):
+        return [t.result, *map(decayed, t.params)]
+    if isinstance(t, Scalar):
+        return []
+    return [t.pointee if isinstance(t, Pointer) else t.element]
+
+
+def brief(t: CType) -> str:
+    """A few words for a type, for messages."""
+    if isinstance(t, Record):
+        return f"{'union' if t.union else 'struct'} {ascii(t.name[:80])[1:-1]}"
+    if isinstance(t, Scalar):
+        return t.name
+    return {Pointer: "a pointer", Array: "an array", Function: "a function"}[type(t)]
+
+
+def place_of(record: Record, member: Member, position: int) -> str:
+    label = repr(member.name[:80]) if isinstance(member.name, str) else position
+    return f"member {label} of {brief(record)}"
+
+
+def require_c_type(t: object, place: str) -> None:
+    if not isinstance(t, CType):
+        raise TypeError(f"{place} must be a type of typestore.c, not {shown(t)}")
+
+
+def require_complete(t: CType, place: str) -> None:
+    """Refuses an incomplete record, and an array of one."""
+    while isinstance(t, Array):
+        t = t.element
+    if isinstance(t, Record) and t.body is None:
+        raise ts.UnsizedTypeError(
+            f"{place} holds {brief(t)} by value, which is incomplete; "
+            "define that first, or use a pointer"
+        )
+
+
+def _require_object(t: CType, place: str) -> None:
+    require_c_type(t, place)
+    if is_void(t) or isinstance(t, Function):
+        raise ts.InvalidTypeError(f"{place} cannot be {brief(t)}; use a pointer")
+
+
+def _is_body(body: object) -> bool:
+    match body:
+        case (tuple(fields), bool(), _, _):
+            return all(isinstance(field, tuple) and len(field) == 4 for field in fields)
+    return False
+
+
+def _check_member(member: Member, place: str, is_last: bool) -> None:
+    _require_object(member.type, place)
+    check_alignment(member.align, f"the alignment of {place}")
+    if member.name is not None:
+        require(member.name, str, f"the name of {place}")
+    if member.bits is not None:
+        require(member.bits, int, f"the width of {place}")
+        if not is_integer(member.type):
+            raise ts.InvalidTypeError(
+                f"{place} is a bit-field, so it must be an integer, not {brief(member.type)}"
+            )
+        name = member.type.name
+        widest = 1 if name == "_Bool" else 8 * scalars.INTEGER_SIZES[name]
+        narrowest = 0 if member.name is None else 1
+        if not narrowest <= member.bits <= widest:
+            raise ts.InvalidTypeError(
+                f"the width of {place}, a bit-field of {name}, must be from {narrowest} to {widest}"
+            )
+    if member.name == "" or (is_anonymous(member) and not isinstance(member.type, Record)):
+        raise ts.InvalidTypeError(
+            f"{place} needs a name; only a bit-field or a record may have the name None"
+        )
+    if is_flexible(member.type) and not is_last:
+        raise ts.InvalidTypeError(f"{place} is a flexible array, so it must be the last member")
+
+
+def is_anonymous(member: Member) -> bool:
+    return member.name is None and member.bits is None
+
+
+def visible_names(member: Member) -> Iterator[str]:
+    """Its own name, or else those that an anonymous record adds to the record around it."""
+    pending, seen = [member], set()
+    for it in pending:
+        if isinstance(it.name, str):
+            yield it.name
+        elif isinstance(it.type, Record) and it.type not in seen:
+            seen.add(it.type)
+            pending += it.type.members

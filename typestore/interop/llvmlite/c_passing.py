@@ -1,0 +1,61 @@
+"""Turns a C value into the LLVM values that a `Passing` describes, and back.
+
+The caller sends the arguments and receives the result, and the callee does the opposite.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import gcd
+from typing import Any
+
+from typestore.c import Passing
+from typestore.interop.llvmlite.c_memory import Memory, is_bool, is_held_by_address
+from typestore.interop.llvmlite.exporting import to_llvmlite
+
+
+def send(memory: Memory, passing: Passing, value: Any) -> list[Any]:
+    """One LLVM value for each piece."""
+    builder, t = memory.builder, passing.type
+    if passing.mode == "ignored":
+        return []
+    if passing.mode == "value":
+        return [builder.icmp_unsigned("!=", value, value.type(0)) if is_bool(t) else value]
+    if passing.mode == "pieces":
+        copy = memory.bytes_slot(_extent(memory, passing))
+        memory.write(value, t, copy)
+        context = builder.module.context
+        return [
+            memory.load(copy, offset, to_llvmlite(held, context), gcd(copy.align, offset))
+            for held, offset in passing.pieces
+        ]
+    # LLVM copies a "byval" too, but only from an aligned address, which the user's may not be.
+    copy = memory.slot(t)
+    copy.align = max(copy.align, 8)
+    memory.write(value, t, copy)
+    return [copy]
+
+
+def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
+    """The C value that these LLVM values stand for."""
+    t = passing.type
+    if passing.mode == "value":
+        return memory.builder.zext(pieces[0], memory.type_of(t)) if is_bool(t) else pieces[0]
+    if passing.mode == "ignored":
+        return memory.slot(t)
+    if passing.mode != "pieces":
+        return memory.read(t, pieces[0])
+    stored = memory.bytes_slot(_extent(memory, passing))
+    for value, (_, offset) in zip(pieces, passing.pieces, strict=True):
+        memory.store(value, stored, offset, gcd(stored.align, offset))
+    if not is_held_by_address(t):
+        return memory.read(t, stored)
+    slot = memory.slot(t)
+    memory.write(stored, t, slot)
+    return slot
+
+
+def _extent(memory: Memory, passing: Passing) -> int:
+    """The bytes that the value and its pieces cover. A piece may reach past the value's end."""
+    ends = [offset + memory.abi.layout.store_size(held) for held, offset in passing.pieces]
+    return max(memory.abi.size_of(passing.type), *ends)
