@@ -1,4 +1,4 @@
-"""Stage 4: a file's imports, structs, globals and functions. Each file gets its own context."""
+"""Stage 4: a file's imports, globals and functions. Each file gets its own context."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from toy.lexer import CompileError, Token, tokenize
 from toy.parser import Node, parse
 from toy.ssa import Function, Global, Unit
 from toy.statements import FunctionEmitter, function_type, initial_value
-from toy.toy_types import builtin_types, resolve, signature, size_of
+from toy.structs import define_structs, resolve
+from toy.toy_types import GenericStruct, signature, size_of
 
 
 class Program:
@@ -39,7 +40,7 @@ class Program:
             if node.kind == "import":
                 imported = self.compile(path.parent / node.token.text[1:-1], node.token)
                 _import(unit, imported, node.token)
-        _define_structs(unit.ctx, [it for it in nodes if it.kind in ("struct", "packed", "opaque")])
+        define_structs(unit, [it for it in nodes if it.kind in ("struct", "packed", "opaque")])
         named = [it for it in nodes if it.kind in ("function", "kernel", "global", "thread_local")]
         for node in named:
             _declare(unit, node)
@@ -58,7 +59,7 @@ class Program:
 
 def _import(unit: Unit, imported: Unit, place: Token) -> None:
     try:
-        twins = ts.link(unit.ctx, imported.ctx, on_conflict="error")
+        twins = ts.link(unit.ctx, imported.ctx, on_conflict="error", match="name")
     except ts.LinkError as error:
         reason = str(error).partition("; ")[0]
         raise CompileError(place, f"this import disagrees with an earlier one: {reason}") from None
@@ -66,6 +67,14 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
     for name, struct in imported.ctx.structs.items():
         if any(a.name != b.name for a, b in zip(struct.fields, twins[struct].fields, strict=False)):
             raise CompileError(place, f"an earlier import has other names for {name}'s fields")
+    for name, template in imported.templates.items():
+        twin = twins[template]
+        assert isinstance(twin, GenericStruct)
+        if unit.templates.setdefault(name, twin) is not twin:
+            raise CompileError(place, f"an earlier import has other parameters for {name}")
+    for name in unit.templates:
+        if name in unit.ctx.structs:
+            raise CompileError(place, f"{name} is generic in one import, and not in another")
     for name, symbol in imported.symbols.items():
         known = unit.symbols.get(name)
         if known is not None and known.place != symbol.place:
@@ -76,44 +85,17 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
             unit.symbols[name] = replace(symbol, type=twins[symbol.type], initializer=None)
 
 
-def _define_structs(ctx: ts.Context, nodes: list[Node]) -> None:
-    """First every name, then every body: that is all it takes for structs to be recursive."""
-    places: dict[ts.StructType, Token] = {}
-    for node in nodes:
-        name = node.token.text
-        struct = ctx.identified(name)
-        is_imported = node.kind != "opaque" and not struct.is_opaque
-        if struct in places or is_imported or name in builtin_types(ctx):
-            where = f"at {places[struct]}" if struct in places else "by an import or the language"
-            raise CompileError(node.token, f"the type {name} is already defined, {where}")
-        places[struct] = node.token
-    defined = [node for node in nodes if node.kind != "opaque"]
-    for node in defined:
-        with ts.StructBuilder(ctx, node.token.text, packed=node.kind == "packed") as builder:
-            for field in node.parts:
-                try:
-                    builder.add(resolve(ctx, field.parts[0]), field.token.text)
-                except ts.InvalidTypeError as error:
-                    raise CompileError(field.token, str(error).partition("; ")[0]) from None
-    for problem in ts.verify(ctx):
-        if isinstance(problem.type, ts.StructType) and problem.type in places:
-            raise CompileError(places[problem.type], problem.message)
-    for node in defined:
-        for field in node.parts:
-            size_of(resolve(ctx, field.parts[0]), field.token)
-
-
 def _declare(unit: Unit, node: Node) -> None:
     ctx, name = unit.ctx, node.token.text
     if name in unit.symbols:
         raise CompileError(node.token, f"{name} is already defined, at {unit.symbols[name].place}")
     if node.kind in ("function", "kernel"):
-        function = Function(ctx.pointer(function_type(ctx, node)), name, node.token)
+        function = Function(ctx.pointer(function_type(unit, node)), name, node.token)
         function.is_kernel = node.kind == "kernel"
         if function.is_kernel and function.signature is not signature(ctx.void, [ctx.i64]):
             raise CompileError(node.token, "a kernel takes one int, and returns nothing")
         unit.symbols[name] = function
     else:
-        held = resolve(ctx, node.parts[0])
+        held = resolve(unit, node.parts[0])
         size_of(held, node.token)
         unit.symbols[name] = Global(ctx.pointer(held), name, node.token, node.kind != "global")

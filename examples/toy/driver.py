@@ -67,7 +67,7 @@ def _debug_types(root: Unit, path: Path) -> str:
         language="DW_LANG_C99",
         file=debuginfo.node(ctx, "DIFile", filename=path.name, directory=str(path.parent)),
         emissionKind="FullDebug",
-        retainedTypes=[debuginfo.describe(struct, LAYOUT) for struct in ctx.structs.values()],
+        retainedTypes=[debuginfo.describe(struct, LAYOUT) for struct in list(ctx.structs.values())],
     )
     return debuginfo.format_llvm([compile_unit])
 

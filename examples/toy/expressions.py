@@ -5,17 +5,16 @@ from __future__ import annotations
 import typestore as ts
 from toy.emitter import Emitter
 from toy.lexer import CompileError, Token
-from toy.parser import Node
+from toy.parser import Node, integer
 from toy.ssa import Address, Constant, Function, Literal, Value, pointee
+from toy.structs import resolve
 from toy.toy_types import (
+    Closure,
+    as_struct,
     check_copyable,
-    closure_signature,
     closure_type,
-    integer,
     is_number,
-    resolve,
     show,
-    signature,
     size_of,
 )
 
@@ -43,7 +42,7 @@ class ExpressionEmitter(Emitter):
             case "string", _:
                 raise CompileError(token, "a string can only be printed")
             case "sizeof", [of]:
-                return Literal(ctx.i64, size_of(resolve(ctx, of), of.token))
+                return Literal(ctx.i64, size_of(resolve(self.unit, of), of.token))
             case "&", [operand]:
                 return self.address(operand, must_be_variable=True)
             case "new", [operand]:
@@ -70,7 +69,7 @@ class ExpressionEmitter(Emitter):
             case "choice", [condition, if_true, if_false]:
                 return self._choice(condition, (if_true, if_false), hint)
             case "cast", [operand, to]:
-                return self._cast(self.value(operand), resolve(ctx, to), token)
+                return self._cast(self.value(operand), resolve(self.unit, to), token)
             case "call", [callee, *arguments]:
                 return self._call(callee, arguments)
             case "closure", _:
@@ -190,7 +189,7 @@ class ExpressionEmitter(Emitter):
                 raise CompileError(token, "launch takes the name of a `kernel fn`, and a count")
             return self.add("launch", ctx.void, kernel, self.typed(arguments[1], ctx.i64), at=token)
         if is_free and token.text == "run_on":
-            task_type = closure_type(signature(ctx.void, []))
+            task_type = Closure(ctx, ctx.void, ())
             thread, task = self._arguments(arguments, (ctx.i64, task_type), token)
             code, environment = self._open(task, token)
             previous = self.add("thread_id", ctx.i64)
@@ -209,9 +208,9 @@ class ExpressionEmitter(Emitter):
         return self.add("call", called.result, code, environment, *values, at=token)
 
     def _open(self, closure: Value, place: Token) -> tuple[Value, Value]:
-        if not isinstance(closure.type, ts.StructType) or not closure_signature(closure.type):
+        if not isinstance(closure.type, Closure):
             raise CompileError(place, f"expected a function, found {show(closure.type)}")
-        code, environment = closure.type.body
+        code, environment = closure.type.lower().body
         return self.add("extract", code, closure, detail=0), self.add(
             "extract", environment, closure, detail=1
         )
@@ -226,11 +225,8 @@ class ExpressionEmitter(Emitter):
     def _sequence(self, node: Node, hint: ts.Type | None) -> Value:
         ctx, parts = self.ctx, node.parts
         if node.kind == "tuple":
-            is_like = (
-                isinstance(hint, ts.StructType) and hint.is_literal and not closure_signature(hint)
-            )
-            if hint and is_like and len(hint.children) == len(parts):
-                return self.aggregate(hint, self._arguments([*parts], hint.children, node.token))
+            if isinstance(hint, ts.StructType) and hint.is_literal and len(hint.body) == len(parts):
+                return self.aggregate(hint, self._arguments([*parts], hint.body, node.token))
             items = [self.value(part) for part in parts]
         elif isinstance(hint, ts.ArrayType):
             items = [self.typed(part, hint.element) for part in parts]
@@ -248,24 +244,23 @@ class ExpressionEmitter(Emitter):
 
     def _struct(self, node: Node) -> Value:
         """A field that is left out is zero."""
-        struct = resolve(self.ctx, Node("name", node.token))
-        check_copyable(struct, node.token)
-        if not isinstance(struct, ts.StructType):
-            raise CompileError(node.token, f"{show(struct)} is not a struct")
+        of = resolve(self.unit, node.parts[0])
+        check_copyable(of, node.token)
+        struct = as_struct(of)
+        if struct is None:
+            raise CompileError(node.token, f"{show(of)} is not a struct")
         given: dict[int, Value] = {}
-        for part in node.parts:
-            field = _find_field(struct, part.token)
+        for part in node.parts[1:]:
+            field = _find_field(of, part.token)
             if field.index in given:
                 raise CompileError(part.token, f"the field {field.name} is given twice")
             given[field.index] = self.typed(part.parts[0], field.type)
-        return self.aggregate(
-            struct, [given.get(it.index) or Literal(it.type) for it in struct.fields]
-        )
+        return self.aggregate(of, [given.get(it.index) or Literal(it.type) for it in struct.fields])
 
 
 def _find_field(of: ts.Type, name: Token) -> ts.Field:
-    if isinstance(of, ts.StructType) and not closure_signature(of):
-        for field in of.fields:
+    if struct := as_struct(of):
+        for field in struct.fields:
             if name.text == (field.name or str(field.index)):
                 return field
     raise CompileError(name, f"{show(of)} has no field {name.text}")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from toy.lexer import CompileError, Token
 
@@ -31,9 +32,29 @@ def parse(tokens: list[Token]) -> list[Node]:
     return declarations
 
 
+def integer(token: Token) -> int:
+    if len(token.text) > 30 or int(token.text) >= 2**63:
+        raise CompileError(token, "this number is too large")
+    return int(token.text)
+
+
+def _starts_of_type_arguments(tokens: list[Token]) -> set[Token]:
+    """Each `<` whose `>` comes before a `{`, as in `List<int> {`. No comparison looks like that."""
+    unclosed, found = [], set()
+    for token, following in pairwise(tokens):
+        if token.kind == "<":
+            unclosed.append(token)
+        elif token.kind == ">" and unclosed:
+            start = unclosed.pop()
+            if following.kind == "{":
+                found.add(start)
+    return found
+
+
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
         self._tokens = tokens[::-1]
+        self._starts_of_type_arguments = _starts_of_type_arguments(tokens)
 
     @property
     def next(self) -> Token:
@@ -57,6 +78,23 @@ class _Parser:
         self._expect(closer, f"',' or {closer!r}")
         return tuple(items)
 
+    def _in_angle_brackets(self, item: Callable[[], Node]) -> tuple[Node, ...]:
+        """Nothing, if no `<` comes next."""
+        if not self._accept("<"):
+            return ()
+        items = [item()]
+        while self._accept(",") and self.next.kind not in (">", ">="):
+            items.append(item())
+        # In `let a: List<int>= b`, the lexer has joined two marks.
+        if joined := self._accept(">="):
+            self._tokens.append(replace(joined, kind="=", text="=", column=joined.column + 1))
+        else:
+            self._expect(">", "',' or '>'")
+        return tuple(items)
+
+    def _name(self, what: str = "a name") -> Node:
+        return Node("name", self._expect("name", what))
+
     def _after(self, mark: str, item: Callable[[], Node]) -> Node:
         return item() if self._accept(mark) else Node("none", self.next)
 
@@ -74,7 +112,8 @@ class _Parser:
             return self._ended(Node("import", self._expect("string", "a file's name in quotes")))
         if self._accept("opaque"):
             self._expect("struct")
-            return self._ended(Node("opaque", self._expect("name", "a name")))
+            name = self._expect("name", "a name")
+            return self._ended(Node("opaque", name, (Node("parameters", name),)))
         if storage := self._accept("global", "thread_local"):
             typed = self._labelled(self._type)
             parts = (*typed.parts, self._after("=", self._expression))
@@ -89,8 +128,9 @@ class _Parser:
         kind = "packed" if self._accept("packed") else "struct"
         self._expect("struct", "a declaration")
         name = self._expect("name", "a name")
+        parameters = Node("parameters", name, self._in_angle_brackets(self._name))
         self._expect("{")
-        return Node(kind, name, self._list(lambda: self._labelled(self._type), "}"))
+        return Node(kind, name, (parameters, *self._list(lambda: self._labelled(self._type), "}")))
 
     def _function(self, kind: str, token: Token) -> Node:
         self._expect("(")
@@ -111,7 +151,7 @@ class _Parser:
             self._expect("(")
             params = self._list(self._type, ")")
             return Node("closure", token, (self._after("->", self._type), *params))
-        return Node("name", self._expect("name", "a type"))
+        return Node("name", self._expect("name", "a type"), self._in_angle_brackets(self._type))
 
     def _block(self) -> Node:
         token, statements = self._expect("{"), []
@@ -161,7 +201,9 @@ class _Parser:
         while (precedence := _PRECEDENCE.get(self.next.kind, 0)) >= lowest:
             operator = self._tokens.pop()
             if operator.kind == "as":
-                left = Node("cast", operator, (left, self._type()))
+                # Nothing can be cast to a struct, so the `<` of `x as int < 3` compares.
+                to = self._name() if self.next.kind == "name" else self._type()
+                left = Node("cast", operator, (left, to))
             else:
                 kind = "logical" if operator.kind in ("&&", "||") else "binary"
                 left = Node(kind, operator, (left, self._binary(precedence + 1)))
@@ -199,6 +241,10 @@ class _Parser:
             self._expect(")")
             return node
         self._expect("name", "an expression")
-        if self._accept("{"):
-            return Node("struct", token, self._list(lambda: self._labelled(self._expression), "}"))
+        is_generic = self.next in self._starts_of_type_arguments
+        if is_generic or self.next.kind == "{":
+            struct = Node("name", token, self._in_angle_brackets(self._type))
+            self._expect("{")
+            fields = self._list(lambda: self._labelled(self._expression), "}")
+            return Node("struct", token, (struct, *fields))
         return Node("name", token)

@@ -7,6 +7,7 @@ from typing import Any
 
 import typestore as ts
 from toy.lexer import Token
+from toy.toy_types import GenericStruct
 
 TERMINATORS = ("jump", "branch", "return")
 
@@ -142,10 +143,11 @@ class Function(Constant):
 
 @dataclass(eq=False, slots=True)
 class Unit:
-    """One file, with a context of its own. `symbols` includes what it imports."""
+    """One file, with a context of its own. The tables include what it imports."""
 
     ctx: ts.Context
     symbols: dict[str, Global | Function] = field(default_factory=dict)
+    templates: dict[str, GenericStruct] = field(default_factory=dict)
 
     @property
     def functions(self) -> list[Function]:

@@ -9,15 +9,16 @@ from toy.expressions import ExpressionEmitter
 from toy.lexer import CompileError
 from toy.parser import Node
 from toy.ssa import Block, Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
-from toy.toy_types import check_copyable, closure_type, is_number, resolve, show, signature, size_of
+from toy.structs import resolve
+from toy.toy_types import check_copyable, closure_type, is_number, show, signature, size_of
 
 
-def function_type(ctx: ts.Context, node: Node) -> ts.FunctionType:
+def function_type(unit: Unit, node: Node) -> ts.FunctionType:
     result, _, *params = node.parts
     by_value = [param.parts[0] for param in params]
     for written in by_value if result.kind == "none" else [result, *by_value]:
-        check_copyable(resolve(ctx, written), written.token)
-    return signature(resolve(ctx, result), [resolve(ctx, written) for written in by_value])
+        check_copyable(resolve(unit, written), written.token)
+    return signature(resolve(unit, result), [resolve(unit, written) for written in by_value])
 
 
 def initial_value(unit: Unit, variable: Global, node: Node) -> Value:
@@ -63,7 +64,7 @@ class FunctionEmitter(ExpressionEmitter):
         """Emits the body, which finds what to capture, and only then builds the environment."""
         ctx = self.ctx
         name = self.function.new_name(f"{self.function.name}.closure")
-        function = Function(ctx.pointer(function_type(ctx, node)), name, node.token)
+        function = Function(ctx.pointer(function_type(self.unit, node)), name, node.token)
         self.unit.symbols[name] = function
         inner = FunctionEmitter(self.unit, function, outer=self)
         inner.emit(node)
@@ -123,7 +124,7 @@ class FunctionEmitter(ExpressionEmitter):
 
     def _initial(self, node: Node, written: Node, initial: Node) -> Value:
         if written.kind != "none":
-            wanted = resolve(self.ctx, written)
+            wanted = resolve(self.unit, written)
             size_of(wanted, written.token)
             return Literal(wanted) if initial.kind == "none" else self.typed(initial, wanted)
         if initial.kind == "none":

@@ -1,4 +1,7 @@
-"""Stage 3: the toy's types, which are typestore's own. To compare two is to ask `is`."""
+"""The toy's types. All are typestore types, so two of them are equal only if they are one object.
+
+Numbers, pointers, arrays, tuples and structs are LLVM's. The others are kinds of the toy's own.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +9,46 @@ from collections.abc import Sequence
 
 import typestore as ts
 from toy.lexer import CompileError, Token
-from toy.parser import Node
+from typestore.kinds import Identified, Parametric
 
 LAYOUT = ts.DataLayout.host()
 MAX_COPIED_BYTES = 16_384
+
+
+class Closure(Parametric, kind="toy.closure"):
+    """`fn(params) -> result`. It is stored as the addresses of a function and an environment."""
+
+    result: ts.Type
+    params: tuple[ts.Type, ...]
+
+    def lower(self) -> ts.StructType:
+        ctx = self.context
+        return ctx.literal([ctx.pointer(signature(self.result, self.params)), ctx.ptr])
+
+
+class TypeParameter(Parametric, kind="toy.parameter"):
+    """The `T` in `struct List<T> { ... }`."""
+
+    name: str
+
+
+# Whether the struct is packed, and the name and type of each field.
+_Body = tuple[bool, tuple[tuple[str, ts.Type], ...]]
+
+
+class GenericStruct(Identified[_Body], kind="toy.struct"):
+    """A template such as `List<T>`, or an instance of it such as `List<int>`."""
+
+    name: str
+    args: tuple[ts.Type, ...]
+
+    def lower(self) -> ts.StructType | None:
+        """An instance is stored as a named struct, since only a named one can point to itself."""
+        if self.body is None or isinstance(self.args[0], TypeParameter):
+            return None
+        packed, fields = self.body
+        names, types = [name for name, _ in fields], [of for _, of in fields]
+        return self.context.define(show(self), types, packed=packed, field_names=names)
 
 
 def builtin_types(ctx: ts.Context) -> dict[str, ts.Type]:
@@ -23,46 +62,19 @@ def signature(result: ts.Type, params: Sequence[ts.Type]) -> ts.FunctionType:
     return ctx.function(result, [ctx.ptr, *params])
 
 
-def closure_type(function: ts.FunctionType) -> ts.StructType:
-    ctx = function.context
-    return ctx.literal([ctx.pointer(function), ctx.ptr])
+def closure_type(function: ts.FunctionType) -> Closure:
+    return Closure(function.context, function.result, function.params[1:])
 
 
-def closure_signature(of: ts.Type) -> ts.FunctionType | None:
-    """No tuple can be taken for a closure, since the toy cannot spell a function pointer."""
-    first = of.body[0] if isinstance(of, ts.StructType) and of.body else None
-    pointee = first.pointee if isinstance(first, ts.PointerType) else None
-    return pointee if isinstance(pointee, ts.FunctionType) else None
+def as_struct(of: ts.Type) -> ts.StructType | None:
+    """The LLVM struct that has the fields of a struct, a tuple or a generic struct."""
+    if isinstance(of, GenericStruct):
+        return of.lower()
+    return of if isinstance(of, ts.StructType) else None
 
 
 def is_number(of: ts.Type) -> bool:
     return isinstance(of, ts.IntegerType | ts.FloatType) and of.width > 1
-
-
-def resolve(ctx: ts.Context, node: Node) -> ts.Type:
-    """The type that a node spells. Every struct was declared first, so order does not matter."""
-    parts = [resolve(ctx, part) for part in node.parts]
-    match node.kind:
-        case "none":
-            return ctx.void
-        case "pointer":
-            return ctx.pointer(parts[0])
-        case "tuple":
-            return parts[0] if len(parts) == 1 else ctx.literal(parts)
-        case "array":
-            return ctx.array(parts[0], integer(node.token))
-        case "closure":
-            return closure_type(signature(parts[0], parts[1:]))
-    found = builtin_types(ctx).get(node.token.text) or ctx.structs.get(node.token.text)
-    if found is None:
-        raise CompileError(node.token, f"there is no type called {node.token.text}")
-    return found
-
-
-def integer(token: Token) -> int:
-    if len(token.text) > 30 or int(token.text) >= 2**63:
-        raise CompileError(token, "this number is too large")
-    return int(token.text)
 
 
 def size_of(of: ts.Type, place: Token) -> int:
@@ -82,14 +94,19 @@ def check_copyable(of: ts.Type, place: Token) -> None:
 
 def show(of: ts.Type) -> str:
     """A type as the toy spells it."""
-    if function := closure_signature(of):
-        result = "" if function.result is of.context.void else f" -> {show(function.result)}"
-        return f"fn({', '.join(map(show, function.params[1:]))}){result}"
-    if isinstance(of, ts.StructType):
-        return of.name or f"({', '.join(map(show, of.body))})"
-    if isinstance(of, ts.ArrayType):
-        return f"[{of.count}]{show(of.element)}"
-    if isinstance(of, ts.PointerType):
-        return f"*{show(of.pointee)}" if of.pointee else "null"
+    match of:
+        case Closure(result=result, params=params):
+            returns = "" if result is of.context.void else f" -> {show(result)}"
+            return f"fn({', '.join(map(show, params))}){returns}"
+        case GenericStruct(name=name, args=args):
+            return f"{name}<{', '.join(map(show, args))}>"
+        case TypeParameter():
+            return of.name
+        case ts.StructType():
+            return of.name or f"({', '.join(map(show, of.body))})"
+        case ts.ArrayType():
+            return f"[{of.count}]{show(of.element)}"
+        case ts.PointerType():
+            return f"*{show(of.pointee)}" if of.pointee else "null"
     names = {builtin: name for name, builtin in builtin_types(of.context).items()}
     return names.get(of, "nothing")

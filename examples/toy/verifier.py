@@ -8,6 +8,7 @@ import typestore as ts
 from toy.dominators import Dominators
 from toy.gpu.structured_rules import broken_rules
 from toy.ssa import TERMINATORS, Block, Function, Instruction, Parameter, Unit, pointee
+from toy.toy_types import Closure, GenericStruct, as_struct
 
 
 class VerifyError(Exception):
@@ -99,13 +100,16 @@ class _Verifier:
                 return result is held and result.is_sized
             case "store", [value, ts.PointerType(pointee=held)]:
                 return value is held and value.is_sized
-            case "field", [ts.PointerType(pointee=held)]:
-                return detail.struct is held and result is ctx.pointer(detail.type)
+            case "field", [ts.PointerType(pointee=ts.Type() as held)]:
+                return detail.struct is as_struct(held) and result is ctx.pointer(detail.type)
             case "element", [ts.PointerType(pointee=ts.ArrayType(element=held)), ts.IntegerType()]:
                 return result is ctx.pointer(held)
-            case "insert", [ts.StructType() | ts.ArrayType() as whole, item]:
+            case "insert", [
+                ts.StructType() | ts.ArrayType() | Closure() | GenericStruct() as whole,
+                item,
+            ]:
                 return result is whole and item is ts.indexed_type(whole, [0, detail])
-            case "extract", [ts.StructType() as whole]:
+            case "extract", [Closure() as whole]:
                 return result is ts.indexed_type(whole, [0, detail])
             case "arithmetic", [ts.IntegerType() | ts.FloatType() as left, right]:
                 return left is right is result

@@ -36,19 +36,19 @@ def test_random_kernels_print_the_same_on_vulkan(tmp_path):
 
 def test_numbers_imports_and_counts_are_the_same_on_vulkan(tmp_path):
     (tmp_path / "library.toy").write_text("""
-        struct Point { x: f32, on: bool }
-        global origin: Point = Point { x: 0.5, on: true };
-        fn moved(by: f32) -> Point { return Point { x: origin.x + by, on: !origin.on }; }
+        struct At<T> { x: T, on: bool }
+        global origin: At<f32> = At<f32> { x: 0.5, on: true };
+        fn moved(by: f32) -> At<f32> { return At<f32> { x: origin.x + by, on: !origin.on }; }
     """)
     (tmp_path / "main.toy").write_text("""
         import "library.toy";
         global given: (int, float, float) = (-7, -7.5, 0.0);
-        global out: (int, int, float, i8, i16, i32, bool, bool, f32, Point, int);
+        global out: (int, int, float, i8, i16, i32, bool, bool, f32, At<f32>, int);
         global last: [3]int;
         kernel fn numbers(i: int) {
             let n = given.0;
             let nan = given.2 / given.2;
-            let zeros: [2]Point;
+            let zeros: [2]At<f32>;
             out = (
                 n / 2, n % 2, given.1 % 2.0, (n * 40) as i8, n as i16 * 5000, given.1 as i32,
                 nan != nan, nan < 1.0, true as f32 + zeros[1].x, moved(0.1), n * 9000000000
@@ -124,6 +124,7 @@ def test_a_shader_needs_a_kernel():
         ("let ^p: *int;", "", "a pointer"),
         ("^f(null);", "fn f(p: *int) {}", "a pointer"),
         ("i = s.^n;", "struct S { n: int, p: *S } global s: S;", "as in S, the type of s"),
+        ("let ^b: B<int>;", "struct B<T> { p: *T }", "a pointer, as in B<int>"),
         ("let ^f = fn() {};", "", "a closure"),
         ("let f = ^fn() -> int { return i; };", "", "a closure"),
         ("let ^f = main;", "", "a closure, as in fn()"),

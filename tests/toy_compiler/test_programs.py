@@ -36,6 +36,9 @@ LIBRARIES = {
     "one": "struct P { x: int } fn shared() {}",
     "other_body": "struct P { x: float }",
     "other_names": "struct P { y: int }",
+    "generic": "struct P<T> { x: T }",
+    "other_generic": "struct P<T> { y: T }",
+    "other_parameters": "struct P<T, U> { x: T }",
     "other_function": "fn shared() {}",
 }
 
@@ -67,7 +70,7 @@ LIBRARIES = {
         ("fn ^main(x: int) {}", "`fn main()` with no parameters"),
         ("struct S { a: ^T }", "there is no type called T"),
         ("struct S {}\nstruct ^S {}", "the type S is already defined, at "),
-        ("struct S { a: int, ^a: int }", "already called 'a'"),
+        ("struct S { a: int, ^a: int }", "two fields are called a"),
         ("struct ^A { b: B }\nstruct B { a: [2]A }", "holds itself by value (%A → %B → %A)"),
         ("opaque struct H; struct S { ^h: (int, H) }", "field 1 → %H has no body"),
         ("opaque struct H; fn f(h: ^H) {}", "H cannot be used by value"),

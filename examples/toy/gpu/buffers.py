@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 import typestore as ts
-from toy.toy_types import LAYOUT, closure_signature
+from toy.toy_types import LAYOUT, Closure, as_struct
 
 BUFFER_LAYOUT = ts.DataLayout.for_target("x86_64-linux-gnu")
 _MAX_BYTES = 2**31
@@ -13,11 +13,11 @@ _MAX_BYTES = 2**31
 
 @cache
 def why_not_on_gpu(of: ts.Type) -> str | None:
-    if closure_signature(of):
+    if isinstance(of, Closure):
         return "a closure"
     if isinstance(of, ts.PointerType):
         return "a pointer"
-    if reason := next(filter(None, map(why_not_on_gpu, of.children)), None):
+    if reason := next(filter(None, map(why_not_on_gpu, (as_struct(of) or of).children)), None):
         return reason
     if LAYOUT.alloc_size(of) == 0:
         return "an empty array, struct or tuple"
@@ -28,8 +28,8 @@ def why_not_on_gpu(of: ts.Type) -> str | None:
 def on_gpu(of: ts.Type) -> ts.Type:
     """A buffer has no `bool`, no packing and, in `wgpu`, no `i8` or `i16`: those become `i32`."""
     ctx = of.context
-    if isinstance(of, ts.StructType):
-        return ctx.literal([on_gpu(field) for field in of.body])
+    if struct := as_struct(of):
+        return ctx.literal([on_gpu(field) for field in struct.body])
     if isinstance(of, ts.ArrayType):
         return ctx.array(on_gpu(of.element), of.count)
     return ctx.i32 if isinstance(of, ts.IntegerType) and of.width < 32 else of
