@@ -8,7 +8,7 @@ import signal
 import sys
 from pathlib import Path
 
-from toy.driver import compile_file, compile_to_ssa, run
+from toy.driver import compile_to_ssa, find_externs, run, to_text
 from toy.gpu import DeviceError
 from toy.gpu.drawing import draw
 from toy.gpu.driver import compile_shader, run_on_vulkan
@@ -58,18 +58,20 @@ def main() -> int:
 
 def _run_command(arguments: argparse.Namespace) -> None:
     path, checks = arguments.file, arguments.expensive_checks
-    if arguments.command in ("spirv", "graph"):
-        program = compile_to_ssa(path, expensive_checks=checks)
-        if not program.kernels:
-            raise CompileError(Token("", "", str(path), 1, 1), "this program has no `kernel fn`")
+    program = compile_to_ssa(path, expensive_checks=checks)
+    if arguments.command == "emit":
+        sys.stdout.write(to_text(program, path, debug=arguments.g))
+    elif arguments.command == "run":
+        find_externs(program)
+        if arguments.device == "vulkan":
+            run_on_vulkan(program, expensive_checks=checks)
+        else:
+            run(to_text(program, path, debug=arguments.g))
+    elif program.kernels:
         write = compile_shader if arguments.command == "spirv" else draw
         sys.stdout.write(write(program, expensive_checks=checks))
-    elif arguments.device == "vulkan":
-        run_on_vulkan(compile_to_ssa(path, expensive_checks=checks), expensive_checks=checks)
-    elif arguments.command == "run":
-        run(compile_file(path, expensive_checks=checks, debug=arguments.g))
     else:
-        sys.stdout.write(compile_file(path, expensive_checks=checks, debug=arguments.g))
+        raise CompileError(Token("", "", str(path), 1, 1), "this program has no `kernel fn`")
 
 
 if __name__ == "__main__":

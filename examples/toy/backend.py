@@ -8,8 +8,9 @@ from llvmlite import binding, ir
 
 import typestore as ts
 from toy import ssa
+from toy.externs import define_callback, define_extern
 from toy.thread_locals import THREADS
-from toy.toy_types import LAYOUT
+from toy.toy_types import LAYOUT, closure_type
 from typestore.interop.llvmlite import gep, to_llvmlite
 
 LAUNCH = "launch.kernel"
@@ -38,11 +39,12 @@ class _Backend:
         self._printf = ir.Function(module, ir.FunctionType(_I32, [_PTR], var_arg=True), "printf")
         self._calloc = ir.Function(module, ir.FunctionType(_PTR, [_I64, _I64]), "calloc")
         self._memset = ir.Function(module, ir.FunctionType(_PTR, [_PTR, _I32, _I64]), "memset")
+        self._flush = ir.Function(module, ir.FunctionType(_I32, [_PTR]), "fflush")
         self._launch = ir.Function(
             module, ir.FunctionType(ir.VoidType(), [_KERNEL.as_pointer(), _I64]), LAUNCH
         )
         # Stands for the register that holds the hardware thread's id.
-        self._thread = ir.GlobalVariable(module, _I64, "current_thread")
+        self._thread = ir.GlobalVariable(module, _I64, "thread.id")
         self._thread.initializer = _I64(0)
         self._strings: dict[str, Any] = {}
         self._values: dict[ssa.Value, Any] = {}
@@ -54,7 +56,9 @@ class _Backend:
         for name, symbol in unit.symbols.items():
             if f"toy.{name}" not in self.module.globals:
                 make = ir.Function if isinstance(symbol, ssa.Function) else ir.GlobalVariable
-                make(self.module, self._type(ssa.pointee(symbol)), f"toy.{name}")
+                made = make(self.module, self._type(ssa.pointee(symbol)), f"toy.{name}")
+                if isinstance(symbol, ssa.Function) and symbol.is_extern:
+                    define_extern(made, closure_type(symbol.signature), name)
         for variable in unit.globals:
             if variable.initializer is not None:
                 self._value(variable).initializer = self._value(variable.initializer)
@@ -68,10 +72,9 @@ class _Backend:
 
     def add_main(self) -> None:
         main = ir.Function(self.module, ir.FunctionType(_I32, []), "main")
-        flush = ir.Function(self.module, ir.FunctionType(_I32, [_PTR]), "fflush")
         builder = ir.IRBuilder(main.append_basic_block())
         builder.call(self.module.globals["toy.main"], [_PTR(None)])
-        builder.call(flush, [_PTR(None)])
+        builder.call(self._flush, [_PTR(None)])
         builder.ret(_I32(0))
 
     def define_launch(self) -> None:
@@ -103,6 +106,8 @@ class _Backend:
                 return ir.Constant(self._type(value.type), items or None)
             case ssa.Global() | ssa.Function():
                 return self.module.globals[f"toy.{value.name}"]
+            case ssa.CallbackAddress(function=function):
+                return define_callback(self._value(function), closure_type(function.signature))
             case ssa.Address():
                 step = _I64(value.step) if isinstance(value.step, int) else _I32(value.step.index)
                 return self._value(value.base).gep([_I64(0), step])

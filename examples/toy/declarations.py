@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import typestore as ts
+from toy.externs import check_extern
 from toy.lexer import CompileError, Token, tokenize
 from toy.parser import Node, parse
 from toy.ssa import Function, Global, Unit
 from toy.statements import FunctionEmitter, function_type, initial_value
 from toy.structs import define_structs, resolve
-from toy.toy_types import GenericStruct, signature, size_of
+from toy.toy_types import Callback, Closure, GenericStruct, closure_type, signature, size_of
+
+_FUNCTIONS = ("function", "kernel", "extern")
 
 
 class Program:
@@ -41,10 +44,10 @@ class Program:
                 imported = self.compile(path.parent / node.token.text[1:-1], node.token)
                 _import(unit, imported, node.token)
         define_structs(unit, [it for it in nodes if it.kind in ("struct", "packed", "opaque")])
-        named = [it for it in nodes if it.kind in ("function", "kernel", "global", "thread_local")]
+        named = [it for it in nodes if it.kind in (*_FUNCTIONS, "global", "thread_local")]
         for node in named:
             _declare(unit, node)
-        for node in named:
+        for node in [it for it in named if it.kind != "extern"]:
             symbol = unit.symbols[node.token.text]
             try:
                 if isinstance(symbol, Function):
@@ -76,26 +79,46 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
         if name in unit.ctx.structs:
             raise CompileError(place, f"{name} is generic in one import, and not in another")
     for name, symbol in imported.symbols.items():
-        known = unit.symbols.get(name)
-        if known is not None and known.place != symbol.place:
-            raise CompileError(place, f"{name} is defined both at {known.place} and {symbol.place}")
         if isinstance(symbol, Function):
-            unit.symbols[name] = replace(symbol, type=twins[symbol.type], blocks=[])
+            symbol = replace(symbol, type=twins[symbol.type], blocks=[])
         else:
-            unit.symbols[name] = replace(symbol, type=twins[symbol.type], initializer=None)
+            symbol = replace(symbol, type=twins[symbol.type], initializer=None)
+        known = unit.symbols.setdefault(name, symbol)
+        if known.place != symbol.place and not _are_the_same_extern(known, symbol):
+            raise CompileError(place, f"{name} is defined both at {known.place} and {symbol.place}")
 
 
 def _declare(unit: Unit, node: Node) -> None:
-    ctx, name = unit.ctx, node.token.text
-    if name in unit.symbols:
-        raise CompileError(node.token, f"{name} is already defined, at {unit.symbols[name].place}")
-    if node.kind in ("function", "kernel"):
-        function = Function(ctx.pointer(function_type(unit, node)), name, node.token)
-        function.is_kernel = node.kind == "kernel"
-        if function.is_kernel and function.signature is not signature(ctx.void, [ctx.i64]):
-            raise CompileError(node.token, "a kernel takes one int, and returns nothing")
-        unit.symbols[name] = function
-    else:
-        held = resolve(unit, node.parts[0])
-        size_of(held, node.token)
-        unit.symbols[name] = Global(ctx.pointer(held), name, node.token, node.kind != "global")
+    name = node.token.text
+    symbol = _function(unit, node) if node.kind in _FUNCTIONS else _global(unit, node)
+    known = unit.symbols.setdefault(name, symbol)
+    if known is not symbol and not _are_the_same_extern(known, symbol):
+        raise CompileError(node.token, f"{name} is already defined, at {known.place}")
+
+
+def _are_the_same_extern(*symbols: Function | Global) -> bool:
+    """As in C, several files may declare one C function."""
+    return all(
+        isinstance(it, Function) and it.is_extern and it.type is symbols[0].type for it in symbols
+    )
+
+
+def _function(unit: Unit, node: Node) -> Function:
+    ctx, declared = unit.ctx, function_type(unit, node)
+    if node.kind == "kernel" and declared is not signature(ctx.void, [ctx.i64]):
+        raise CompileError(node.token, "a kernel takes one int, and returns nothing")
+    if node.kind == "extern":
+        params = [
+            Callback(ctx, it) if isinstance(it, Closure) else it for it in declared.params[1:]
+        ]
+        declared = signature(declared.result, params)
+        check_extern(closure_type(declared), node.token)
+    function = Function(ctx.pointer(declared), node.token.text, node.token)
+    function.is_kernel, function.is_extern = node.kind == "kernel", node.kind == "extern"
+    return function
+
+
+def _global(unit: Unit, node: Node) -> Global:
+    held = resolve(unit, node.parts[0])
+    size_of(held, node.token)
+    return Global(unit.ctx.pointer(held), node.token.text, node.token, node.kind != "global")

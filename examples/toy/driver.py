@@ -15,7 +15,7 @@ from toy.declarations import Program
 from toy.gpu.kernels import Kernel, find_kernels
 from toy.lexer import CompileError, Token
 from toy.simplify import bypass_empty_blocks
-from toy.ssa import Function, Unit
+from toy.ssa import Function, Unit, pointee
 from toy.thread_locals import lower_thread_locals
 from toy.toy_types import LAYOUT, signature
 from toy.verifier import verify
@@ -37,7 +37,8 @@ def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
     program = Program()
     root = program.compile(path, start)
     main = root.symbols.get("main")
-    if not isinstance(main, Function) or main.signature is not signature(root.ctx.void, []):
+    is_defined = isinstance(main, Function) and not main.is_extern
+    if not (main and is_defined and pointee(main) is signature(root.ctx.void, [])):
         raise CompileError(
             main.place if main else start,
             "a program needs a `fn main()` with no parameters or result",
@@ -54,8 +55,11 @@ def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
 
 def compile_file(path: Path, *, expensive_checks: bool = False, debug: bool = False) -> str:
     """The whole program as LLVM IR."""
-    units = compile_to_ssa(path, expensive_checks=expensive_checks).units
-    return to_llvm(units) + "\n" + (_debug_types(units[-1], path) if debug else "")
+    return to_text(compile_to_ssa(path, expensive_checks=expensive_checks), path, debug=debug)
+
+
+def to_text(program: Compiled, path: Path, *, debug: bool = False) -> str:
+    return to_llvm(program.units) + "\n" + (_debug_types(program.units[-1], path) if debug else "")
 
 
 def _debug_types(root: Unit, path: Path) -> str:
@@ -70,6 +74,21 @@ def _debug_types(root: Unit, path: Path) -> str:
         retainedTypes=[debuginfo.describe(struct, LAYOUT) for struct in list(ctx.structs.values())],
     )
     return debuginfo.format_llvm([compile_unit])
+
+
+def find_externs(program: Compiled) -> None:
+    """The JIT would crash on a C function that this process does not have."""
+    for name, symbol in program.units[-1].symbols.items():
+        if (
+            isinstance(symbol, Function)
+            and symbol.is_extern
+            and not hasattr(ctypes.CDLL(None), name)
+        ):
+            raise CompileError(
+                symbol.place,
+                f"no loaded library has a C function called {name}; to use another library, "
+                "compile the output of `emit` with clang",
+            )
 
 
 def run(text: str) -> None:

@@ -10,6 +10,7 @@ from toy.ssa import (
     Address,
     Aggregate,
     Block,
+    CallbackAddress,
     Constant,
     Function,
     Instruction,
@@ -19,7 +20,7 @@ from toy.ssa import (
     Value,
     pointee,
 )
-from toy.toy_types import check_copyable, is_number, show, size_of
+from toy.toy_types import Callback, check_copyable, is_number, show, size_of
 
 
 class Emitter:
@@ -107,11 +108,20 @@ class Emitter:
         return whole
 
     def convert(self, value: Value, wanted: ts.Type, place: Token) -> Value:
-        """Only `null`, and a number written out, take on the type that is wanted."""
+        """Only `null`, a number literal and a function for C change their type."""
         if value.type is wanted:
             return value
-        if value.type is self.ctx.ptr and isinstance(wanted, ts.PointerType):
+        if value.type is self.ctx.ptr and isinstance(wanted, ts.PointerType | Callback):
             return Literal(wanted)
+        if isinstance(wanted, Callback):
+            match self.convert(value, wanted.function, place):
+                case Aggregate(items=[Function() as function, _]):
+                    return CallbackAddress(wanted, function)
+            raise CompileError(
+                place,
+                "C cannot call a closure; pass a function's name, or a `fn(...) { ... }` that "
+                "uses no outer local variable",
+            )
         if isinstance(value, Literal) and is_number(value.type) and is_number(wanted):
             number = value.value
             if isinstance(wanted, ts.FloatType) and isinstance(number, int | float):

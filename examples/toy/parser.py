@@ -120,11 +120,11 @@ class _Parser:
             return self._ended(Node(storage.kind, typed.token, parts))
         if self._accept("fn"):
             return self._function("function", self._expect("name", "a name"))
-        # This word is special only here, so it can still name a variable.
-        if self.next.text == "kernel":
-            self._tokens.pop()
+        # These words are special only here, so they can still name variables.
+        if self.next.text in ("kernel", "extern"):
+            kind = self._tokens.pop().text
             self._expect("fn")
-            return self._function("kernel", self._expect("name", "a name"))
+            return self._function(kind, self._expect("name", "a name"))
         kind = "packed" if self._accept("packed") else "struct"
         self._expect("struct", "a declaration")
         name = self._expect("name", "a name")
@@ -135,7 +135,9 @@ class _Parser:
     def _function(self, kind: str, token: Token) -> Node:
         self._expect("(")
         params = self._list(lambda: self._labelled(self._type), ")")
-        return Node(kind, token, (self._after("->", self._type), self._block(), *params))
+        result = self._after("->", self._type)
+        body = self._ended(Node("none", token)) if kind == "extern" else self._block()
+        return Node(kind, token, (result, body, *params))
 
     def _type(self) -> Node:
         token = self.next

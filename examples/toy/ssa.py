@@ -104,13 +104,14 @@ class Block:
 
 @dataclass(eq=False, slots=True)
 class Function(Constant):
-    """The address of a function. One from another file has no blocks."""
+    """The address of a function. One from another file, or from C, has no blocks."""
 
     name: str
     place: Token
     blocks: list[Block] = field(default_factory=list)
     names_used: int = 0
     is_kernel: bool = False
+    is_extern: bool = False
     is_structured: bool = False
 
     @property
@@ -139,6 +140,13 @@ class Function(Constant):
             for successor in block.successors:
                 found.setdefault(successor, []).append(block)
         return found
+
+
+@dataclass(eq=False, slots=True)
+class CallbackAddress(Constant):
+    """The address at which C can call a function."""
+
+    function: Function
 
 
 @dataclass(eq=False, slots=True)

@@ -26,6 +26,15 @@ class Closure(Parametric, kind="toy.closure"):
         return ctx.literal([ctx.pointer(signature(self.result, self.params)), ctx.ptr])
 
 
+class Callback(Parametric, kind="toy.callback"):
+    """A function as a parameter of an `extern fn`. C takes only an address, and no environment."""
+
+    function: Closure
+
+    def lower(self) -> ts.Type:
+        return self.context.ptr
+
+
 class TypeParameter(Parametric, kind="toy.parameter"):
     """The `T` in `struct List<T> { ... }`."""
 
@@ -98,6 +107,8 @@ def show(of: ts.Type) -> str:
         case Closure(result=result, params=params):
             returns = "" if result is of.context.void else f" -> {show(result)}"
             return f"fn({', '.join(map(show, params))}){returns}"
+        case Callback():
+            return f"extern {show(of.function)}"
         case GenericStruct(name=name, args=args):
             return f"{name}<{', '.join(map(show, args))}>"
         case TypeParameter():

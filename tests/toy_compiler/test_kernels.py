@@ -133,6 +133,7 @@ def test_a_shader_needs_a_kernel():
         ("f();", "fn f() { ^print(1); }", "`print`; the kernel k calls f"),
         ("^k(i);", "", "recursion (k → k)"),
         ("f();", "fn f() { g(); } fn g() { ^f(); }", "recursion (f → g → f)"),
+        ("i = ^labs(i);", "extern fn labs(n: int) -> int;", "the C function labs"),
         ("^launch(k, 1);", "", "`launch`"),
         ("i = ^thread_id();", "", "`thread_id`"),
         ("i = ^t;", "thread_local t: int;", "the thread-local t"),

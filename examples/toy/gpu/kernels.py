@@ -78,8 +78,10 @@ class _Checker:
             # A closure's environment is made by `new` too.
             yield "a closure" if place and place.kind == "fn" else _CPU_ONLY[op]
         if op == "call":
-            callee = self._callee(instruction)
-            if callee is None:
+            callee, called = self._callee(instruction), instruction.operands[0]
+            if isinstance(called, Function) and called.is_extern:
+                yield f"the C function {called.name}"
+            elif callee is None:
                 yield "a closure"
             elif callee in self._path:
                 names = [it.name for it in self._path]
