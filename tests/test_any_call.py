@@ -33,6 +33,7 @@ FUNCTIONS = [
     ),
     ts.StructBuilder,
     lambda text: ts.DataLayout(text),
+    lambda rules: ts.BufferLayout(rules),
     lambda ctx, element, count: Slice(ctx, element, count),
     lambda ctx, element, body: Tensor(ctx, element, body),
     lambda ctx, element: Box(ctx, element),
@@ -68,6 +69,7 @@ CONSTANTS = {
     "tag": ["DW_TAG_union_type", "0"],
     "encoding": ["DW_ATE_signed", ""],
     "on_conflict": ["rename", "error"],
+    "rules": ["std430", "scalar", "std420"],
     "scalar": ["void", "char", "float _Complex", "long", "uint8_t"],
     **dict.fromkeys(("bits", "align", "pack"), (None, *NUMBERS)),
     "match": ["stem", "name", "body"],
@@ -96,7 +98,8 @@ CLASSES = {
     "record": c.Record,
     "function": c.Function,
     "key": ts.StructKey,
-    "layout": ts.DataLayout,
+    "layout": ts.DataLayout | ts.BufferLayout,
+    "buffer_layout": ts.BufferLayout,
     "llvmlite_context": ir.Context,
 }
 
@@ -117,6 +120,7 @@ class AnyCall(RuleBasedStateMachine):
             *(builder, builder.add(ctx.i16, "first"), ts.StructKey.identified("list")),
             *(
                 ts.DataLayout.host(),
+                ts.BufferLayout("std140"),
                 debuginfo.composite(ctx, "c"),
                 debuginfo.node(ctx, "DISubrange"),
             ),

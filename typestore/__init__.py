@@ -44,7 +44,8 @@ from typestore.types.types import (
 # These load on first use, which keeps `import typestore` quick.
 _MODULE_OF = {
     "DataLayout": "layout.data_layout",
-    "StructLayout": "layout.data_layout",
+    "BufferLayout": "layout.buffer_layout",
+    "StructLayout": "layout.base",
     "indexed_type": "layout.indexing",
     "StructBuilder": "types.builder",
     "LinkResult": "graph.linking",
@@ -68,7 +69,9 @@ if _typing.TYPE_CHECKING:
     from typestore.graph.replacing import replace
     from typestore.graph.verifying import Problem, verify
     from typestore.graph.walking import walk
-    from typestore.layout.data_layout import DataLayout, StructLayout
+    from typestore.layout.base import StructLayout
+    from typestore.layout.buffer_layout import BufferLayout
+    from typestore.layout.data_layout import DataLayout
     from typestore.layout.indexing import indexed_type
     from typestore.types.builder import StructBuilder
 else:
@@ -96,6 +99,7 @@ __all__ = [
     "COMPILED",
     "ArchiveError",
     "ArrayType",
+    "BufferLayout",
     "Context",
     "ContextMismatchError",
     "DataLayout",

@@ -11,7 +11,7 @@ from typestore.engine.registry import rebuild
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.storage import shape_of
 from typestore.formats.printable import printable
-from typestore.layout.data_layout import DataLayout
+from typestore.layout.base import Layout
 from typestore.layout.placement import layout_of
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
@@ -27,7 +27,7 @@ _MAX_PAIRS = 1_000_000
 class Build:
     """One side. Its types are copied into a shared context, a named struct as only its name."""
 
-    def __init__(self, context: Context, layout: DataLayout, shared: Context) -> None:
+    def __init__(self, context: Context, layout: Layout, shared: Context) -> None:
         self.structs = context.structs
         self.layout = layout
         snapshot = Snapshot(context)

@@ -17,6 +17,7 @@ from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
+from typestore.layout.buffer_layout import RULES, BufferLayout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
 from typestore.types.spelling import numbered_name
@@ -49,7 +50,8 @@ def add_target_or_source(parser: argparse.ArgumentParser) -> None:
     either.add_argument(
         "--target",
         metavar="TRIPLE",
-        help="a triple such as aarch64-linux-gnu, or a data layout string (default: the file's)",
+        help="a triple such as aarch64-linux-gnu, a data layout string, or for a GPU buffer "
+        "std140, std430 or scalar (default: the file's)",
     )
     either.add_argument(
         "--source",
@@ -156,8 +158,10 @@ def pass_on_notice(loaded: Loaded, path: str) -> None:
         warn(f"{title(path)}: {loaded.notice}")
 
 
-def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout:
+def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout | BufferLayout:
     """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
+    if target in RULES:
+        return BufferLayout(target)
     if target is not None:
         is_layout_string = ":" in target or target.partition("-")[0] in ("e", "E")
         try:

@@ -11,8 +11,9 @@ from typestore.cli.layout_table import Table, print_tables
 from typestore.errors import TypeStoreError
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import display_name, printable, report_name
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.placement import Placement, layout_of, place
+from typestore.layout.placement import Placement, layout_of, place, row_size
 from typestore.types.structs import StructType
 
 # Browsers and image libraries refuse a picture that is much higher.
@@ -83,7 +84,7 @@ def _show_structs(arguments: argparse.Namespace, loaded: Loaded) -> None:
         if needs_tables:
             is_c = reordering.is_from_c(loaded.text)
             tables = [_table(it, placements[it], layout, names.get(it, {}), is_c) for it in structs]
-            _show(arguments, tables, layout.store_size(loaded.context.ptr))
+            _show(arguments, tables, row_size(layout, loaded.context))
     if arguments.json:
         output.print_json(figures)
     if not structs and ((more := _hint_for_missing(loaded, path, ())) or not arguments.json):
@@ -103,14 +104,16 @@ def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:
 def _table(
     struct: StructType,
     placement: Placement | str,
-    layout: DataLayout,
+    layout: Layout,
     names: dict[int, str],
     is_c: bool,
 ) -> Table:
     title = display_name(struct.name or "")
     if isinstance(placement, str):
         return Table(title, placement)
-    better = reordering.smaller_order(struct, layout, names, is_c)
+    better = None
+    if isinstance(layout, DataLayout):
+        better = reordering.smaller_order(struct, layout, names, is_c)
     return Table(title, placement.with_names(names) if names else placement, better)
 
 
@@ -128,7 +131,7 @@ def _show(arguments: argparse.Namespace, tables: list[Table], word: int) -> None
         print_tables(tables, numbered=not arguments.source)
 
 
-def _figures(struct: StructType, layout: DataLayout) -> dict[str, object] | None:
+def _figures(struct: StructType, layout: Layout) -> dict[str, object] | None:
     placed = layout_of(struct, layout)
     if placed is None:
         return None

@@ -8,12 +8,16 @@ from itertools import pairwise
 
 from typestore.errors import LimitError
 from typestore.formats.printable import display_name, printable
+from typestore.layout.base import require_layout
+from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.placement import UNNAMED, Placement, Span, gaps, place
-from typestore.support.arguments import as_integer, require
+from typestore.layout.placement import UNNAMED, Placement, Span, gaps, place, row_size
+from typestore.support.arguments import as_integer
 from typestore.types.checks import as_roots
+from typestore.types.llvm_form import llvm_struct
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
+from typestore.types.types import Type
 
 _WIDTH, _ROW, _LEFT, _MARGIN, _RULER = 640, 26, 76, 16, 16
 _CHARACTER = 7.3
@@ -55,7 +59,7 @@ class LayoutPicture:
 
 
 def draw_layout(
-    structs: StructType | Iterable[StructType], layout: DataLayout, *, max_height: int = 2_000
+    structs: Type | Iterable[Type], layout: DataLayout | BufferLayout, *, max_height: int = 2_000
 ) -> LayoutPicture:
     """Draws the bytes of one struct or of several, as `typestore layout --svg` does.
 
@@ -67,12 +71,12 @@ def draw_layout(
 
     The picture is at most `max_height` pixels high. Its last line says what did not fit.
     """
-    roots = as_roots(structs, StructType)
-    require(layout, DataLayout, "the layout")
+    roots = [llvm_struct(it) for it in as_roots(structs, Type)]
+    require_layout(layout)
     if as_integer(max_height, "max_height") < _LOWEST_CAP:
         raise LimitError(f"max_height must be at least {_LOWEST_CAP} pixels, to hold one row")
     placements = ((_name_of(it), place(it, layout)) for it in roots)
-    word = layout.store_size(roots[0].context.ptr) if roots else 8
+    word = row_size(layout, roots[0].context) if roots else 8
     return draw(placements, len(roots), word, max_height)
 
 

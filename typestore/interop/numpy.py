@@ -11,6 +11,8 @@ from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
 from typestore.interop.records import Unfolding, field_names, given_names, packing_for
+from typestore.layout.base import Layout, require_layout
+from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout, specification_of
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import postorder
@@ -25,17 +27,24 @@ from typestore.types.types import SequenceType, Type
 __all__ = ["from_dtype", "to_dtype"]
 
 _FLOATS = {2: "half", 4: "float", 8: "double"}
+_POINTER_BITS = (8, 16, 32, 64)
 _LONG_DOUBLE = {63: "x86_fp80", 112: "fp128", 105: "ppc_fp128"}.get(np.finfo(np.longdouble).nmant)
 # numpy 1 gives an aligned record with no fields the alignment 0, and crashes dividing by it.
 _CAN_ALIGN_EMPTY = np.dtype([], align=True).alignment > 0
 
 
-def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
+def to_dtype(t: Type, layout: DataLayout | BufferLayout) -> np.dtype[Any]:
     """The dtype with the layout's size, offsets and byte order for a type.
 
     Integers are signed, and a pointer is an unsigned integer. An `i128` is `low64` and `high64`.
+    In a GPU buffer, an array's elements may be further apart than their size. Each is then a
+    record whose one field is `value`.
+
+    >>> import typestore as ts
+    >>> to_dtype(ts.Context().i16, ts.DataLayout("E"))
+    dtype('>i2')
     """
-    require(layout, DataLayout, "the layout")
+    require_layout(layout)
     require(t, Type, "the type")
     t = llvm_form(t)
     refuse_formless([t], [t], _held)
@@ -47,7 +56,9 @@ def to_dtype(t: Type, layout: DataLayout) -> np.dtype[Any]:
         try:
             dtypes[node] = _dtype(node, layout, dtypes)
             size, wanted = dtypes[node].itemsize, layout.alloc_size(node)
-            if size != wanted:
+            if isinstance(layout, BufferLayout):
+                dtypes[node] = _padded(dtypes[node], wanted if node is t else 0)
+            elif size != wanted:
                 raise ValueError(f"numpy gives it {size} bytes, and LLVM {wanted}")
         except (OverflowError, TypeError, ValueError) as error:
             raise UnsupportedTypeError(
@@ -60,13 +71,15 @@ def _held(node: Type) -> tuple[Type, ...]:
     return llvm_children(node) if isinstance(node, StructType | SequenceType) else ()
 
 
-def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+def _dtype(node: Type, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
     order = _byte_order(layout)
     if isinstance(node, StructType):
         return _record(node, layout, dtypes)
     if isinstance(node, SequenceType):
         element = dtypes[node.element]
-        if layout.store_size(node) != element.itemsize * node.count:
+        if isinstance(layout, BufferLayout):
+            element = _padded(element, layout.offset_of(node, [0, 1]))
+        elif layout.store_size(node) != element.itemsize * node.count:
             raise ValueError("its elements lie closer together than numpy can put them")
         base, shape = element.subdtype or (element, ())
         return np.dtype((base, (node.count, *shape)))
@@ -77,7 +90,9 @@ def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) ->
             return np.dtype(f"{order}i{width // 8}")
         case ("integer", 128):
             return _halves(order)
-        case ("pointer", _) if layout.size_in_bits(node) in (8, 16, 32, 64):
+        case ("pointer", _) if (
+            isinstance(layout, DataLayout) and layout.size_in_bits(node) in _POINTER_BITS
+        ):
             return np.dtype(f"{order}u{layout.store_size(node)}")
         case ("float", keyword) if keyword in _FLOATS.values():
             return np.dtype(f"{order}f{layout.store_size(node)}")
@@ -86,9 +101,7 @@ def _dtype(node: Type, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]) ->
     raise ValueError("numpy has no such type")
 
 
-def _record(
-    struct: StructType, layout: DataLayout, dtypes: dict[Type, np.dtype[Any]]
-) -> np.dtype[Any]:
+def _record(struct: StructType, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
     placed = layout.struct_layout(struct)
     description: Any = {
         "names": field_names(struct),
@@ -104,8 +117,20 @@ def _record(
     return made
 
 
-def _byte_order(layout: DataLayout) -> str:
-    return ">" if specification_of(str(layout)).is_big_endian else "<"
+def _padded(dtype: np.dtype[Any], size: int) -> np.dtype[Any]:
+    if dtype.itemsize >= size:
+        return dtype
+    description: Any = {"names": ["value"], "formats": [dtype], "itemsize": size}
+    padded: np.dtype[Any] = np.dtype(description)
+    return padded
+
+
+def _byte_order(layout: Layout) -> str:
+    return (
+        ">"
+        if isinstance(layout, DataLayout) and specification_of(str(layout)).is_big_endian
+        else "<"
+    )
 
 
 def _halves(order: str) -> np.dtype[Any]:

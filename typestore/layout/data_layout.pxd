@@ -1,15 +1,5 @@
-cimport cython
+from typestore.layout.base cimport Layout
+from typestore.layout.measuring cimport Measure, measure
 
-from typestore.types.types cimport Type
-from typestore.engine.memos cimport answers_about
-from typestore.layout.measuring cimport Measure, align_to, measure
-
-cdef object TOO_MANY_BYTES
-
-cdef class DataLayout:
-    cdef readonly object _specification, _text, _key
-    cdef object __weakref__
-
-    @cython.locals(found=Measure)
-    cdef Measure _measure(self, t)
-    cdef _scale(self, t, Measure found, vscale)
+cdef class DataLayout(Layout):
+    cdef readonly object _specification

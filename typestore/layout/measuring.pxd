@@ -8,7 +8,7 @@ from typestore.types.types cimport Type
 cdef class Measure:
     cdef readonly object bits, alloc, abi, preferred
     cdef readonly bint is_plain, is_scalable
-    cdef public object offsets, struct_layout
+    cdef public object extent, offsets, struct_layout
 
 cpdef align_to(size, alignment)
 
@@ -17,7 +17,10 @@ cpdef Measure measure(root, specification, memo)
 @cython.locals(result=Measure, parts=tuple)
 cdef Measure _measure_into(dict found, root, specification, dict known)
 
-@cython.locals(field=Measure, found=Measure)
+@cython.locals(field=Measure)
+cpdef tuple place_fields(tuple parts, bint packed, dict known)
+
+@cython.locals(found=Measure)
 cdef Measure _struct(tuple parts, bint packed, specification, dict known)
 
 cdef Measure _from_parts(node, tuple parts, specification, dict known)

@@ -27,6 +27,7 @@ class Measure:
         "abi",
         "alloc",
         "bits",
+        "extent",
         "is_plain",
         "is_scalable",
         "offsets",
@@ -37,6 +38,8 @@ class Measure:
     def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
         self.bits = bits
         self.alloc = min(align_to((bits + 7) >> 3, abi), TOO_MANY_BYTES)
+        # The bytes that it takes as a field. Only in a GPU buffer can a field use the rest.
+        self.extent = self.alloc
         self.abi = abi
         self.preferred = preferred
         self.is_scalable = is_scalable
@@ -92,25 +95,33 @@ def _measure_into(
     return found[root]
 
 
-def _struct(
-    parts: tuple[Type, ...], packed: bool, specification: Specification, known: dict[Type, Measure]
-) -> Measure:
-    size, alignment, is_scalable = 0, 1, False
+def place_fields(
+    parts: tuple[Type, ...], packed: bool, known: dict[Type, Measure]
+) -> tuple[tuple[int, ...], int, int, bool]:
+    """The offsets, the end of the last field, the largest alignment, and whether one scales."""
+    end, alignment, is_scalable = 0, 1, False
     offsets = []
     for part in parts:
         field = known[part]
         if not packed:
-            size = align_to(size, field.abi)
+            end = align_to(end, field.abi)
             alignment = max(alignment, field.abi)
-        offsets.append(size)
-        size += field.alloc
+        offsets.append(end)
+        end += field.extent
         is_scalable = is_scalable or field.is_scalable
+    return tuple(offsets), end, alignment, is_scalable
+
+
+def _struct(
+    parts: tuple[Type, ...], packed: bool, specification: Specification, known: dict[Type, Measure]
+) -> Measure:
+    offsets, size, alignment, is_scalable = place_fields(parts, packed, known)
     least_abi, least_preferred = specification.aggregate
     abi = 1 if packed else max(alignment, least_abi)
     found = Measure(
         align_to(size, alignment) * 8, abi, max(alignment, least_preferred), is_scalable
     )
-    found.offsets = tuple(offsets)
+    found.offsets = offsets
     return found
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from typestore.errors import LimitError
-from typestore.layout.data_layout import DataLayout, StructLayout
+from typestore.errors import LimitError, UnsupportedTypeError
+from typestore.layout.base import Layout, StructLayout, field_size
+from typestore.layout.data_layout import DataLayout
+from typestore.types.context import Context
 from typestore.types.sizedness import explain
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
@@ -89,22 +91,30 @@ def _leaves(spans: Sequence[Span]) -> Iterator[Span]:
         yield from _leaves(span.parts) if span.is_its_parts else (span,)
 
 
-def layout_of(struct: StructType, layout: DataLayout) -> StructLayout | None:
-    """None for a struct with no size. A scalable one is given at vscale 1."""
-    return layout.struct_layout(struct, vscale=1) if struct.is_sized else None
+def layout_of(struct: StructType, layout: Layout) -> StructLayout | None:
+    """None for a struct that has none. A scalable one is given at vscale 1."""
+    try:
+        return layout.struct_layout(struct, vscale=1) if struct.is_sized else None
+    except UnsupportedTypeError:
+        return None
 
 
-def place(struct: StructType, layout: DataLayout) -> Placement | str:
+def place(struct: StructType, layout: Layout) -> Placement | str:
     """The placement, or why there is none."""
     try:
-        placed = layout_of(struct, layout)
-    except LimitError as error:
+        placed = layout.struct_layout(struct, vscale=1) if struct.is_sized else None
+    except (LimitError, UnsupportedTypeError) as error:
         return str(error)
     if placed is None:
         return explain(struct)
     spans = [Span(8 * offset, 8 * size) for offset, size in placed.holes]
     for field, offset in zip(struct.fields, placed.offsets, strict=True):
-        name, size = (field.name or "")[:_MAX_NAME_LENGTH], layout.alloc_size(field.type, vscale=1)
+        name, size = (field.name or "")[:_MAX_NAME_LENGTH], field_size(layout, field.type)
         spans.append(Span(8 * offset, 8 * size, field.index, name, brief(field.type, 60)))
     spans.sort(key=lambda span: (span.offset, span.size > 0))
     return Placement(placed.size, placed.align, spans, False, struct.is_packed, struct.is_scalable)
+
+
+def row_size(layout: Layout, context: Context) -> int:
+    """The bytes in a row of a picture: a pointer's size, or in a GPU buffer that of four floats."""
+    return layout.store_size(context.ptr) if isinstance(layout, DataLayout) else 16

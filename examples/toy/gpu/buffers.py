@@ -7,7 +7,7 @@ from functools import cache
 import typestore as ts
 from toy.toy_types import LAYOUT, Closure, as_struct
 
-BUFFER_LAYOUT = ts.DataLayout.for_target("x86_64-linux-gnu")
+BUFFER_LAYOUT = ts.BufferLayout("std430")
 _MAX_BYTES = 2**31
 
 

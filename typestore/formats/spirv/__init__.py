@@ -1,0 +1,44 @@
+"""SPIR-V assembly that declares types, for OpenCL or for Vulkan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from typestore.formats.spirv.kernel import KernelWriter
+from typestore.formats.spirv.vulkan import VulkanWriter
+from typestore.layout.buffer_layout import BufferLayout
+from typestore.support.arguments import as_integer, require
+from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
+from typestore.types.checks import as_roots
+from typestore.types.llvm_form import llvm_form
+from typestore.types.types import Type
+
+__all__ = ["format_module"]
+
+
+def format_module(
+    roots: Iterable[Type],
+    *,
+    max_length: int = MAX_TEXT_LENGTH,
+    buffer_layout: BufferLayout | None = None,
+) -> str:
+    """A whole module that declares these types and all that they reach.
+
+    By default it is for OpenCL, and a pointer with no pointee points to an 8-bit integer. With
+    `buffer_layout` it is for Vulkan 1.1, and root N is the content of the buffer at binding N.
+
+    >>> import typestore as ts
+    >>> ctx = ts.Context()
+    >>> pair = ctx.literal([ctx.f32, ctx.vector(ctx.f32, 4)])
+    >>> "1 Offset 16" in format_module([pair], buffer_layout=ts.BufferLayout("std430"))
+    True
+    """
+    max_length = as_integer(max_length, "max_length")
+    forms = [llvm_form(root) for root in as_roots(roots, Type)]
+    if buffer_layout is None:
+        text = KernelWriter(forms, max_length).write()
+    else:
+        require(buffer_layout, BufferLayout, "buffer_layout")
+        text = VulkanWriter(forms, max_length, buffer_layout).write()
+    check_length(len(text), max_length)
+    return text

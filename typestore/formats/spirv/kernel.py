@@ -1,0 +1,102 @@
+"""A module for OpenCL: the Kernel model with Physical64 addresses.
+
+SPIR-V wants each type defined before it is used. A cycle is opened at a pointer to a struct:
+`OpTypeForwardPointer` promises the pointer, and its definition follows the struct's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from typestore.engine.storage import shape_of
+from typestore.formats.spirv.writer import Writer
+from typestore.support.traversal import cycles, postorder
+from typestore.types.containment import refuse_self_holders
+from typestore.types.llvm_form import llvm_children, refuse_formless
+from typestore.types.structs import StructType
+from typestore.types.types import FunctionType, PointerType, Type
+
+# By address space, as clang numbers them for SPIR targets.
+_STORAGE_CLASSES = {
+    0: "Function",
+    1: "CrossWorkgroup",
+    2: "UniformConstant",
+    3: "Workgroup",
+    4: "Generic",
+}
+
+
+class KernelWriter(Writer):
+    # A module with no entry point is valid only as a library, which takes Linkage.
+    CAPABILITIES = ("Addresses", "Kernel", "Linkage")
+
+    def write(self) -> str:
+        waiting_for: dict[Type, list[Type]] = {}
+        for node in self._in_order():
+            pointee = node.pointee if isinstance(node, PointerType) else None
+            if isinstance(pointee, StructType) and pointee not in self._ids:
+                waiting_for.setdefault(pointee, []).append(node)
+                continue
+            self._define(node)
+            for pointer in waiting_for.pop(node, ()):
+                self._define(pointer)
+        lines = [f"OpCapability {name}" for name in self._capabilities if name]
+        lines += ("OpMemoryModel Physical64 OpenCL", *self._names, *self._decorations)
+        return "\n".join([*lines, *self._definitions, ""])
+
+    def _in_order(self) -> Iterable[Type]:
+        reached = list(postorder(self._roots, llvm_children))
+        refuse_self_holders(reached)
+        refuse_formless(self._roots, reached)
+        groups = enumerate(cycles(reached, llvm_children))
+        cycle_of = {node: number for number, group in groups for node in group}
+
+        def needed_first(node: Type) -> tuple[Type, ...]:
+            opens_a_cycle = (
+                isinstance(node, PointerType)
+                and isinstance(node.pointee, StructType)
+                and cycle_of.get(node, -1) == cycle_of.get(node.pointee)
+            )
+            return () if opens_a_cycle else llvm_children(node)
+
+        for node in reached:
+            if isinstance(node, PointerType) and isinstance(node.pointee, FunctionType):
+                raise self._unsupported(node, "has no pointers to functions")
+        for group in cycles(reached, needed_first):
+            pointer = next(node for node in group if isinstance(node, PointerType))
+            raise self._unsupported(pointer, "can close a cycle only with a pointer to a struct")
+        return postorder(reached, needed_first)
+
+    def _define(self, node: Type) -> None:
+        instruction = self._instruction(node)
+        if node in self._ids:
+            self._emit(self._definitions, f"{self._ids[node]} = {instruction}")
+        elif isinstance(node, StructType):
+            self._ids[node] = self._new(instruction)
+            self._name(node, self._ids[node])
+            if node.is_packed:
+                self._emit(self._decorations, f"OpDecorate {self._ids[node]} CPacked")
+        else:
+            self._ids[node] = self._unique(instruction)
+
+    def _instruction(self, node: Type) -> str:
+        if not isinstance(node, PointerType):
+            return super()._instruction(node)
+        pointee = "".join(map(self._id, llvm_children(node))) or self._unique(self._integer(8))
+        return f"OpTypePointer {self._storage_class(node)} {pointee}"
+
+    def _id(self, node: Type) -> str:
+        # Only a pointer that waits for its struct can be used before it is defined.
+        if node not in self._ids:
+            self._ids[node] = self._new_id()
+            promise = f"OpTypeForwardPointer {self._ids[node]} {self._storage_class(node)}"
+            self._emit(self._definitions, promise)
+        return self._ids[node]
+
+    def _storage_class(self, pointer: Type) -> str:
+        storage_class = _STORAGE_CLASSES.get(shape_of(pointer)[1])
+        if storage_class is None:
+            raise self._unsupported(pointer, "has storage classes only for address spaces 0 to 4")
+        if storage_class == "Generic":
+            self._capabilities["GenericPointer"] = None
+        return storage_class
