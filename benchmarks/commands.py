@@ -1,4 +1,4 @@
-"""The rows in which whole programs are timed, from start to exit."""
+"""The rows in which whole programs are timed, from start to exit, each beside a peer."""
 
 from __future__ import annotations
 
@@ -8,38 +8,81 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import typestore
 from benchmarks.workload import Results, each
 
-PEERS = {
-    "import typestore": "python -c pass",
-    "link 200 modules": "llvm-link",
-    "read a clique's debug types": "mlir-translate",
-    "load them from an archive": "our text reader",
-}
+Command = Sequence[str | Path]
 
 
-def ours(inputs: Path) -> Results:
+class Row(NamedTuple):
+    title: str
+    ours: Command
+    theirs: Command
+    times: int = 1
+
+    @property
+    def peer(self) -> str:
+        return "python -c pass" if self.theirs[0] == sys.executable else str(self.theirs[0])
+
+
+def rows(inputs: Path) -> list[Row]:
+    """Those whose inputs and peers are here."""
     # As pip does when it installs a package.
     compileall.compile_dir(Path(typestore.__file__).parent, quiet=1)
-    results = {"import typestore": _time([sys.executable, "-c", "import typestore"], 10)}
-    if units := sorted(inputs.glob("unit*.ll")):
-        link = [sys.executable, "-m", "typestore", "link"]
-        results["link 200 modules"] = _time([*link, *units, "-o", inputs / "linked.tsa"])
-    return results
+    python, command = sys.executable, [sys.executable, "-m", "typestore"]
+    first, second, debug, clique = (
+        inputs / f"{name}.ll" for name in ("first", "second", "debug", "clique")
+    )
+    units = sorted(inputs.glob("unit*.ll")) or [inputs / "unit.ll"]
+
+    def read(module: str, function: str, path: Path) -> Command:
+        call = f"{module}.{function}(typestore.Context(), open(sys.argv[1], 'rb').read())"
+        return [python, "-c", f"import sys, {module}; {call}", path]
+
+    def llvm(tool: str, *paths: Path) -> Command:
+        return [f"{tool}-22", *paths, "-o", str(inputs / "output.bc")]
+
+    def link(*paths: Path) -> Command:
+        return [*command, "link", *paths, "-o", str(inputs / "linked.tsa")]
+
+    found = [
+        Row("import typestore", [python, "-c", "import typestore"], [python, "-c", "pass"], 10),
+        Row(
+            "read a module of 100,000 structs",
+            read("typestore.formats.llvm", "parse_module", first),
+            llvm("llvm-as", first),
+        ),
+        Row("link two such modules", link(first, second), llvm("llvm-link", first, second)),
+        Row("link 200 small C++ modules", link(*units), llvm("llvm-link", *units)),
+        Row(
+            "read a large C++ module's debug types",
+            read("typestore.debuginfo", "parse_llvm", debug),
+            llvm("llvm-as", debug),
+        ),
+        Row("lay out that module", [*command, "layout", debug], llvm("llvm-as", debug)),
+        Row(
+            "read a clique's debug types",
+            read("typestore.debuginfo", "parse_llvm", clique),
+            ["mlir-translate-22", "--import-llvm", "--mlir-print-debuginfo", clique],
+        ),
+    ]
+    return [
+        row
+        for row in found
+        if shutil.which(row.theirs[0])
+        and all(it.exists() for it in row.theirs if isinstance(it, Path))
+    ]
 
 
-def theirs(inputs: Path) -> Results:
-    results = {"import typestore": _time([sys.executable, "-c", "pass"], 10)}
-    units, clique = sorted(inputs.glob("unit*.ll")), inputs / "clique.ll"
-    if units and shutil.which("llvm-link-22"):
-        results["link 200 modules"] = _time(["llvm-link-22", *units, "-o", inputs / "linked.bc"])
-    if clique.exists() and shutil.which("mlir-translate-22"):
-        translate = ["mlir-translate-22", "--import-llvm", "--mlir-print-debuginfo"]
-        results["read a clique's debug types"] = _time([*translate, clique])
-    return results
+def ours(of: Sequence[Row]) -> Results:
+    return {row.title: _time(row.ours, row.times) for row in of}
 
 
-def _time(command: Sequence[str | Path], times: int = 1) -> float:
-    return each(lambda it: subprocess.check_call(it, stdout=subprocess.DEVNULL), [command] * times)
+def theirs(of: Sequence[Row]) -> Results:
+    return {row.title: _time(row.theirs, row.times) for row in of}
+
+
+def _time(command: Command, times: int) -> float:
+    return each(lambda it: subprocess.run(it, capture_output=True, check=True), [command] * times)

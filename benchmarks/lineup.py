@@ -9,16 +9,17 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import typestore
-from benchmarks import workload
+from benchmarks import trace, workload
 from benchmarks.workload import Results
 
 OURS, PURE, CPP, CPP_SINGLE = "typestore", "pure build", "MLIR C++", "C++, no locks"
 STRUCT_ROWS = ("new literal", "repeated literal", "define a named struct", "find by name")
+OTHER_KINDS = ("new array", "repeated array", "new function", "repeated function")
 
 _HERE = Path(__file__).parent
 _PEERS = {
@@ -27,17 +28,18 @@ _PEERS = {
     "xDSL": ("xdsl", "with_xdsl"),
 }
 
-# Takes the number of structs, and the folder of inputs if the other rows are wanted too.
-Contender = Callable[[int, Path | None], Results]
+# Takes the number of structs, and whether the rows that take long are wanted too.
+Contender = Callable[[int, bool], Results]
 
 
 def contenders(scratch: Path) -> dict[str, Contender]:
+    """The scratch folder may hold the files of `inputs.prepare`."""
     package = Path(typestore.__file__).parent
     compiled = shutil.ignore_patterns("*.so", "*.pyd", "*.sources")
     shutil.copytree(package, scratch / "pure" / "typestore", ignore=compiled)
     found: dict[str, Contender] = {
-        OURS: partial(_python, "ours", package.parent),
-        PURE: partial(_python, "ours", scratch / "pure"),
+        OURS: partial(_python, "ours", package.parent, scratch),
+        PURE: partial(_python, "ours", scratch / "pure", scratch),
     }
     if program := _build_cpp(scratch):
         found[CPP] = partial(_cpp, program, "threads")
@@ -46,7 +48,7 @@ def contenders(scratch: Path) -> dict[str, Contender]:
         print(f"{CPP} is left out: it needs libmlir-22-dev and a C++ compiler", file=sys.stderr)
     for title, (library, module) in _PEERS.items():
         if importlib.util.find_spec(library):
-            found[title] = partial(_python, module, package.parent)
+            found[title] = partial(_python, module, package.parent, scratch)
         else:
             print(f"{title} is left out: {library} is not installed", file=sys.stderr)
     return found
@@ -66,20 +68,15 @@ def in_turns(runs: dict[str, Callable[[int], Results]], rounds: int) -> dict[str
     }
 
 
-def mean_ratio(ours: Results, theirs: Results, suffix: str = "") -> float:
-    return statistics.geometric_mean(ours[row + suffix] / theirs[row] for row in STRUCT_ROWS)
+def mean_ratio(
+    ours: Results, theirs: Results, rows: Sequence[str] = STRUCT_ROWS, suffix: str = ""
+) -> float:
+    return statistics.geometric_mean(ours[row + suffix] / theirs[row] for row in rows)
 
 
-def _python(module: str, home: Path, count: int, inputs: Path | None) -> Results:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "benchmarks.contenders",
-        module,
-        str(count),
-        inputs or "",
-    ]
+def _python(module: str, home: Path, inputs: Path, count: int, is_long: bool) -> Results:
+    arguments = [module, str(count), str(inputs), "all" if is_long else "short"]
+    command = [sys.executable, "-P", "-m", "benchmarks.contenders", *arguments]
     path = os.pathsep.join([str(home), str(_HERE.parent)])
     results: Results = json.loads(
         subprocess.check_output(command, env={**os.environ, "PYTHONPATH": path})
@@ -87,9 +84,10 @@ def _python(module: str, home: Path, count: int, inputs: Path | None) -> Results
     return results
 
 
-def _cpp(program: Path, mode: str, count: int, inputs: Path | None) -> Results:
+def _cpp(program: Path, mode: str, count: int, is_long: bool) -> Results:
     widths = "\n".join(" ".join(map(str, body)) for body in workload.widths(count))
-    printed = subprocess.check_output([program, mode, workload.MLIR_TEXT], input=widths, text=True)
+    arguments = [mode, workload.MLIR_TEXT, str(program.parent / trace.FILE)]
+    printed = subprocess.check_output([program, *arguments], input=widths, text=True)
     results: Results = json.loads(printed)
     return results
 

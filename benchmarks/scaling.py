@@ -48,7 +48,7 @@ def sizes(plot: Path | None) -> None:
 
 
 def _run(contender: Contender, count: int, _: int) -> Results:
-    return contender(count, None)
+    return contender(count, False)
 
 
 def _collector_share(count: int) -> float:

@@ -32,6 +32,11 @@ def bodies(count: int, integer: Callable[[int], Any], kind: type = tuple) -> lis
     return [kind([integers[width] for width in body]) for body in widths(count)]
 
 
+def counts(count: int) -> list[int]:
+    """With the first field of each struct as the element, these give different arrays."""
+    return list(range(1, count + 1))
+
+
 def names(count: int) -> list[str]:
     """New strings each time. Python keeps a string's hash, so a second use of one is quicker."""
     return [f"struct.s{number}" for number in range(count)]

@@ -3,10 +3,15 @@ from __future__ import annotations
 from pathlib import Path
 
 import typestore as ts
-from benchmarks import workload
+from benchmarks import trace, workload
 from benchmarks.workload import Results, each, each_pair, once
-from typestore import debuginfo
 from typestore.formats import archive, llvm, mlir
+from typestore.kinds import Parametric
+
+
+class Slice(Parametric, kind="benchmark.slice"):
+    element: ts.Type
+    bound: int
 
 
 def structs(count: int) -> Results:
@@ -16,8 +21,48 @@ def structs(count: int) -> Results:
     results["type as a dict key"] = workload.as_dict_keys(
         [ctx.literal(body) for body in workload.bodies(count, ctx.integer)]
     )
+    texts = [workload.MLIR_TEXT] * 2000
+    results["read an MLIR type"] = each_pair(mlir.parse_type, [ctx] * len(texts), texts)
     from_lists = _struct_rows(other, count, list)
-    return results | {row + workload.FROM_LISTS: figure for row, figure in from_lists.items()}
+    results |= {row + workload.FROM_LISTS: figure for row, figure in from_lists.items()}
+    return results | _other_kinds(ts.Context(), count)
+
+
+def _other_kinds(ctx: ts.Context, count: int) -> Results:
+    results = {}
+    for turn in ("new", "repeated"):
+        bodies, counts = workload.bodies(count, ctx.integer), workload.counts(count)
+        firsts = [body[0] for body in bodies]
+        results[f"{turn} array"] = each_pair(ctx.array, firsts, counts)
+        results[f"{turn} function"] = each_pair(ctx.function, firsts, bodies)
+        results[f"{turn} Parametric"] = _each_slice(ctx, firsts, counts)
+    return results
+
+
+def _each_slice(ctx: ts.Context, elements: list[ts.Type], bounds: list[int]) -> float:
+    def make_all() -> None:
+        for element, bound in zip(elements, bounds, strict=True):
+            Slice(ctx, element, bound)
+
+    return once(make_all) / len(bounds)
+
+
+def replay(steps: list[trace.Step]) -> float:
+    ctx = ts.Context()
+    return trace.replay(
+        steps,
+        {
+            "integer": ctx.integer,
+            "pointer": ctx.pointer,
+            "named": ctx.identified,
+            "array": ctx.array,
+            "vector": ctx.vector,
+            "literal": ctx.literal,
+            "function": ctx.function,
+            "define": ctx.define,
+        },
+        [ctx.void, ctx.f32, ctx.f64],
+    )
 
 
 def _struct_rows(ctx: ts.Context, count: int, kind: type) -> Results:
@@ -39,9 +84,6 @@ def others(inputs: Path) -> Results:
     literals = [ctx.literal(body) for body in bodies]
     results["first size query"] = each(layout.alloc_size, literals)
     results["repeated size query"] = each(layout.alloc_size, literals)
-    results["read an MLIR type"] = each_pair(
-        mlir.parse_type, [ctx] * 2000, [workload.MLIR_TEXT] * 2000
-    )
 
     text, stored = (inputs / "structs.ll").read_bytes(), (inputs / "structs.tsa").read_bytes()
     results["read 100,000 structs as text"] = once(lambda: llvm.parse_module(ts.Context(), text))
@@ -51,7 +93,4 @@ def others(inputs: Path) -> Results:
         results["read a C++ module"] = each(
             lambda it: llvm.parse_module(ts.Context(), it), [module] * 3
         )
-    if (inputs / "clique.ll").exists():
-        clique = (inputs / "clique.ll").read_text()
-        results["read a clique's debug types"] = once(lambda: debuginfo.parse_llvm(ctx, clique))
     return results

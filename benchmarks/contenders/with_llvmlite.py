@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from benchmarks import workload
+from benchmarks import trace, workload
 from benchmarks.workload import Results, each, each_pair
 
 
@@ -31,6 +31,24 @@ def structs(count: int) -> Results:
         # Its types hash by class, so this row grows with the dict. It is given a small one.
         "type as a dict key": workload.as_dict_keys(kept[:200]),
     }
+
+
+def replay(steps: list[trace.Step]) -> float:
+    context = ir.Context()
+    return trace.replay(
+        steps,
+        {
+            "integer": ir.IntType,
+            "pointer": ir.PointerType,
+            "named": context.get_identified_type,
+            "array": ir.ArrayType,
+            "vector": ir.VectorType,
+            "literal": ir.LiteralStructType,
+            "function": ir.FunctionType,
+            "define": lambda name, body: context.get_identified_type(name).set_body(*body),
+        },
+        [ir.VoidType(), ir.FloatType(), ir.DoubleType()],
+    )
 
 
 def others(inputs: Path) -> Results:

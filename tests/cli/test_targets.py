@@ -118,3 +118,16 @@ def test_a_default_that_stands_in_for_an_unknown_triple_is_reported(cli, command
     status, _, err = cli(*command.split(), **files)
     assert status == 0 and err.count("a: the target 'vax' is not known") == 1
     assert cli("layout", "a", "--target", "wasm32-wasi").err == ""
+
+
+def test_the_rules_of_a_gpu_buffer_are_a_target(cli, tmp_path):
+    text = "%light = type { float, <3 x float>, float }\n" + STRUCT
+    status, out, err = cli("layout", "a", "--target", "std430", "--svg", "a.svg", a=text)
+    assert (status, err) == (0, "")
+    rows = [line.split()[:2] for line in out.splitlines()[2:6]]
+    assert rows == [["0", "4"], ["4", "12"], ["16", "12"], ["28", "4"]]
+    assert "%s field 1 → ptr has no std430 layout" in out
+    assert "light: 32 bytes, aligned to 16" in (tmp_path / "a.svg").read_text()
+    found = json.loads(cli("layout", "a", "--target", "scalar", "--json").out)
+    assert found == {"light": {"size": 20, "align": 4, "offsets": [0, 4, 16]}, "s": None}
+    assert cli("diff", "a", "b", "--target", "std140", b=text.replace("3 x", "4 x")).status == 1

@@ -15,7 +15,14 @@ from typestore.layout.data_layout import DataLayout
 from typestore.layout.specification import Specification
 from typestore.support.arguments import require
 from typestore.support.traversal import postorder
-from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, llvm_struct
+from typestore.types.llvm_form import (
+    form_depends_on,
+    llvm_children,
+    llvm_contained,
+    llvm_form,
+    llvm_struct,
+    refuse_formless,
+)
 from typestore.types.sizedness import judge
 from typestore.types.spelling import brief, number_of
 from typestore.types.structs import StructType
@@ -66,6 +73,7 @@ def describe(struct: Type, layout: Abi | DataLayout) -> DebugNode:
         roots: list[Type] = [struct]
         met = postorder(roots, lambda it: () if it in settled else _parts(it))
         reached = [it for it in met if it not in settled]
+        refuse_formless(roots, roots, lambda it: () if it in settled else llvm_contained(it))
         if not struct.is_opaque:
             layout.alloc_size(struct)
         structs = [it for it in reached if isinstance(it, StructType)]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 from typestore.engine.storage import Storage
 from typestore.engine.uniquer import Uniquer
+
+T = TypeVar("T")
 
 # In a key these stand for True and False, which would equal 1 and 0.
 _TRUE, _FALSE = object(), object()
@@ -17,16 +19,20 @@ _QUICK_DEPTH = 4
 class Lookup(type):
     """The class of a user's class. See `kinds.py` for the attributes that it reads."""
 
-    def __call__(cls: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    # With this signature, pyright goes on to check the arguments against the fields.
+    def __call__(cls: type[T], /, *arguments: Any, **keywords: Any) -> T:
+        kind: Any = cls
         given = arguments
-        if keywords or len(given) != cls._argument_count:
-            given = _bound(cls._parameters, cls._defaults, arguments, keywords)
-        found = _find(cls, given) if given and isinstance(given[0], Uniquer) else None
-        return cls._get_checked(arguments, keywords) if found is None else found
+        if keywords or len(given) != kind._argument_count:
+            given = _bound(kind._parameters, kind._defaults, arguments, keywords)
+        found: T = _find(kind, given)
+        return kind._get_checked(arguments, keywords) if found is None else found
 
 
 def _find(kind: type, given: tuple[Any, ...]) -> Any:
     """The context is part of the key, so that the tuple of a call's arguments can serve as it."""
+    if not given or not isinstance(given[0], Uniquer):
+        return None
     owner = given[0]
     family = owner._families.get(kind)
     return None if family is None else family.get(key_of(given, _QUICK_DEPTH))

@@ -2,7 +2,7 @@ cimport cython
 
 from typestore.types.types cimport Type
 
-cdef Py_ssize_t MAX_DEPTH, MAX_PARTS
+cdef Py_ssize_t MAX_PARTS
 
 @cython.final
 cdef class Checker:
