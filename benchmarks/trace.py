@@ -21,7 +21,7 @@ ROW = "replay a real module's types"
 FILE = "trace.txt"
 
 _NAME = r'%"[^"]*"|%[-\w.$]+'
-_AGGREGATE = r"[\[<{]+(?:\d+ x |\s)(?:%s|[^][{}<>]|[\[<{][^][{}<>]*[]>}])*[]>}]+" % _NAME
+_AGGREGATE = r'[\[<{]+(?:\d+ x |\s)(?:%"[^"]*"|[^][{}<>]|[\[<{][^][{}<>]*[]>}])*[]>}]+'
 _TYPE = re.compile(rf"(?<![\w.@!])(?:(?:i\d+|ptr|void|float|double)\b|{_NAME}|{_AGGREGATE})")
 _SIGNATURE = re.compile(r"(?:define|declare|call|invoke) (.*?)[@%][^\s(]+\((.*)\)")
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, dataclass_transfo
 
 from typestore.engine.memos import Cache
 from typestore.engine.states import BY_FIELDS, DECLARED, DEFINED, OPAQUE, StructState
-from typestore.engine.storage import Body, Shape, new_node, state_of
+from typestore.engine.storage import Body, Shape, set_up, state_of
 from typestore.engine.transaction import Transaction, run
 from typestore.errors import InvalidTypeError, RedefinitionError
 from typestore.support.arguments import require
@@ -80,7 +80,7 @@ class _UserType(_Fields):
         named = zip(cls._parameters[1:], given, strict=True)
         values = [checker.check(it, f"the field {name!r} of {cls.__name__}") for name, it in named]
         children = tuple(checker.children)
-        new: Self = new_node(cls, context, BY_FIELDS, None, False, children, VALUE)
+        new: Self = set_up(cls.__new__(cls), context, BY_FIELDS, None, False, children, VALUE)
         new._start(tuple(values))
         found: Self = transaction.enter(cls, key_of((context, *values), MAX_DEPTH + 1), new)
         if found is new:

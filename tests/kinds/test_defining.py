@@ -123,7 +123,7 @@ def test_a_bad_value_is_named(ctx, value, error, message):
     with pytest.raises(error, match=message):
         Tensor(ctx, ctx.i8, value)
     assert ctx.stats() == before
-    with pytest.raises(error, match="the body of test.enum<'e', \\(\\)>"):
+    with pytest.raises(error, match=r"the body of test\.enum<'e', \(\)>"):
         Enum(ctx, "e").set_body(value)
     assert Enum(ctx, "e").body is None
 
@@ -181,7 +181,7 @@ def test_a_class_may_be_defined_again_and_gain_a_field(ctx):
 
     data = archive.dumps(Cell(ctx, 8).context)
 
-    class Cell(Parametric, kind="test.cell"):  # noqa: F811
+    class Cell(Parametric, kind="test.cell"):
         width: int
         signed: bool = True
 

@@ -1,5 +1,3 @@
-cimport cython
-
 cdef int DECLARED, PENDING
 
 cdef class Storage:
@@ -9,7 +7,7 @@ cdef class Storage:
     cdef public unsigned int _depth
     cdef object __weakref__
 
-@cython.locals(node=Storage)
+cpdef Storage set_up(Storage node, context, int keying, label, bint flag, tuple children, int roles)
 cpdef Storage new_node(type kind, context, int keying, label, bint flag, tuple children, int roles)
 
 cpdef int state_of(Storage node) except -1

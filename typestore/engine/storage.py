@@ -77,8 +77,13 @@ class Storage:
 def new_node(
     kind: Any, context: Any, keying: int, label: Any, flag: bool, children: Any, roles: int
 ) -> Any:
-    """A node that is in no table yet, and has no body."""
-    node = kind.__new__(kind)
+    """A node of a built-in kind that is in no table yet, and has no body."""
+    return set_up(kind.__new__(kind), context, keying, label, flag, children, roles)
+
+
+def set_up(
+    node: Any, context: Any, keying: int, label: Any, flag: bool, children: Any, roles: int
+) -> Any:
     node._context, node._keying, node._roles = context, keying, roles
     node._label, node._flag, node._children = label, flag, children
     node._state, node._depth = DECLARED, 0
