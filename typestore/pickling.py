@@ -51,9 +51,9 @@ def _is_importable(kind: type) -> bool:
 
 def load_context(data: bytes, *kinds: type) -> Context:
     """The classes are in the pickle only so that it imports their modules first."""
-    from typestore.formats.archive import content, frame
+    from typestore.formats.archive import decoding, frame
 
-    context, table = content.decode_with_table(frame.unwrap(data))
+    context, table = decoding.decode_with_table(frame.unwrap(data))
     _UNPICKLED.of(context).update(table=table, distinct=list(family_of(context, BY_IDENTITY)))
     return context
 

@@ -35,7 +35,8 @@ def _other_kinds(ctx: ts.Context, count: int) -> Results:
         firsts = [body[0] for body in bodies]
         results[f"{turn} array"] = each_pair(ctx.array, firsts, counts)
         results[f"{turn} function"] = each_pair(ctx.function, firsts, bodies)
-        results[f"{turn} Parametric"] = _each_slice(ctx, firsts, counts)
+    for turn in ("new", "repeated"):
+        results[f"{turn} Parametric"] = _each_slice(ctx, firsts, workload.counts(count))
     return results
 
 

@@ -67,6 +67,9 @@ class Word(str):
     __slots__ = ()
 
 
+_KNOWN_NAMES = {*KINDS, *" ".join([" ".join(it) for it in KINDS.values()]).split()}
+_ORDERS: dict[tuple[str, ...], list[str]] = {}
+_MOST_NAMES_KEPT, _MOST_ORDERS_KEPT = 32, 4096
 _CLASS_OF_FORM = {"text": str, "word": str, "int": int, "bool": bool, "null": int, "node": int}
 
 
@@ -77,7 +80,7 @@ def pack(kind: str, fields: Mapping[str, object]) -> tuple[Shape, tuple[Any, ...
     """
     shape: list[object] = ["debug", kind]
     children = []
-    for name in sorted(fields, key=lambda name: (len(name), name)):
+    for name in _in_order(tuple(fields)):
         value = fields[name]
         if isinstance(value, Node):
             children.append(value)
@@ -95,7 +98,7 @@ def unpack(shape: Shape, children: Sequence[Node]) -> dict[str, Any]:
     nodes = iter(children)
     fields: dict[str, Any] = {}
     for at in range(2, len(shape), 3):
-        name, form, value = shape[at : at + 3]
+        name, form, value = shape[at], shape[at + 1], shape[at + 2]
         if form == "node":
             value = next(nodes)
         fields[name] = Word(value) if form == "word" else None if form == "null" else value
@@ -108,11 +111,11 @@ def check_shape(shape: Shape, child_count: int) -> None:
     is_sound = (
         len(shape) % 3 == 2
         and shape[0] == "debug"
-        and all(_is_identifier(name) for name in (shape[1], *names))
-        and len(set(names)) == len(names)
+        and _are_names(shape[1], names)
         and forms.count("node") == child_count
     )
-    for form, value in zip(forms, values, strict=False):
+    for at in range(len(values)):
+        form, value = forms[at], values[at]
         is_sound = is_sound and type(value) is _CLASS_OF_FORM.get(form)
         if is_sound and form == "text":
             as_name(value)
@@ -120,6 +123,23 @@ def check_shape(shape: Shape, child_count: int) -> None:
             raise InvalidTypeError(f"{value[:80]!a} is not a keyword, such as 'DW_TAG_member'")
     if not is_sound:
         raise InvalidTypeError(f"no debug node has the shape {ascii(shape)[:80]}")
+
+
+def _in_order(names: tuple[str, ...]) -> list[str]:
+    """A large module has a few hundred different sets of fields, so each is sorted once."""
+    found = _ORDERS.get(names)
+    if found is None:
+        found = sorted(sorted(names), key=len)
+        if len(names) <= _MOST_NAMES_KEPT and len(_ORDERS) < _MOST_ORDERS_KEPT:
+            _ORDERS[names] = found
+    return found
+
+
+def _are_names(kind: object, names: tuple[Any, ...]) -> bool:
+    for name in (kind, *names):
+        if not (type(name) is str and name in _KNOWN_NAMES) and not _is_identifier(name):
+            return False
+    return len(set(names)) == len(names)
 
 
 def _is_identifier(name: object) -> bool:

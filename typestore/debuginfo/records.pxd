@@ -1,3 +1,8 @@
+cimport cython
+
+from typestore.debuginfo.fields cimport pack
+
+@cython.final
 cdef class Record:
     cdef public str kind
     cdef public dict fields
@@ -6,3 +11,12 @@ cdef class Record:
     cdef public list unkept
 
     cpdef leave_out(self, reason)
+    cpdef list references(self)
+
+cpdef list _plain_references(Record record)
+
+@cython.locals(record=Record, it=Record, nodes=dict)
+cpdef dict _build(list records, transaction)
+
+@cython.locals(fields=dict)
+cdef tuple _content(Record record, dict nodes)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 from typestore.debuginfo.fields import COMPOSITE, KINDS, TUPLE, pack
 from typestore.debuginfo.nodes import Composite, DebugNode, new_distinct, plain_node
 from typestore.engine.states import DEFINED
-from typestore.engine.storage import Body, give_body
+from typestore.engine.storage import Body, Shape, give_body
 from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context
 from typestore.types.transaction import StructTransaction, transact
@@ -91,24 +93,28 @@ def make_nodes(context: Context, roots: list[Record]) -> dict[Record, DebugNode]
     for group in list(cycles(reached, _plain_references)):
         for record in group:
             record.is_distinct = True
-    return transact(context, lambda transaction: _build(transaction, reached))
+    return transact(context, partial(_build, reached))
 
 
 def _plain_references(record: Record) -> list[Record]:
     return [] if record.is_distinct else record.references()
 
 
-def _build(transaction: StructTransaction, records: list[Record]) -> dict[Record, DebugNode]:
+def _build(records: list[Record], transaction: StructTransaction) -> dict[Record, DebugNode]:
     nodes = {it: new_distinct(transaction, it.kind) for it in records if it.is_distinct}
-
-    def fields_of(record: Record) -> dict[str, object]:
-        return {k: nodes[v] if isinstance(v, Record) else v for k, v in record.fields.items()}
-
     for record in postorder(records, _plain_references):
         if not record.is_distinct:
-            nodes[record] = plain_node(transaction.context, *pack(record.kind, fields_of(record)))
+            nodes[record] = plain_node(transaction.context, *_content(record, nodes))
     for record in records:
         if record.is_distinct:
-            shape, children = pack(record.kind, fields_of(record))
+            shape, children = _content(record, nodes)
             give_body(transaction, nodes[record], Body(DEFINED, shape, ()), children)
     return nodes
+
+
+def _content(record: Record, nodes: dict[Record, DebugNode]) -> tuple[Shape, tuple[Any, ...]]:
+    fields = record.fields.copy()
+    for name, value in record.fields.items():
+        if isinstance(value, Record):
+            fields[name] = nodes[value]
+    return pack(record.kind, fields)

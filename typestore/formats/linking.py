@@ -7,10 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 
+from typestore.engine.snapshot import Snapshot
 from typestore.errors import TypeStoreError
 from typestore.formats.files import Path, read_file
 from typestore.formats.loading import load
-from typestore.graph.linking import LinkResult, OnConflict, link
+from typestore.graph.linking import LinkResult, OnConflict, check_choice, link, unchanged
 from typestore.types.context import Context
 
 
@@ -29,6 +30,7 @@ def link_files(
     """
     if isinstance(files, str | bytes | os.PathLike):
         raise TypeError("the files must be an iterable of paths, not one path")
+    check_choice("on_conflict", on_conflict, "rename", "error")
     sources = list(files)
     # Each is dropped once it is linked, and its context with it.
     futures = deque([executor.submit(read_context, it) for it in sources] if executor else [])
@@ -37,7 +39,11 @@ def link_files(
         for position, source in enumerate(sources):
             try:
                 context = futures.popleft().result() if futures else read_context(source)
-                result = link(dest, context, on_conflict=on_conflict)
+                if position:
+                    result = link(dest, context, on_conflict=on_conflict)
+                else:
+                    # To link into an empty context would only copy, so the first is kept.
+                    dest, result = context, unchanged(Snapshot(context), [])
             except TypeStoreError as error:
                 name = f"file {position}" if isinstance(source, bytes) else os.fspath(source)
                 error.add_note(f"while linking {name}")

@@ -42,8 +42,14 @@ class NestedReader:
         return None
 
     def read_value(self) -> Any:
-        waiting: list[Construct] = []
         item, height = self.begin(), 0
+        if not isinstance(item, Construct):
+            # Most values are simple, and need no stack.
+            wrapped = self.extend(item)
+            if wrapped is None:
+                return item
+            item, height = wrapped, int(not isinstance(wrapped, Construct))
+        waiting: list[Construct] = []
         while True:
             if isinstance(item, Construct):
                 construct = item

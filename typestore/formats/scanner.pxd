@@ -30,7 +30,7 @@ cdef class Scanner:
     @cython.final
     cdef int _move_window(self) except -1
     @cython.final
-    @cython.locals(known=str, token=str, length=Py_ssize_t)
+    @cython.locals(known=str, token=str, length=Py_ssize_t, at=Py_ssize_t)
     cdef str _string(self, Py_ssize_t slot)
     cpdef seek(self, Py_ssize_t offset)
     cpdef bint accept(self, str token) except -1

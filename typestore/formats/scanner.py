@@ -127,8 +127,12 @@ class Scanner:
         """The token's text. If it was met recently, no new string is made or hashed."""
         length = self.end - self.start
         known = self._lexicon.recent[slot]
-        if len(known) == length and self.text.startswith(known, self.start):
-            return known
+        if len(known) == length:
+            at = 0
+            while at < length and known[at] == self.text[self.start + at]:
+                at += 1
+            if at == length:
+                return known
         token = self.text[self.start : self.end]
         if length <= _RECENT_LENGTH:
             self._lexicon.recent[slot] = token

@@ -1,3 +1,5 @@
+from typestore.engine.storage cimport roles_of
+from typestore.types.context cimport Context
 from typestore.types.types cimport Type
 from typestore.formats.nesting cimport Construct
 from typestore.formats.scanner cimport Scanner
@@ -8,7 +10,7 @@ cdef object MAX_ARRAY_COUNT
 cpdef check_role(Scanner scanner, Type child, int role, Py_ssize_t start, Py_ssize_t position)
 
 cdef class TypeConstruct(Construct):
-    cdef object context
+    cdef Context context
     cdef Scanner scanner
     cdef str closer
     cdef list parts

@@ -3,12 +3,13 @@ cimport cython
 from typestore.engine.snapshot cimport Snapshot
 from typestore.engine.storage cimport key_children, keying_of, shape_of, state_of
 from typestore.engine.uniquer cimport get_like
-from typestore.types.structs cimport field_names_of
+from typestore.types.structs cimport StructType, field_names_of
 from typestore.types.transaction cimport StructTransaction
 
 cdef int BY_CONTENT, DEFINED, OPAQUE
 
 @cython.locals(matches=dict)
 cpdef dict copy(Snapshot source, matching, bint may_rename, StructTransaction transaction)
+cpdef dict renamed(dict twins)
 cdef dict _name_structs(Snapshot source, matching, bint may_rename, StructTransaction transaction)
 cdef _copy_table(Snapshot source, dict twins, StructTransaction transaction)

@@ -46,6 +46,15 @@ def copy(
     return twins
 
 
+def renamed(twins: dict[Any, Any]) -> dict[str, str]:
+    """Each struct's name and its twin's, where they differ."""
+    return {
+        node.name or "": twin.name
+        for node, twin in twins.items()
+        if node is not twin and type(node) is StructType and node.name != twin.name
+    }
+
+
 def _name_structs(
     source: Snapshot, matching: Matching, may_rename: bool, transaction: StructTransaction
 ) -> dict[Any, Any]:

@@ -11,7 +11,7 @@ from typestore.engine.snapshot import Snapshot
 from typestore.engine.storage import roles_of
 from typestore.engine.uniquer import lock_of
 from typestore.errors import InvalidTypeError, LinkError
-from typestore.graph.copying import copy
+from typestore.graph.copying import copy, renamed
 from typestore.graph.matching import Matching
 from typestore.support.arguments import require
 from typestore.types.checks import as_roots
@@ -33,11 +33,7 @@ class LinkResult(Mapping[Node, Node]):
         self._twins = twins
         self._merged = tuple([struct.name or "" for struct in merged])
         self._completed = tuple([struct.name or "" for struct in completed])
-        self._renamed = {
-            node.name or "": twin.name
-            for node, twin in twins.items()
-            if type(node) is StructType and node.name != twin.name
-        }
+        self._renamed = renamed(twins)
 
     @property
     def renamed(self) -> Mapping[str, str]:
@@ -92,8 +88,8 @@ def link(
     <StructType %S.1>
     """
     require(dest, Context, "the destination")
-    _check_choice("on_conflict", on_conflict, "rename", "error")
-    _check_choice("match", match, "stem", "name")
+    check_choice("on_conflict", on_conflict, "rename", "error")
+    check_choice("match", match, "stem", "name")
     # The snapshot is taken first, so that no thread ever holds the locks of two contexts.
     if isinstance(source, Context):
         owner, snapshot = source, Snapshot(source)
@@ -102,8 +98,7 @@ def link(
         owner = roots[0].context if roots else dest
         snapshot = Snapshot(owner, roots)
     if owner is dest:
-        nodes = [*snapshot.named, *snapshot.distinct, *snapshot.table]
-        return LinkResult({node: node for node in nodes}, snapshot.named, [])
+        return unchanged(snapshot, snapshot.named)
     with lock_of(dest):
         matching = Matching(dest, snapshot, match == "stem")
         twins = transact(dest, partial(copy, snapshot, matching, on_conflict == "rename"))
@@ -111,7 +106,13 @@ def link(
     return LinkResult(twins, merged, list(matching.completions))
 
 
-def _check_choice(option: str, value: str, first: str, second: str) -> None:
+def unchanged(source: Snapshot, merged: list[StructType]) -> LinkResult:
+    """The result in which each type is its own twin."""
+    nodes = [*source.named, *source.distinct, *source.table]
+    return LinkResult(dict(zip(nodes, nodes, strict=True)), merged, [])
+
+
+def check_choice(option: str, value: str, first: str, second: str) -> None:
     require(value, str, option)
     if value not in (first, second):
         raise LinkError(f"{option} must be {first!r} or {second!r}, not {value[:80]!r}")

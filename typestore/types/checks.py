@@ -22,18 +22,13 @@ MAX_INT_PARAM = 2**32 - 1
 
 def check_children(context: object, children: tuple[Any, ...], role: int, start: int = 0) -> None:
     """Raises unless each child from `start` on is a type of this context that may play the role."""
-    position = start
-    try:
-        while position < len(children):
-            child = children[position]
-            if child._context is not context or not child._roles & role:
-                break
-            position += 1
-        else:
-            return
-    except (AttributeError, TypeError):
-        pass  # It is no type at all. To ask that of each child first would double the cost.
-    raise refusal(context, children[position], role, position - start)
+    for position in range(start, len(children)):
+        item = children[position]
+        if isinstance(item, Type):
+            child = item
+            if child._context is context and child._roles & role:
+                continue
+        raise refusal(context, item, role, position - start)
 
 
 def refusal(context: object, child: object, role: int, position: int, place: str = "") -> Exception:

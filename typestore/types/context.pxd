@@ -7,7 +7,9 @@ from typestore.support.arguments cimport as_integer, as_name, check_range
 from typestore.types.checks cimport check_children
 from typestore.types.primitives cimport Primitives
 from typestore.types.structs cimport StructType, add_field_names, new_struct, define_body
-from typestore.types.types cimport ArrayType, FunctionType, PointerType, TargetType, Type, VectorType
+from typestore.types.types cimport (
+    ArrayType, FloatType, FunctionType, IntegerType, PointerType, TargetType, Type, VectorType
+)
 
 cdef int BY_NAME, DECLARED, DEFINED, OPAQUE
 cdef int ARRAY_ELEMENT, FIELD, FUNCTION, PARAMETER, RESULT, VALUE
@@ -16,7 +18,10 @@ cdef object MAX_ARRAY_COUNT
 @cython.final
 cdef class Context(Primitives):
     cdef object _ptr, _structs
+    cdef dict _only_children
 
+    cpdef array(self, element, count)
+    cdef tuple _as_children(self, element)
     cdef _enter(self, name, int state)
 
 cdef _readable_in_place(types)

@@ -22,7 +22,16 @@ from typestore.types.primitives import Primitives
 from typestore.types.roles import ARRAY_ELEMENT, FIELD, FUNCTION, PARAMETER, RESULT, VALUE
 from typestore.types.structs import StructType, add_field_names, define_body, new_struct
 from typestore.types.target_types import VECTOR_ELEMENT_NAME, check_parameter_counts
-from typestore.types.types import ArrayType, FunctionType, PointerType, TargetType, Type, VectorType
+from typestore.types.types import (
+    ArrayType,
+    FloatType,
+    FunctionType,
+    IntegerType,
+    PointerType,
+    TargetType,
+    Type,
+    VectorType,
+)
 
 _ALWAYS_COUNTED = (
     *("integer", "float", "special", "pointer", "array", "vector"),
@@ -42,11 +51,12 @@ class Context(Primitives):
     %Node*
     """
 
-    __slots__ = ("_ptr", "_structs")
+    __slots__ = ("_only_children", "_ptr", "_structs")
 
     def __init__(self) -> None:
         Primitives.__init__(self)
         self._structs = NameTable(self)
+        self._only_children: dict[Type, tuple[Type]] = {}
         self._ptr = self.pointer()
 
     def literal(self, body: Iterable[Type], *, packed: bool = False) -> StructType:
@@ -190,7 +200,7 @@ class Context(Primitives):
             count = as_integer(count, "an array's count")
         found: ArrayType = self._table.find_headed(ArrayType, count, False, element, ())
         if found is None:
-            children = (element,)
+            children = self._as_children(element)
             check_children(self, children, ARRAY_ELEMENT)
             check_range(count, "an array's count", 0, MAX_ARRAY_COUNT)
             found = add(self, ArrayType, count, False, children, VALUE)
@@ -263,6 +273,17 @@ class Context(Primitives):
 
     def __repr__(self) -> str:
         return f"<Context of {len(self._table) + len(self._named):,} types>"
+
+    def _as_children(self, element: Any) -> tuple[Any]:
+        """Arrays of one number type are many, so they share a tuple. That halves their objects."""
+        if type(element) is not IntegerType and type(element) is not FloatType:
+            return (element,)
+        shared = self._only_children.get(element)
+        if shared is None:
+            shared = (element,)
+            check_children(self, shared, ARRAY_ELEMENT)
+            self._only_children[element] = shared
+        return shared
 
     def _enter(self, name: str, state: int) -> StructType:
         """The struct with this name. Only a new one gets the state."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from typestore.formats import files as _files
-from typestore.formats.archive import content as _content
+from typestore.formats.archive import decoding as _decoding
+from typestore.formats.archive import encoding as _encoding
 from typestore.formats.archive import frame as _frame
 from typestore.types.context import Context
 
@@ -12,12 +13,12 @@ __all__ = ["dumps", "load", "loads", "save"]
 
 def dumps(ctx: Context) -> bytes:
     """Every type, state and field name. The same context gives the same bytes."""
-    return _frame.wrap(*_content.encode(ctx))
+    return _frame.wrap(*_encoding.encode(ctx))
 
 
 def loads(data: bytes) -> Context:
     """A new context. Raises ArchiveError for bytes that are cut, altered, newer or invalid."""
-    return _content.decode(_frame.unwrap(data))
+    return _decoding.decode(_frame.unwrap(data))
 
 
 def save(ctx: Context, path: _files.Path) -> None:

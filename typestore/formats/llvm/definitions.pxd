@@ -1,6 +1,7 @@
 cimport cython
 
 from typestore.types.structs cimport StructType
+from typestore.types.transaction cimport StructTransaction
 from typestore.types.types cimport PointerType
 from typestore.formats.llvm.lexer cimport LlvmScanner
 from typestore.formats.llvm.skipping cimport skip_entity
@@ -8,7 +9,7 @@ from typestore.formats.llvm.type_reader cimport Body, LlvmVector, TypeReader
 
 cdef class DefinitionReader(TypeReader):
     cdef readonly dict structs, target
-    cdef object _transaction
+    cdef StructTransaction _transaction
     cdef dict _named_spaces, _alias_starts, _undefined_at
     cdef list _struct_starts, _used_early
     cdef set _declared

@@ -3,6 +3,7 @@ cimport cython
 from typestore.formats.llvm.lexer cimport LlvmScanner
 from typestore.formats.nesting cimport NestedReader
 from typestore.formats.shared_grammar cimport Array, Fields, Parameters, Target, Vector, check_role
+from typestore.types.types cimport PointerType
 
 cdef class TypeReader(NestedReader):
     cdef readonly object context, opaque_pointers, address_spaces

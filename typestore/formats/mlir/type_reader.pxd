@@ -5,6 +5,8 @@ from typestore.formats.nesting cimport NestedReader
 from typestore.formats.shared_grammar cimport (
     Array, Fields, Parameters, Target, TypeConstruct, Vector, check_role,
 )
+from typestore.types.context cimport Context
+from typestore.types.transaction cimport StructTransaction, transact
 
 cdef dict _WIDTHS, _FLOATS, _DIALECT_LEAVES, _FULL_FORMS
 
@@ -12,7 +14,9 @@ cpdef read_type(context, str text)
 
 cdef class TypeReader(NestedReader):
     cdef readonly dict first_met_at
-    cdef object transaction, context, _aliases
+    cdef StructTransaction transaction
+    cdef Context context
+    cdef object _aliases
     cdef set enclosing
     cdef bint short_form_allowed
 

@@ -1,4 +1,4 @@
-"""The inside of an archive: an index of names and shapes, and the graph as 32-bit words."""
+"""Makes a context from the inside of an archive. `encoding.py` describes that."""
 
 from __future__ import annotations
 
@@ -10,75 +10,21 @@ from itertools import islice
 from typing import Any
 
 from typestore.engine.registry import is_defined, rebuild
-from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_FIELDS, BY_IDENTITY, DECLARED, DEFINED, DISTINCT, OPAQUE
 from typestore.engine.storage import (
     Body,
-    Shape,
     body_of,
     give_body,
-    key_children,
     keying_of,
-    shape_of,
 )
 from typestore.errors import ArchiveError, TypeStoreError
-from typestore.support.arguments import as_name, ensure, require
+from typestore.formats.archive.encoding import INDEX_LENGTH, LETTERS, PACKED
+from typestore.support.arguments import as_name, ensure
 from typestore.types.context import Context
 from typestore.types.field_names import positions_of
-from typestore.types.structs import field_names_of
 from typestore.types.transaction import StructTransaction, transact
 
-_INDEX_LENGTH = struct.Struct("<Q")
-_LETTERS = {DECLARED: "?", OPAQUE: "o", DEFINED: "d"}
-_STATES = {letter: state for state, letter in _LETTERS.items()}
-_PACKED = "p"
-
-
-def encode(context: Context) -> tuple[bytes, int]:
-    """The content, and the lowest version of the format that holds it."""
-    require(context, Context, "the context")
-    snapshot = Snapshot(context)
-    nodes = [*snapshot.named, *snapshot.distinct, *snapshot.table]
-    number = {node: at for at, node in enumerate(nodes)}
-    shapes: dict[Shape, int] = {}
-    words: list[int] = []
-
-    def add_children(children: tuple[Any, ...]) -> None:
-        words.append(len(children))
-        words.extend(map(number.__getitem__, children))
-
-    def add_body(node: Any) -> tuple[int, int]:
-        state, shape, children = snapshot.body_of(node)
-        add_children(children)
-        return shapes.setdefault(shape, len(shapes)), state
-
-    for node in snapshot.table:
-        words.append(shapes.setdefault(shape_of(node), len(shapes)))
-        add_children(key_children(node))
-    letters, fields = [], []
-    for at, it in enumerate(snapshot.named):
-        state = snapshot.state_of(it)
-        letters.append(_PACKED if state == DEFINED and it.is_packed else _LETTERS[state])
-        if state == DEFINED:
-            add_children(it.body)
-            if field_names_of(it):
-                fields.append([at, [field.name for field in it.fields]])
-    distinct = [[at, state == DEFINED] for at, state in map(add_body, snapshot.distinct)]
-    bodies = [[at, _LETTERS[state]] for at, state in map(add_body, snapshot.with_bodies)]
-    index = {
-        "names": [it.name for it in snapshot.named],
-        "states": "".join(letters),
-        "fields": fields,
-        "shapes": list(shapes),
-        "distinct": distinct,
-        "table": len(snapshot.table),
-    }
-    has_user_kinds = BY_FIELDS in map(keying_of, snapshot.table)
-    if has_user_kinds:
-        index["bodies"] = bodies
-    text = json.dumps(index, separators=(",", ":")).encode("ascii")
-    content = _INDEX_LENGTH.pack(len(text)) + text + struct.pack(f"<{len(words)}I", *words)
-    return content, 2 if has_user_kinds else 1
+_STATES = {letter: state for state, letter in LETTERS.items()}
 
 
 def decode(content: bytes) -> Context:
@@ -92,10 +38,10 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     count, only for what the bytes really hold.
     """
     try:
-        (length,) = _INDEX_LENGTH.unpack_from(content)
-        start = _INDEX_LENGTH.size + length
+        (length,) = INDEX_LENGTH.unpack_from(content)
+        start = INDEX_LENGTH.size + length
         ensure(start <= len(content) and (len(content) - start) % 4 == 0, "its parts do not fit")
-        index = json.loads(content[_INDEX_LENGTH.size : start].decode("ascii"))
+        index = json.loads(content[INDEX_LENGTH.size : start].decode("ascii"))
         words = struct.unpack_from(f"<{(len(content) - start) // 4}I", content, start)
         context = Context()
         return context, transact(context, partial(_build, index, iter(words)))
@@ -142,12 +88,12 @@ def _build(index: Any, words: Iterator[int], transaction: StructTransaction) -> 
     keyings = set(map(keying_of, table))
     ensure(BY_IDENTITY not in keyings, "a distinct node is malformed")
     for it, state in zip(structs, states, strict=True):
-        if state in (_LETTERS[DEFINED], _PACKED):
-            transaction.set_body(it, children(), state == _PACKED)
-        elif state == _LETTERS[OPAQUE]:
+        if state in (LETTERS[DEFINED], PACKED):
+            transaction.set_body(it, children(), state == PACKED)
+        elif state == LETTERS[OPAQUE]:
             transaction.mark_opaque(it)
         else:
-            ensure(state == _LETTERS[DECLARED], "a struct's state is unknown")
+            ensure(state == LETTERS[DECLARED], "a struct's state is unknown")
     for node, content in zip(distinct, contents, strict=True):
         give_body(transaction, node, content, children())
     if BY_FIELDS in keyings:
