@@ -40,6 +40,8 @@ def source_of(declarations: Path) -> Path:
 
 def extensions() -> list[Extension]:
     flags = [] if sys.platform == "win32" or "CFLAGS" in os.environ else ["-O2", "-g0"]
+    # A call of Python's own functions then takes one jump less.
+    flags += ["-fno-plt"] if sys.platform == "linux" else []
     return [
         Extension(
             ".".join(path.with_suffix("").parts),

@@ -12,6 +12,8 @@ cdef struct Index:
 cdef enum:
     INDEX_COUNT = 16
 
+cpdef Py_ssize_t first_unfit(owner, tuple children, int role, Py_ssize_t start) noexcept
+
 @cython.final
 cdef class Table:
     cdef list _nodes

@@ -69,5 +69,19 @@ class Table:
         return len(self._nodes)
 
 
+def first_unfit(owner: object, children: tuple[Any, ...], role: int, start: int) -> int:
+    """The position of the first child from `start` on that is not one of the owner's nodes with
+    this role, or -1. Every new node's children go through this."""
+    position = start
+    try:
+        for child in children[start:]:
+            if child._context is not owner or not child._roles & role:
+                return position
+            position += 1
+    except (AttributeError, TypeError):
+        return position  # It is no node at all.
+    return -1
+
+
 def _key(node: Storage) -> tuple[object, ...]:
     return (type(node), node._label, node._flag, *node._children)

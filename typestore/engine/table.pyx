@@ -14,7 +14,7 @@ may miss a node. It then calls `add`, which probes again under the lock.
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.object cimport Py_EQ, PyObject, PyObject_RichCompareBool
+from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport uint32_t, uint64_t
 
 from typestore.engine.storage cimport Storage
@@ -91,6 +91,23 @@ cdef void free_index(Index* index) noexcept:
     if index != NULL:
         free_index(index.replaced)
         PyMem_Free(index)
+
+
+cpdef Py_ssize_t first_unfit(owner, tuple children, int role, Py_ssize_t start) noexcept:
+    cdef PyObject** items = PySequence_Fast_ITEMS(<PyObject*>children)
+    cdef PyObject* child
+    # To test a class walks its bases, so that is done only when the class changes.
+    cdef PyTypeObject* tested = NULL
+    cdef Py_ssize_t at
+    for at in range(start, PySequence_Fast_GET_SIZE(<PyObject*>children)):
+        child = items[at]
+        if child.ob_type != tested:
+            if not isinstance(<object>child, Storage):
+                return at
+            tested = child.ob_type
+        if (<Storage>child)._context is not owner or not (<Storage>child)._roles & role:
+            return at
+    return -1
 
 
 @cython.final
@@ -176,10 +193,7 @@ cdef class Table:
                     type(found) is kind
                     and (<Storage>found)._flag == flag
                     and has_children(<Storage>found, first, <PyObject*>rest)
-                    and (
-                        (<Storage>found)._label is label
-                        or PyObject_RichCompareBool((<Storage>found)._label, label, Py_EQ)
-                    )
+                    and ((<Storage>found)._label is label or (<Storage>found)._label == label)
                 ):
                     return found
             at = (at + 1) & index.mask

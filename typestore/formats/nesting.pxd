@@ -15,7 +15,7 @@ cdef class NestedReader:
 
     cpdef begin(self)
     cdef extend(self, value)
-    @cython.locals(waiting=list, height=Py_ssize_t, construct=Construct)
+    @cython.locals(waiting=list, height=Py_ssize_t, depth=Py_ssize_t, construct=Construct)
     cpdef read_value(self)
     cpdef read_parts(self, Construct construct)
     @cython.final

@@ -49,7 +49,9 @@ class NestedReader:
             if wrapped is None:
                 return item
             item, height = wrapped, int(not isinstance(wrapped, Construct))
+        # The first `depth` wait for a part. To pop them would resize the list again and again.
         waiting: list[Construct] = []
+        depth = 0
         while True:
             if isinstance(item, Construct):
                 construct = item
@@ -57,21 +59,25 @@ class NestedReader:
             elif (wrapped := self.extend(item)) is not None:
                 item = wrapped
                 height += not isinstance(item, Construct)
-                self._check_depth(height + len(waiting))
+                self._check_depth(height + depth)
                 continue
-            elif waiting:
-                construct = waiting.pop()
+            elif depth:
+                depth -= 1
+                construct = waiting[depth]
                 height = max(height, construct.tallest)
                 item = construct.take(item)
             else:
                 return item
             if item is construct:
                 construct.tallest = height
-                waiting.append(construct)
+                if depth == len(waiting):
+                    waiting.append(construct)
+                waiting[depth] = construct
+                depth += 1
                 item, height = self.begin(), 0
             else:
                 height += 1
-            self._check_depth(height + len(waiting))
+            self._check_depth(height + depth)
 
     def read_parts(self, construct: Construct) -> Any:
         """Reads one given construct, with no suffix."""

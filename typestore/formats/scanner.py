@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False
+# cython: boundscheck=False, wraparound=False, nonecheck=False
 """A cursor over the tokens of a text, for LLVM IR and MLIR alike."""
 
 from __future__ import annotations
@@ -24,9 +24,12 @@ ANY = "".join(map(chr, range(_COLUMNS)))
 _STOP = 0
 _USE_PATTERN = 1
 _START = 2
-# Short tokens recur, so their strings are kept and used again. The count is a power of two.
-_RECENT_COUNT = 1024
-_RECENT_LENGTH = 32
+# Short tokens recur, so their strings are kept and used again. One is known by its characters,
+# which fit in two words of 64 bits.
+_RECENT_BITS = 10
+_RECENT_LENGTH = 16
+_WORD = 2**64 - 1
+_SPREAD = 0x9E3779B97F4A7C15
 # The table reads bytes, so the text is encoded, this many characters at a time.
 _WINDOW_LENGTH = 4096
 
@@ -35,6 +38,13 @@ def repeat(pattern: str, times: str = "*") -> str:
     """A pattern that repeats `pattern`. It never backtracks, so its time is linear."""
     # Before Python 3.11.5, a last try that failed halfway moved the position; `(?!)` resets it.
     return f"(?:{pattern}|(?!)){times}+"
+
+
+class _Recent:
+    """It never changes, so threads may share it."""
+
+    def __init__(self, token: str, high: int, low: int) -> None:
+        self.token, self.high, self.low = token, high, low
 
 
 class Lexicon:
@@ -60,8 +70,7 @@ class Lexicon:
                     table[rows.index(state) * _COLUMNS + code] = rows.index(following)
         table[_START * _COLUMNS + ord(" ")] = _STOP
         self.table = bytes(table)
-        # By a hash of their characters. Threads may share it, since each hit is compared in full.
-        self.recent = [""] * _RECENT_COUNT
+        self.recent = [_Recent("", 0, 0)] * (1 << _RECENT_BITS)
 
 
 class Scanner:
@@ -101,12 +110,12 @@ class Scanner:
         codes, table = self._window, self._lexicon.table
         while start < length and codes[start] in b" \n\t\r":
             start += 1
-        state, end, slot = _START, start, 0
+        state, end, high, low = _START, start, 0, 0
         while end < length:
             state = table[state * _COLUMNS + codes[end]]
             if state < _START:
                 break
-            slot = (slot * 37 + codes[end]) & (_RECENT_COUNT - 1)
+            high, low = (high << 8 | low >> 56) & _WORD, (low << 8 | codes[end]) & _WORD
             end += 1
         if end == length and is_last:
             # The end of the text acts as a space.
@@ -114,7 +123,7 @@ class Scanner:
         if state != _STOP:
             return False
         self.start, self.end = self._window_start + start, self._window_start + end
-        self.token = chr(codes[start]) if end - start == 1 else self._string(slot)
+        self.token = chr(codes[start]) if end - start == 1 else self._string(high, low)
         return True
 
     def _move_window(self) -> None:
@@ -123,19 +132,19 @@ class Scanner:
         part = self.text[self.end : self.end + _WINDOW_LENGTH]
         self._window, self._window_start = part.encode("ascii", "replace"), self.end
 
-    def _string(self, slot: int) -> str:
+    def _string(self, high: int, low: int) -> str:
         """The token's text. If it was met recently, no new string is made or hashed."""
-        length = self.end - self.start
-        known = self._lexicon.recent[slot]
-        if len(known) == length:
-            at = 0
-            while at < length and known[at] == self.text[self.start + at]:
-                at += 1
-            if at == length:
-                return known
+        slot = ((high ^ low) * _SPREAD & _WORD) >> (64 - _RECENT_BITS)
+        # In a string, other characters than ASCII's have been read as `?`.
+        can_recur = self.end - self.start <= _RECENT_LENGTH and low & 0xFF != ord('"')
+        if can_recur:
+            known = self._lexicon.recent[slot]
+            if known.low == low and known.high == high:
+                return known.token
         token = self.text[self.start : self.end]
-        if length <= _RECENT_LENGTH:
-            self._lexicon.recent[slot] = token
+        # A long token that ends in a digit is a name or a number, and seldom comes again soon.
+        if can_recur and (len(token) <= 5 or not ord("0") <= low & 0xFF <= ord("9")):
+            self._lexicon.recent[slot] = _Recent(token, high, low)
         return token
 
     def seek(self, offset: int) -> None:

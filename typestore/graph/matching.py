@@ -40,7 +40,7 @@ class Matching:
         self._contenders: list[StructType] = []
         self._candidates: list[StructType] = []
         self._stands_for: dict[Any, Any] = {}
-        self._variants: dict[StructType, int] = {}
+        self._variants: dict[StructType, tuple[int, ...]] = {}
         self._classes: dict[Any, int] = {}
         if self._named and len(self.matches) < len(source.named):
             self._match_the_rest()
@@ -80,11 +80,14 @@ class Matching:
                 self.matches[struct] = namesake if namesake and is_exact else best[found]
 
     def _find_candidates(self, defined: list[StructType]) -> None:
-        """The rest of the destination is never read."""
+        """Its cost goes by the size of the source, however large the destination is."""
         if not self._by_stem:
             self._contenders = [struct for struct in defined if struct.name in self._named]
             namesakes = [self._named[struct.name] for struct in self._contenders]
             self._candidates = [struct for struct in namesakes if not struct.is_opaque]
+            return
+        if len(self._named) <= 2 * len(defined):
+            self._take_all_of_shared_stems(defined)
             return
         index = index_of(self._dest)
         stems = {}
@@ -95,6 +98,18 @@ class Matching:
         self._contenders = list(stems)
         self._candidates = index.candidates_for(self._source, stems)
 
+    def _take_all_of_shared_stems(self, defined: list[StructType]) -> None:
+        """Quicker than the index, when the destination is not much larger than the source."""
+        theirs = [stem_of(struct.name or "") for struct in defined]
+        ours = [stem_of(name) for name in self._named]
+        shared = set(theirs).intersection(ours)
+        self._contenders = [it for it, stem in zip(defined, theirs, strict=True) if stem in shared]
+        self._candidates = [
+            it
+            for it, stem in zip(self._named.values(), ours, strict=True)
+            if stem in shared and state_of(it) == DEFINED
+        ]
+
     def _describe(self, node: Any) -> tuple[Hashable, Sequence[Any]]:
         if keying_of(node) != BY_NAME:
             label, children = shape_of(node), key_children(node)
@@ -102,7 +117,7 @@ class Matching:
             return ("opaque", node.name), ()
         else:
             stem = stem_of(node.name) if self._by_stem else node.name
-            label = ("struct", stem, node.is_packed, self._variants.get(node, 0))
+            label = ("struct", stem, node.is_packed, self._variants.get(node))
             children = node.body
         return label, [self._stands_for.get(child, child) for child in children]
 
@@ -139,6 +154,8 @@ class Matching:
 
     def _part_by_field_names(self) -> bool:
         """Parts the structs of a class that give one name to different fields; True if any."""
+        if not any(map(field_names_of, self._contenders + self._candidates)):
+            return False
         # A struct of the destination counts with the names that its namesake brings.
         partners = {twin: it for it, twin in self.matches.items() if field_names_of(it)}
         for struct in self._contenders:
@@ -156,7 +173,7 @@ class Matching:
                 numbers[struct] = numbers[partner] = number
         parted = [struct for struct, number in numbers.items() if number]
         for struct in parted:
-            self._variants[struct] = hash((self._variants.get(struct, 0), numbers[struct]))
+            self._variants[struct] = (*self._variants.get(struct, ()), numbers[struct])
         return bool(parted)
 
 

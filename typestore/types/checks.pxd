@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.types.types cimport Type
+from typestore.engine.table cimport first_unfit
 
-@cython.locals(child=Type, position=Py_ssize_t)
+@cython.locals(position=Py_ssize_t)
 cpdef check_children(context, tuple children, int role, Py_ssize_t start=*)

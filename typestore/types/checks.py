@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
+from typestore.engine.table import first_unfit
 from typestore.errors import ContextMismatchError, InvalidTypeError
 from typestore.support.arguments import require
 from typestore.types.node import Node
@@ -22,13 +23,9 @@ MAX_INT_PARAM = 2**32 - 1
 
 def check_children(context: object, children: tuple[Any, ...], role: int, start: int = 0) -> None:
     """Raises unless each child from `start` on is a type of this context that may play the role."""
-    for position in range(start, len(children)):
-        item = children[position]
-        if isinstance(item, Type):
-            child = item
-            if child._context is context and child._roles & role:
-                continue
-        raise refusal(context, item, role, position - start)
+    position = first_unfit(context, children, role, start)
+    if position >= 0:
+        raise refusal(context, children[position], role, position - start)
 
 
 def refusal(context: object, child: object, role: int, position: int, place: str = "") -> Exception:

@@ -72,7 +72,7 @@ class Context(Primitives):
         if found is None:
             children = tuple(fields)
             check_children(self, children, FIELD)
-            found = add(self, StructType, None, is_packed, children, VALUE)
+            found = self._table.add(new_struct(self, None, children, is_packed, DEFINED))
         return found
 
     def identified(self, name: str) -> StructType:

@@ -1,12 +1,12 @@
 cimport cython
 
 from typestore.engine.publishing cimport publish
-from typestore.engine.storage cimport new_node, state_of
+from typestore.engine.storage cimport state_of
 from typestore.engine.transaction cimport Transaction
 from typestore.types.checks cimport check_children
 from typestore.types.types cimport Type
 
-cdef int BY_NAME, DECLARED, DEFINED, OPAQUE, FIELD, VALUE
+cdef int BY_CONTENT, BY_NAME, DECLARED, DEFINED, OPAQUE, FIELD, VALUE
 cdef tuple _STATES
 
 @cython.final

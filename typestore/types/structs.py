@@ -8,8 +8,8 @@ from typing import Any, TypeGuard
 
 from typestore.engine.publishing import publish
 from typestore.engine.registry import register
-from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE, StructState
-from typestore.engine.storage import Body, Shape, new_node, state_of
+from typestore.engine.states import BY_CONTENT, BY_NAME, DECLARED, DEFINED, OPAQUE, StructState
+from typestore.engine.storage import Body, Shape, state_of
 from typestore.engine.transaction import Transaction
 from typestore.engine.uniquer import forget
 from typestore.errors import InvalidIndexError, RedefinitionError
@@ -213,11 +213,16 @@ def is_identified(node: object) -> TypeGuard[StructType]:
 
 
 def new_struct(
-    context: object, name: str, body: tuple[Type, ...], packed: bool, state: int
+    context: object, name: str | None, body: tuple[Type, ...], packed: bool, state: int
 ) -> StructType:
-    """An identified struct that is in no table yet. Its body must have been checked."""
-    struct: StructType = new_node(StructType, context, BY_NAME, name, packed, body, VALUE)
-    struct._state, struct._field_names = state, None
+    """A struct that is in no table yet. Its body must have been checked.
+
+    This is `new_node`, written out for the one kind that is made most. That saves a tenth.
+    """
+    struct = StructType.__new__(StructType)
+    struct._context, struct._keying = context, BY_CONTENT if name is None else BY_NAME
+    struct._label, struct._flag, struct._children = name, packed, body
+    struct._state, struct._roles, struct._depth, struct._field_names = state, VALUE, 0, None
     return struct
 
 

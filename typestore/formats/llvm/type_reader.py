@@ -89,6 +89,8 @@ class TypeReader(NestedReader):
 
     def extend(self, value: Any) -> Any:
         scanner = self.scanner
+        if scanner.token == "," or scanner.token == "}":
+            return None
         if scanner.token == "(":
             function = _Function(self.context, scanner, ")")
             function.result = value
