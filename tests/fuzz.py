@@ -5,14 +5,16 @@ Coverage guides it only through interpreted code, so it is best run on the pure 
 
 import argparse
 import contextlib
+import io
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-PARSERS = ("llvm", "mlir", "layout", "debug", "archive")
+PARSERS = ("llvm", "mlir", "layout", "debug", "archive", "source", "triple")
 
 
 def targets():
@@ -21,12 +23,17 @@ def targets():
     from tests.debuginfo.test_reading import FORMS
     from tests.formats.test_llvm import EVERY_ENTITY
     from tests.formats.test_mlir import MODULE
+    from tests.kinds.test_conformance import MAKERS
     from tests.support import ROOT, SAMPLES, cases
-    from typestore import debuginfo
+    from typestore import c, cli, debuginfo
+    from typestore.engine.snapshot import Snapshot
     from typestore.formats import archive, llvm, mlir, spirv
     from typestore.formats.archive import frame
 
     host = ts.DataLayout.host()
+
+    def distinct(ctx):
+        return Snapshot(ctx).distinct
 
     def attempt(call, *arguments, **options):
         with contextlib.suppress(ts.TypeStoreError):
@@ -38,9 +45,12 @@ def targets():
             attempt(write, structs, max_length=100_000)
         for struct in structs[:4]:
             attempt(host.struct_layout, struct)
+            attempt(spirv.format_module, [struct], buffer_layout=ts.BufferLayout("std140"))
+            attempt(ts.draw_layout, struct, ts.BufferLayout("scalar"))
+            attempt(ts.link, ts.Context(), struct, match="name")
         for write in (debuginfo.format_llvm, debuginfo.format_mlir):
-            attempt(write, list(ctx._distinct), max_length=100_000)
-        assert all("holds itself" in it.message or "no body" in it.message for it in ts.verify(ctx))
+            attempt(write, distinct(ctx), max_length=100_000)
+        assert all(re.search("holds itself|no body|lower", it.message) for it in ts.verify(ctx))
         data = archive.dumps(ctx)
         assert archive.dumps(archive.loads(data)) == data
 
@@ -49,7 +59,7 @@ def targets():
             for parse in parsers:
                 ctx = ts.Context()
                 if attempt(parse, ctx, data) is None:
-                    assert not ctx.structs and not ctx._distinct
+                    assert not ctx.structs and not distinct(ctx)
                 else:
                     use(ctx)
 
@@ -62,15 +72,33 @@ def targets():
             assert layout.struct_layout(ctx.literal(body)).offsets[0] == 0
 
     def read_archive(content):
-        if ctx := attempt(archive.loads, frame.wrap(content, 1)):
+        if ctx := attempt(archive.loads, frame.wrap(content, 2)):
             use(ctx)
-            ts.link(ts.Context(), ctx)
+            for node in ts.link(ts.Context(), ctx):
+                if isinstance(node, c.CType):
+                    attempt(c.Abi.host().lower, node)
+
+    def read_source(data):
+        with tempfile.NamedTemporaryFile() as file, contextlib.redirect_stdout(io.StringIO()):
+            Path(file.name).write_bytes(data)
+            with contextlib.redirect_stderr(io.StringIO()):
+                assert cli.main(["layout", "--source", file.name]) in (0, 2)
+                assert cli.main(["diff", "--source", file.name, file.name]) in (0, 2)
+
+    def read_triple(data):
+        for look_up in (ts.DataLayout.for_target, c.Abi.for_target):
+            attempt(look_up, data.decode("utf-8", "surrogateescape"))
 
     texts = [case[part] for case in cases("llvm_syntax")[::3] for part in ("defs", "type")]
     metadata = "!0 =" + (ROOT / "examples/server.ll").read_text().partition("\n!0 =")[2]
     small = ts.Context()
     debuginfo.parse_mlir(small, FORMS["earlier"])
-    archives = [(SAMPLES / "version-1.tsa").read_bytes(), archive.dumps(small)]
+    archives = [path.read_bytes() for path in sorted(SAMPLES.glob("*.tsa"))]
+    archives.append(archive.dumps(small))
+    with_c = ts.Context()
+    for kind in ("c.record", "c.function", "c.array", "test.enum", "test.box"):
+        MAKERS[kind](with_c, 0)
+    archives.append(archive.dumps(with_c))
     return {
         "llvm": (reader(llvm.parse_module, llvm.parse_type), [*texts, *EVERY_ENTITY.splitlines()]),
         "mlir": (
@@ -87,6 +115,8 @@ def targets():
             ],
         ),
         "archive": (read_archive, [frame.unwrap(data) for data in archives]),
+        "source": (read_source, [(ROOT / "examples/packet.ll").read_bytes(), metadata]),
+        "triple": (read_triple, ["x86_64-pc-windows-msvc", "thumbv8m.main-none-eabi", "bpfel"]),
     }
 
 

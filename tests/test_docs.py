@@ -1,7 +1,9 @@
 """Runs the examples in the docs and in docstrings."""
 
+import ast
 import doctest
 import importlib
+import inspect
 import os
 import re
 import subprocess
@@ -47,11 +49,20 @@ def test_sessions(page):
     check_session("\n".join(blocks(page, "pycon")), page.name, {})
 
 
-@pytest.mark.parametrize("documented", [ts.Context, ts.StructBuilder, ts.DataLayout])
-def test_docstrings(documented):
-    check_session(
-        documented.__doc__, documented.__name__, {it: getattr(ts, it) for it in ts.__all__}
-    )
+def examples_in_docstrings():
+    """From the source, since `doctest` does not look into compiled modules."""
+    for path in sorted((ROOT / "typestore").rglob("*.py")):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            is_documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+            if is_documented and ">>>" in (text := ast.get_docstring(node) or ""):
+                yield pytest.param(module, text, id=f"{module}.{getattr(node, 'name', '')}")
+
+
+@pytest.mark.parametrize(("module", "text"), list(examples_in_docstrings()))
+def test_docstrings(module, text):
+    names = {**dict(inspect.getmembers(ts)), **vars(importlib.import_module(module))}
+    check_session(text, module, {**names, "__name__": "example"})
 
 
 @with_blocks("python")

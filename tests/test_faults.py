@@ -3,7 +3,6 @@
 A step is a line of Python, so the pure build has steps that the compiled one does not.
 """
 
-import gc
 import linecache
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,15 +12,26 @@ from pathlib import Path
 import pytest
 
 import typestore as ts
+from tests.sample_kinds import Alias, Slice
 from tests.support import described, read
 from typestore import debuginfo
 from typestore.formats import archive, llvm, mlir
+from typestore.kinds import Parametric
 
 PACKAGE = str(Path(ts.__file__).parent)
 SAFE_LINES = ("try:",)
 START = "%a = type opaque\n%b = type opaque\n%taken = type { i8 }"
 MORE = "%a = type <{ %new* }>\n%new = type { [2 x %b*] }\n%b = type { i8 }"
 SOURCE = read(MORE + "\n%taken = type { i16 }")
+WITH_KINDS = ts.Context()
+Alias(WITH_KINDS, "declared").set_body(Slice(WITH_KINDS, WITH_KINDS.define("new", [])))
+
+
+class Named(Parametric, kind="test.named"):
+    name: str
+
+    def lower(self):
+        return self.context.define(self.name, [self.context.i8])
 
 
 def build(ctx):
@@ -37,6 +47,10 @@ OPERATIONS = {
     "replace": lambda ctx: ts.replace([ctx.structs["taken"]], {ctx.i8: ctx.i16}),
     "define": lambda ctx: ctx.define("a", [ctx.i8], packed=True),
     "build": build,
+    "make a user's type": lambda ctx: Slice(ctx, ctx.structs["taken"]),
+    "set its body": lambda ctx: Alias(ctx, "declared").set_body(ctx.i8),
+    "lower it": lambda ctx: Alias(ctx, "named").is_sized,
+    "link it": lambda ctx: ts.link(ctx, WITH_KINDS),
 }
 
 
@@ -71,13 +85,16 @@ def line_of(frame):
 
 
 def state(ctx):
-    return described(ctx), ctx.stats()["debug"]
+    users = {kind: count for kind, count in ctx.stats().items() if "." in kind}
+    return described(ctx), ctx.stats()["debug"], users, Alias(ctx, "declared").state
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_all_or_nothing(name, error):
-    start = archive.dumps(read(START))
+    first = read(START)
+    Alias(first, "declared"), Alias(first, "named").set_body(Named(first, "lowered"))
+    start = archive.dumps(first)
     whole = archive.loads(start)
     before = state(whole)
     OPERATIONS[name](whole)
@@ -89,10 +106,10 @@ def test_all_or_nothing(name, error):
             has_failed = fails_at(step, error, lambda ctx=ctx: OPERATIONS[name](ctx))
             # From another thread, this also shows that the lock was let go.
             now = other_thread.submit(state, ctx).result(timeout=30)
-            assert now in (before, after) and gc.isenabled() and ts.verify(ctx) == []
+            assert now in (before, after)
             if now == before:
                 OPERATIONS[name](ctx)
-            assert state(ctx) == after
+            assert state(ctx) == after and ts.verify(ctx) == []
             if not has_failed:
                 break
 

@@ -1,4 +1,3 @@
-import doctest
 import itertools
 import random
 
@@ -10,7 +9,6 @@ import typestore as ts
 from tests.support import examples, run
 from typestore import strategies
 from typestore.formats import llvm
-from typestore.strategies import llvm_types
 
 KINDS = ["literal", "identified", "array", "vector", "pointer", "function", "target"]
 NUMBERS = ["i8", "i16", "i32", "i64", "float", "double"]
@@ -198,7 +196,3 @@ def test_examples_shrink_to_the_smallest(options, is_wanted, smallest, seed):
 def test_bad_options_are_refused_at_once(options, error, message):
     with pytest.raises(error, match=message):
         strategies.structs(**options)
-
-
-def test_the_docstrings():
-    assert doctest.testmod(llvm_types, optionflags=doctest.ELLIPSIS) == (0, 5)

@@ -65,6 +65,8 @@ class _UserType(_Fields):
         if cls._kind is None:
             raise TypeError(f"{cls.__name__} has no kind=, so it can only be a base class")
         names = cls._parameters
+        if len(arguments) == len(names) and not keywords:
+            return list(arguments)
         given = {**cls._defaults, **keywords, **dict(zip(names, arguments, strict=False))}
         wrong = [f"got no {name!r}" for name in names if name not in given]
         wrong += [f"got {name!r} twice" for name in names[: len(arguments)] if name in keywords]
@@ -77,11 +79,10 @@ class _UserType(_Fields):
     @classmethod
     def _get(cls, context: Context, given: Sequence[Any], transaction: Transaction) -> Self:
         checker = Checker(context)
-        named = zip(cls._parameters[1:], given, strict=True)
-        values = [checker.check(it, f"the field {name!r} of {cls.__name__}") for name, it in named]
+        values = tuple(map(checker.check, given, cls._places))
         children = tuple(checker.children)
         new: Self = set_up(cls.__new__(cls), context, BY_FIELDS, None, False, children, VALUE)
-        new._start(tuple(values))
+        new._start(values)
         found: Self = transaction.enter(cls, key_of((context, *values), MAX_DEPTH + 1), new)
         if found is new:
             transaction.verify_later(new)
@@ -155,8 +156,7 @@ class Parametric(_UserType):
     """
 
     def _start(self, values: tuple[Any, ...]) -> None:
-        super()._start(values)
-        self._state = DEFINED
+        self._values, self._types_in_key, self._state = values, self._children, DEFINED
 
 
 class Identified(_UserType, Generic[BodyT]):

@@ -7,8 +7,18 @@ from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, rule
 
 import typestore as ts
+from typestore.kinds import Identified
 
 NAMES = st.sampled_from(["", "a", "a.1", "a.2", "b"])
+
+
+class Twin(Identified[tuple], kind="test.twin"):
+    """It is given every call that the struct of its name is given, and must answer alike."""
+
+    name: str
+
+    def lower(self):
+        return None if self.body is None else self.context.array(self.context.i8, 1)
 
 
 class Storage(RuleBasedStateMachine):
@@ -43,6 +53,11 @@ class Storage(RuleBasedStateMachine):
         return next(filter(is_free, (f"{name}.{it}" if it else name for it in count())))
 
     def settle(self, name, body, packed):
+        is_set = self.settle_in_the_model(name, body, packed)
+        assert Twin(self.ctx, name).mutate((self.real(body), packed)) is is_set
+        return is_set
+
+    def settle_in_the_model(self, name, body, packed):
         if self.states.get(name, ("DECLARED",))[0] == "DECLARED":
             self.states[name] = ("DEFINED", body, packed)
         return self.states[name] == ("DEFINED", body, packed)
@@ -61,6 +76,8 @@ class Storage(RuleBasedStateMachine):
 
     @rule(target=keys, name=NAMES, opaque=st.booleans(), by_key=st.booleans())
     def identified(self, name, opaque, by_key):
+        if opaque and name not in self.states:
+            Twin(self.ctx, name).mark_opaque()
         self.states.setdefault(name, ("OPAQUE" if opaque else "DECLARED", (), False))
         if by_key:
             return self.note(
@@ -101,7 +118,10 @@ class Storage(RuleBasedStateMachine):
         if key[0] == "named" and self.states[key[1]][0] != "DEFINED":
             self.states[key[1]] = ("OPAQUE", (), False)
             self.objects[key].mark_opaque()
+            Twin(self.ctx, key[1]).mark_opaque()
         elif key[0] in ("named", "literal"):
+            if key[0] == "named":
+                self.refused(ts.RedefinitionError, Twin(self.ctx, key[1]).mark_opaque)
             self.refused(ts.RedefinitionError, self.objects[key].mark_opaque)
 
     def is_sized(self, key, enclosing=()):
@@ -119,6 +139,10 @@ class Storage(RuleBasedStateMachine):
             struct = self.ctx.structs[name]
             assert (struct.state.name, list(struct.body)) == (state, self.real(body))
             assert (struct.is_packed, struct.children) == (packed, struct.body)
+            twin = Twin(self.ctx, name)
+            assert (twin.state, twin.children) == (struct.state, struct.body)
+            assert twin.body == ((struct.body, packed) if twin.is_sized else None)
+            assert twin.is_sized is (state == "DEFINED")
         for key, made in self.objects.items():
             assert made.is_sized is self.is_sized(key)
             if isinstance(made, ts.StructType):

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import typestore as ts
+from tests.sample_kinds import Alias, Box
 from tests.support import read
 from typestore.formats import archive, llvm, mlir
 from typestore.types.transaction import transact
@@ -55,6 +56,36 @@ def test_threads_that_race_for_a_type_get_one_object(ctx):
 
     first, *others = together(make)
     assert all(other == first for other in others)
+
+
+def test_threads_that_race_for_a_user_s_type_agree_on_it_and_its_body(ctx, x86):
+    def make(number):
+        made = []
+        for count in range(300):
+            alias = Alias(ctx, str(count))
+            has_won = alias.mutate(ctx.array(ctx.i8, number))
+            made.append((Box(ctx, alias), x86.alloc_size(Box(ctx, alias)) - 1))
+            assert has_won == (made[-1][1] == number)
+        return made
+
+    first, *others = together(make)
+    assert all(other == first for other in others)
+
+
+def test_lookups_are_right_while_the_table_grows_and_shrinks(ctx):
+    known = [ctx.array(ctx.i8, count) for count in range(500)]
+
+    def work(number):
+        for step in range(40):
+            if number % 2:
+                assert [ctx.array(ctx.i8, count) for count in range(500)] == known
+                continue
+            arrays = ", ".join(f"[{count} x %lost*]" for count in range(20 * step))
+            with contextlib.suppress(ts.ParseError):
+                llvm.parse_module(ctx, f"%lost = type {{ {arrays} }} oops")
+
+    together(work)
+    assert ctx.stats()["array"] == 500
 
 
 def test_each_fresh_name_goes_to_one_thread(ctx):

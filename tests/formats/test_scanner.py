@@ -53,6 +53,18 @@ def test_a_token_may_cross_the_end_of_the_encoded_part(lexer):
             assert tokens(lexer, text, True) == tokens(lexer, text, False), padding
 
 
+@LEXERS
+def test_a_token_is_never_taken_for_a_recent_one(lexer):
+    words = [
+        f"{'a' * before}{it}{'z' * after}"
+        for before in range(12)
+        for after in range(12)
+        for it in "bc"
+    ]
+    text = " ".join([*words, '"?"', '"\xe9"', '"\xfc"', *map(str, range(3000))] * 2)
+    assert tokens(lexer, text, True) == tokens(lexer, text, False)
+
+
 @pytest.mark.parametrize(
     ("read", "start", "repeated"),
     [

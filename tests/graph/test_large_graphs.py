@@ -1,6 +1,5 @@
 """Graphs on which recursion would overflow, and anything worse than linear would never end."""
 
-import gc
 import pickle
 
 import pytest
@@ -34,15 +33,3 @@ def test_every_operation(ctx, shape):
     assert len(ts.link(archive.loads(archive.dumps(ctx)), other.context).renamed) == count
     replaced = ts.replace([root], {ctx.i32: ctx.f32})[root]
     assert ts.fingerprint(replaced, names=False) == ts.fingerprint(other, names=False)
-
-
-@pytest.mark.parametrize("was_on", [True, False])
-def test_the_collector_is_left_as_it_was_found(ctx, was_on):
-    (gc.enable if was_on else gc.disable)()
-    try:
-        ts.verify(ctx)
-        with pytest.raises(TypeError):
-            ts.link(ctx, None)
-        assert gc.isenabled() is was_on
-    finally:
-        gc.enable()

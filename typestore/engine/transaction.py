@@ -178,6 +178,8 @@ class Transaction:
         doomed: set[Storage] = set()
         for hidden in self._hidden.values():
             doomed.update(hidden.values())
+        # From here on, a signal handler that asks for one of their keys gets a new node.
+        self._hidden = {}
         if doomed:
             for node in self.owner._table.since(self._mark):
                 if not doomed.isdisjoint(node._key_children()):

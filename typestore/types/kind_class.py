@@ -25,6 +25,8 @@ class KindClass(Lookup):
     _parameters: tuple[str, ...]
     _argument_count: int
     _defaults: dict[str, Any]
+    # What a message calls each field.
+    _places: tuple[str, ...]
 
     def __new__(
         mcs,
@@ -79,6 +81,7 @@ class KindClass(Lookup):
             setattr(cls, name, _field(position))
         cls._parameters, cls._argument_count = ("ctx", *names), 1 + len(names)
         cls._defaults = defaults
+        cls._places = tuple([f"the field {name!r} of {cls.__name__}" for name in names])
         if "__match_args__" not in vars(cls):
             cls.__match_args__ = names  # type: ignore[misc]
 
