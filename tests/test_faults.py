@@ -91,6 +91,7 @@ def state(ctx):
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.no_cover
 def test_all_or_nothing(name, error):
     first = read(START)
     Alias(first, "declared"), Alias(first, "named").set_body(Named(first, "lowered"))

@@ -97,8 +97,10 @@ class _UserType(_Fields):
         transaction: Transaction | None,
     ) -> Self:
         """Goes by the names of the fields, so that a class may reorder them or gain a default."""
-        named = zip(str(shape[1]).split(), values_of(shape[2:], children), strict=True)
-        plan = partial(cls._get, context, cls._bind([context], dict(named))[1:])
+        names, values = tuple(str(shape[1]).split()), values_of(shape[2:], children)
+        if names != cls._parameters[1:] or len(names) != len(values):
+            values = cls._bind([context], dict(zip(names, values, strict=True)))[1:]
+        plan = partial(cls._get, context, values)
         return run(Transaction(context), plan) if transaction is None else plan(transaction)
 
     def _start(self, values: tuple[Any, ...]) -> None:
@@ -204,7 +206,7 @@ class Identified(_UserType, Generic[BodyT]):
 
     def _mutate(self, body: object, transaction: Transaction) -> bool:
         checker = Checker(self._context)
-        value = checker.check(body, f"the body of {brief(self)}")
+        value = checker.check(body, self)
         if not self._roles:
             raise InvalidTypeError(f"the call that made {brief(self)} failed; make it again")
         is_new = state_of(self) == DECLARED
@@ -221,7 +223,7 @@ class Identified(_UserType, Generic[BodyT]):
     def _conflict(self, body: object) -> str:
         if state_of(self) == OPAQUE:
             return f"{brief(self)} is marked opaque and takes no body; use another key"
-        new = Checker(self._context).check(body, "the body")
+        new = Checker(self._context).check(body, self)
         old_text, new_text = (brief_pieces(pieces_of([it]), 160) for it in (self._label, new))
         return (
             f"{brief(self)} already has the body {old_text}, not {new_text}; "

@@ -129,18 +129,20 @@ def _call_lower(node: Node, transaction: Transaction) -> Node:
         raise
     if made is None:
         return node
-    source = f"the lower() of {brief(node)}"
     if not isinstance(made, Node) or made._roles == roles.DEBUG_FIELD:
-        raise TypeError(f"{source} must return a Type or None, not {type(made).__name__}")
+        raise TypeError(
+            f"the lower() of {brief(node)} must return a Type or None, not {type(made).__name__}"
+        )
     if made._context is not node._context:
         raise ContextMismatchError(
-            f"{source} returned {brief(made)} of another context; make it with self.context"
+            f"the lower() of {brief(node)} returned {brief(made)} of another context; "
+            "make it with self.context"
         )
     if made is node:
         raise InvalidTypeError(f"the lowering of {brief(node)} never ends: it returns itself")
     if made._roles & _WHEREVER_A_STRUCT_MAY != _WHEREVER_A_STRUCT_MAY:
         raise InvalidTypeError(
-            f"{source} returned {brief(made)}, which cannot be a field or an element; "
-            "use a pointer for a function, and an empty struct for void"
+            f"the lower() of {brief(node)} returned {brief(made)}, which cannot be a field or an "
+            "element; use a pointer for a function, and an empty struct for void"
         )
     return made

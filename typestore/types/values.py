@@ -13,6 +13,7 @@ from typestore.errors import LimitError
 from typestore.support.arguments import ensure
 from typestore.types.checks import refusal
 from typestore.types.roles import TARGET_PARAMETER
+from typestore.types.spelling import brief
 from typestore.types.types import Type
 
 MAX_DEPTH = 100
@@ -28,11 +29,11 @@ class Checker:
     def __init__(self, context: object) -> None:
         self._context = context
         self._parts = 0
-        self._place = ""
+        self._place: str | Type = ""
         self.children: list[Type] = []
 
-    def check(self, value: object, place: str) -> Any:
-        """`place` is what a message calls the value."""
+    def check(self, value: object, place: str | Type) -> Any:
+        """`place` is what a message calls the value, or the type whose body it is."""
         self._place = place
         return self._plain(value, ())
 
@@ -59,14 +60,15 @@ class Checker:
         items = tuple(value)
         if len(path) >= MAX_DEPTH or self._parts + len(items) > MAX_PARTS:
             raise LimitError(
-                f"{self._place} is more than {MAX_DEPTH} tuples deep, or has more than "
+                f"{self._where(())} is more than {MAX_DEPTH} tuples deep, or has more than "
                 f"{MAX_PARTS:,} parts; hold some of it in a type of its own"
             )
         return tuple([self._plain(items[at], (*path, at)) for at in range(len(items))])
 
     def _where(self, path: tuple[int, ...]) -> str:
         subscripts = "".join([f"[{at}]" for at in path])
-        return f"item {subscripts} of {self._place}" if path else self._place
+        place = self._place if isinstance(self._place, str) else f"the body of {brief(self._place)}"
+        return f"item {subscripts} of {place}" if path else place
 
 
 def tokens_of(values: Sequence[Any]) -> list[str]:
