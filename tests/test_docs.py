@@ -46,7 +46,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 @with_blocks("pycon")
 def test_sessions(page):
-    check_session("\n".join(blocks(page, "pycon")), page.name, {})
+    check_session("\n".join(blocks(page, "pycon")), page.name, {"__name__": "example"})
 
 
 def examples_in_docstrings():
@@ -97,9 +97,8 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text("utf-8")):
             headings = re.findall(b"^#+ (.*)", (page.parent / path).read_bytes(), re.MULTILINE)
-            assert not anchor or anchor.encode() in [
-                it.lower().replace(b" ", b"-") for it in headings
-            ]
+            anchors = [re.sub(rb"[^\w -]", b"", it).lower().replace(b" ", b"-") for it in headings]
+            assert not anchor or anchor.encode() in anchors, f"{page.name}: {path}#{anchor}"
 
 
 def test_each_public_name_is_documented():
