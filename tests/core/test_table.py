@@ -55,12 +55,12 @@ class TableAndModel(RuleBasedStateMachine):
     @rule(random=st.randoms())
     def drop(self, random):
         mark, length = self.marks.pop() if len(self.marks) > 1 else self.marks[0]
-        doomed = {node for node in self.order if random.random() < 0.5}
-        self.table.drop(doomed, mark)
-        doomed -= set(self.order[:length])
-        self.order = [node for node in self.order if node not in doomed]
-        self.absent |= {key for key, node in self.by_key.items() if node in doomed}
-        self.by_key = {key: node for key, node in self.by_key.items() if node not in doomed}
+        dropped = {node for node in self.order if random.random() < 0.5}
+        self.table.drop(dropped, mark)
+        dropped -= set(self.order[:length])
+        self.order = [node for node in self.order if node not in dropped]
+        self.absent |= {key for key, node in self.by_key.items() if node in dropped}
+        self.by_key = {key: node for key, node in self.by_key.items() if node not in dropped}
 
     @invariant()
     def they_agree(self):
@@ -82,9 +82,9 @@ def test_growing_and_dropping_lose_nothing():
     chance, table = random.Random(0), Table()
     keys = [(KINDS[0], number, False, ()) for number in range(20_000)]
     nodes = [table.add(node_for(key)) for key in keys]
-    doomed = set(chance.sample(nodes, 15_000))
-    table.drop(doomed, 0)
-    assert [table.find(*key) for key in keys] == [None if it in doomed else it for it in nodes]
+    dropped = set(chance.sample(nodes, 15_000))
+    table.drop(dropped, 0)
+    assert [table.find(*key) for key in keys] == [None if it in dropped else it for it in nodes]
 
 
 @pytest.mark.parametrize("wrong", [None, 3, [], ts.Context().i8, ts.Context()])

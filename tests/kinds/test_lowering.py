@@ -1,8 +1,11 @@
 """A type with a `lower()` is sized, laid out, indexed, written and converted as its result is."""
 
 import ctypes
+from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from llvmlite import ir
 
 import typestore as ts
@@ -12,7 +15,7 @@ from typestore.formats import archive, llvm, mlir, spirv
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import to_llvmlite
 from typestore.interop.numpy import to_dtype
-from typestore.kinds import Parametric
+from typestore.kinds import Identified, Parametric
 
 X86 = ts.DataLayout.for_target("x86_64-linux-gnu")
 USES = {
@@ -26,6 +29,7 @@ USES = {
     "debug types": lambda t: debuginfo.format_llvm([debuginfo.describe(t, X86)]),
 }
 RESULTS = {}
+CALLS = []
 
 
 class Held(Parametric, kind="test.held"):
@@ -36,6 +40,19 @@ class Held(Parametric, kind="test.held"):
 
     def lower(self):
         return RESULTS[self.case](self)
+
+
+class Union(Identified[tuple], kind="test.union"):
+    """A tag, and room for its largest member. So its `lower()` asks for sizes."""
+
+    number: int
+
+    def lower(self):
+        if self.body is None:
+            return None
+        CALLS.append(self.number)
+        size = max(X86.alloc_size(self.context.literal([it])) for it in self.body)
+        return self.context.literal([self.context.i64, self.context.array(self.context.i8, size)])
 
 
 @pytest.mark.parametrize("use", USES)
@@ -120,3 +137,85 @@ def test_a_bad_lowering_is_an_error_and_changes_nothing(ctx, result, error, mess
     assert archive.dumps(ctx) == before
     RESULTS["bad"] = lambda t: t.context.i16
     assert X86.alloc_size(held) == 2
+
+
+@st.composite
+def union_graphs(draw):
+    """The members of each union, as how it holds which other one; and an order to ask in."""
+    count = draw(st.integers(1, 7))
+    member = st.tuples(st.sampled_from(["value", "pointer", "slice"]), st.integers(0, count - 1))
+    bodies = draw(st.lists(st.lists(member, max_size=4), min_size=count, max_size=count))
+    return bodies, draw(st.permutations(range(count)))
+
+
+@given(union_graphs())
+def test_types_that_reach_each_other_may_ask_for_sizes(graph):
+    bodies, order = graph
+    ctx = ts.Context()
+    unions = [Union(ctx, number) for number in range(len(bodies))]
+    hold = {"value": lambda t: t, "pointer": ctx.pointer, "slice": lambda t: Slice(ctx, t)}
+
+    def size(number, inside=()):
+        if number in inside or unions[number].body is None:
+            return float("inf")
+        sizes = [
+            size(other, (*inside, number)) if how == "value" else {"pointer": 8, "slice": 16}[how]
+            for how, other in bodies[number]
+        ]
+        return 8 + max([8, *sizes])
+
+    for defined in order:
+        unions[defined].set_body([ctx.i64, *(hold[how](unions[it]) for how, it in bodies[defined])])
+        for number in order:
+            found = X86.alloc_size(unions[number]) if unions[number].is_sized else float("inf")
+            assert found == size(number)
+
+
+def test_many_types_may_hold_the_one_that_points_at_them(ctx):
+    expression, *statements = (Union(ctx, number) for number in range(500))
+    expression.set_body([Slice(ctx, it) for it in statements])
+    for statement in statements:
+        statement.set_body([expression])
+    CALLS.clear()
+    assert [X86.alloc_size(it) for it in (expression, *statements)] == [24] + [32] * 499
+    assert sorted(CALLS) == list(range(500))
+
+
+@pytest.mark.parametrize("entry", [0, 100, 199])
+def test_a_long_ring_that_one_pointer_closes(ctx, entry):
+    ring = [Union(ctx, number) for number in range(200)]
+    for union, member in zip(ring, [*ring[1:], ctx.pointer(ring[0])], strict=True):
+        union.set_body([member])
+    above = Union(ctx, -1)
+    above.set_body([ring[entry], ring[0]])
+    assert X86.alloc_size(above) == 8 * 202
+
+
+def test_a_lowering_that_needs_its_own_size_says_so(ctx):
+    union = Union(ctx, 0)
+    union.set_body([ctx.array(union, 2)])
+    with pytest.raises(ts.UnsizedTypeError, match="union<0> holds itself by value"):
+        X86.alloc_size(union)
+    RESULTS["asks"] = lambda t: t.context.i8 if t.is_sized else t.context.i16
+    assert not Held(ctx, "asks").is_sized
+
+
+def test_a_long_ring_by_value_is_refused(ctx):
+    ring = [Union(ctx, number) for number in range(200)]
+    for union, member in zip(ring, [*ring[1:], ring[0]], strict=True):
+        union.set_body([member])
+    with pytest.raises(ts.LimitError, match="hold each other by value"):
+        X86.alloc_size(ring[0])
+
+
+def test_a_lowering_that_waits_for_a_body_is_called_once_until_then(ctx):
+    chain = [Union(ctx, number) for number in range(200)]
+    for union, member in pairwise(chain):
+        union.set_body([member])
+    CALLS.clear()
+    assert ts.verify(ctx) == [] and not any(it.is_sized for it in chain)
+    assert len(CALLS) == 199
+    with pytest.raises(ts.UnsizedTypeError, match=r"^.{,99}union<199> has no lowering"):
+        X86.alloc_size(chain[0])
+    chain[-1].set_body([ctx.i64])
+    assert X86.alloc_size(chain[0]) == 8 * 201

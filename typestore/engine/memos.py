@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 
 from typestore.engine.states import DECLARED
 from typestore.engine.storage import Storage
-from typestore.engine.uniquer import Uniquer, forget, has_user_kinds, on_failure
+from typestore.engine.uniquer import Uniquer, has_user_kinds, on_failure
 
 K = TypeVar("K")
 N = TypeVar("N", bound=Storage)
@@ -78,8 +78,13 @@ class Memo(Generic[N, V]):
             for part in depends_on(node):
                 dependents.setdefault(part, []).append(node)
         # An answer that is found inside a transaction may depend on what that is still planning.
-        on_failure(context, partial(forget, context, new))
+        on_failure(context, partial(_take_back, known, new))
         known.update(new)
+
+
+def _take_back(known: dict[Any, Any], new: dict[Any, Any]) -> None:
+    for node in new:
+        known.pop(node, None)
 
 
 def answers_of(context: Uniquer, name: str) -> dict[Any, Any]:

@@ -46,10 +46,10 @@ class Table:
         """Puts a node in the order that `find` is not to find, since it is keyed elsewhere."""
         self._nodes[node] = node
 
-    def drop(self, doomed: set[Storage], mark: int) -> None:
+    def drop(self, dropped: set[Storage], mark: int) -> None:
         """Takes out those of these nodes that come after the mark."""
         for node in self.since(mark):
-            if node in doomed and self._nodes.pop(node, None) is None:
+            if node in dropped and self._nodes.pop(node, None) is None:
                 del self._nodes[_key(node)]
 
     def mark(self) -> int:

@@ -145,11 +145,11 @@ cdef class Table:
         with cython.critical_section(self, self._nodes):
             self._nodes.append(node)
 
-    def drop(self, set doomed, Py_ssize_t mark):
+    def drop(self, set dropped, Py_ssize_t mark):
         cdef Py_ssize_t position
         for position in range(mark, len(self._nodes)):
             node = item_of(self._nodes, position)
-            if node in doomed:
+            if node in dropped:
                 with cython.critical_section(self, self._nodes):
                     self._unindex(node, position)
                     # The positions of the later nodes stand in slots, so a gap is left.

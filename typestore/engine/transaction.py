@@ -175,17 +175,18 @@ class Transaction:
         """Costs what the transaction did, however large the context is."""
         for undo in reversed(self.undo):
             undo()
-        doomed: set[Storage] = set()
+        dropped: set[Storage] = set()
         for hidden in self._hidden.values():
-            doomed.update(hidden.values())
+            dropped.update(hidden.values())
         # From here on, a signal handler that asks for one of their keys gets a new node.
         self._hidden = {}
-        if doomed:
+        if dropped:
             for node in self.owner._table.since(self._mark):
-                if not doomed.isdisjoint(node._key_children()):
-                    doomed.add(node)
-            self.owner._table.drop(doomed, self._mark)
-            for node in doomed:
+                if not dropped.isdisjoint(node._key_children()):
+                    dropped.add(node)
+            self.owner._table.drop(dropped, self._mark)
+            forget(self.owner, dropped)
+            for node in dropped:
                 # A traceback may still hold it. With no roles, it can be a child of nothing.
                 node._roles = node._depth = 0
 

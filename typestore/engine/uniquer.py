@@ -121,7 +121,7 @@ def family_of(owner: Uniquer, family: object) -> dict[Any, Any]:
 
 def has_user_kinds(owner: Uniquer) -> bool:
     """False if no node has ever been keyed BY_FIELDS. Then nothing needs to be lowered."""
-    return len(owner._families) > 2
+    return len(owner._families) > 2  # BY_NAME and BY_IDENTITY are always there.
 
 
 def user_kinds(owner: Uniquer) -> list[type]:

@@ -20,6 +20,7 @@ class Verdict(NamedTuple):
 
 
 _NO_LAYOUT = ", so there is no layout to give"
+_AS = "cannot be lowered, as "
 _FIXED = Verdict()
 _SCALABLE = Verdict(scalable=True)
 _VERDICTS: Memo[Node, Verdict] = Memo("sizedness")
@@ -62,7 +63,7 @@ def judge(root: Node) -> Verdict:
         try:
             parts[node] = node._held()
         except UnsizedTypeError as error:
-            found[node] = Verdict(node, f"cannot be lowered, as {error}".removesuffix(_NO_LAYOUT))
+            found[node] = Verdict(node, _AS + _first_cause(str(error)))
         return parts.get(node, ())
 
     def depends_on(node: Node) -> tuple[Node, ...]:
@@ -78,6 +79,11 @@ def judge(root: Node) -> Verdict:
         may_change = can_change(context)
         _VERDICTS.keep(context, found, depends_on)
     return found[root]
+
+
+def _first_cause(message: str) -> str:
+    """Without the types in between, so that a message does not grow along a chain."""
+    return message.rpartition(_AS)[2].removesuffix(_NO_LAYOUT)
 
 
 def _judge_one(node: Node, parts: tuple[Node, ...], found: dict[Node, Verdict]) -> Verdict:
