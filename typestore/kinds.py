@@ -56,8 +56,10 @@ class _UserType(_Fields):
     @classmethod
     def _get_checked(cls, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Self:
         """The rest of a call that has found no type."""
+        first = arguments[0] if arguments else keywords.get("ctx")
+        if cls._kind is not None and (arguments or "ctx" in keywords):
+            require(first, Context, f"the first argument of {cls.__name__}()")
         context, *values = cls._bind(arguments, keywords)
-        require(context, Context, f"the first argument of {cls.__name__}()")
         return run(Transaction(context), partial(cls._get, context, values))
 
     @classmethod
@@ -158,7 +160,8 @@ class Parametric(_UserType):
     """
 
     def _start(self, values: tuple[Any, ...]) -> None:
-        self._values, self._types_in_key, self._state = values, self._children, DEFINED
+        super()._start(values)
+        self._state = DEFINED
 
 
 class Identified(_UserType, Generic[BodyT]):

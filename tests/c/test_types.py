@@ -8,7 +8,7 @@ import typestore as ts
 from tests.c.clang import TRIPLES
 from tests.support import run
 from typestore import c
-from typestore.formats import archive
+from typestore.formats import archive, llvm
 
 X86 = c.Abi.for_target("x86_64-linux-gnu")
 
@@ -73,8 +73,29 @@ def test_other_bad_records(ctx, int_):
         define(ctx, "S", c.Member("x", c.Scalar(ts.Context(), "int")))
     with pytest.raises(TypeError, match="use `define`"):
         incomplete.set_body((1, 2))
-    with pytest.raises(ts.RedefinitionError):
-        inner.define([c.Member("y", int_)])
+
+
+def test_a_second_definition_is_told_what_differs(ctx, int_):
+    x = c.Member("x", int_)
+    record = define(ctx, "S", x)
+    record.define([x])
+    for members, options, difference in [
+        ([c.Member("y", int_)], {}, "another name for member 'x'"),
+        ([c.Member("x", int_, bits=3)], {}, "another width for member 'x'"),
+        ([x, c.Member("y", int_)], {}, "1 member\\(s\\), not 2"),
+        ([x], {"packed": True}, "another `packed`"),
+    ]:
+        with pytest.raises(ts.RedefinitionError, match=f"struct S is already .*{difference}"):
+            record.define(members, **options)
+
+
+def test_a_c_type_in_place_of_an_llvm_type_is_sent_to_the_abi(ctx, int_):
+    record = define(ctx, "S", c.Member("x", int_))
+    with pytest.raises(ts.UnsizedTypeError, match=r"abi\.lower\(t\)"):
+        ts.DataLayout.host().alloc_size(record)
+    with pytest.raises(ts.UnsupportedTypeError, match=r"abi\.lower\(t\)"):
+        llvm.format_type(ctx.array(record, 2))
+    assert not record.is_sized and ts.verify(ctx) == []
 
 
 def test_other_bad_types(ctx, int_):

@@ -341,3 +341,9 @@ def test_an_option_may_stand_between_files_and_names(cli):
     for words in (["show", "f", "--jsno"], ["--jsno", "show", "f"]):
         status, _, err = cli(*words)
         assert status == 2 and "unrecognized arguments: --jsno" in err
+
+
+@pytest.mark.parametrize(("name", "compiler"), [("a.c", "clang "), ("a.rs", "rustc ")])
+def test_a_source_file_is_sent_to_its_compiler(cli, name, compiler):
+    status, _, err = cli("layout", name, **{name: "struct point { int x; };"})
+    assert status == 2 and f"compile it with `{compiler}" in err

@@ -12,6 +12,8 @@ import pytest
 
 import typestore as ts
 from tests.support import ROOT
+from typestore import c
+from typestore.formats import archive
 
 COMMAND = [sys.executable, "-m", "typestore"]
 SERVER = ROOT / "examples/server.ll"
@@ -68,6 +70,15 @@ def test_a_terminal_gets_progress_after_a_second_and_then_a_clean_line(tmp_path,
         shown += read_to_the_end(ours)
     assert re.match(rb"\rreading slow \(\d+\.\d s\)\r", shown)
     assert re.search(rb"s\) *\r\r {20,}\rslow: [^(]*\Z", shown)
+
+
+def test_an_archive_of_c_types_opens(tmp_path):
+    context = ts.Context()
+    point = c.Record(context, "struct", "point")
+    point.define([c.Member("x", c.Scalar(context, "int"))])
+    archive.save(context, tmp_path / "c.tsa")
+    done = typestore("check", tmp_path / "c.tsa")
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_a_terminal_gets_no_binary():

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 import typestore as ts
 from typestore.engine.states import BY_CONTENT, BY_FIELDS
 from typestore.engine.storage import Storage, set_up
-from typestore.engine.table import Table, first_unfit
+from typestore.engine.table import Table, first_invalid_child
 
 # More kinds than the compiled table has indexes, and labels whose hashes collide.
 KINDS = [type(f"Kind{number}", (Storage,), {}) for number in range(20)]
@@ -71,7 +71,8 @@ class TableAndModel(RuleBasedStateMachine):
             found = self.by_key.get(key)
             assert self.table.find(*key) is self.table.find(*start, list(children)) is found
             assert (
-                not children or self.table.find_headed(*start, children[0], children[1:]) is found
+                not children
+                or self.table.find_with_first_child(*start, children[0], children[1:]) is found
             )
 
 
@@ -90,9 +91,9 @@ def test_growing_and_dropping_lose_nothing():
 @pytest.mark.parametrize("wrong", [None, 3, [], ts.Context().i8, ts.Context()])
 def test_the_first_unfit_child_is_found(ctx, wrong):
     role = ctx.i8._roles & ~ctx.void._roles
-    assert first_unfit(ctx, (wrong, ctx.i8, ctx.i8, ctx.f32), role, 1) == -1
-    assert first_unfit(ctx, (ctx.i8, ctx.i8, wrong, ctx.void), role, 0) == 2
-    assert first_unfit(ctx, (ctx.i8, ctx.void), role, 0) == 1
+    assert first_invalid_child(ctx, (wrong, ctx.i8, ctx.i8, ctx.f32), role, 1) == -1
+    assert first_invalid_child(ctx, (ctx.i8, ctx.i8, wrong, ctx.void), role, 0) == 2
+    assert first_invalid_child(ctx, (ctx.i8, ctx.void), role, 0) == 1
 
 
 def test_the_collector_may_make_the_same_types_in_the_middle_of_a_call(ctx):

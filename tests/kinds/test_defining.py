@@ -146,6 +146,7 @@ def test_a_value_that_is_endless_or_huge_is_refused_at_once(ctx):
         (lambda ctx: Slice(ctx, ctx.i8, element=ctx.i8), "got 'element' twice"),
         (lambda ctx: Slice(ctx, ctx.i8, size=1), "has no field 'size'"),
         (lambda ctx: Slice(ctx.i8, 1), "the first argument of Slice"),
+        (lambda ctx: Slice(ctx.i8), "the first argument of Slice"),
         (lambda ctx: Parametric(ctx), "can only be a base class"),
     ],
 )
@@ -165,6 +166,11 @@ def test_a_wrong_call(ctx, call, message):
         ("test.bad", {"__annotations__": {"a": int, "b": int}, "a": 1}, TypeError, "no default"),
         ("test.bad", {"__eq__": lambda a, b: True}, TypeError, "cannot define __eq__"),
         ("test.bad", {"__hash__": lambda a: 0}, TypeError, "cannot define __hash__"),
+        ("test.bad", {"__post_init__": print}, TypeError, "check the fields in verify"),
+        *[
+            ("test.bad", {name: print}, TypeError, f"cannot define {name}: every type has")
+            for name in ("children", "is_sized", "_verify", "_lower", "_start", "_place", "_values")
+        ],
         ("test.slice", {}, ts.InvalidTypeError, r"taken by tests\.sample_kinds\.Slice"),
         ("array", {}, ts.InvalidTypeError, "must have a dot"),
         (3, {}, TypeError, "must be a str"),
@@ -173,6 +179,16 @@ def test_a_wrong_call(ctx, call, message):
 def test_a_wrong_class(kind, namespace, error, message):
     with pytest.raises(error, match=message):
         type(Parametric)("Bad", (Parametric,), {"__module__": __name__, **namespace}, kind=kind)
+
+
+def test_a_mixin_cannot_replace_what_every_type_has():
+    class Tree:
+        children = ()
+
+    with pytest.raises(TypeError, match="cannot define children"):
+
+        class Bad(Tree, Parametric, kind="test.bad"):
+            pass
 
 
 def test_a_class_may_be_defined_again_and_gain_a_field(ctx):

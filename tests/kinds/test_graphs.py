@@ -24,6 +24,15 @@ def test_replace_instantiates_a_generic_type(ctx):
     assert ts.replace([generic], {ctx.identified("T"): ctx.i32})[generic] is of_int
 
 
+def test_a_second_copy_of_a_named_struct_is_named_as_the_cause(ctx):
+    parameter = ctx.identified("T")
+    generic = Enum(ctx, "List", (parameter,))
+    generic.set_body([ctx.define("Cell", [parameter])])
+    ts.replace([generic], {parameter: ctx.i32})
+    with pytest.raises(ts.RedefinitionError, match="reaches %Cell, of which each replacement"):
+        ts.replace([generic], {parameter: ctx.i32})
+
+
 def test_replace_cannot_change_a_body(ctx):
     generic, alias = tree(ctx, ctx.i8), Alias(ctx, "a")
     alias.set_body(ctx.i8)

@@ -72,6 +72,13 @@ def test_a_writer_refuses_a_type_with_no_lowering(ctx, use):
         USES[use](struct)
 
 
+@pytest.mark.parametrize("write", [llvm.format_definitions, mlir.format_module])
+def test_a_root_with_no_lowering_is_not_written_as_nothing(ctx, write):
+    for root in (Tensor(ctx, ctx.f32), ctx.array(Tensor(ctx, ctx.f32), 2)):
+        with pytest.raises(ts.UnsupportedTypeError, match="has no lowering"):
+            write([root])
+
+
 def test_layout_and_indexing(ctx):
     box = Box(ctx, Slice(ctx, ctx.i8))
     assert X86.struct_layout(box) == ts.StructLayout((0, 8), 24, 8, ((1, 7),))

@@ -157,9 +157,15 @@ def test_a_layout_is_a_value(x86):
     assert x86 != ts.DataLayout("") and x86 != str(x86)
 
 
+@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "wasm32", "s390x-ibm-linux"])
+def test_a_triple_in_place_of_a_layout_is_sent_to_for_target(triple):
+    with pytest.raises(ts.ParseError, match="for_target"):
+        ts.DataLayout(triple)
+
+
 def test_a_malformed_string_says_where_and_why():
     with pytest.raises(ts.ParseError, match=r"'i64:12' .* 8 times a power of two") as caught:
         ts.DataLayout("e-p:32:32-i64:12")
-    assert caught.value.column == 11
+    assert caught.value.column == 11 and "for_target" not in str(caught.value)
     with pytest.raises(ts.ParseError, match="must be a number"):
         ts.DataLayout(f"i{'9' * 5_000_000}:8")

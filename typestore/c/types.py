@@ -12,7 +12,15 @@ from typestore.c.checks import check_alignment, refuse_repeats, require, shown
 from typestore.kinds import Identified, Parametric
 
 
-class Scalar(Parametric, kind="c.scalar"):
+class _SizedByAbi:
+    __slots__ = ()
+
+    def lower(self) -> ts.Type | None:
+        """Raises UnsizedTypeError, since only an `Abi` knows the LLVM type."""
+        raise ts.UnsizedTypeError("a C type depends on the target; use `abi.lower(t)` in its place")
+
+
+class Scalar(_SizedByAbi, Parametric, kind="c.scalar"):
     """`void` or an arithmetic type, by its name in C.
 
     >>> ctx = ts.Context()
@@ -30,7 +38,7 @@ class Scalar(Parametric, kind="c.scalar"):
             )
 
 
-class Pointer(Parametric, kind="c.pointer"):
+class Pointer(_SizedByAbi, Parametric, kind="c.pointer"):
     """A pointer to any C type. This is `void *`:
 
     >>> ctx = ts.Context()
@@ -44,7 +52,7 @@ class Pointer(Parametric, kind="c.pointer"):
         require_c_type(self.pointee, "the pointee")
 
 
-class Array(Parametric, kind="c.array"):
+class Array(_SizedByAbi, Parametric, kind="c.array"):
     """`element[count]`. With a count of None, it is the type of a flexible array member.
 
     >>> ctx = ts.Context()
@@ -65,7 +73,7 @@ class Array(Parametric, kind="c.array"):
                 raise ts.InvalidTypeError("an array's count must be from 0 to 2**64 - 1")
 
 
-class Function(Parametric, kind="c.function"):
+class Function(_SizedByAbi, Parametric, kind="c.function"):
     """A prototype. As in C, a parameter that is an array or a function is passed as a pointer.
 
     >>> ctx = ts.Context()
@@ -115,7 +123,7 @@ _Members: TypeAlias = tuple[tuple[str | None, "CType", int | None, int | None], 
 _Body: TypeAlias = tuple[_Members, bool, int | None, int | None]
 
 
-class Record(Identified[_Body], kind="c.record"):
+class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
     """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
 
     >>> ctx = ts.Context()
@@ -148,7 +156,11 @@ class Record(Identified[_Body], kind="c.record"):
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
         refuse_repeats([name for it in given for name in visible_names(it)], brief(self))
         fields = tuple([(it.name, it.type, it.bits, it.align) for it in given])
-        self.set_body((fields, bool(packed), align, pack))
+        body = (fields, bool(packed), align, pack)
+        if not self.mutate(body):
+            raise ts.RedefinitionError(
+                f"{brief(self)} {_difference(self, body)}; give the new record another name"
+            )
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -255,6 +267,22 @@ def _require_object(t: CType, place: str) -> None:
     require_c_type(t, place)
     if is_void(t) or isinstance(t, Function):
         raise ts.InvalidTypeError(f"{place} cannot be {brief(t)}; use a pointer")
+
+
+def _difference(record: Record, new: _Body) -> str:
+    old = record.body
+    if old is None:
+        return "is marked opaque"
+    for position, (member, was, now) in enumerate(
+        zip(record.members, old[0], new[0], strict=False)
+    ):
+        for part, one, other in zip(("name", "type", "width", "alignment"), was, now, strict=True):
+            if one != other:
+                label = repr(member.name[:80]) if member.name else position
+                return f"is already defined, with another {part} for member {label}"
+    if len(old[0]) != len(new[0]):
+        return f"is already defined, with {len(old[0])} member(s), not {len(new[0])}"
+    return "is already defined, with another `packed`, `align` or `pack`"
 
 
 def _is_body(body: object) -> bool:

@@ -24,6 +24,11 @@ from typestore.types.spelling import numbered_name
 from typestore.types.structs import StructType
 
 FILE_HELP = "LLVM IR text or bitcode, MLIR text, or an archive; - for standard input"
+_COMPILERS = {
+    ".c": "clang -g -S -emit-llvm",
+    **dict.fromkeys((".cpp", ".cc", ".cxx"), "clang++ -g -fstandalone-debug -S -emit-llvm"),
+    ".rs": "rustc -g --crate-type lib --emit llvm-ir",
+}
 
 
 class UnknownNameError(UsageError):
@@ -89,7 +94,10 @@ def blaming(path: str) -> Iterator[None]:
         yield
     except ParseError as error:
         place = f"{title(path)}:{error.line}:{error.column}"
-        raise UsageError(f"{place}: {error.message}\n{excerpt_of(error)}".rstrip()) from None
+        message = f"{place}: {error.message}\n{excerpt_of(error)}".rstrip()
+        if compiler := _COMPILERS.get(os.path.splitext(path)[1]):
+            message += f"\ntypestore does not read source code; compile it with `{compiler}` first"
+        raise UsageError(message) from None
     except TypeStoreError as error:
         raise UsageError(f"{title(path)}: {error}") from None
 

@@ -14,16 +14,16 @@ from typestore.engine.uniquer import lock_of
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.specification import Specification
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder, postorder_outside
 from typestore.types.llvm_form import (
     form_depends_on,
     llvm_children,
     llvm_contained,
     llvm_form,
     llvm_struct,
-    refuse_formless,
+    require_lowering,
 )
-from typestore.types.sizedness import judge
+from typestore.types.sizedness import sizedness_of
 from typestore.types.spelling import brief, number_of
 from typestore.types.structs import StructType
 from typestore.types.types import (
@@ -71,9 +71,8 @@ def describe(struct: Type, layout: Abi | DataLayout) -> DebugNode:
         memo: Memo[Type, None] = Memo(f"described {layout}")
         settled = memo.of(context)
         roots: list[Type] = [struct]
-        met = postorder(roots, lambda it: () if it in settled else _parts(it))
-        reached = [it for it in met if it not in settled]
-        refuse_formless(roots, roots, lambda it: () if it in settled else llvm_contained(it))
+        reached = postorder_outside(settled, roots, _parts)
+        require_lowering(roots, roots, lambda it: () if it in settled else llvm_contained(it))
         if not struct.is_opaque:
             layout.alloc_size(struct)
         structs = [it for it in reached if isinstance(it, StructType)]
@@ -114,7 +113,7 @@ def _parts(of: Type) -> tuple[Type, ...]:
 def _rests_on(of: Type) -> tuple[Type, ...]:
     """A type with no size has no parts, but may get a size when the one to blame gets a body."""
     parts = form_depends_on(of) if _parts(of) else ()
-    return parts if of.is_sized else (*parts, judge(of).culprit)
+    return parts if of.is_sized else (*parts, sizedness_of(of).unsized_part)
 
 
 def _describe_other(

@@ -13,7 +13,7 @@ from typestore.engine.memos import Cache, Memo
 from typestore.engine.uniquer import lock_of
 from typestore.errors import InvalidTypeError
 from typestore.layout.data_layout import DataLayout
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder, postorder_outside
 
 _DESCRIBED: Cache[tuple[Abi, CType], DebugNode | None] = Cache()
 
@@ -23,8 +23,7 @@ def describe_c(t: CType, target: Abi | DataLayout) -> DebugNode:
     with lock_of(context):
         memo: Memo[CType, None] = Memo(f"described for {abi.triple}")
         described, settled = _DESCRIBED.of(context), memo.of(context)
-        met = postorder([t], lambda it: () if it in settled else parts_of(it))
-        reached = [it for it in met if it not in settled]
+        reached = postorder_outside(settled, [t], parts_of)
         # Every size is asked for first, so that an error changes nothing.
         for it in reached:
             if isinstance(it, Array) or (isinstance(it, Record) and it.body is not None):

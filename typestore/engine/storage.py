@@ -9,8 +9,8 @@ and some have a *body*, which is set at most once. The kind describes each in tw
 The kind registers a function that goes back from a key to the node (`registry.py`). With that,
 walks, comparisons, `replace`, `link` and the archive work for the kind, and never name it.
 
-Methods that start with an underscore are for kinds to override. The layers above call the
-functions at the end of this file.
+Methods that start with an underscore are for kinds to override. Kinds, which are in `types/`,
+also read the fields directly. All other layers call the functions at the end of this file.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ cdef struct Index:
 cdef enum:
     INDEX_COUNT = 16
 
-cpdef Py_ssize_t first_unfit(owner, tuple children, int role, Py_ssize_t start) noexcept
+cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t start) noexcept
 
 @cython.final
 cdef class Table:
@@ -22,7 +22,7 @@ cdef class Table:
     cdef Index* _indexes[INDEX_COUNT]
 
     cpdef find(self, kind, label, bint flag, children)
-    cpdef find_headed(self, kind, label, bint flag, first, rest)
+    cpdef find_with_first_child(self, kind, label, bint flag, first, rest)
     cpdef add(self, Storage node)
     cpdef Py_ssize_t mark(self)
 

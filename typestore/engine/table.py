@@ -32,7 +32,7 @@ class Table:
             # What cannot be hashed is no node. The checks that follow a miss will say where it is.
             return None
 
-    def find_headed(
+    def find_with_first_child(
         self, kind: type, label: object, flag: bool, first: object, rest: Sequence[Any]
     ) -> Any:
         """As `find`, with the first child given apart from the rest."""
@@ -43,7 +43,7 @@ class Table:
         return self._nodes.setdefault(_key(node), node)
 
     def append(self, node: Storage) -> None:
-        """Puts a node in the order that `find` is not to find, since it is keyed elsewhere."""
+        """Adds a node to the order only. `find` does not return it: it is keyed elsewhere."""
         self._nodes[node] = node
 
     def drop(self, dropped: set[Storage], mark: int) -> None:
@@ -69,7 +69,7 @@ class Table:
         return len(self._nodes)
 
 
-def first_unfit(owner: object, children: tuple[Any, ...], role: int, start: int) -> int:
+def first_invalid_child(owner: object, children: tuple[Any, ...], role: int, start: int) -> int:
     """The position of the first child from `start` on that is not one of the owner's nodes with
     this role, or -1. Every new node's children go through this."""
     position = start

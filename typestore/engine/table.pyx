@@ -93,7 +93,7 @@ cdef void free_index(Index* index) noexcept:
         PyMem_Free(index)
 
 
-cpdef Py_ssize_t first_unfit(owner, tuple children, int role, Py_ssize_t start) noexcept:
+cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t start) noexcept:
     cdef PyObject** items = PySequence_Fast_ITEMS(<PyObject*>children)
     cdef PyObject* child
     # To test a class walks its bases, so that is done only when the class changes.
@@ -122,7 +122,7 @@ cdef class Table:
     cpdef find(self, kind, label, bint flag, children):
         return self._find(kind, label, flag, NULL, children)
 
-    cpdef find_headed(self, kind, label, bint flag, first, rest):
+    cpdef find_with_first_child(self, kind, label, bint flag, first, rest):
         return self._find(kind, label, flag, <PyObject*>first, rest)
 
     cpdef add(self, Storage node):

@@ -87,9 +87,16 @@ def _replace_in_body(node: Node, result: dict[Node, Node], transaction: StructTr
             f"the replacement would change the body of {brief(node)} but not its key, and a body "
             "is set once; put the replaced type in its key, or replace it too"
         )
+    reached = postorder([node], children_of)
+    copied = [it for it in reached if keying_of(it) == BY_NAME and result.get(it, it) is not it]
+    cause = "".join(
+        f"; its body reaches {brief(struct)}, of which each replacement makes a new copy, so "
+        "keep the result of the first one, or make that struct an Identified kind"
+        for struct in copied[:1]
+    )
     raise RedefinitionError(
         f"the replacement turns {brief(node)} into {brief(twin)}, which already has another body "
-        "or is marked opaque"
+        f"or is marked opaque{cause}"
     )
 
 

@@ -17,7 +17,7 @@ from typestore.layout.data_layout import DataLayout, specification_of
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
-from typestore.types.llvm_form import llvm_children, llvm_form, refuse_formless
+from typestore.types.llvm_form import llvm_children, llvm_form, require_lowering
 from typestore.types.paths import path_to
 from typestore.types.primitives import keyword_types
 from typestore.types.structs import StructType
@@ -47,7 +47,7 @@ def to_dtype(t: Type, layout: DataLayout | BufferLayout) -> np.dtype[Any]:
     require_layout(layout)
     require(t, Type, "the type")
     t = llvm_form(t)
-    refuse_formless([t], [t], _held)
+    require_lowering([t], [t], _held)
     layout.alloc_size(t)
     unfolding = Unfolding("numpy", {})
     dtypes: dict[Type, np.dtype[Any]] = {}

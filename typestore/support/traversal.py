@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -28,6 +28,14 @@ def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Ite
             seen.add(node)
             pending += (node, _RETURN)
             pending += successors(node)[::-1]
+
+
+def postorder_outside(
+    known: Container[N], roots: Iterable[N], successors: Callable[[N], Sequence[N]]
+) -> list[N]:
+    """As `postorder`, without the known nodes and what only they lead to."""
+    met = postorder(roots, lambda node: () if node in known else successors(node))
+    return [node for node in met if node not in known]
 
 
 def reaching(

@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.engine.table cimport first_unfit
+from typestore.engine.table cimport first_invalid_child
 
 @cython.locals(position=Py_ssize_t)
 cpdef check_children(context, tuple children, int role, Py_ssize_t start=*)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from typestore.engine.table import first_unfit
+from typestore.engine.table import first_invalid_child
 from typestore.errors import ContextMismatchError, InvalidTypeError
 from typestore.support.arguments import require
 from typestore.types.node import Node
@@ -23,7 +23,7 @@ MAX_INT_PARAM = 2**32 - 1
 
 def check_children(context: object, children: tuple[Any, ...], role: int, start: int = 0) -> None:
     """Raises unless each child from `start` on is a type of this context that may play the role."""
-    position = first_unfit(context, children, role, start)
+    position = first_invalid_child(context, children, role, start)
     if position >= 0:
         raise refusal(context, children[position], role, position - start)
 

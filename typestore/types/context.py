@@ -180,7 +180,7 @@ class Context(Primitives):
         if pointee is None:
             found: PointerType = self._table.find(PointerType, space, False, ())
         else:
-            found = self._table.find_headed(PointerType, space, False, pointee, ())
+            found = self._table.find_with_first_child(PointerType, space, False, pointee, ())
         if found is None:
             children = () if pointee is None else (pointee,)
             check_children(self, children, roles.POINTEE)
@@ -198,7 +198,7 @@ class Context(Primitives):
         """
         if type(count) is not int:
             count = as_integer(count, "an array's count")
-        found: ArrayType = self._table.find_headed(ArrayType, count, False, element, ())
+        found: ArrayType = self._table.find_with_first_child(ArrayType, count, False, element, ())
         if found is None:
             children = self._as_children(element)
             check_children(self, children, ARRAY_ELEMENT)
@@ -215,7 +215,9 @@ class Context(Primitives):
         """
         count = as_integer(count, "a vector's count")
         is_scalable = bool(scalable)
-        found: VectorType = self._table.find_headed(VectorType, count, is_scalable, element, ())
+        found: VectorType = self._table.find_with_first_child(
+            VectorType, count, is_scalable, element, ()
+        )
         if found is None:
             children = (element,)
             check_children(self, children, roles.VECTOR_ELEMENT)
@@ -234,7 +236,9 @@ class Context(Primitives):
         """
         rest = _readable_in_place(params)
         is_variadic = bool(variadic)
-        found: FunctionType = self._table.find_headed(FunctionType, None, is_variadic, result, rest)
+        found: FunctionType = self._table.find_with_first_child(
+            FunctionType, None, is_variadic, result, rest
+        )
         if found is None:
             head = (result,)
             check_children(self, head, RESULT)

@@ -9,11 +9,12 @@ from typing import Any
 from typestore.engine.registry import register
 from typestore.errors import InvalidTypeError
 from typestore.types.lookup import Lookup
+from typestore.types.types import Type
 
 _CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")
 _FORBIDDEN = {
     **dict.fromkeys(("__eq__", "__hash__"), "a type is equal only to itself"),
-    **dict.fromkeys(("__init__", "__new__"), "check the fields in verify()"),
+    **dict.fromkeys(("__init__", "__new__", "__post_init__"), "check the fields in verify()"),
 }
 _RESERVED = ("ctx", "body", "state", "mutate", "set_body", "mark_opaque")
 
@@ -40,6 +41,8 @@ class KindClass(Lookup):
         # With no instance dict, nothing can be assigned to a type.
         made = super().__new__(mcs, name, bases, {"__slots__": (), **namespace}, **options)
         is_ours = made.__module__ == "typestore.kinds"
+        if not is_ours:
+            _refuse_overrides(made)
         made._kind = kind
         made._take_fields([] if is_ours else _annotated(made))
         for base in made.__mro__:
@@ -104,6 +107,20 @@ def _annotated(made: type) -> list[str]:
 def _refuse_forbidden(made: type, attribute: str) -> None:
     if attribute in _FORBIDDEN:
         raise TypeError(f"{made.__name__} cannot define {attribute}; {_FORBIDDEN[attribute]}")
+
+
+def _refuse_overrides(made: type) -> None:
+    """The layers above call a type's private methods, so a namesake would change their answers."""
+    ours = [base for base in made.__mro__ if base.__module__.startswith("typestore.")]
+    mixins = [base for base in made.__mro__ if not isinstance(base, KindClass) and base not in ours]
+    taken = {name for base in ours if base is not made for name in vars(base) if name[0] == "_"}
+    taken.update(dir(Type))
+    for name in (name for base in (made, *mixins) for name in vars(base)):
+        if name in taken and not name.startswith("__"):
+            raise TypeError(
+                f"{made.__name__} cannot define {name}: every type has an attribute of that "
+                "name; rename it"
+            )
 
 
 def _check_kind(made: type, kind: object) -> None:

@@ -73,7 +73,7 @@ def llvm_struct(t: Any) -> StructType:
     """The form of an argument that must be a struct, or be lowered to one."""
     form: Any = llvm_form(t) if isinstance(t, Type) else t
     if isinstance(form, Type):
-        refuse_formless([form], [form], lambda node: ())
+        require_lowering([form], [form], lambda node: ())
     require(form, StructType, "the struct")
     return cast(StructType, form)
 
@@ -95,7 +95,7 @@ def form_depends_on(node: Type) -> tuple[Type, ...]:
     return node.children
 
 
-def refuse_formless(
+def require_lowering(
     roots: Sequence[Type],
     starts: Sequence[Type],
     successors: Callable[[Type], Sequence[Type]] = llvm_children,

@@ -11,73 +11,71 @@ from typestore.types.node import Node
 from typestore.types.paths import path_to
 
 
-class Verdict(NamedTuple):
-    """`culprit` is None for a sized type, and else the part that has no size for `reason`."""
+class Sizedness(NamedTuple):
+    """`unsized_part` is None for a sized type, and else the part that has no size for `reason`."""
 
-    culprit: Any = None
+    unsized_part: Any = None
     reason: str = ""
     scalable: bool = False
 
 
 _NO_LAYOUT = ", so there is no layout to give"
 _AS = "cannot be lowered, as "
-_FIXED = Verdict()
-_SCALABLE = Verdict(scalable=True)
-_VERDICTS: Memo[Node, Verdict] = Memo("sizedness")
+_FIXED = Sizedness()
+_SCALABLE = Sizedness(scalable=True)
+_SIZEDNESS: Memo[Node, Sizedness] = Memo("sizedness")
 _HOLDS_SCALABLE: Memo[Node, bool] = Memo("holds a scalable type")
 
 
 def is_sized(of: Node) -> bool:
-    return judge(of).culprit is None
+    return sizedness_of(of).unsized_part is None
 
 
 def is_scalable(of: Node) -> bool:
-    verdict = judge(of)
-    if verdict.culprit is None:
-        return verdict.scalable
+    sizedness = sizedness_of(of)
+    if sizedness.unsized_part is None:
+        return sizedness.scalable
     with of._context._lock:
         known = _HOLDS_SCALABLE.of(of._context)
         if of in known:
             return known[of]
         reached = list(postorder([of], lambda node: () if node in known else sized_parts(node)))
-        found = [it for it in reached if (known[it] if it in known else judge(it).scalable)]
+        found = [it for it in reached if (known[it] if it in known else sizedness_of(it).scalable)]
         holders = reaching(found, [it for it in reached if it not in known], sized_parts)
         _HOLDS_SCALABLE.keep(of._context, {it: it in holders for it in reached}, sized_parts)
         return of in holders
 
 
-def judge(root: Node) -> Verdict:
+def sizedness_of(root: Node) -> Sizedness:
     context = root._context
-    known = _VERDICTS.of(context)
-    verdict = known.get(root)
-    if verdict is not None:
-        return verdict
+    known = _SIZEDNESS.of(context)
+    sizedness = known.get(root)
+    if sizedness is not None:
+        return sizedness
 
     parts: dict[Node, tuple[Node, ...]] = {}
-    found: dict[Node, Verdict] = {}
+    found: dict[Node, Sizedness] = {}
 
-    def unjudged_parts(node: Node) -> tuple[Node, ...]:
+    def unknown_parts(node: Node) -> tuple[Node, ...]:
         if node in known:
             found[node] = known[node]
             return ()
         try:
             parts[node] = node._held()
         except UnsizedTypeError as error:
-            found[node] = Verdict(node, _AS + _first_cause(str(error)))
+            found[node] = Sizedness(node, _AS + _first_cause(str(error)))
         return parts.get(node, ())
 
     def depends_on(node: Node) -> tuple[Node, ...]:
         """A size is final, unless it comes from a `lower()` or an open transaction."""
-        if node not in parts:
-            return tuple(postorder([node], lambda it: it.children))
-        return parts[node] if may_change or found[node].culprit is not None else ()
+        return parts.get(node, ()) if may_change or found[node].unsized_part is not None else ()
 
     with context._lock:
-        for node in postorder([root], unjudged_parts):
+        for node in postorder([root], unknown_parts):
             if node in parts:
-                found[node] = _judge_one(node, parts[node], found)
+                found[node] = _sizedness_from_parts(node, parts[node], found)
         may_change = can_change(context)
-        _VERDICTS.keep(context, found, depends_on)
+        _SIZEDNESS.keep(context, found, depends_on)
     return found[root]
 
 
@@ -86,16 +84,18 @@ def _first_cause(message: str) -> str:
     return message.rpartition(_AS)[2].removesuffix(_NO_LAYOUT)
 
 
-def _judge_one(node: Node, parts: tuple[Node, ...], found: dict[Node, Verdict]) -> Verdict:
+def _sizedness_from_parts(
+    node: Node, parts: tuple[Node, ...], found: dict[Node, Sizedness]
+) -> Sizedness:
     scalable = False
     for part in parts:
-        # Only a part that the walk is still inside has no verdict yet.
-        verdict = found.get(part) or Verdict(part, "holds itself")
-        if verdict.culprit is not None:
-            return verdict
-        scalable |= verdict.scalable
+        # Only a part that the walk is still inside has no entry yet.
+        sizedness = found.get(part) or Sizedness(part, "holds itself")
+        if sizedness.unsized_part is not None:
+            return sizedness
+        scalable |= sizedness.scalable
     reason, scalable = node._size_rule(scalable)
-    return Verdict(node, reason) if reason else _SCALABLE if scalable else _FIXED
+    return Sizedness(node, reason) if reason else _SCALABLE if scalable else _FIXED
 
 
 def sized_parts(node: Node) -> tuple[Any, ...]:
@@ -108,8 +108,8 @@ def sized_parts(node: Node) -> tuple[Any, ...]:
 
 def explain(root: Node) -> str:
     """The path from an unsized type to the part that has no size, and the reason."""
-    verdict = judge(root)
-    return f"{path_to([root], verdict.culprit, sized_parts)} {verdict.reason}"
+    sizedness = sizedness_of(root)
+    return f"{path_to([root], sizedness.unsized_part, sized_parts)} {sizedness.reason}"
 
 
 def unsized(root: Node) -> UnsizedTypeError:

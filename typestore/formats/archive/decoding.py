@@ -113,5 +113,5 @@ def _require_class(kind: str) -> None:
     if not is_defined(kind):
         raise ArchiveError(
             f"the archive holds types of the kind {kind!r:.80}, whose class has not been defined; "
-            "import the module that defines it, and load the archive again"
+            "load it from Python, after importing the module that defines that class"
         )

@@ -15,7 +15,7 @@ from typestore.types.llvm_form import (
     llvm_contained,
     llvm_form,
     llvm_struct,
-    refuse_formless,
+    require_lowering,
 )
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, body_pieces, number_of
@@ -46,6 +46,7 @@ def format_definitions(
 ) -> str:
     """A `%name = type ...` line for each identified struct that the roots reach."""
     starts = [llvm_form(root) for root in as_roots(roots, Type)]
+    require_lowering(starts, starts, llvm_contained if opaque_pointers else llvm_children)
     structs = in_definition_order(postorder(starts, llvm_children))
     parts: list[Type | str] = []
     for struct in structs:
@@ -93,7 +94,7 @@ def _write(
             return ()
         return llvm_contained(node) if opaque_pointers else llvm_children(node)
 
-    refuse_formless(roots, [it for it in parts if not isinstance(it, str)], spelled_parts)
+    require_lowering(roots, [it for it in parts if not isinstance(it, str)], spelled_parts)
     speller = Speller(opaque_pointers, as_integer(max_length, "max_length"))
     rope = speller.rope(parts)
     for node in filter(is_identified, speller.spelled):

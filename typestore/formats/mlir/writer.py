@@ -13,7 +13,7 @@ from typestore.support.arguments import as_integer, require
 from typestore.support.ropes import MAX_TEXT_LENGTH, Rope, join
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import as_roots
-from typestore.types.llvm_form import llvm_children, llvm_contained, llvm_form, refuse_formless
+from typestore.types.llvm_form import llvm_children, llvm_contained, llvm_form, require_lowering
 from typestore.types.names import first_free
 from typestore.types.paths import path_to
 from typestore.types.spelling import quote, separated
@@ -40,6 +40,7 @@ def module_with(
 ) -> str:
     """As `format_module`, with more attributes on the module."""
     starts = [llvm_form(root) for root in as_roots(roots, Type)]
+    require_lowering(starts, starts, llvm_contained)
     reached = postorder(starts, llvm_children)
     structs = [node for node in postorder(reached, llvm_contained) if is_identified(node)]
     writer = _Writer(starts, [*structs], max_length)
@@ -69,7 +70,7 @@ class _Writer:
     """
 
     def __init__(self, roots: list[Type], written: list[Type], max_length: int) -> None:
-        refuse_formless(roots, written, llvm_contained)
+        require_lowering(roots, written, llvm_contained)
         self._roots = roots
         self._max_length = as_integer(max_length, "max_length")
         self._cycle_of = {

@@ -12,7 +12,7 @@ from typestore.engine.storage import shape_of
 from typestore.formats.spirv.writer import Writer
 from typestore.support.traversal import cycles, postorder
 from typestore.types.containment import refuse_self_holders
-from typestore.types.llvm_form import llvm_children, refuse_formless
+from typestore.types.llvm_form import llvm_children, require_lowering
 from typestore.types.structs import StructType
 from typestore.types.types import FunctionType, PointerType, Type
 
@@ -47,7 +47,7 @@ class KernelWriter(Writer):
     def _in_order(self) -> Iterable[Type]:
         reached = list(postorder(self._roots, llvm_children))
         refuse_self_holders(reached)
-        refuse_formless(self._roots, reached)
+        require_lowering(self._roots, reached)
         groups = enumerate(cycles(reached, llvm_children))
         cycle_of = {node: number for number, group in groups for node in group}
 

@@ -18,7 +18,7 @@ from typestore.interop.ctypes.c_records import Mismatch, complete
 from typestore.interop.ctypes.derived import function_class, pointer_class
 from typestore.interop.ctypes.scalars import Int128, UInt128
 from typestore.interop.records import Unfolding
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder, postorder_outside
 
 _SCALARS: dict[str, Any] = {
     "void": None,
@@ -53,8 +53,7 @@ def c_to_ctypes(t: CType) -> Any:
         exporter = _EXPORTERS.of(context).setdefault(abi, _Exporter(abi))
         settled = _SETTLED.of(context)
         if t not in settled:
-            met = postorder([t], lambda it: () if it in settled else parts_of(it))
-            reached = [it for it in met if it not in settled]
+            reached = postorder_outside(settled, [t], parts_of)
             exporter.export(reached)
             _SETTLED.keep(context, dict.fromkeys(reached), parts_of)
         if t in exporter.refusals:

@@ -17,8 +17,8 @@ from typestore.interop.ctypes.scalars import BY_SHAPE
 from typestore.interop.records import Unfolding, field_names
 from typestore.layout.data_layout import DataLayout
 from typestore.support.arguments import require
-from typestore.support.traversal import cycles, postorder
-from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, refuse_formless
+from typestore.support.traversal import cycles, postorder, postorder_outside
+from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, require_lowering
 from typestore.types.paths import path_to
 from typestore.types.sizedness import unsized
 from typestore.types.structs import StructType, field_names_of
@@ -50,12 +50,8 @@ def to_ctypes(t: Type) -> Any:
         t = llvm_form(t)
         settled = _SETTLED.of(t.context)
         if t not in settled:
-
-            def unsettled_children(node: Type) -> tuple[Type, ...]:
-                return () if node in settled else llvm_children(node)
-
-            reached = [node for node in postorder([t], unsettled_children) if node not in settled]
-            refuse_formless([t], reached, unsettled_children)
+            reached = postorder_outside(settled, [t], llvm_children)
+            require_lowering([t], reached, lambda it: () if it in settled else llvm_children(it))
             _Exporter(t).export(reached)
             _SETTLED.keep(t.context, dict.fromkeys(reached), form_depends_on)
         if isinstance(t, StructType) and t.is_opaque:

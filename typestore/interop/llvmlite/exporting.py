@@ -24,7 +24,7 @@ from typestore.support.arguments import require
 from typestore.support.traversal import postorder
 from typestore.types.containment import refuse_self_holders
 from typestore.types.context import Context
-from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, refuse_formless
+from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, require_lowering
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.types.structs import StructType, is_identified
@@ -52,7 +52,7 @@ def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
             return () if node in exported else llvm_children(node)
 
         reached = list(postorder([t], unexported_children))
-        refuse_formless([t], reached, unexported_children)
+        require_lowering([t], reached, unexported_children)
         made = {node: exported[node] for node in reached if node in exported}
         structs = [node for node in reached if is_identified(node) and node not in made]
         refuse_self_holders(structs)

@@ -108,6 +108,10 @@ def unknown_target(text: str, reason: str) -> UnsupportedTypeError:
     )
 
 
+def starts_with_architecture(text: str) -> bool:
+    return _ARCHITECTURE.fullmatch(text.partition("-")[0]) is not None
+
+
 def parse_triple(text: str) -> Triple:
     """The parts may come in any order, and all but the architecture may be missing."""
     words = text.split("-")
