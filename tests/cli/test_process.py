@@ -72,12 +72,13 @@ def test_a_terminal_gets_progress_after_a_second_and_then_a_clean_line(tmp_path,
     assert re.search(rb"s\) *\r\r {20,}\rslow: [^(]*\Z", shown)
 
 
-def test_an_archive_of_c_types_opens(tmp_path):
+@pytest.mark.parametrize("command", ["check c", "link c c -o out", "link c c -o out --jobs 2"])
+def test_an_archive_of_c_types_opens(tmp_path, command):
     context = ts.Context()
-    point = c.Record(context, "struct", "point")
+    point = c.Record(context, "point")
     point.define([c.Member("x", c.Scalar(context, "int"))])
-    archive.save(context, tmp_path / "c.tsa")
-    done = typestore("check", tmp_path / "c.tsa")
+    archive.save(context, tmp_path / "c")
+    done = typestore(*command.split(), cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, b"")
 
 

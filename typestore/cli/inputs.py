@@ -14,6 +14,7 @@ from typestore.cli import progress
 from typestore.cli.output import UsageError, warn
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError, excerpt_of
 from typestore.formats import llvm, loading
+from typestore.formats.archive.frame import is_archive
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
@@ -104,7 +105,15 @@ def blaming(path: str) -> Iterator[None]:
 
 def load(path: str) -> Loaded:
     with blaming(path):
-        return loading.load(read(path))
+        data = read(path)
+        define_kinds_for(data)
+        return loading.load(data)
+
+
+def define_kinds_for(data: bytes) -> None:
+    """An archive may hold C's kinds, and loading it imports nothing."""
+    if is_archive(data):
+        import typestore.c  # noqa: F401
 
 
 def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:

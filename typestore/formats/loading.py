@@ -32,8 +32,6 @@ class Loaded:
 
 def load(data: bytes) -> Loaded:
     if is_archive(data):
-        import typestore.c  # noqa: F401  # An archive may hold C's kinds, and imports nothing.
-
         return Loaded(archive.loads(data), "archive")
     text, context = disassemble(data) if is_bitcode(data) else decode(data), Context()
     if is_mlir(text):

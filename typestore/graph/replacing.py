@@ -72,13 +72,15 @@ def _plan(
                 context = transaction.context
                 result[node] = rebuild_as(type(node), context, shape_of(node), key, transaction)
         for node in in_order:
-            _replace_in_body(node, result, transaction)
+            _replace_in_body(node, result, affected, transaction)
     except InvalidTypeError as error:
         raise InvalidTypeError(f"after the replacement in {brief(node)}, {error}") from None
     return result
 
 
-def _replace_in_body(node: Node, result: dict[Node, Node], transaction: StructTransaction) -> None:
+def _replace_in_body(
+    node: Node, result: dict[Node, Node], affected: set[Node], transaction: StructTransaction
+) -> None:
     body, twin = body_of(node), result[node]
     if body is None or give_body(transaction, twin, body, [result[it] for it in body.children]):
         return
@@ -88,7 +90,7 @@ def _replace_in_body(node: Node, result: dict[Node, Node], transaction: StructTr
             "is set once; put the replaced type in its key, or replace it too"
         )
     reached = postorder([node], children_of)
-    copied = [it for it in reached if keying_of(it) == BY_NAME and result.get(it, it) is not it]
+    copied = [it for it in reached if keying_of(it) == BY_NAME and it in affected]
     cause = "".join(
         f"; its body reaches {brief(struct)}, of which each replacement makes a new copy, so "
         "keep the result of the first one, or make that struct an Identified kind"

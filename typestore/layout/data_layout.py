@@ -6,12 +6,13 @@ from bisect import bisect_right
 from functools import lru_cache
 
 from typestore.engine.memos import Memo
-from typestore.errors import InvalidIndexError
+from typestore.errors import InvalidIndexError, ParseError
 from typestore.layout import targets
 from typestore.layout.base import Layout
 from typestore.layout.base import StructLayout as StructLayout  # Stored pickles look for it here.
 from typestore.layout.measuring import Measure, measure
 from typestore.layout.specification import Specification
+from typestore.layout.targets.triples import starts_with_architecture
 from typestore.support.arguments import as_integer, require, show_int
 from typestore.types.lowering import lowered
 from typestore.types.spelling import brief
@@ -38,7 +39,13 @@ class DataLayout(Layout):
 
     def __init__(self, text: str) -> None:
         require(text, str, "the data layout")
-        self._specification = specification_of(text)
+        try:
+            self._specification = specification_of(text)
+        except ParseError as error:
+            if not starts_with_architecture(text):
+                raise
+            advice = "this is a triple, which DataLayout.for_target() takes"
+            raise ParseError(f"{error.message}; {advice}", error.line, error.column) from None
         self._text = str(text)
         self._key = "layout " + text
 

@@ -6,7 +6,6 @@ import re
 from typing import NamedTuple
 
 from typestore.errors import ParseError
-from typestore.layout.targets.triples import starts_with_architecture
 from typestore.support.arguments import ensure
 
 _MAX_24_BITS = 2**24 - 1
@@ -49,8 +48,6 @@ class Specification:
                 self._read(part)
             except ValueError as error:
                 message = f"in the data layout, {part[:40]!a} is malformed: {error}"
-                if starts_with_architecture(text):
-                    message += "; this is a triple, which DataLayout.for_target() takes"
                 raise ParseError(message, 1, column) from None
             column += len(part) + 1
         self.integer_widths = sorted(self.integers)
