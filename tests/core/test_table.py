@@ -118,7 +118,7 @@ def test_the_collector_may_make_the_same_types_in_the_middle_of_a_call(ctx):
 
     thresholds = gc.get_threshold()
     gc.callbacks.append(intrude)
-    gc.set_threshold(1)
+    gc.set_threshold(1, 0)  # Without the 0, free-threaded Python waits for memory to grow.
     try:
         for state["number"] in range(0, 2000, 5):
             ours, literal = make(state["number"]), ctx.literal(body)
