@@ -42,7 +42,8 @@ cdef extern from "Python.h":
     void store_slot(uint64_t*, uint64_t)
     void* load_pointer(void*)
     void store_pointer(void*, void*)
-    object item_of(list, Py_ssize_t)
+    # The list is borrowed: a reference count that every hit wrote would make threads take turns.
+    object item_of(PyObject*, Py_ssize_t)
     PyObject** PySequence_Fast_ITEMS(PyObject*)
     Py_ssize_t PySequence_Fast_GET_SIZE(PyObject*)
 
@@ -148,7 +149,7 @@ cdef class Table:
     def drop(self, set dropped, Py_ssize_t mark):
         cdef Py_ssize_t position
         for position in range(mark, len(self._nodes)):
-            node = item_of(self._nodes, position)
+            node = item_of(<PyObject*>self._nodes, position)
             if node in dropped:
                 with cython.critical_section(self, self._nodes):
                     self._unindex(node, position)
@@ -188,7 +189,7 @@ cdef class Table:
         cdef uint64_t slot = load_slot(&index.slots[at])
         while slot:
             if slot >> 32 == hash:
-                found = item_of(self._nodes, <uint32_t>slot - 1)
+                found = item_of(<PyObject*>self._nodes, <uint32_t>slot - 1)
                 if (
                     type(found) is kind
                     and (<Storage>found)._flag == flag
