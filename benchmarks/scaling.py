@@ -87,9 +87,11 @@ def threads() -> None:
     def seconds(count: int, repeated: bool) -> float:
         ctx = ts.Context()
         bodies = workload.bodies(400_000, ctx.integer)
-        work = partial(_call_each, ctx.literal)
+        work = partial(_make_each, ctx)
         if repeated:
             work(bodies)
+            # A hit is so quick that one pass would mostly time the threads' start.
+            bodies *= 8
         with ThreadPoolExecutor(count) as pool:
             shares = [bodies[at::count] for at in range(count)]
             return workload.once(lambda: list(pool.map(work, shares)))
@@ -102,9 +104,9 @@ def threads() -> None:
     print_table(rows)
 
 
-def _call_each(call: Callable[..., object], items: list[object]) -> None:
-    for item in items:
-        call(item)
+def _make_each(ctx: ts.Context, bodies: list[tuple[ts.Type, ...]]) -> None:
+    for body in bodies:
+        ctx.literal(body)
 
 
 def growth() -> None:

@@ -69,6 +69,13 @@ class Table:
         return len(self._nodes)
 
 
+def share_between_threads(owner: object) -> None:
+    """Asks free-threaded Python not to count the references that each call of a method takes.
+
+    Threads would take turns at that count. Only compiled code can ask, so this does nothing.
+    """
+
+
 def first_invalid_child(owner: object, children: tuple[Any, ...], role: int, start: int) -> int:
     """The position of the first child from `start` on that is not one of the owner's nodes with
     this role, or -1. Every new node's children go through this."""

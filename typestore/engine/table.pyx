@@ -36,7 +36,13 @@ cdef extern from "Python.h":
       #define store_pointer(place, value) (*(void**)(place) = (value))
       #define item_of(list, position) Py_NewRef(PyList_GET_ITEM(list, position))
     #endif
+    #if defined(Py_GIL_DISABLED) && PY_VERSION_HEX >= 0x030E0000
+      #define defer_counting(object) PyUnstable_Object_EnableDeferredRefcount(object)
+    #else
+      #define defer_counting(object) ((void)0)
+    #endif
     """
+    void defer_counting(object)
     const bint HAS_GIL
     uint64_t load_slot(uint64_t*)
     void store_slot(uint64_t*, uint64_t)
@@ -92,6 +98,10 @@ cdef void free_index(Index* index) noexcept:
     if index != NULL:
         free_index(index.replaced)
         PyMem_Free(index)
+
+
+def share_between_threads(owner):
+    defer_counting(owner)
 
 
 cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t start) noexcept:

@@ -25,7 +25,7 @@ from typing import Any, Self
 from typestore.engine.locking import Lock, new_lock
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
 from typestore.engine.storage import Storage, new_node
-from typestore.engine.table import Table
+from typestore.engine.table import Table, share_between_threads
 from typestore.support.traversal import postorder
 
 
@@ -40,6 +40,7 @@ class Uniquer:
     def __init__(self) -> None:
         if getattr(self, "_table", None) is not None:
             raise TypeError("a context is set up once; make a new one instead")
+        share_between_threads(self)
         self._table = Table()
         self._named: dict[str, Any] = {}
         # A family maps keys to nodes. A class that is keyed BY_FIELDS has a family of its own.
