@@ -11,6 +11,7 @@ from tests.toy_compiler import random_programs
 from tests.toy_compiler.test_programs import check_error, toy
 from tests.toy_compiler.test_structurizer import validate, vulkan
 
+NO_DRIVER = {"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none"}
 EXAMPLE = ROOT / "examples/toy/programs/kernels.toy"
 
 
@@ -86,7 +87,7 @@ def test_a_driver_that_cuts_loops_short_gives_no_wrong_answer(tmp_path):
 @pytest.mark.parametrize(
     ("setting", "advice"),
     [
-        ({"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none"}, b"mesa-vulkan-drivers"),
+        (NO_DRIVER, b"mesa-vulkan-drivers"),
         ({"PATH": ""}, b"spirv-tools"),
     ],
     ids=["driver", "assembler"],
@@ -99,6 +100,18 @@ def test_a_message_says_what_to_install(setting, advice):
     )
     assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
     assert advice in done.stderr
+
+
+def test_a_missing_driver_is_the_same_error_each_time():
+    vulkan()
+    script = """
+import pytest
+from toy.gpu import DeviceError, vulkan
+for _ in range(2):
+    pytest.raises(DeviceError, vulkan.open_device)
+"""
+    command = [sys.executable, "-c", script]
+    assert subprocess.call(command, cwd=ROOT / "examples", env=os.environ | NO_DRIVER) == 0
 
 
 def test_the_tutorial_shows_the_graph_that_the_pass_makes():

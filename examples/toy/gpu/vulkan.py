@@ -29,12 +29,18 @@ _PROBE_LENGTH = 2
 
 
 @cache
-def open_device() -> Any:
+def _adapters() -> Any:
+    """`wgpu` takes its settings only once in a process, even if no device then opens."""
     if "XDG_RUNTIME_DIR" not in os.environ:
         # With no desktop, Mesa's layer that looks for the screen's GPU only prints errors.
         os.environ.setdefault("NODEVICE_SELECT", "1")
     set_instance_extras(backends=["Vulkan"])
-    for adapter in wgpu.gpu.enumerate_adapters_sync():
+    return wgpu.gpu.enumerate_adapters_sync()
+
+
+@cache
+def open_device() -> Any:
+    for adapter in _adapters():
         if "shader-int64" in adapter.features:
             features = adapter.features & {"shader-int64", "shader-f64"}
             return adapter.request_device_sync(required_features=list(features))
