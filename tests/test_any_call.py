@@ -88,6 +88,7 @@ CONSTANTS = {
         NUMBERS,
     ),
 }
+CTYPES_CLASSES = (type(ctypes.POINTER(ctypes.c_int)), type(ctypes.CFUNCTYPE(None)))
 NODES = ts.Type | debuginfo.DebugNode
 CLASSES = {
     **dict.fromkeys(("ctx", "dest", "source"), ts.Context),
@@ -176,6 +177,8 @@ class AnyCall(RuleBasedStateMachine):
         parts = result.values() if isinstance(result, Mapping) else ()
         for it in (result, *parts, *(result if isinstance(result, tuple) else ())):
             is_ours = type(it).__module__.startswith(("typestore", "tests"))
+            # A ctypes class may have a metaclass of ours, but ctypes decides what it can do.
+            is_ours &= not isinstance(it, CTYPES_CLASSES)
             if is_ours and not any(it is other for other in self.pool):
                 self.pool.append(it)
 
