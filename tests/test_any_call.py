@@ -88,7 +88,8 @@ CONSTANTS = {
         NUMBERS,
     ),
 }
-CTYPES_CLASSES = (type(ctypes.POINTER(ctypes.c_int)), type(ctypes.CFUNCTYPE(None)))
+# We subclass these, but their interface is that of ctypes or llvmlite. tests/interop covers them.
+FOREIGN = (type(ctypes.POINTER(ctypes.c_int)), type(ctypes.CFUNCTYPE(None)), ir.Type)
 NODES = ts.Type | debuginfo.DebugNode
 CLASSES = {
     **dict.fromkeys(("ctx", "dest", "source"), ts.Context),
@@ -177,9 +178,11 @@ class AnyCall(RuleBasedStateMachine):
         parts = result.values() if isinstance(result, Mapping) else ()
         for it in (result, *parts, *(result if isinstance(result, tuple) else ())):
             is_ours = type(it).__module__.startswith(("typestore", "tests"))
-            # A ctypes class may have a metaclass of ours, but ctypes decides what it can do.
-            is_ours &= not isinstance(it, CTYPES_CLASSES)
-            if is_ours and not any(it is other for other in self.pool):
+            if (
+                is_ours
+                and not isinstance(it, FOREIGN)
+                and not any(it is other for other in self.pool)
+            ):
                 self.pool.append(it)
 
     @rule()
@@ -197,7 +200,11 @@ class AnyCall(RuleBasedStateMachine):
 
     @rule()
     def a_protocol(self):
-        self.attempt(self.random.choice(PROTOCOLS), self.any(object))
+        protocol, it = self.random.choice(PROTOCOLS), self.any(object)
+        # A member is not checked before `define`, so it can hold an int that Python cannot print.
+        holds_huge = isinstance(it, c.Member) and 10**5000 in (it.name, it.type, it.bits, it.align)
+        if not (holds_huge and protocol in (str, repr)):
+            self.attempt(protocol, it)
 
     def teardown(self):
         for ctx in getattr(self, "contexts", ()):
