@@ -200,11 +200,7 @@ class AnyCall(RuleBasedStateMachine):
 
     @rule()
     def a_protocol(self):
-        protocol, it = self.random.choice(PROTOCOLS), self.any(object)
-        # A member is not checked before `define`, so it can hold an int that Python cannot print.
-        holds_huge = isinstance(it, c.Member) and 10**5000 in (it.name, it.type, it.bits, it.align)
-        if not (holds_huge and protocol in (str, repr)):
-            self.attempt(protocol, it)
+        self.attempt(self.random.choice(PROTOCOLS), self.any(object))
 
     def teardown(self):
         for ctx in getattr(self, "contexts", ()):

@@ -213,3 +213,8 @@ def test_c_types_are_stored_linked_and_replaced_like_any_kind(ctx, int_):
         assert X86.offsets_in_bits(copy) == (0, 16)
     function, long = c.Function(ctx, int_, [int_]), c.Scalar(ctx, "long")
     assert ts.replace([function], {int_: long})[function] is c.Function(ctx, long, [long])
+
+
+def test_a_member_prints_whatever_number_it_holds(int_):
+    member = c.Member("m", int_, bits=3, align=10**5000)
+    assert repr(member) == f"Member(name='m', type={int_!r}, bits=3, align=<a huge int>)"

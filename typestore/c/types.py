@@ -117,6 +117,15 @@ class Member:
     bits: int | None = None
     align: int | None = None
 
+    def __repr__(self) -> str:
+        # Nothing is checked before `define`, and Python refuses to print a very long int.
+        def printed(value: object) -> str:
+            is_huge = isinstance(value, int) and value.bit_length() > 128
+            return "<a huge int>" if is_huge else repr(value)
+
+        name, t, bits, align = map(printed, (self.name, self.type, self.bits, self.align))
+        return f"Member(name={name}, type={t}, bits={bits}, align={align})"
+
 
 # The name, type, bits and align of each member; then packed, align and pack.
 _Members: TypeAlias = tuple[tuple[str | None, "CType", int | None, int | None], ...]
