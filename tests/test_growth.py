@@ -7,7 +7,8 @@ import pytest
 from llvmlite import ir
 
 import typestore as ts
-from typestore import debuginfo
+from typestore import c, debuginfo
+from typestore.cli import main
 from typestore.formats import llvm
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import to_llvmlite
@@ -79,3 +80,45 @@ def test_modules_whose_structs_share_their_stems(depth):
         assert len(dest.structs) == size * (depth + 1)
 
     assert growth(work) < 5
+
+
+@pytest.mark.parametrize("shape", ["named", "nameless", "two anonymous"])
+def test_records_that_are_each_an_anonymous_member_of_the_next(shape):
+    def work(size):
+        ctx = ts.Context()
+        number, inner = c.Scalar(ctx, "int"), c.Record(ctx, "innermost")
+        inner.define([c.Member(None if shape == "nameless" else "first", number, bits=1)])
+        for level in range(size):
+            members = [] if shape == "nameless" else [c.Member(f"m{level}", number)]
+            if shape == "two anonymous":
+                beside = c.Record(ctx, f"beside{level}")
+                beside.define(members)
+                members = [c.Member(None, beside)]
+            members.append(c.Member(None, inner))
+            inner = c.Record(ctx, f"r{level}")
+            inner.define(members)
+        if shape != "nameless":
+            c.Record(ctx, "other").define([c.Member("new", number), c.Member(None, inner)])
+            with pytest.raises(ts.InvalidTypeError, match="2 members named 'first'"):
+                c.Record(ctx, "bad").define([c.Member("first", number), c.Member(None, inner)])
+            c.Record(ctx, "good").define([c.Member("new", number), c.Member(None, inner)])
+
+    assert growth(work) < 5
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize(
+    ("target", "end"),
+    [("std430", "{ i1 }"), ("std140", "<{ i8 }>"), ("scalar", "opaque"), ("x86_64", "opaque")],
+)
+def test_the_layout_command_on_a_chain_that_has_no_layout(tmp_path, capfd, target, end, order):
+    def work(size):
+        lines = [f"%s0 = type {end}\n"]
+        lines += [f"%s{n + 1} = type {{ i32, %s{n} }}\n" for n in range(size)]
+        (tmp_path / "chain.ll").write_text("".join(order(lines)))
+        assert main(["layout", str(tmp_path / "chain.ll"), "--target", target]) == 0
+
+    assert growth(work) < 5
+    shown = capfd.readouterr().out
+    assert "s200: no layout" in shown
+    assert "%s195 field 1 → (" in shown and " more) → %s" in shown

@@ -247,3 +247,32 @@ def test_deep_and_wide_types(ctx):
     layout = ts.BufferLayout("std430")
     assert layout.alloc_size(nested(ctx.f32, DEEP)) == 4
     assert layout.alloc_size(nested(ctx.f32, 50, 2)) == 4 * 2**50
+
+
+@RULES
+def test_a_data_layout_with_the_name_of_buffer_rules_is_another_layout_and_says_so(ctx, rules):
+    with pytest.warns(UserWarning, match=rf"use BufferLayout\('{rules}'\)"):
+        mistaken = ts.DataLayout(rules)
+    meant = ts.BufferLayout(rules)
+    assert mistaken != meant and len({mistaken, meant, ts.BufferLayout(rules)}) == 2
+    builder = ts.StructBuilder(ctx, "growing")
+    builder.add(ctx.i32)
+    field = builder.add(ctx.i64)
+    offsets = [it.offset_of(builder.type, [0, field]) for it in (mistaken, meant)]
+    assert offsets == [4, 8]
+
+
+@pytest.mark.parametrize("triple", ["s390x", "systemz", "sparc-sun-solaris", "spirv64"])
+def test_a_triple_that_llvm_accepts_as_a_layout_string_warns(triple):
+    with pytest.warns(UserWarning, match=r"DataLayout.for_target\(\)"):
+        assert str(ts.DataLayout(triple)) == triple
+
+
+def test_a_refusal_lasts_only_until_the_missing_body_is_set(ctx):
+    layout, inner = ts.BufferLayout("std430"), ctx.identified("inner")
+    outer = ctx.define("outer", [ctx.i32, ctx.array(inner, 2)])
+    for _ in range(2):
+        with pytest.raises(ts.UnsupportedTypeError, match=r"%outer field 1 → .* it has no body"):
+            layout.alloc_size(outer)
+    inner.set_body([ctx.f64])
+    assert layout.alloc_size(outer) == 24

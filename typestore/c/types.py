@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeGuard
 import typestore as ts
 from typestore.c import scalars
 from typestore.c.checks import check_alignment, refuse_repeats, require, shown
-from typestore.kinds import Identified, Parametric
+from typestore.kinds import Cache, Identified, Parametric
 
 
 class _SizedByAbi:
@@ -163,13 +163,15 @@ class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
                 raise ts.ContextMismatchError(f"{place} has a type of another context")
             require_complete(member.type, place)
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
-        refuse_repeats([name for it in given for name in visible_names(it)], brief(self))
+        names = _distinct_names(self, given)
         fields = tuple([(it.name, it.type, it.bits, it.align) for it in given])
         body = (fields, bool(packed), align, pack)
         if not self.mutate(body):
             raise ts.RedefinitionError(
                 f"{brief(self)} {_difference(self, body)}; give the new record another name"
             )
+        if any(map(is_anonymous, given)):
+            _VISIBLE_NAMES.keep(self.context, self, names)
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -210,6 +212,7 @@ class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
 
 
 CType: TypeAlias = Scalar | Pointer | Array | Function | Record
+_VISIBLE_NAMES: Cache[CType, set[str]] = Cache()
 
 
 def is_void(t: CType) -> bool:
@@ -329,6 +332,23 @@ def _check_member(member: Member, place: str, is_last: bool) -> None:
 
 def is_anonymous(member: Member) -> bool:
     return member.name is None and member.bits is None
+
+
+def _distinct_names(record: Record, members: list[Member]) -> set[str]:
+    """The names that the members make visible. None may come twice."""
+    # It takes over the largest set of its anonymous members, since to copy that at each level of
+    # a deep nest would be quadratic.
+    kept = _VISIBLE_NAMES.of(record.context)
+    taken = [kept.pop(it.type, None) if it.name is None else None for it in members]
+    groups = [
+        set(visible_names(member)) if names is None else names
+        for member, names in zip(members, taken, strict=True)
+    ]
+    total, names = sum(map(len, groups)), max(groups, key=len, default=set())
+    names.update(*[it for it in groups if it is not names])
+    if len(names) < total:
+        refuse_repeats([name for it in members for name in visible_names(it)], brief(record))
+    return names
 
 
 def visible_names(member: Member) -> Iterator[str]:

@@ -102,7 +102,7 @@ class Layout:
         return f"{type(self).__name__}({self._text!r})"
 
     def __eq__(self, other: object) -> bool:
-        return self._text == other._text if isinstance(other, Layout) else NotImplemented
+        return self._key == other._key if isinstance(other, Layout) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(self._text)
@@ -150,7 +150,7 @@ class Layout:
         return number * self._element_stride(inner) if number else 0
 
     def _offset_in_draft(self, draft: Draft, index: int) -> int:
-        spans = draft.progress.setdefault(self._text, {})
+        spans = draft.progress.setdefault(self._key, {})
         for at in range(len(spans), index + 1):
             field = draft.types[at]
             end = spans[at - 1][1] if at else 0

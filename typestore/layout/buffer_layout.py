@@ -15,7 +15,7 @@ from typestore.types.fields import Draft
 from typestore.types.llvm_form import has_no_llvm_form
 from typestore.types.lowering import lowered
 from typestore.types.node import held
-from typestore.types.paths import path_to
+from typestore.types.paths import Way
 from typestore.types.structs import StructType
 from typestore.types.types import ArrayType, Type, VectorType
 
@@ -53,22 +53,36 @@ class BufferLayout(Layout):
 
     def _measure_new(self, t: Type) -> Measure:
         memo: Memo[Type, Measure] = Memo(self._key)
+        # Refusals are kept too, or each type of a chain would walk down to the same fault.
+        refusals: Memo[Type, tuple[Way, str]] = Memo(self._key + " refusals")
         with lock_of(t.context):
-            known = memo.of(t.context)
-            reached = list(postorder([t], lambda it: () if it in known else held(it)))
+            known, refused = memo.of(t.context), refusals.of(t.context)
+            reached = list(
+                postorder([t], lambda it: () if it in known or it in refused else held(it))
+            )
             found = {it: known[it] for it in reached if it in known}
+            faults = {it: refused[it] for it in reached if it in refused}
             for node in reached:
-                if node in found:
+                if node in found or node in faults:
                     continue
-                if not all(part in found for part in held(node)):
-                    refuse_self_holders(reached)
-                if reason := _why_not(node):
-                    raise UnsupportedTypeError(
-                        f"{path_to([t], node, held)} has no {self._text} layout: {reason}"
-                    )
-                found[node] = self._from_parts(node, found)
+                for position, part in enumerate(held(node)):
+                    if part in faults:
+                        way, why = faults[part]
+                        faults[node] = (way.entered_from(node, position), why)
+                        break
+                    if part not in found:
+                        refuse_self_holders(reached)
+                else:
+                    if reason := _why_not(node):
+                        faults[node] = (Way.at(node), reason)
+                    else:
+                        found[node] = self._from_parts(node, found)
             memo.keep(t.context, found, held)
-            return found[t]
+            if t in found:
+                return found[t]
+            refusals.keep(t.context, faults, held)
+            way, why = faults[t]
+            raise UnsupportedTypeError(f"{way} has no {self._text} layout: {why}")
 
     def _from_parts(self, node: Type, known: dict[Type, Measure]) -> Measure:
         parts = held(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from bisect import bisect_right
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from typestore.errors import InvalidIndexError, ParseError
 from typestore.layout import targets
 from typestore.layout.base import Layout
 from typestore.layout.base import StructLayout as StructLayout  # Stored pickles look for it here.
+from typestore.layout.buffer_layout import RULES
 from typestore.layout.measuring import Measure, measure
 from typestore.layout.specification import Specification
 from typestore.layout.targets.triples import starts_with_architecture
@@ -42,10 +44,13 @@ class DataLayout(Layout):
         try:
             self._specification = specification_of(text)
         except ParseError as error:
-            if not starts_with_architecture(text):
+            if not (advice := _call_meant(text)):
                 raise
-            advice = "this is a triple, which DataLayout.for_target() takes"
-            raise ParseError(f"{error.message}; {advice}", error.line, error.column) from None
+            raise ParseError(error.message + advice, error.line, error.column) from None
+        # LLVM accepts any part that starts with `s`, and ignores it.
+        if text.startswith("s") and (advice := _call_meant(text)):
+            message = f"a data layout ignores {text.partition('-')[0][:60]!a}{advice}"
+            warnings.warn(message, stacklevel=2)
         self._text = str(text)
         self._key = "layout " + text
 
@@ -104,3 +109,11 @@ class DataLayout(Layout):
         if isinstance(sequence, ArrayType):
             return self.alloc_size(sequence.element)
         return self._vector_stride(sequence)
+
+
+def _call_meant(text: str) -> str:
+    if text in RULES:
+        return f"; these are the rules of a GPU buffer, so use BufferLayout({text!r})"
+    if starts_with_architecture(text):
+        return "; this is a triple, which DataLayout.for_target() takes"
+    return ""

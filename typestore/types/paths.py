@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from typestore.types.node import Node
 from typestore.types.spelling import brief
@@ -14,10 +14,30 @@ N = TypeVar("N", bound=Node)
 _STEPS_AT_EACH_END = 6
 
 
-def chain(steps: Sequence[T], show: Callable[[T], str]) -> str:
+class Way(NamedTuple):
+    """A way to a node. It keeps only the steps that are shown, so each node can have its own."""
+
+    steps: tuple[tuple[Node, int | None], ...]
+    dropped: int = 0
+
+    @staticmethod
+    def at(node: Node) -> Way:
+        return Way(((node, None),))
+
+    def entered_from(self, node: Node, position: int) -> Way:
+        steps = ((node, position), *self.steps)
+        if len(steps) <= 2 * _STEPS_AT_EACH_END:
+            return Way(steps)
+        return Way(steps[:_STEPS_AT_EACH_END] + steps[-_STEPS_AT_EACH_END:], self.dropped + 1)
+
+    def __str__(self) -> str:
+        return chain(self.steps, _show_step, self.dropped)
+
+
+def chain(steps: Sequence[T], show: Callable[[T], str], dropped: int = 0) -> str:
     """The steps with arrows between them, less the middle of a long chain."""
     head, rest = steps[:_STEPS_AT_EACH_END], steps[_STEPS_AT_EACH_END:]
-    left_out = len(rest) - _STEPS_AT_EACH_END
+    left_out = len(rest) - _STEPS_AT_EACH_END + dropped
     middle = [f"({left_out:,} more)"] if left_out > 0 else []
     return " → ".join([*map(show, head), *middle, *map(show, rest[-_STEPS_AT_EACH_END:])])
 

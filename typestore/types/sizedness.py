@@ -8,7 +8,7 @@ from typestore.engine.memos import Memo, can_change
 from typestore.errors import UnsizedTypeError
 from typestore.support.traversal import postorder, reaching
 from typestore.types.node import Node
-from typestore.types.paths import path_to
+from typestore.types.paths import Way
 
 
 class Sizedness(NamedTuple):
@@ -17,6 +17,8 @@ class Sizedness(NamedTuple):
     unsized_part: Any = None
     reason: str = ""
     scalable: bool = False
+    # The way down to that part, unless it is the type itself.
+    way: Way | None = None
 
 
 _NO_LAYOUT = ", so there is no layout to give"
@@ -88,11 +90,14 @@ def _sizedness_from_parts(
     node: Node, parts: tuple[Node, ...], found: dict[Node, Sizedness]
 ) -> Sizedness:
     scalable = False
-    for part in parts:
+    for position, part in enumerate(parts):
         # Only a part that the walk is still inside has no entry yet.
         sizedness = found.get(part) or Sizedness(part, "holds itself")
+        if sizedness.unsized_part is node:
+            return sizedness._replace(way=None)
         if sizedness.unsized_part is not None:
-            return sizedness
+            way = sizedness.way or Way.at(part)
+            return sizedness._replace(way=way.entered_from(node, position))
         scalable |= sizedness.scalable
     reason, scalable = node._size_rule(scalable)
     return Sizedness(node, reason) if reason else _SCALABLE if scalable else _FIXED
@@ -109,7 +114,7 @@ def sized_parts(node: Node) -> tuple[Any, ...]:
 def explain(root: Node) -> str:
     """The path from an unsized type to the part that has no size, and the reason."""
     sizedness = sizedness_of(root)
-    return f"{path_to([root], sizedness.unsized_part, sized_parts)} {sizedness.reason}"
+    return f"{sizedness.way or Way.at(root)} {sizedness.reason}"
 
 
 def unsized(root: Node) -> UnsizedTypeError:
