@@ -172,7 +172,7 @@ import gc, multiprocessing, os, sys, time
 from typestore import cli
 from typestore.formats import linking
 
-def stuck(source):
+def stuck(*_):
     os.write(1, b"%d %d\\n" % (os.getpid(), gc.isenabled()))
     time.sleep(30)
     os._exit(0)

@@ -95,7 +95,8 @@ def blaming(path: str) -> Iterator[None]:
         yield
     except ParseError as error:
         place = f"{title(path)}:{error.line}:{error.column}"
-        message = f"{place}: {error.message}\n{excerpt_of(error)}".rstrip()
+        cause = error.message.removeprefix(f"{title(path)}: ")
+        message = f"{place}: {cause}\n{excerpt_of(error)}".rstrip()
         if compiler := _COMPILERS.get(os.path.splitext(path)[1]):
             message += f"\ntypestore does not read source code; compile it with `{compiler}` first"
         raise UsageError(message) from None
@@ -107,7 +108,7 @@ def load(path: str) -> Loaded:
     with blaming(path):
         data = read(path)
         define_kinds_for(data)
-        return loading.load(data)
+        return loading.load(data, title(path))
 
 
 def define_kinds_for(data: bytes) -> None:

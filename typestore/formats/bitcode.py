@@ -1,36 +1,105 @@
-"""Turns LLVM bitcode into text, with the LLVM inside llvmlite."""
+"""Turns LLVM bitcode into text, with the LLVM inside llvmlite.
+
+LLVM aborts or crashes on much bad bitcode, so it runs in a child process.
+"""
 
 from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import suppress
+from importlib.util import find_spec
 
 from typestore.errors import ParseError
 from typestore.formats.printable import printable
 from typestore.formats.source import check_source_length
 
-# Plain bitcode, and the wrapper around it on Apple's targets.
-_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_PROGRAM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "disassembler.py")
+# The head of the identification block, which comes before each module.
+_MODULE_START = b"\x35\x14\x00\x00"
 
 
-def is_bitcode(data: bytes) -> bool:
-    return data.startswith(_MAGIC)
+class _Child:
+    def __init__(self) -> None:
+        self.log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", _PROGRAM],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+
+    def ask(self, data: bytes) -> tuple[bool, str, str]:
+        """Whether it read the data, the text or else the reason, and what LLVM printed."""
+        assert self.process.stdin and self.process.stdout
+        try:
+            pickle.dump(data, self.process.stdin)
+            self.process.stdin.flush()
+            is_text, answer = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            is_text, answer = False, "the reader crashed"
+        self.log.seek(0)
+        printed = self.log.read(2**16).decode(errors="replace").strip().split("\n")
+        self.log.seek(0)
+        self.log.truncate()
+        # LLVM gives the cause first, and Python last. A failed assertion tells a user nothing.
+        cause = printed[-1 if printed[0].startswith("Traceback") else 0]
+        return is_text, answer, "" if "Assertion" in cause else cause
+
+    def stop(self) -> None:
+        with suppress(OSError), self.log, self.process:
+            self.process.kill()
 
 
-def disassemble(data: bytes) -> str:
-    try:
-        from llvmlite import binding
-    except ImportError:
+# To start one takes longer than to read most files, so those that did well are used again.
+_idle: list[_Child] = []
+
+
+@atexit.register
+def _stop_idle() -> None:
+    while _idle:
+        _idle.pop().stop()
+
+
+def _take_child() -> _Child:
+    with suppress(IndexError):
+        # After a fork, `poll` calls the parent's children ended, so none is shared.
+        while (child := _idle.pop()).process.poll() is not None:
+            child.stop()
+        return child
+    return _Child()
+
+
+def disassemble(data: bytes, name: str) -> str:
+    """`name` is the file's, for messages."""
+    if find_spec("llvmlite") is None:
         raise ParseError(
-            "this is LLVM bitcode, which needs llvmlite; run `pip install 'typestore[llvmlite]'`, "
-            "or turn it into text with llvm-dis"
-        ) from None
+            f"{name}: this is LLVM bitcode, which needs llvmlite; run "
+            "`pip install 'typestore[llvmlite]'`, or turn it into text with llvm-dis"
+        )
+    child, is_text = _take_child(), False
     try:
-        # In llvmlite's shared context, LLVM would rename the structs of a second module.
-        with binding.parse_bitcode(data, binding.create_context()) as module:
-            text = str(module)
-    except RuntimeError as error:
-        version, reason = binding.llvm_version_info[0], str(error).strip().rpartition("\n")[2]
+        is_text, answer, printed = child.ask(data)
+    finally:
+        (_idle.append if is_text else _Child.stop)(child)
+    printed = printable(printed[:200])
+    if is_text:
+        if printed:
+            warnings.warn(f"{name}: LLVM may have dropped its debug types: {printed}", stacklevel=2)
+        check_source_length(len(answer))
+        return answer
+    if answer == "Expected a single module" and data.count(_MODULE_START) > 1:
         raise ParseError(
-            f"llvmlite's LLVM {version} cannot read this bitcode: {printable(reason[:200])}; "
-            "if it is from a newer LLVM, turn it into text with that version's llvm-dis"
-        ) from None
-    check_source_length(len(text))
-    return text
+            f"{name}: this bitcode holds several modules, as split LTO output does; "
+            "take out the main one with `llvm-modextract -n 0 FILE -o OUT`"
+        )
+    raise ParseError(
+        f"{name}: llvmlite cannot read this bitcode: {printed or printable(answer[:200])}; it is "
+        "damaged or invalid, or else from a newer LLVM, whose llvm-dis turns it into text"
+    )

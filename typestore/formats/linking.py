@@ -11,6 +11,7 @@ from typestore.engine.snapshot import Snapshot
 from typestore.errors import TypeStoreError
 from typestore.formats.files import Path, read_file
 from typestore.formats.loading import load
+from typestore.formats.printable import printable
 from typestore.graph.linking import LinkResult, OnConflict, check_choice, link, unchanged
 from typestore.types.context import Context
 
@@ -32,20 +33,24 @@ def link_files(
         raise TypeError("the files must be an iterable of paths, not one path")
     check_choice("on_conflict", on_conflict, "rename", "error")
     sources = list(files)
+    names = [
+        f"file {position}" if isinstance(it, bytes) else printable(os.fsdecode(it))
+        for position, it in enumerate(sources)
+    ]
     # Each is dropped once it is linked, and its context with it.
-    futures = deque([executor.submit(read_context, it) for it in sources] if executor else [])
+    jobs = list(zip(sources, names, strict=True))
+    futures = deque([executor.submit(read_context, *it) for it in jobs] if executor else [])
     dest = Context()
     try:
-        for position, source in enumerate(sources):
+        for position, (source, name) in enumerate(jobs):
             try:
-                context = futures.popleft().result() if futures else read_context(source)
+                context = futures.popleft().result() if futures else read_context(source, name)
                 if position:
                     result = link(dest, context, on_conflict=on_conflict)
                 else:
                     # To link into an empty context would only copy, so the first is kept.
                     dest, result = context, unchanged(Snapshot(context), [])
             except TypeStoreError as error:
-                name = f"file {position}" if isinstance(source, bytes) else os.fspath(source)
                 error.add_note(f"while linking {name}")
                 raise
             if on_linked is not None:
@@ -56,5 +61,5 @@ def link_files(
     return dest
 
 
-def read_context(source: Path | bytes) -> Context:
-    return load(source if isinstance(source, bytes) else read_file(source)).context
+def read_context(source: Path | bytes, name: str = "the input") -> Context:
+    return load(source if isinstance(source, bytes) else read_file(source), name).context

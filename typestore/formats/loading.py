@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
-from typestore.formats.bitcode import disassemble, is_bitcode
 from typestore.formats.detection import is_mlir
 from typestore.formats.mlir.target import find_target
 from typestore.formats.source import decode
 from typestore.types.context import Context
+
+# Plain bitcode, and the wrapper around it on Apple's targets.
+_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +32,16 @@ class Loaded:
         return ("DICompositeType" if self.format == "llvm" else "di_composite_type") in self.text
 
 
-def load(data: bytes) -> Loaded:
+def load(data: bytes, name: str = "the input") -> Loaded:
     if is_archive(data):
         return Loaded(archive.loads(data), "archive")
-    text, context = disassemble(data) if is_bitcode(data) else decode(data), Context()
+    if data.startswith(_BITCODE_MAGIC):
+        from typestore.formats.bitcode import disassemble
+
+        text = disassemble(data, name)
+    else:
+        text = decode(data)
+    context = Context()
     if is_mlir(text):
         mlir.parse_module(context, text)
         return Loaded(context, "mlir", text, *find_target(text))
