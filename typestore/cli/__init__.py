@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -26,7 +27,7 @@ _EPILOG = """\
 FILE is LLVM IR text or bitcode, MLIR text, a typestore archive, or - for standard input.
 NAME is the name of a struct, or a glob such as 'struct.*'.
 
-exit status: 0 for success, 1 for findings (check, diff), 2 for bad input or usage
+exit status: 0 for success, 1 for findings (check, diff), 2 for bad input, usage or a crash
 
 example: clang -S -emit-llvm server.c && typestore layout server.ll 'struct.*'
 """
@@ -37,7 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     words = sys.argv[1:] if argv is None else list(argv)
     try:
-        with collector.paused(until_exit=argv is None):
+        with collector.paused(until_exit=argv is None), warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
             arguments = _parse(words)
             with progress.shown():
                 status: int = arguments.run(arguments)
@@ -51,6 +54,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except MemoryError:
         warn("error: out of memory")
+        return BAD_INPUT
+    except Exception:
+        import traceback
+
+        # Python would exit with 1, which here means that the command ran and found something.
+        warn(f"error: the command crashed\n{traceback.format_exc().rstrip()}")
         return BAD_INPUT
     return status
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from typestore.engine.registry import rebuild
 from typestore.engine.snapshot import Snapshot
-from typestore.engine.storage import shape_of
+from typestore.engine.storage import key_children, shape_of
 from typestore.formats.printable import printable
 from typestore.layout.base import Layout
 from typestore.layout.placement import layout_of
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
-from typestore.types.node import held
+from typestore.types.sizedness import sized_parts
 from typestore.types.spelling import brief, brief_body
 from typestore.types.structs import StructType, is_identified
 from typestore.types.types import Type
@@ -24,23 +23,43 @@ from typestore.types.types import Type
 _MAX_PAIRS = 1_000_000
 
 
-class Build:
-    """One side. Its types are copied into a shared context, a named struct as only its name."""
+class Spellings:
+    """Numbers the types of both builds by how they are written, a named one by only its name."""
 
-    def __init__(self, context: Context, layout: Layout, shared: Context) -> None:
+    def __init__(self) -> None:
+        self._numbers: dict[object, int] = {}
+        self._known: dict[Type, int] = {}
+
+    def __call__(self, t: Type) -> int:
+        known = self._known
+        if t not in known:
+            for node in postorder([t], lambda it: () if it in known else _key_parts(it)):
+                if node not in known:
+                    head = node.name if is_identified(node) else shape_of(node)
+                    key = (head, *[known[part] for part in _key_parts(node)])
+                    known[node] = self._numbers.setdefault(key, len(self._numbers))
+        return known[t]
+
+
+def _key_parts(t: Type) -> Sequence[Type]:
+    return () if is_identified(t) else key_children(t)
+
+
+class Build:
+    """One side. `others` has its C records and the like: what has a body and is no LLVM struct."""
+
+    def __init__(self, context: Context, layout: Layout, spelling: Spellings) -> None:
         self.structs = context.structs
         self.layout = layout
-        snapshot = Snapshot(context)
-        self.spelling: dict[Type, Type] = {
-            struct: shared.identified(struct.name or "") for struct in snapshot.named
-        }
-        for node in snapshot.table:
-            if isinstance(node, Type):
-                children = [self.spelling[child] for child in node.children]
-                self.spelling[node] = rebuild(shared, shape_of(node), children)
+        self.spelling = spelling
+        self._snapshot = Snapshot(context)
+        self.others = {spelling(it): it for it in self._snapshot.with_bodies}
 
-    def body(self, struct: StructType) -> object:
-        return struct.is_opaque, struct.is_packed, [self.spelling[it] for it in struct.body]
+    def body(self, t: Type) -> object:
+        if isinstance(t, StructType):
+            return t.is_opaque, t.is_packed, [*map(self.spelling, t.body)]
+        body = self._snapshot.body_of(t)
+        return body.shape, [*map(self.spelling, body.children)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,31 +69,49 @@ class Differences:
     changed: dict[str, list[str]]
 
 
-def compare(old: Build, new: Build) -> Differences:
-    """Pairs structs by name. One changes with its body, its layout, or a struct that it holds."""
-    # For each type of the new build, the innermost changed struct that it holds by value.
-    cause: dict[Type, StructType] = {}
+def compare(old: Build, new: Build) -> tuple[Differences, Differences]:
+    """Those of the structs, by name, and those of the other types, by printable title.
+
+    A type changes with its body, its layout, or a type that it holds.
+    """
+    parts: Callable[[Type], Sequence[Type]] = sized_parts
+    others = Differences([], [], {})
+    if old.others or new.others:
+        from typestore.cli.kind_changes import by_value, changes, title
+
+        parts = by_value
+        others.added.extend(title(new.others[it]) for it in new.others if it not in old.others)
+        others.removed.extend(title(old.others[it]) for it in old.others if it not in new.others)
+    # For each type of the new build, the innermost changed type that it holds by value.
+    cause: dict[Type, Type] = {}
     changed: dict[str, list[str]] = {}
-    roots: list[Type] = [*new.structs.values()]
-    for node in postorder(roots, held):
-        inner = next((cause[part] for part in held(node) if part in cause), None)
+    roots: list[Type] = [*new.structs.values(), *new.others.values()]
+    for node in postorder(roots, parts):
+        inner = next((cause[part] for part in parts(node) if part in cause), None)
         if isinstance(node, StructType) and node.name is not None and node.name in old.structs:
             before = old.structs[node.name]
             lines = list(_struct_changes(old, before, new, node, cause))
             if lines:
                 changed[node.name] = lines
                 inner = inner if inner and old.body(before) == new.body(node) else node
+        elif old.others and (other := old.others.get(new.spelling(node))) is not None:
+            if old.body(other) != new.body(node):
+                others.changed[title(node)] = list(changes(other, node, new.spelling, cause))
+                inner = node
+            elif inner is not None:
+                others.changed[title(node)] = [f"holds {title(inner)}, which changed"]
         if inner is not None:
             cause[node] = inner
-    return Differences(
+    structs = Differences(
         [name for name in new.structs if name not in old.structs],
         [name for name in old.structs if name not in new.structs],
         dict(sorted(changed.items())),
     )
+    return structs, others
 
 
 def _struct_changes(
-    old: Build, before: StructType, new: Build, after: StructType, cause: dict[Type, StructType]
+    old: Build, before: StructType, new: Build, after: StructType, cause: dict[Type, Type]
 ) -> Iterator[str]:
     if before.is_opaque or after.is_opaque:
         if before.is_opaque != after.is_opaque:
@@ -101,7 +138,7 @@ def _struct_changes(
             yield f"{label} added: {brief(field)}{where}"
             continue
         notes = [] if left == right else [f"was field {left}"]
-        if old.spelling[before.body[left]] is not new.spelling[field]:
+        if old.spelling(before.body[left]) != new.spelling(field):
             notes.append(f"type {brief(before.body[left])} -> {brief(field)}")
         if was and now:
             old_size = old.layout.alloc_size(before.body[left], vscale=1)
@@ -120,7 +157,8 @@ def _inner_moves(old: Build, before: Type, new: Build, after: Type) -> list[str]
         return []
 
     def unnamed_parts(pair: tuple[Type, Type]) -> list[tuple[Type, Type]]:
-        return [] if is_identified(pair[1]) else list(zip(*map(held, pair), strict=True))
+        # Types of a user's kind that are written alike may still be lowered differently.
+        return [] if is_identified(pair[1]) else list(zip(*map(sized_parts, pair), strict=False))
 
     for was, now in postorder([(before, after)], unnamed_parts):
         if isinstance(was, StructType) and isinstance(now, StructType) and now.is_literal:
@@ -134,7 +172,7 @@ def _pair_fields(
     old: Build, before: StructType, new: Build, after: StructType
 ) -> Iterator[tuple[int | None, int | None]]:
     """Pairs fields by type, so that an inserted one is not taken for a change to the rest."""
-    left, right = [old.spelling[it] for it in before.body], [new.spelling[it] for it in after.body]
+    left, right = [old.spelling(it) for it in before.body], [new.spelling(it) for it in after.body]
     blocks = [(0, len(left), 0, len(right))]
     if len(left) != len(right) and len(left) * len(right) <= _MAX_PAIRS:
         blocks = [code[1:] for code in SequenceMatcher(None, left, right, False).get_opcodes()]

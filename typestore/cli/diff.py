@@ -6,10 +6,9 @@ import argparse
 from collections.abc import Callable
 
 from typestore.cli import inputs, output, progress
-from typestore.cli.changes import Build, Differences, compare
+from typestore.cli.changes import Build, Differences, Spellings, compare
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
-from typestore.types.context import Context
 from typestore.types.spelling import spell_name
 
 
@@ -49,22 +48,29 @@ def _diff_structs(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]
     targeted = [it for it in files if it[0].data_layout is not None or it[0].triple]
     layouts = [inputs.choose_layout(*it, arguments.target) for it in targeted or files[:1]]
     progress.step("comparing")
-    (old, _), (new, _), shared = *files, Context()
-    found = compare(Build(old.context, layouts[0], shared), Build(new.context, layouts[-1], shared))
+    (old, _), (new, _), shared = *files, Spellings()
+    builds = Build(old.context, layouts[0], shared), Build(new.context, layouts[-1], shared)
+    found, others = compare(*builds)
+    spell = report_name if arguments.json else spell_name
+    both = Differences(
+        [*map(spell, found.added), *others.added],
+        [*map(spell, found.removed), *others.removed],
+        {**{spell(name): lines for name, lines in found.changed.items()}, **others.changed},
+    )
     if arguments.json:
-        _print_json(found, report_name)
+        _print_json(both, str)
     else:
         if found.changed and layouts[0] != layouts[-1]:
             output.print_text(
                 f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}\n"
             )
-        _print_lines(found, spell_name)
+        _print_lines(both, str)
     if old.has_debug_types and new.has_debug_types and old.text != new.text:
         from typestore.cli import debug_hints
 
         if hint := debug_hints.for_diff(files, found):
             output.warn(hint)
-    return found
+    return both
 
 
 def _print_json(found: Differences, spell: Callable[[str], str]) -> None:
