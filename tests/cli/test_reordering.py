@@ -75,3 +75,47 @@ def test_c_has_no_bases(cli):
     text = f'source_filename = "a.c"\n{HEADER}'
     text += "%struct.s = type { { i8 }, i64, i8 }"
     assert advice(cli("layout", "a", "struct.s", a=text).out) == ([1, 0, 2], 16)
+
+
+ALIGNED = """
+typedef int key __attribute__((aligned(8)));
+typedef struct { key k; } keyed;
+union either { _Alignas(8) char c; int i; };
+"""
+MEMBERS = ["char", "short", "int", "long", "long", "key", "const key", "keyed", "union either"]
+MEMBERS += ["_Alignas(2) char", "_Alignas(4) char", "_Alignas(8) int", "key *"]
+
+
+def compiled(source, debug):
+    options = ("-xc", "--target=x86_64-linux-gnu", debug, "-S", "-emit-llvm", "-", "-o-")
+    return run("clang-22", *options, input=ALIGNED + source).replace(b'"-"', b'"a.c"')
+
+
+def test_clang_gives_each_advised_order_the_promised_size(cli):
+    rng = random.Random(2)
+    bodies = [["long", it, "long", it] for it in MEMBERS]
+    bodies += [rng.choices(MEMBERS, k=rng.randint(3, 6)) for _ in range(700)]
+    heads = [f"struct __attribute__((aligned({rng.choice([1, 1, 16, 32])})))" for _ in bodies]
+
+    def struct(at, order):
+        return f"{heads[at]} s{at} {{ {''.join(f'{bodies[at][it]} m{it};' for it in order)} }}"
+
+    source = "".join(f"{struct(at, range(len(it)))} v{at};\n" for at, it in enumerate(bodies))
+    checks = []
+    for table in cli("layout", "a", "struct.s*", a=compiled(source, "-g")).out.split("\n\n"):
+        if found := advice(table):
+            assert "unless" not in table
+            at = int(re.match(r"struct.s(\d+)", table)[1])
+            members = dict(re.findall(r"(\d+) m(\d+)", table))
+            order = [int(members[str(it)]) for it in found[0]]
+            checks.append(f'_Static_assert(sizeof({struct(at, order)}) == {found[1]}, "");\n')
+    assert len(checks) > 30
+    compiled("".join(checks), "-g0")
+
+
+def test_without_debug_types_the_advice_says_what_it_cannot_see(cli):
+    source = "struct s { long a; key b; long c; key d; } s;"
+    assert advice(cli("layout", "a", a=compiled(source, "-g")).out) is None
+    assert (
+        "unless the source sets an alignment" in cli("layout", "a", a=compiled(source, "-g0")).out
+    )

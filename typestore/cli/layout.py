@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from typestore.cli import inputs, output, progress, reordering
 from typestore.cli.layout_table import Table, print_tables
-from typestore.errors import TypeStoreError
+from typestore.errors import ParseError, TypeStoreError
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import display_name, printable, report_name
 from typestore.layout.base import Layout
@@ -82,8 +83,7 @@ def _show_structs(arguments: argparse.Namespace, loaded: Loaded) -> None:
 
             names, hint = debug_hints.field_names(loaded, path, placements)
         if needs_tables:
-            is_c = reordering.is_from_c(loaded.text)
-            tables = [_table(it, placements[it], layout, names.get(it, {}), is_c) for it in structs]
+            tables = list(_tables(loaded, path, placements, layout, names))
             _show(arguments, tables, row_size(layout, loaded.context))
     if arguments.json:
         output.print_json(figures)
@@ -101,20 +101,33 @@ def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:
     return debug_hints.for_missing_names(loaded, path, names)
 
 
-def _table(
-    struct: StructType,
-    placement: Placement | str,
+def _tables(
+    loaded: Loaded,
+    path: str,
+    placements: dict[StructType, Placement | str],
     layout: Layout,
-    names: dict[int, str],
-    is_c: bool,
-) -> Table:
-    title = display_name(struct.name or "")
-    if isinstance(placement, str):
-        return Table(title, placement)
-    better = None
-    if isinstance(layout, DataLayout):
-        better = reordering.smaller_order(struct, layout, names, is_c)
-    return Table(title, placement.with_names(names) if names else placement, better)
+    field_names: dict[StructType, dict[int, str]],
+) -> Iterator[Table]:
+    is_c, alignments = reordering.is_from_c(loaded.text), None
+
+    def source_aligns(struct: StructType, placement: Placement) -> dict[int | None, int]:
+        from typestore.cli.alignments import SourceAlignments
+
+        nonlocal alignments
+        alignments = alignments or SourceAlignments(loaded, path)
+        # Debug types that cannot be read only make the advice unsure.
+        with suppress(ParseError):
+            return alignments.of(struct, placement)
+        return {}
+
+    for struct, placement in placements.items():
+        names, better = field_names.get(struct, {}), None
+        if not isinstance(placement, str):
+            if isinstance(layout, DataLayout):
+                asked = partial(source_aligns, struct, placement)
+                better = reordering.smaller_order(struct, layout, names, is_c, asked)
+            placement = placement.with_names(names) if names else placement
+        yield Table(display_name(struct.name or ""), placement, better)
 
 
 def _show(arguments: argparse.Namespace, tables: list[Table], word: int) -> None:

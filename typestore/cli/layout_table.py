@@ -53,11 +53,12 @@ def _lines(table: Table, numbered: bool) -> Iterator[tuple[str, str]]:
     has_cases = placement.spans_overlap and any(it.parts for it in placement.spans)
     yield f"  padding{' common to all cases' * has_cases}: {_padding(placement)}", ""
     if table.better_order is not None:
-        order, smaller = table.better_order
+        order, smaller, is_unsure = table.better_order
         shown = ", ".join(map(str, order[:_MAX_ORDER_SHOWN]))
         more = ", ..." if len(order) > _MAX_ORDER_SHOWN else ""
         saved = output.count(placement.size - smaller, "byte")
-        yield f"  the order {shown}{more} would be {saved} smaller ({smaller:,})", "green"
+        unless = ", unless the source sets an alignment; -g shows that" * is_unsure
+        yield f"  the order {shown}{more} would be {saved} smaller ({smaller:,}){unless}", "green"
     yield "", ""
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from typestore import ArrayType, DataLayout, PointerType, StructType, Type
@@ -16,6 +16,8 @@ _C_SOURCE = re.compile(r'(?m)^\s*source_filename\s*=\s*"[^"]*\.c"')
 class Order(NamedTuple):
     indices: list[int]
     size: int
+    # Whether the source may ask for alignments that no debug types told of.
+    is_unsure: bool = False
 
 
 def is_from_c(text: str) -> bool:
@@ -24,9 +26,16 @@ def is_from_c(text: str) -> bool:
 
 
 def smaller_order(
-    struct: StructType, layout: DataLayout, names: Mapping[int, str], is_c: bool
+    struct: StructType,
+    layout: DataLayout,
+    names: Mapping[int, str],
+    is_c: bool,
+    source_aligns: Callable[[], Mapping[int | None, int]],
 ) -> Order | None:
-    """`names` are the source's names for the fields, and are empty if those are not known."""
+    """`names` are the source's names for the fields, and are empty if those are not known.
+
+    `source_aligns` gives the source's alignments by offset, and under None that of the whole.
+    """
     body, placed = struct.body, layout.struct_layout(struct, vscale=1)
     sizes = [layout.alloc_size(field, vscale=1) for field in body]
     if align_to(sum(sizes), placed.align) == placed.size:
@@ -39,20 +48,27 @@ def smaller_order(
         next_align = aligns[at + 1] if at + 1 < len(body) else placed.align
         if _may_be_padding(body[at], placed.offsets[at], next_align, placed.size):
             return None
+        # One byte of padding is no array.
+        if names and body[at] is struct.context.i8:
+            return None
 
     first, last = (0, len(body)) if is_c else _between_bases(body, suspects)
     if not sizes[-1] or _is_open_ended(body[-1]):
         last = min(last, len(body) - 1)
     if first >= last:
         return None
+    asked = source_aligns() if is_clangs and names else {}
+    whole_align = max(placed.align, asked.get(None, 1))
+    for at, start in enumerate(placed.offsets if asked else ()):
+        aligns[at] = max(aligns[at], asked.get(start, 1))
 
     def with_middle(middle: list[int]) -> Order:
         indices, end = [*range(first), *middle, *range(last, len(body))], 0
         for at in indices:
             end = align_to(end, aligns[at]) + sizes[at]
-        return Order(indices, align_to(end, placed.align))
+        return Order(indices, align_to(end, whole_align), is_clangs and not asked)
 
-    # Each size is a multiple of its alignment, so falling alignment leaves no hole between these.
+    # Falling alignment leaves no hole between fields whose sizes are multiples of their alignments.
     falling = sorted(range(first, last), key=lambda at: -aligns[at])
     start = placed.offsets[first - 1] + sizes[first - 1] if first else 0
     candidates = (falling, _filling_gaps(falling, start, sizes, aligns))
