@@ -1,15 +1,20 @@
 import html
 import os
+import random
 import re
 import subprocess
 import sys
+from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from tests.support import ROOT
 from tests.toy_compiler import random_programs
 from tests.toy_compiler.test_programs import check_error, toy
 from tests.toy_compiler.test_structurizer import validate, vulkan
+from toy.driver import compile_to_ssa
+from toy.gpu.driver import compile_shader
 
 NO_DRIVER = {"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none"}
 EXAMPLE = ROOT / "examples/toy/programs/kernels.toy"
@@ -70,6 +75,52 @@ def test_numbers_imports_and_counts_are_the_same_on_vulkan(tmp_path):
         "-3 -1 -1.5 -24 30536 -7 true false 1 0.6 false",
         "-63000000000 4999998 4999999 0",
     ]
+
+
+def launched(path, source, **buffers):
+    """Runs the only kernel on Vulkan, for each row of `rows`. The globals are numpy arrays."""
+    path.write_text(source + "fn main() {}")
+    compiled = compile_to_ssa(path)
+    shader = compile_shader(compiled, expensive_checks=True)
+    validate(shader)
+    device = vulkan().Vulkan(compiled.kernels)
+    device.launch(compiled.kernels[0], len(buffers["rows"]), lambda it: buffers[it].ctypes.data)
+    return shader
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("float", "f8"), ("f32", "f4")])
+def test_the_remainder_of_floats_is_exact_on_vulkan(tmp_path, name, dtype):
+    limits, drawn = np.finfo(dtype), np.frombuffer(random.Random(0).randbytes(320), dtype)
+    edges = [0, 1, 0.1, 3, 7.5, 1e22, np.inf, np.nan, limits.max, limits.tiny, limits.tiny * 1.75]
+    edges += [limits.smallest_subnormal, limits.smallest_subnormal * 7]
+    numbers = [*edges, *[-it for it in edges], *drawn]
+    rows = np.array([(a, b, 0) for a in numbers for b in numbers], dtype)
+    source = f"""global rows: [{len(rows)}][3]{name};
+        kernel fn k(i: int) {{ rows[i][2] = rows[i][0] % rows[i][1]; }}"""
+    launched(tmp_path / "main.toy", source, rows=rows)
+    with np.errstate(invalid="ignore"):
+        expected = np.fmod(rows[:, 0], rows[:, 1])
+    assert [it.hex() for it in rows[:, 2].tolist()] == [it.hex() for it in expected.tolist()]
+
+
+@pytest.mark.parametrize(("name", "bits"), [("i8", 8), ("i16", 16), ("i32", 32), ("int", 64)])
+def test_integer_operators_are_exact_on_vulkan(tmp_path, name, bits):
+    top = 2 ** (bits - 1)
+    numbers = [1, -1, 2, -2, 3, -3, 7, -7, 100, -100, top - 1, 1 - top, -top]
+    pairs = [(a, b) for a in [0, *numbers] for b in numbers if (a, b) != (-top, -1)]
+    rows = np.array([(a, b, *[0] * 6) for a, b in pairs], f"i{bits // 8}")
+    source = f"""global rows: [{len(rows)}][8]{name};
+        kernel fn k(i: int) {{
+            let a = rows[i][0]; let b = rows[i][1];
+            rows[i] = [a + b, a - b, a * b, a / b, a % b, a % -4, -a, (a < b) as {name}];
+        }}"""
+    shader = launched(tmp_path / "main.toy", source, rows=rows)
+    for (a, b), found in zip(pairs, rows.tolist(), strict=True):
+        quotient, fours = int(Fraction(a, b)), int(Fraction(a, -4))
+        exact = [a + b, a - b, a * b, quotient, a - quotient * b, a + 4 * fours, -a, a < b]
+        assert found == [(it + top) % (2 * top) - top for it in exact], (a, b)
+    # lavapipe gets these right, but Vulkan leaves them undefined for a negative operand.
+    assert "OpSRem" not in shader and "OpSMod" not in shader
 
 
 def test_a_driver_that_cuts_loops_short_gives_no_wrong_answer(tmp_path):

@@ -95,6 +95,7 @@ def to_spirv(kernels: list[Kernel]) -> str:
         *(f"OpExecutionMode %entry_{name} LocalSize {WORKGROUP_SIZE} 1 1" for name in names),
         *module.decorations,
         *module.definitions,
+        *module.functions.values(),
         *code,
         _PROBE.format(**ids),
         *(_ENTRY_POINT.format(name=name, **ids) for name in names),

@@ -6,6 +6,7 @@ import typestore as ts
 from toy import ssa
 from toy.gpu.buffers import on_gpu
 from toy.gpu.kernels import arguments_of
+from toy.gpu.remainder import remainder_function
 from toy.gpu.spirv_types import Declarations
 
 # For integers, and for floats.
@@ -14,7 +15,6 @@ _OPERATIONS = {
     "-": ("OpISub", "OpFSub"),
     "*": ("OpIMul", "OpFMul"),
     "/": ("OpSDiv", "OpFDiv"),
-    "%": ("OpSRem", "OpFRem"),
     "==": ("OpIEqual", "OpFOrdEqual"),
     "!=": ("OpINotEqual", "OpFOrdEqual"),
     "<": ("OpSLessThan", "OpFOrdLessThan"),
@@ -133,6 +133,8 @@ class FunctionWriter:
                 return "OpLoad", result, *operands
             case "insert":
                 return "OpCompositeInsert", result, *reversed(operands), detail
+            case "arithmetic" if detail == "%":
+                return self._remainder(instruction.type, *operands)
             case "arithmetic":
                 return self._wrapped(instruction, _OPERATIONS[detail][is_float], result, *operands)
             case "compare":
@@ -152,6 +154,14 @@ class FunctionWriter:
         assert op == "phi"
         pairs = zip(operands, map(self._id, instruction.blocks), strict=True)
         return "OpPhi", result, *map(" ".join, pairs)
+
+    def _remainder(self, of: ts.Type, left: str, right: str) -> tuple[object, ...]:
+        result = self._module.type(of)
+        if isinstance(of, ts.FloatType):
+            return "OpFunctionCall", result, remainder_function(self._module, of), left, right
+        # Vulkan leaves `OpSRem` undefined for a negative operand, but not `OpSDiv`.
+        quotient = self._temporary("OpSDiv", result, left, right)
+        return "OpISub", result, left, self._temporary("OpIMul", result, quotient, right)
 
     def _wrapped(self, instruction: ssa.Instruction, *words: str) -> tuple[object, ...]:
         """An `i8` or `i16` is held in an `i32`, so two shifts make it wrap around as it should."""

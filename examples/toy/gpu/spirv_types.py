@@ -26,6 +26,8 @@ class Declarations:
         self.capabilities = dict.fromkeys(("Shader", "Int64"))
         self.decorations = ["OpDecorate %invocation BuiltIn GlobalInvocationId"]
         self.definitions = [_ALWAYS]
+        # Those that stand in for an instruction, by their id.
+        self.functions: dict[str, str] = {}
         self._types: dict[ts.Type, str] = {}
         # By their text, so that the types of two files, and so of two contexts, meet.
         self._ids: dict[str, str] = {}
