@@ -28,16 +28,46 @@ def tool(name):
     return shutil.which(name) or missing(name)
 
 
+def started_by(name, arguments):
+    """The tools that a compiler starts in turn, with these arguments."""
+    arguments = [it for it in map(str, arguments) if it.startswith("-")]
+    if {"-E", "-S", "-fsyntax-only", "--version"} & set(arguments):
+        return []
+    if name == "rustc":
+        emits = [it for it in arguments if it.startswith("--emit=")]
+        return ["cc", "ld"] if not emits or any("link" in it for it in emits) else []
+    if name not in ("cc", "c++", "gcc", "g++", "clang-22", "clang++-22"):
+        return []
+    assembler = [] if name.startswith("clang") else ["as"]
+    if "-c" in arguments:
+        return assembler
+    chosen = [it.removeprefix("--ld-path=") for it in arguments if it.startswith("--ld-path=")]
+    return assembler + (chosen or ["ld.lld-22" if "-fuse-ld=lld" in arguments else "ld"])
+
+
+def command_line(name, *arguments):
+    """A command, on a machine that has every tool that it needs."""
+    for it in started_by(name, arguments):
+        tool(it)
+    return [tool(name), *map(str, arguments)]
+
+
 def run(name, *arguments, input=None, warns=False):
     """The tool's output. It must succeed, and unless `warns` is set, without a word."""
     data = input.encode() if isinstance(input, str) else input
-    done = subprocess.run([tool(name), *map(str, arguments)], input=data, capture_output=True)
+    done = subprocess.run(command_line(name, *arguments), input=data, capture_output=True)
     assert done.returncode == 0 and (warns or not done.stderr), done.stderr.decode(errors="replace")
     return done.stdout
 
 
+def llvm_prefix():
+    """The folder of LLVM, on a machine that has its headers too."""
+    prefix = Path(run("llvm-config-22", "--prefix").decode().strip())
+    return prefix if (prefix / "include/llvm").exists() else missing("llvm-22-dev")
+
+
 def accepts(name, *arguments, input):
-    command = [tool(name), *arguments, "-o", os.devnull]
+    command = command_line(name, *arguments, "-o", os.devnull)
     return subprocess.run(command, input=input.encode(), capture_output=True).returncode == 0
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.c.clang import drawn_calls, in_batches
 from tests.c.programs import Case, execute, losses, runnable, sources
 from tests.c.source import FLAGS
-from tests.support import run, tool
+from tests.support import run
 from typestore import c
 
 # Windows and Apple code runs on Linux: the IR of both halves is compiled for that machine.
@@ -24,7 +24,6 @@ MACHINES = {
     ("triple", "level"), [*[(it, "-O0") for it in MACHINES], ("x86_64-unknown-linux-gnu", "-O2")]
 )
 def test_every_scalar_arrives(triple, level, tmp_path):
-    tool("ld.lld-22")
     abi, is_linux = c.Abi.for_target(triple), "linux" in triple
     # `va_arg` is compiled to the target's own way, so it cannot move to another system.
     drawn = [it for it in drawn_calls() if is_linux or not it[0].variadic]

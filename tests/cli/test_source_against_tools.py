@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -150,7 +149,6 @@ fn main() {
 """
 
 
-@pytest.mark.skipif(not shutil.which("rustc"), reason="rustc is not here")
 def test_rust_records_are_as_rustc_lays_them_out(cli):
     Path("demo.rs").write_text(RUST)
     run("rustc", "-g", "--emit=llvm-ir,link", "demo.rs")

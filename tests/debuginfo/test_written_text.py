@@ -2,12 +2,11 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 import typestore as ts
-from tests.support import run
+from tests.support import llvm_prefix, run
 from typestore import debuginfo as di
 from typestore.debuginfo.fields import KINDS
 from typestore.debuginfo.keywords import KEYWORDS
@@ -75,7 +74,7 @@ def test_a_refusal_says_what_is_wrong(ctx, kind, fields, message):
 
 
 def test_the_keywords_have_llvms_numbers():
-    folder = Path(run("llvm-config-22", "--includedir").decode().strip()) / "llvm"
+    folder = llvm_prefix() / "include/llvm"
     text = (folder / "BinaryFormat/Dwarf.def").read_text()
     for field, group in {"tag": "TAG", "encoding": "ATE", "language": "LANG", "cc": "CC"}.items():
         found = re.findall(rf"(?m)^HANDLE_DW_{group}\((\w+),\s*(\w+)", text)

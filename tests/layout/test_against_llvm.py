@@ -5,7 +5,7 @@ import pytest
 from hypothesis import strategies as st
 
 import typestore as ts
-from tests.support import cases, examples, missing, run, type_of
+from tests.support import cases, examples, llvm_prefix, run, type_of
 from typestore import strategies
 from typestore.formats import llvm
 
@@ -55,9 +55,7 @@ def test_every_recorded_gep():
 
 @pytest.fixture(scope="module")
 def ask_llvm(tmp_path_factory):
-    prefix = Path(run("llvm-config-22", "--prefix").decode().strip())
-    if not (prefix / "include/llvm").exists():
-        missing("llvm-22-dev")
+    prefix = llvm_prefix()
     program, library = tmp_path_factory.mktemp("oracle") / "oracle", prefix / "lib"
     flags = ["-std=c++17", "-fno-rtti", "-w", f"-I{prefix}/include", f"-L{library}"]
     source = Path(__file__).with_name("oracle.cpp")
