@@ -2,29 +2,28 @@
 
 import ctypes
 import gc
-import struct
 import weakref
-from random import Random
 
 import pytest
 
 import typestore as ts
 from tests.c.clang import drawn_calls
+from tests.c.ctypes_calls import (
+    HOST,
+    callees,
+    check_and_fill,
+    converted,
+    filled,
+    numbers_in,
+    outcomes,
+    python_value,
+    read,
+)
 from tests.c.source import FLAGS, declare, definitions
-from tests.c.values import HALVES, is_float, leaves
 from tests.support import run
 from typestore import c
 from typestore.c.source import records_of
 from typestore.interop.ctypes import from_ctypes, to_ctypes
-
-HOST = c.Abi.host()
-
-
-def converted(t):
-    try:
-        return to_ctypes(t)
-    except ts.UnsupportedTypeError:
-        return None
 
 
 def library(text, folder):
@@ -36,52 +35,6 @@ def record(ctx, name, *members, union=False, **options):
     made = c.Record(ctx, name, union)
     made.define(members, **options)
     return made
-
-
-def python_value(leaf):
-    if is_float(leaf.type):
-        return struct.unpack("f" if len(leaf.data) == 4 else "d", leaf.data[-8:])[0]
-    return int.from_bytes(leaf.data, "little", signed=HOST.is_signed(leaf.type))
-
-
-def numbers_in(t, seed):
-    """The leaves that ctypes shows as numbers. It makes an array of `char` into bytes."""
-    return [
-        it
-        for it in leaves(HOST, t, Random(seed))
-        if isinstance(it.type, c.Scalar) and it.type.name != "char" and "128" not in it.type.name
-    ]
-
-
-def literal(leaf):
-    value = python_value(leaf)
-    return value.hex() if is_float(leaf.type) else f"({leaf.type.name}){value % 2**64}ULL"
-
-
-def read(value, path):
-    for step in path:
-        name = step.strip("_") if step in HALVES else step
-        value = value[step] if isinstance(step, int) else getattr(value, name)
-    return value
-
-
-def filled(t, sent):
-    if sent and not sent[0].path:
-        return to_ctypes(t)(python_value(sent[0]))
-    made = to_ctypes(t)()
-    for leaf in sent:
-        owner, last = read(made, leaf.path[:-1]), leaf.path[-1]
-        if isinstance(last, int):
-            owner[last] = python_value(leaf)
-        else:
-            setattr(owner, last.strip("_") if last in HALVES else last, python_value(leaf))
-    return made
-
-
-def check_and_fill(checked, name, fill):
-    """C that counts in `wrong` the leaves that differ, and then sets those of `name`."""
-    lines = [f"wrong += {it.in_c(of)} != {literal(it)};" for of, sent in checked for it in sent]
-    return "".join(lines + [f"{it.in_c(name)} = {literal(it)};" for it in fill])
 
 
 def test_c_and_ctypes_read_each_others_members(tmp_path):
@@ -102,25 +55,6 @@ def test_c_and_ctypes_read_each_others_members(tmp_path):
             assert read(value, leaf.path) == python_value(leaf), definitions([it])
 
 
-def check_calls(functions, folder):
-    text = [definitions(functions), "int wrong;"]
-    for number, it in enumerate(functions):
-        params = ", ".join(declare(t, f"a{n}") for n, t in enumerate(it.params)) or "void"
-        checked = [(f"a{n}", numbers_in(t, n)) for n, t in enumerate(it.params)]
-        body = check_and_fill(checked, "r", numbers_in(it.result, -1))
-        if to_ctypes(it.result):
-            body = f"{declare(it.result, 'r')}; {body} return r;"
-        text.append(f"{declare(it.result, f'f{number}({params})')} {{ {body} }}")
-    compiled = library("\n".join(text), folder)
-    for number, it in enumerate(functions):
-        source = definitions([it]) + declare(it, "f")
-        arguments = [filled(t, numbers_in(t, n)) for n, t in enumerate(it.params)]
-        result = to_ctypes(it)((f"f{number}", compiled))(*arguments)
-        assert ctypes.c_int.in_dll(compiled, "wrong").value == 0, source
-        for leaf in numbers_in(it.result, -1):
-            assert read(result, leaf.path) == python_value(leaf), source
-
-
 def test_a_function_that_is_converted_is_called_correctly(tmp_path):
     drawn = [function for function, _ in drawn_calls()]
     ctx = drawn[0].context
@@ -129,7 +63,9 @@ def test_a_function_that_is_converted_is_called_correctly(tmp_path):
         drawn += [c.Function(ctx, it, [double, *[long] * count, it]) for count in (0, 5)]
     functions = list(filter(converted, dict.fromkeys(drawn)))
     assert len(functions) > 100
-    check_calls(functions, tmp_path)
+    compiled = library(callees(HOST, functions), tmp_path)
+    for it, outcome in zip(functions, outcomes(functions, compiled), strict=True):
+        assert outcome == "right", definitions([it]) + declare(it, "f")
 
 
 def test_signs_and_positional_arguments(ctx):

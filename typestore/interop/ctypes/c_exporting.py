@@ -119,7 +119,7 @@ class _Exporter:
             made = _incomplete_class(t)
             complete(made, self._abi, t, self._trials)
         elif isinstance(t, Function):
-            check_passing(self._abi, t)
+            check_passing(self._abi, t, self._trials)
         else:
             made = ctypes.c_void_p if isinstance(t, Pointer) else self._make(t, self._trials)
         self._trials[t] = made

@@ -6,14 +6,17 @@ is more than that, libffi may pick the wrong registers, and the call gives garba
 
 from __future__ import annotations
 
-from typestore import FloatType, VectorType
-from typestore.c import Abi, Array, Call, CType, Function, Passing, Pointer, Record, Scalar
+from collections.abc import Mapping
+from typing import Any
+
+from typestore.c import Abi, Array, CType, Function, Passing, Pointer, Record, Scalar
 from typestore.c.types import brief, is_void, parts_of
 from typestore.errors import UnsizedTypeError
 from typestore.interop.ctypes.c_records import Mismatch
+from typestore.interop.ctypes.libffi import faults
 
 
-def check_passing(abi: Abi, function: Function) -> None:
+def check_passing(abi: Abi, function: Function, classes: Mapping[CType, Any]) -> None:
     """Raises Mismatch unless ctypes passes the arguments and the result as C does."""
     if function.variadic:
         raise Mismatch("ctypes has no variadic function types")
@@ -22,30 +25,14 @@ def check_passing(abi: Abi, function: Function) -> None:
     except UnsizedTypeError as error:
         raise Mismatch(str(error)) from None
     places = ["the result", *[f"parameter {n}" for n in range(len(call.arguments))]]
-    overrunning = _overruns_last_register(call)
-    for place, passing in zip(places, (call.result, *call.arguments), strict=True):
-        obstacle = None if is_void(passing.type) else _obstacle(abi, passing)
-        if passing is overrunning:
-            obstacle = "a fault in libffi, when such a record takes the last integer register"
+    passings = (call.result, *call.arguments)
+    for place, passing, fault in zip(places, passings, faults(call, classes), strict=True):
+        obstacle = None if is_void(passing.type) else _obstacle(abi, passing) or fault
         if obstacle:
             raise Mismatch(
                 f"ctypes would not pass {place}, {brief(passing.type)}, by value as C does, "
                 f"because of {obstacle}; pass a pointer, or use typestore.interop.llvmlite.call_c"
             )
-
-
-def _overruns_last_register(call: Call) -> Passing | None:
-    """On x86-64, libffi 3.4 copies all of such a record there, and overwrites the first float."""
-    if call.triple != "x86_64-unknown-linux-gnu":
-        return None
-    integers, has_floats = int(call.result.mode == "reference"), False
-    for passing in call.arguments:
-        if passing.mode in ("value", "pieces"):
-            floats = [isinstance(it.type, FloatType | VectorType) for it in passing.pieces]
-            if floats == [False, True] and integers == 5 and has_floats:
-                return passing
-            integers, has_floats = integers + floats.count(False), has_floats or any(floats)
-    return None
 
 
 def _obstacle(abi: Abi, passing: Passing) -> str | None:

@@ -1,0 +1,112 @@
+"""Where libffi puts a record that is passed by value, which is not always where C does.
+
+ctypes describes a record to libffi as a list of fields with no offsets, in which an array of a
+large record is one pointer. libffi chooses registers from that list and the record's size.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from typestore import ArrayType, FloatType, VectorType
+from typestore.c import Call, CType, Passing
+
+_FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
+_IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
+
+
+def faults(call: Call, classes: Mapping[CType, Any]) -> Iterator[str | None]:
+    """For the result and then each argument, why libffi would misplace it, or None."""
+    rules = _RULES.get(call.triple)
+    taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.
+    for passing in (call.result, *call.arguments):
+        made = classes[passing.type]
+        is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
+        yield rules(call, passing, made, taken) if rules and is_record else None
+        if passing is not call.result and passing.mode != "byval":
+            taken.update(_are_floats(passing))
+
+
+def _on_x86_64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    if passing is call.result:
+        is_x87 = any(str(it.type) == "x86_fp80" for it in passing.pieces)
+        return "a long double in a record" if is_x87 else None
+    integers = taken[False] + (call.result.mode == "reference")
+    # libffi 3.4 copies all of the record there, and so overwrites the first float.
+    if _are_floats(passing) == [False, True] and integers == 5 and taken[True]:
+        return "a fault in libffi, when such a record takes the last integer register"
+    return None
+
+
+def _on_aarch64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    size = ctypes.sizeof(made)
+    if 16 < size <= 64:  # libffi looks into these for up to four floats of one type.
+        first, limit = made._fields_[0][1], _array_limit_on_aarch64()
+        if not ctypes.sizeof(first) and (size <= limit or not issubclass(first, ctypes.Array)):
+            return "an empty part or an `aligned` member at its start"  # libffi would crash.
+        one, *others = set(_scalars(made, limit))
+        in_floats = not others and one in _FLOATS and size <= 4 * ctypes.sizeof(one)
+        if in_floats and passing.mode == "reference":
+            return _IN_FLOAT_REGISTERS
+        if not in_floats and passing.mode == "pieces":
+            return f"an array of floats in a record of over {limit} bytes, on this Python"
+    # On the stack, C gives such a record, or its address, a slot that is aligned to 8. libffi
+    # uses the record's alignment, and raises that to 8 except on Apple's systems.
+    align = ctypes.alignment(made)
+    is_odd = (align > 8 and size > 16) or (align < 8 and "apple" in call.triple)
+    needed = _are_floats(passing).count(False)
+    if is_odd and needed and taken[False] + needed > 8:
+        return "its alignment, when no integer register is left for it"
+    return None
+
+
+@cache
+def _array_limit_on_aarch64() -> int:
+    """Patch releases of Python raised it from 16 bytes, so this sees where three doubles arrive."""
+    double, sent = ctypes.c_double, (1.25, -2.75, 3.625)
+    record = type("record", (ctypes.Structure,), {"_fields_": [("it", double * 3)]})
+    callee = ctypes.CFUNCTYPE(ctypes.c_bool, double, double, double)(lambda *got: got == sent)
+    return 32 if ctypes.cast(callee, ctypes.CFUNCTYPE(ctypes.c_bool, record))(record(sent)) else 16
+
+
+def _on_riscv64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    if passing.mode != "reference" or ctypes.sizeof(made) <= 16:
+        return None
+    scalars = list(islice(_scalars(made, 16), 3))
+    fit = len(scalars) < 3 and not {ctypes.c_void_p, ctypes.c_longdouble} & set(scalars)
+    if fit and set(scalars) & set(_FLOATS):
+        return _IN_FLOAT_REGISTERS
+    return None
+
+
+_RULES = {
+    "x86_64-unknown-linux-gnu": _on_x86_64,
+    "aarch64-unknown-linux-gnu": _on_aarch64,
+    "arm64-apple-darwin": _on_aarch64,
+    "riscv64-unknown-linux-gnu": _on_riscv64,
+}
+
+
+def _scalars(made: Any, limit: int) -> Iterator[Any]:
+    """What libffi sees. Only a record of up to `limit` bytes shows its arrays' elements."""
+    if not issubclass(made, ctypes.Structure | ctypes.Union):
+        yield ctypes.c_void_p if issubclass(made, ctypes.Array) else made
+        return
+    for _, field, *_ in made._fields_:
+        if not issubclass(field, ctypes.Array) or ctypes.sizeof(made) > limit:
+            yield from _scalars(field, limit)
+        elif ctypes.sizeof(field):
+            yield from list(_scalars(field._type_, limit)) * field._length_
+
+
+def _are_floats(passing: Passing) -> list[bool]:
+    """For each register that it takes, whether that is one for floats."""
+    held = [it.type for it in passing.pieces]
+    if len(held) == 1 and isinstance(held[0], ArrayType):
+        held = [held[0].element] * held[0].count
+    return [isinstance(it, FloatType | VectorType) for it in held]
