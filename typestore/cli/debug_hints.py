@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 
-from typestore.cli import inputs, output, source, source_changes
+from typestore.cli import inputs, output, source, source_changes, source_outline
 from typestore.cli.changes import Differences
 from typestore.debuginfo.source.matching import Group, Matcher, short_name
 from typestore.debuginfo.source.records import SourceRecords
@@ -34,10 +34,13 @@ def field_names(
                 name = display_name(struct.name or "")[:200]
                 hint = f"the source's layout of {name} differs from LLVM's; see it with --source"
     except ParseError as error:
-        place = f"{inputs.title(path)}:{error.line}:{error.column}"
-        output.warn(f"{place}: member names are left out: {error.message}")
+        output.warn(_fault(path, error, "member names are left out"))
         return {}, None
     return names, hint
+
+
+def _fault(path: str, error: ParseError, consequence: str) -> str:
+    return f"{inputs.title(path)}:{error.line}:{error.column}: {consequence}: {error.message}"
 
 
 def _agrees(placement: Placement, layouts: Mapping[_Holes, set[tuple[int, int]]]) -> bool:
@@ -80,12 +83,16 @@ def for_missing_names(loaded: Loaded, path: str, patterns: Sequence[str]) -> str
 
 def for_diff(files: Sequence[tuple[Loaded, str]], found: Differences) -> str | None:
     """A line, if a record changed in the source and its LLVM type did not."""
-    try:
-        old, new = (source_changes.outline(source.read_records(*it)) for it in files)
-    except TypeStoreError:
-        return None
+    outlines = []
+    for loaded, path in files:
+        try:
+            outlines.append(source_outline.Outline(source.read_records(loaded, path)))
+        except ParseError as error:
+            return _fault(path, error, "the debug types are not compared")
+        except TypeStoreError:
+            return None
     reported = {short_name(it) for it in (*found.changed, *found.added, *found.removed)}
-    for name in source_changes.compare(old, new).changed:
+    for name in source_changes.compare(*outlines).changed:
         if short_name(name) not in reported:
             return (
                 f"the debug types show that {display_name(name)[:200]} changed, which LLVM's types "

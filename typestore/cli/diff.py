@@ -28,12 +28,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _diff_records(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
-    from typestore.cli import source, source_changes
+    from typestore.cli import source, source_changes, source_outline
 
     outlines = []
     for loaded, path in files:
         with inputs.blaming(path):
-            outlines.append(source_changes.outline(source.require_records(loaded, path)))
+            outlines.append(source_outline.Outline(source.require_records(loaded, path)))
     progress.step("comparing")
     found = source_changes.compare(*outlines)
     if arguments.json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from typestore.debuginfo.fields import COMPOSITE, pack
-from typestore.debuginfo.keywords import keywords_in
+from typestore.debuginfo.keywords import has_flag
 from typestore.debuginfo.nodes import Composite, DebugNode, accept_fields, distinct_node, plain_node
 from typestore.debuginfo.rules import must_be_distinct
 from typestore.support.arguments import as_integer, require
@@ -77,7 +77,7 @@ def member(
         flags = fields.get("flags")
         if flags is None:
             fields["flags"] = _BIT_FIELD
-        elif isinstance(flags, str) and _BIT_FIELD not in keywords_in("flags", flags):
+        elif isinstance(flags, str) and not has_flag(flags, _BIT_FIELD):
             fields["flags"] = f"{flags} | {_BIT_FIELD}"
         # CodeView needs the offset of the word that holds the bits.
         is_in_one_word = offset % whole + size <= whole

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 # As in a C enum, a keyword with no number follows the one before it.
 _TAGS = """
     null array_type class_type entry_point enumeration_type formal_parameter
@@ -103,6 +105,25 @@ def keywords_in(field: str, value: object) -> list[str]:
         else:
             found += [name for name, number in KEYWORDS[field].items() if number == int(word)]
     return found
+
+
+def has_flag(flags: object, flag: str) -> bool:
+    """Whether the value of a `flags` or `spFlags` field has all the bits of a flag.
+
+    >>> has_flag(4, "DIFlagFwdDecl"), has_flag("DIFlagPublic|DIFlagVector", "DIFlagVector")
+    (True, True)
+    """
+    field = "spFlags" if flag.startswith("DISP") else "flags"
+    mask = KEYWORDS[field][flag]
+    return isinstance(flags, str | int) and _bits_of(field, flags) & mask == mask
+
+
+@lru_cache(maxsize=1024)
+def _bits_of(field: str, flags: str | int) -> int:
+    bits = 0
+    for name in keywords_in(field, flags):
+        bits |= KEYWORDS[field].get(name, 0)
+    return bits
 
 
 def _flags_in(flags: dict[str, int], bits: int) -> list[str]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from typestore.debuginfo.fields import COMPOSITE, TUPLE, accept, check_shape, pack, unpack
+from typestore.debuginfo.keywords import has_flag, keywords_in
 from typestore.engine.memos import Memo
 from typestore.engine.publishing import enter, publish
 from typestore.engine.registry import register
@@ -73,7 +74,7 @@ class DebugNode(Node):
     @property
     def tag(self) -> str:
         """Such as "DW_TAG_member"; empty if the field is left out."""
-        return str(self._scalar("tag", "word", ""))
+        return "".join(keywords_in("tag", self._keywords("tag")))
 
     @property
     def size_in_bits(self) -> int:
@@ -95,6 +96,10 @@ class DebugNode(Node):
             if shape[at] == name and shape[at + 1] == form:
                 return shape[at + 2]
         return default
+
+    def _keywords(self, name: str) -> object:
+        """A number may stand in the place of keywords."""
+        return self._scalar(name, "word", "") or self._scalar(name, "int", "")
 
     def _content(self) -> Body:
         if state_of(self) == DEFINED:
@@ -131,7 +136,7 @@ class DebugNode(Node):
         if self.tag not in _HOLDING_TAGS and not isinstance(self, Composite):
             return ()
         fields = fields_of(self)
-        if "DIFlagStaticMember" in str(fields.get("flags")):
+        if has_flag(fields.get("flags"), "DIFlagStaticMember"):
             return ()
         held = [*(self.elements if isinstance(self, Composite) else ()), fields.get("baseType")]
         return [part for part in held if isinstance(part, DebugNode)]
@@ -151,7 +156,7 @@ class Composite(DebugNode):
     @property
     def is_declaration(self) -> bool:
         """Whether it has no body yet, or is flagged as a forward declaration."""
-        return not is_complete(self) or "DIFlagFwdDecl" in self._scalar("flags", "word", "")
+        return not is_complete(self) or has_flag(self._keywords("flags"), "DIFlagFwdDecl")
 
     @property
     def elements(self) -> tuple[DebugNode, ...]:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from typestore.debuginfo.keywords import FLAG_FIELDS, KEYWORDS, keywords_in
+from typestore.debuginfo.keywords import FLAG_FIELDS, KEYWORDS, has_flag, keywords_in
 from typestore.errors import InvalidTypeError, UnsupportedTypeError
 from typestore.support.arguments import check_range, show_int
 
@@ -47,7 +47,7 @@ _CHECKSUM_DIGITS = {"CSK_MD5": 32, "CSK_SHA1": 40, "CSK_SHA256": 64}
 def must_be_distinct(kind: str, fields: Mapping[str, object]) -> bool:
     """LLVM requires `distinct` of a compile unit, and of the definition of a subprogram."""
     if kind == "DISubprogram":
-        return "DISPFlagDefinition" in keywords_in("spFlags", fields.get("spFlags"))
+        return has_flag(fields.get("spFlags"), "DISPFlagDefinition")
     return kind == "DICompileUnit"
 
 

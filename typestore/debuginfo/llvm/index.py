@@ -6,6 +6,7 @@ So the layout of one struct needs only a few of the nodes that the struct reache
 
 from __future__ import annotations
 
+import re
 from array import array
 from functools import cached_property
 from typing import Any
@@ -30,6 +31,7 @@ def index_llvm(text: str) -> list[LazyNode | Record]:
     scanner = scan(text)
     index = _Index(scanner)
     read_module(Context(), scanner, True, index.note_entity)
+    index.check_end()
     return index.types()
 
 
@@ -80,6 +82,16 @@ class _Index(NodeReader):
             self._next_typedef = self._find(_TYPEDEF, start)
         if is_numbered and min(self._next_composite, self._next_typedef) < scanner.previous_end:
             self._candidates.append(start)
+
+    def check_end(self) -> None:
+        """Nodes are written in order, so a text that was cut short uses a number past its last."""
+        last = max(len(self._starts_in_order) - 1, max(self._other_starts, default=-1))
+        text, later = self.scanner.text, f"!0*({_numbers_above(last)})"
+        # The first search is quick, but also looks in strings and comments.
+        if re.search(later, text):
+            for found in re.finditer(rf'"[^"]*"|;[^\r\n]*|/\*(?s:.*?)\*/|{later}', text):
+                if found[1]:
+                    raise self.undefined(int(found[1]), found.start())
 
     def types(self) -> list[LazyNode | Record]:
         found: list[LazyNode | Record] = []
@@ -141,6 +153,19 @@ class _Index(NodeReader):
     def _find(self, word: str, start: int) -> int:
         found = self.scanner.text.find(word, start)
         return found if found >= 0 else len(self.scanner.text)
+
+
+def _numbers_above(number: int) -> str:
+    """A regular expression for the numbers of nodes that are greater than this one."""
+    if number < 0:
+        return "[0-9]{1,11}"
+    digits = str(number)
+    as_long = [
+        f"{digits[:at]}[{int(digit) + 1}-9][0-9]{{{len(digits) - at - 1}}}"
+        for at, digit in enumerate(digits)
+        if digit != "9"
+    ]
+    return "|".join([f"[1-9][0-9]{{{len(digits)},11}}", *as_long])
 
 
 def _is_type(node: LazyNode | Record) -> bool:

@@ -59,7 +59,9 @@ class NodeReader(NestedReader):
         self.read_parts(_Node(self, record))
 
     def undefined(self, number: int, used_at: int) -> ParseError:
-        return self.scanner.error_at(used_at, f"!{number} is used, but never defined")
+        return self.scanner.error_at(
+            used_at, f"!{number} is used, but never defined, so the module is incomplete"
+        )
 
     def defined_twice(self, first: int, second: int) -> ParseError:
         line, _ = locate(self.scanner.text, first)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from typestore.debuginfo.fields import KINDS, TUPLE, Word
+from typestore.debuginfo.keywords import has_flag
 from typestore.debuginfo.nodes import DebugNode, fields_of, is_complete
 from typestore.debuginfo.rules import check_ranges, must_be_distinct
 from typestore.engine.uniquer import lock_of
@@ -74,7 +75,7 @@ def _node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     if node.kind in (TUPLE, "DIExpression"):
         items = ", ".join(_value(value, numbers, "!") for value in fields.values())
         return f"{prefix}{{{items}}}" if node.kind == TUPLE else f"!DIExpression({items})"
-    if not is_complete(node) and "DIFlagFwdDecl" not in str(fields.get("flags")):
+    if not is_complete(node) and not has_flag(fields.get("flags"), "DIFlagFwdDecl"):
         fields["flags"] = Word(" | ".join(filter(None, (fields.get("flags"), "DIFlagFwdDecl"))))
     if node.kind == "GenericDINode" and "operands" in fields:
         # This one list is written in place, and with no `!`.

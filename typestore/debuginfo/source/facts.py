@@ -61,11 +61,14 @@ class TypeFacts:
 
     def _data_members(self, record: Node) -> list[Node]:
         # MLIR drops a member's flags. A static one then shows by having none of its type's size.
+        # So has Rust's unsized tail, but rustc states the alignment of each member and record.
+        states_align = number(record, "align")
         return [
             it
             for it in _bases_and_members(record)
             if text(it, "tag") == BASE
-            or it.fields.get("size")
+            or any(nodes.value_of(it, field) for field in ("size", "offset", "scope"))
+            or (states_align and number(it, "align"))
             or nodes.has_flag(it, "BitField")
             or not self._type_of(it).size
         ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from zlib import crc32
 
 from typestore.debuginfo.source import nodes
 from typestore.debuginfo.source.nodes import Node, child, text
@@ -18,7 +19,7 @@ _POINTERS = {
 _KEYWORDS = {
     "DW_TAG_structure_type": "struct",
     "DW_TAG_class_type": "class",
-    "DW_TAG_enumeration_type": "enum",
+    nodes.ENUM: "enum",
     nodes.UNION: "union",
 }
 
@@ -62,10 +63,11 @@ class TypeSpeller:
         # The text to the left and to the right of where a variable's name would stand.
         self._halves: dict[Node, tuple[str, str]] = {}
 
-    def of(self, node: Node | None) -> str:
+    def of(self, node: Node | None, *, unsized: bool = False) -> str:
+        """With `unsized`, an array of it that has no length."""
         if node is not None:
             nodes.bottom_up(node, self._halves, self._parts, self._spell)
-        return "".join(self._known(node))
+        return ("[]" if unsized else "").join(self._known(node))
 
     def _known(self, node: Node | None) -> tuple[str, str]:
         return ("void", "") if node is None else self._halves.get(node, ("...", ""))
@@ -77,20 +79,22 @@ class TypeSpeller:
         return tag in _KEYWORDS or bool(text(node, "name"))
 
     def _parts(self, node: Node) -> list[Node]:
-        if self._is_spelled_by_name(node):
-            return []
-        return [it for it in (child(node, "baseType"), *nodes.items(node, "types")) if it]
+        return [] if self._is_spelled_by_name(node) else nodes.operands(node)
 
     def _spell(self, node: Node) -> tuple[str, str]:
         left, right = (
             (self._names.of(node), "") if self._is_spelled_by_name(node) else self._compose(node)
         )
-        return left[:_MAX_TYPE_LENGTH], right[:_MAX_TYPE_LENGTH]
+        return _shortened(left), _shortened(right)
 
     def _compose(self, node: Node) -> tuple[str, str]:
         if node.kind == "DISubroutineType":
             return self._function(node)
         tag = text(node, "tag")
+        if node.kind == "DIStringType" or tag == "DW_TAG_string_type":
+            return "string", ""
+        if node.kind in ("DIBasicType", "DIFixedPointType"):
+            return text(node, "encoding").removeprefix("DW_ATE_") or "void", ""
         left, right = self._known(child(node, "baseType"))
         ends_in_pointer = left.endswith(("*", "&"))
         if tag in nodes.QUALIFIERS:
@@ -121,4 +125,13 @@ class TypeSpeller:
             if it is None or not nodes.has_flag(it, "ObjectPointer")
         ]
         left, right = self._known(result)
-        return left, f"({', '.join(spelled)}){right}"
+        convention = text(node, "cc").removeprefix("DW_CC_").replace("normal", "")
+        return left, f"({', '.join(spelled)}){convention and ' '}{convention}{right}"
+
+
+def _shortened(spelled: str) -> str:
+    """The checksum keeps two long types apart, for a comparison."""
+    if len(spelled) <= _MAX_TYPE_LENGTH:
+        return spelled
+    checksum = crc32(spelled.encode(errors="surrogatepass"))
+    return f"{spelled[: _MAX_TYPE_LENGTH // 2]}...{checksum:08x}...{spelled[-1]}"

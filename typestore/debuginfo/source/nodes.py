@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from typestore.debuginfo import keywords
+from typestore.debuginfo.nodes import DebugNode, fields_of
 from typestore.support.traversal import postorder
 
 T = TypeVar("T")
@@ -13,6 +15,7 @@ COMPOSITE = "DICompositeType"
 TYPEDEF = "DW_TAG_typedef"
 ARRAY = "DW_TAG_array_type"
 UNION = "DW_TAG_union_type"
+ENUM = "DW_TAG_enumeration_type"
 RECORDS = ("DW_TAG_structure_type", "DW_TAG_class_type", UNION)
 QUALIFIERS = {
     "DW_TAG_const_type": "const",
@@ -33,28 +36,39 @@ class Node(Protocol):
     def fields(self) -> Mapping[str, Any]: ...
 
 
+def value_of(node: Node, field: str) -> Any:
+    # `DebugNode.fields` copies each list, which for a class is as long as the class.
+    return (fields_of(node) if isinstance(node, DebugNode) else node.fields).get(field)
+
+
 def text(node: Node, field: str) -> str:
-    value = node.fields.get(field)
+    """A string, or a keyword even if it is given as a number."""
+    value = value_of(node, field)
+    if field in keywords.KEYWORDS and str(value).isdecimal():
+        return "".join(keywords.keywords_in(field, value))
     return str(value) if isinstance(value, str) else ""
 
 
 def number(node: Node, field: str) -> int:
-    value = node.fields.get(field)
+    value = value_of(node, field)
     return value if isinstance(value, int) and value > 0 else 0
 
 
 def child(node: Node, field: str) -> Node | None:
-    value = node.fields.get(field)
+    value = value_of(node, field)
     return value if hasattr(value, "kind") else None
 
 
 def items(node: Node, field: str) -> list[Node | None]:
     """The items of a list of nodes."""
-    value = node.fields.get(field)
-    if not isinstance(value, tuple):
-        listed = child(node, field)
-        value = tuple(listed.fields.values()) if listed and listed.kind == "tuple" else ()
-    return [it if hasattr(it, "kind") else None for it in value]
+    listed = child(node, field)
+    values = listed.fields.values() if listed and listed.kind == "tuple" else ()
+    return [it if hasattr(it, "kind") else None for it in values]
+
+
+def operands(node: Node) -> list[Node]:
+    """The types that a typedef, a qualifier, a pointer, an array or a function type is made of."""
+    return [it for it in (child(node, "baseType"), *items(node, "types")) if it]
 
 
 def elements(node: Node) -> list[Node]:
@@ -63,7 +77,7 @@ def elements(node: Node) -> list[Node]:
 
 
 def has_flag(node: Node, flag: str) -> bool:
-    return f"DIFlag{flag}" in text(node, "flags").split(" | ")
+    return keywords.has_flag(value_of(node, "flags"), f"DIFlag{flag}")
 
 
 def is_record(node: Node) -> bool:

@@ -36,7 +36,7 @@ def _members(records: SourceRecords, members: list[Member], end: int, is_union: 
         room = (starts[following] if following < len(starts) else end) - member.offset
         if member.is_base and not facts.size:
             size = room  # The base is only declared, so its size is not known.
-        name, type = member.name, records.spelled.of(member.type)
+        name, type = member.name, records.spelled.of(member.type, unsized=member.is_unsized)
         if member.is_base:
             name, type = "(base)", member.name
         if len(type) > _MAX_TYPE_LENGTH:
