@@ -58,6 +58,17 @@ def test_threads_that_race_for_a_type_get_one_object(ctx):
     assert all(other == first for other in others)
 
 
+def test_threads_that_do_nothing_but_add_to_the_table_get_one_object():
+    """Writers meet only in a tight loop, and on a busy machine only in some rounds."""
+
+    def race(ctx):
+        made = together(lambda _: list(map(ctx.array, [ctx.i8] * 3000, range(3000))))
+        return all(other == made[0] for other in made) and ctx.stats()["array"] == 3000
+
+    rounds = 60 if sysconfig.get_config_var("Py_GIL_DISABLED") else 2
+    assert all(race(ts.Context()) for _ in range(rounds))
+
+
 def test_threads_that_race_for_a_user_s_type_agree_on_it_and_its_body(ctx, x86):
     def make(number):
         made = []

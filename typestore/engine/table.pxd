@@ -4,6 +4,23 @@ from libc.stdint cimport uint64_t
 
 from typestore.engine.storage cimport Storage
 
+cdef extern from "Python.h":
+    """
+    #ifdef Py_GIL_DISABLED
+      typedef PyMutex WriteLock;
+      #define lock_writes(lock) PyMutex_Lock(lock)
+      #define unlock_writes(lock) PyMutex_Unlock(lock)
+    #else
+      typedef char WriteLock;
+      #define lock_writes(lock) ((void)0)
+      #define unlock_writes(lock) ((void)0)
+    #endif
+    """
+    ctypedef struct WriteLock:
+        pass
+    void lock_writes(WriteLock*)
+    void unlock_writes(WriteLock*)
+
 cdef struct Index:
     size_t mask, used
     Index* replaced
@@ -18,6 +35,7 @@ cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t
 cdef class Table:
     cdef list _nodes
     cdef Py_ssize_t _dropped
+    cdef WriteLock _lock
     cdef void* _kinds[INDEX_COUNT]
     cdef Index* _indexes[INDEX_COUNT]
 

@@ -52,6 +52,9 @@ class Table:
             if node in dropped and self._nodes.pop(node, None) is None:
                 del self._nodes[_key(node)]
 
+    def after_fork(self) -> None:
+        """Frees the table from a thread that was about to write. This one has no lock to free."""
+
     def mark(self) -> int:
         """The present end of the order."""
         return len(self._nodes)

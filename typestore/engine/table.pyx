@@ -10,12 +10,16 @@ Nothing here runs Python code or starts the collector between a probe and a stor
 None, integers, strings and tuples of those. So under the GIL each method is atomic. Without the
 GIL, writers take the table's own lock, and readers take none. A reader that races with a writer
 may miss a node. It then calls `add`, which probes again under the lock.
+
+That lock is a mutex. A critical section would not do: Python suspends one whenever the thread waits
+for another lock, such as the list's, and a second writer could then add the same key.
 """
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memset
 
 from typestore.engine.storage cimport Storage
 
@@ -139,7 +143,8 @@ cdef class Table:
     cpdef add(self, Storage node):
         cdef Index* index
         cdef uint64_t hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
-        with cython.critical_section(self, self._nodes):
+        lock_writes(&self._lock)
+        try:
             index = self._index_with_room(type(node))
             found = self._probe(
                 index, hash, type(node), node._label, node._flag, NULL, node._children
@@ -150,22 +155,33 @@ cdef class Table:
                 raise MemoryError("a context holds fewer than 2**32 nodes")
             self._nodes.append(node)
             put(index, hash << 32 | <uint64_t>len(self._nodes))
+        finally:
+            unlock_writes(&self._lock)
         return node
 
     def append(self, Storage node):
-        with cython.critical_section(self, self._nodes):
+        lock_writes(&self._lock)
+        try:
             self._nodes.append(node)
+        finally:
+            unlock_writes(&self._lock)
 
     def drop(self, set dropped, Py_ssize_t mark):
         cdef Py_ssize_t position
         for position in range(mark, len(self._nodes)):
             node = item_of(<PyObject*>self._nodes, position)
             if node in dropped:
-                with cython.critical_section(self, self._nodes):
+                lock_writes(&self._lock)
+                try:
                     self._unindex(node, position)
                     # The positions of the later nodes stand in slots, so a gap is left.
                     self._nodes[position] = None
                     self._dropped += 1
+                finally:
+                    unlock_writes(&self._lock)
+
+    def after_fork(self):
+        memset(&self._lock, 0, sizeof(WriteLock))
 
     cpdef Py_ssize_t mark(self):
         return len(self._nodes)
