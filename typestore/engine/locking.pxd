@@ -7,3 +7,6 @@ cdef class CountingLock:
 
 @cython.locals(counting=CountingLock)
 cpdef bint can_skip(lock) noexcept
+
+@cython.locals(counting=CountingLock)
+cpdef bint is_held_by_another_thread(lock) except -1

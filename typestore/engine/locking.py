@@ -11,9 +11,10 @@ from __future__ import annotations
 
 from _thread import RLock
 from contextlib import AbstractContextManager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from typestore.engine.table import KEEPS_THE_GIL
+from typestore.errors import TypeStoreError
 
 Lock: TypeAlias = AbstractContextManager[object]
 
@@ -38,6 +39,34 @@ class CountingLock:
     def __exit__(self, kind: object, error: object, trace: object) -> None:
         self._lock.release()
         self.users -= 1
+
+
+class LostLock:
+    """In a forked child, replaces a lock whose holder was left behind in the parent."""
+
+    __slots__ = ()
+
+    def __enter__(self) -> None:
+        raise TypeStoreError(
+            "this process was forked while another thread was using the context, so its copy may "
+            "be half changed; use a new Context here, fork while no other thread uses the "
+            "context, or start processes with multiprocessing's 'spawn' method"
+        )
+
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        pass
+
+
+def is_held_by_another_thread(lock: Any) -> bool:
+    if isinstance(lock, LostLock):
+        return True
+    if isinstance(lock, CountingLock):
+        counting = lock
+        lock = counting._lock
+    if not lock.acquire(blocking=False):
+        return True
+    lock.release()
+    return False
 
 
 def new_lock() -> Lock:

@@ -10,7 +10,7 @@ cpdef run(Transaction transaction, plan)
 
 cdef class Transaction:
     cdef readonly Uniquer owner
-    cdef readonly object thread
+    cdef public object thread
     cdef public list undo
     cdef Transaction _outer
     cdef dict _hidden

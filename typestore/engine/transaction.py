@@ -137,7 +137,7 @@ class Transaction:
 
     def _prepare(self) -> None:
         outer: Transaction | None = self.owner._transaction
-        self.thread = get_ident()
+        self.thread: int | None = get_ident()
         self._outer = outer
         self._mark = self.owner._table.mark()
         self._depth: int = 1 if outer is None else outer._depth + 1

@@ -13,6 +13,9 @@ cdef class Uniquer:
     cdef public object _transaction
     cdef object __weakref__
 
+@cython.locals(owner=Uniquer)
+cpdef _after_fork()
+
 cpdef find(Uniquer owner, kind, label, bint flag, children)
 
 @cython.locals(node=Storage)

@@ -19,14 +19,19 @@ be able to plan many such changes and then make them all (see `transaction.py`).
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, Self
+from weakref import ref
 
-from typestore.engine.locking import Lock, new_lock
+from typestore.engine.locking import Lock, LostLock, is_held_by_another_thread, new_lock
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
 from typestore.engine.storage import Storage, new_node
 from typestore.engine.table import Table, share_between_threads
 from typestore.support.traversal import postorder
+
+# Not a WeakSet: its callback is interpreted, and so could swallow a KeyboardInterrupt.
+_LIVING: set[ref[Uniquer]] = set()
 
 
 class Uniquer:
@@ -51,12 +56,33 @@ class Uniquer:
         self._caches: dict[object, dict[Any, Any]] = {}
         self._memos: list[dict[Any, Any]] = []
         self._dependents: dict[Storage, list[Storage]] = {}
+        _LIVING.add(ref(self, _LIVING.discard))
 
     def __copy__(self) -> Self:
         return self
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _after_fork() -> None:
+    """Only the forking thread lives on in a child. What another had begun will never be finished.
+
+    To wait for that thread before the fork could hang the parent: it may be waiting for this one.
+    """
+    for reference in _LIVING.copy():
+        owner = reference()
+        if owner is not None:
+            owner._table.after_fork()
+            if is_held_by_another_thread(owner._lock):
+                owner._lock = LostLock()
+                if owner._transaction is not None:
+                    # A new thread may get the lost one's number, and must not see its bodies.
+                    owner._transaction.thread = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def find(owner: Uniquer, kind: type, label: object, flag: bool, children: Any) -> Any:
