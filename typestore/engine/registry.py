@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -29,6 +29,11 @@ def register(name: str, kind: type) -> None:
             f"give {kind.__qualname__} another kind="
         )
     _CLASSES[name] = kind
+
+
+def superseded(kinds: Iterable[Any]) -> list[Any]:
+    """Those of these users' classes that have been defined again since."""
+    return [kind for kind in kinds if _CLASSES.get(kind._kind, kind) is not kind]
 
 
 def register_module(name: str, module: str) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typestore.engine import registry as _registry
+from typestore.engine import uniquer as _uniquer
+from typestore.errors import ArchiveError as _ArchiveError
 from typestore.formats import files as _files
 from typestore.formats.archive import decoding as _decoding
 from typestore.formats.archive import encoding as _encoding
@@ -12,8 +15,31 @@ __all__ = ["dumps", "load", "loads", "save"]
 
 
 def dumps(ctx: Context) -> bytes:
-    """Every type, state and field name. The same context gives the same bytes."""
-    return _frame.wrap(*_encoding.encode(ctx))
+    """Every type, state and field name. The same context gives the same bytes.
+
+    Raises ArchiveError if a kind's class has been defined again, and the types that the old class
+    made would not load as they are.
+    """
+    content, version = _encoding.encode(ctx)
+    if old_classes := _registry.superseded(_uniquer.user_kinds(ctx)):
+        _check_loads_unchanged(content, old_classes)
+    return _frame.wrap(content, version)
+
+
+def _check_loads_unchanged(content: bytes, old_classes: list[type]) -> None:
+    """An archive names a kind, not a class, so the latest class will make all of its types."""
+    cause = None
+    try:
+        if _encoding.encode(_decoding.decode(content))[0] == content:
+            return
+    except Exception as error:  # The new class's `verify()` may raise anything.
+        cause = error
+    names = ", ".join(dict.fromkeys([kind.__qualname__ for kind in old_classes]))
+    raise _ArchiveError(
+        f"the context holds types of an earlier definition of {names}, and they would not load as "
+        "they are: the latest definition has other fields, refuses one of them, or has made a type "
+        "with the same key; make the types again in a new Context, and save that"
+    ) from cause
 
 
 def loads(data: bytes) -> Context:
