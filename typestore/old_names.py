@@ -26,6 +26,9 @@ _NEW_NAMES = {
     "typestore.debuginfo.llvm_writer": "debuginfo.llvm.writer",
     "typestore.debuginfo.mlir_reader": "debuginfo.mlir.reader",
     "typestore.debuginfo.mlir_writer": "debuginfo.mlir.writer",
+    "typestore.types.kind_class": "kinds.kind_class",
+    "typestore.types.lookup": "kinds.lookup",
+    "typestore.types.values": "kinds.values",
 }
 
 

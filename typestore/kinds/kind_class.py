@@ -8,7 +8,7 @@ from typing import Any
 
 from typestore.engine.registry import register
 from typestore.errors import InvalidTypeError
-from typestore.types.lookup import Lookup
+from typestore.kinds.lookup import Lookup
 from typestore.types.types import Type
 
 _CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")

@@ -17,7 +17,7 @@ _QUICK_DEPTH = 4
 
 
 class Lookup(type):
-    """The class of a user's class. See `kinds.py` for the attributes that it reads."""
+    """The class of a user's class. See `__init__.py` for the attributes that it reads."""
 
     # With this signature, pyright goes on to check the arguments against the fields.
     def __call__(cls: type[T], /, *arguments: Any, **keywords: Any) -> T:

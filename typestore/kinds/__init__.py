@@ -11,16 +11,16 @@ from typestore.engine.states import BY_FIELDS, DECLARED, DEFINED, OPAQUE, Struct
 from typestore.engine.storage import Body, Shape, set_up, state_of
 from typestore.engine.transaction import Transaction, run
 from typestore.errors import InvalidTypeError, RedefinitionError
+from typestore.kinds.kind_class import KindClass
+from typestore.kinds.lookup import key_of
+from typestore.kinds.values import MAX_DEPTH, Checker, pieces_of, tokens_of, values_of
 from typestore.support.arguments import require
 from typestore.types.context import Context
-from typestore.types.kind_class import KindClass
-from typestore.types.lookup import key_of
 from typestore.types.lowering import lowered
 from typestore.types.roles import VALUE
 from typestore.types.sizedness import sized_parts
 from typestore.types.spelling import brief, brief_pieces
 from typestore.types.types import Type
-from typestore.types.values import MAX_DEPTH, Checker, pieces_of, tokens_of, values_of
 
 if TYPE_CHECKING:
     from dataclasses import InitVar
