@@ -116,13 +116,15 @@ def test_the_collector_may_make_the_same_types_in_the_middle_of_a_call(ctx):
         for number in range(state["number"], state["number"] + 3):
             assert made.setdefault(number, make(number)) == make(number)
 
-    thresholds = gc.get_threshold()
+    thresholds, ballast = gc.get_threshold(), []
     gc.callbacks.append(intrude)
     gc.set_threshold(1, 0)  # Without the 0, free-threaded Python waits for memory to grow.
     try:
         for state["number"] in range(0, 2000, 5):
             ours, literal = make(state["number"]), ctx.literal(body)
             assert ours == made.get(state["number"], ours) and ctx.literal(literal.body) is literal
+            # Free-threaded 3.13.0 collects only once the objects have grown by a quarter.
+            ballast += [[] for _ in range(0 if state["calls"] else 1000)]
     finally:
         gc.callbacks.pop()
         gc.set_threshold(*thresholds)
