@@ -6,14 +6,15 @@ The sender of a value fills in each scalar, and the receiver prints each one's b
 import platform
 import re
 import struct
+import warnings
 from random import Random
 
-from llvmlite import ir
+from llvmlite import binding, ir
 
 from tests.c.clang import clangs_answers
 from tests.c.source import FLAGS, declare, definitions
 from tests.c.values import HALVES, half_of, leaves
-from tests.support import run
+from tests.support import run, tool
 from typestore import c
 from typestore.interop import llvmlite as interop
 
@@ -187,9 +188,11 @@ class Case:
                 address = interop.load_member(builder, self.abi, t, address, step)
                 t = _type_of_member(t, step)
             else:
-                index = HALVES.index(step) if step in HALVES else step
-                address = interop.gep(builder, self.abi.lower(t), address, [0, index])
-                t = half_of(t) or t.element
+                # In bytes, since the module may have no layout.
+                index, t = HALVES.index(step) if step in HALVES else step, half_of(t) or t.element
+                offset = index * self.abi.size_of(t)
+                address = interop.gep(builder, t.context.i8, address, [offset])
+                address.type = ir.PointerType()
         return t, address
 
     def _held(self, builder, t):
@@ -232,14 +235,28 @@ def _clang_overruns_the_stack(case):
 def sources(cases):
     """The C half and the LLVM half. All cases must be of one context, so that names differ."""
     module = ir.Module(context=ir.Context())
-    module.triple, module.data_layout = cases[0].abi.triple, str(cases[0].abi.layout)
+    module.triple = cases[0].abi.triple
     ir.Function(module, ir.FunctionType(ir.VoidType(), [ir.PointerType(), _INT]), "print")
     lines, calls = ["void print(void *, int);"], []
     for it in cases:
-        it.build(module)
+        with warnings.catch_warnings(action="ignore", category=interop.GccMismatchWarning):
+            it.build(module)
         lines += [it.in_c(), f"void {it.prefix}ours_calls(void *);"]
         calls += [f"{it.prefix}{a}_calls({it.prefix}{b});" for a, b in it.directions]
     return "\n".join([*lines, "void run_all(void) {", *calls, "}"]), str(module)
+
+
+def optimized(text, triple, level=2):
+    """The module after llvmlite's optimizer, and a target machine that was given no options."""
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    machine = binding.Target.from_triple(triple).create_target_machine()
+    module = binding.parse_assembly(text)
+    module.verify()
+    if level:
+        passes = binding.create_pass_builder(machine, binding.PipelineTuningOptions(level))
+        passes.getModulePassManager().run(module, passes)
+    return module, machine
 
 
 def execute(cases, folder, machine, level="-O0"):
@@ -250,8 +267,25 @@ def execute(cases, folder, machine, level="-O0"):
     theirs = run("clang-22", f"--target={triple}", *options, input=in_c).decode()
     for name, text in (("theirs.ll", theirs), ("ours.ll", ours)):
         (folder / name).write_text(text if triple == linux else _without_target(text))
+    return _link_and_run(folder, ["theirs.ll", "ours.ll"], machine, level)
+
+
+def execute_with_llvmlite(cases, folder, machine, compiler, level=2, keeps_layout=True):
+    """As `execute`, but llvmlite compiles our half, and this command the C half."""
+    in_c, ours = sources(cases)
+    if not keeps_layout:
+        ours = re.sub(r"^target datalayout.*", "", ours, flags=re.MULTILINE)
+    module, target = optimized(ours, f"{machine}-unknown-linux-gnu", level)
+    (folder / "ours.o").write_bytes(target.emit_object(module))
+    run(*compiler, "-fno-stack-protector", "-c", "-", "-o", folder / "theirs.o", input=in_c)
+    return _link_and_run(folder, ["theirs.o", "ours.o"], machine, "-O0")
+
+
+def _link_and_run(folder, names, machine, level):
+    tool("ld.lld-22")
+    linux = f"{machine}-unknown-linux-gnu"
     (folder / "runtime.c").write_text(_RUNTIME)
-    files = [folder / name for name in ("theirs.ll", "ours.ll", "runtime.c")]
+    files = [folder / name for name in (*names, "runtime.c")]
     linking = ["-static", "-nostdlib", "-ffreestanding", "--ld-path=ld.lld-22", "-w"]
     run("clang-22", f"--target={linux}", level, *linking, *files, "-o", folder / "program")
     emulator = [] if machine == platform.machine() else [f"qemu-{machine}"]

@@ -59,9 +59,9 @@ def test_a_function_that_is_converted_is_called_correctly(tmp_path):
     drawn = [function for function, _ in drawn_calls()]
     ctx = drawn[0].context
     long, double = c.Scalar(ctx, "long"), c.Scalar(ctx, "double")
-    for it in records_of(drawn)[:150]:
+    for it in records_of(drawn):
         drawn += [c.Function(ctx, it, [double, *[long] * count, it]) for count in (0, 5)]
-    functions = list(filter(converted, dict.fromkeys(drawn)))
+    functions = list(filter(converted, dict.fromkeys(drawn)))[:200]
     assert len(functions) > 100
     compiled = library(callees(HOST, functions), tmp_path)
     for it, outcome in zip(functions, outcomes(functions, compiled), strict=True):

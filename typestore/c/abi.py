@@ -13,7 +13,8 @@ from typestore.c import calls
 from typestore.c.calls import Call
 from typestore.c.checks import require, shown
 from typestore.c.convention import Convention
-from typestore.c.conventions import CONVENTIONS
+from typestore.c.conventions import CONVENTIONS, x86_64_gcc
+from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
 from typestore.c.measuring import measure
 from typestore.c.placing import Measure
@@ -148,6 +149,14 @@ class Abi:
 
 
 _ABIS = {convention: Abi(convention) for convention in CONVENTIONS}
+
+
+def difference_from_gcc(call: Call) -> str | None:
+    """The first value of a call that gcc passes otherwise. Only x86-64 System V is checked."""
+    if call.triple != SystemV.triple:
+        return None
+    target = _ABIS[SystemV]._target(call.function)  # noqa: SLF001  # The class is in this file.
+    return next(x86_64_gcc.differences(target, call), None)
 
 
 def abi_with_layout(layout: ts.DataLayout) -> Abi:

@@ -56,7 +56,7 @@ def _classify_at(model: DataModel, where: tuple[CType, int]) -> Steps[tuple[CTyp
         return _covering(Class.SSE if is_sse else Class.INTEGER, 8 * offset, 8 * size)
     low = high = Class.NONE
     for part in parts:
-        low, high = _merged(low, part[0]), _merged(high, part[1])
+        low, high = merged(low, part[0]), merged(high, part[1])
     if Class.MEMORY in (low, high) or (high is Class.X87_UP and low is not Class.X87):
         return _IN_MEMORY
     return (low, high)
@@ -66,7 +66,7 @@ def _covering(its: Class, bit: int, bits: int) -> Classes:
     return (its if bit < 64 else Class.NONE, its if bit + bits > 64 else Class.NONE)
 
 
-def _merged(one: Class, other: Class) -> Class:
+def merged(one: Class, other: Class) -> Class:
     if one is other or Class.NONE in (one, other):
         return other if one is Class.NONE else one
     if Class.INTEGER in (one, other) and Class.MEMORY not in (one, other):

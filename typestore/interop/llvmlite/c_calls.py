@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -10,17 +11,23 @@ from weakref import WeakKeyDictionary
 from llvmlite import ir
 
 from typestore.c import Abi, Call, CType
-from typestore.c.calls import check_function_name, operands, result_attributes
+from typestore.c.abi import difference_from_gcc
+from typestore.c.calls import check_function_name, result_attributes
 from typestore.c.checks import require
 from typestore.c.types import decayed, is_integer, is_void
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.c_memory import Memory, is_bool, require_pointer
-from typestore.interop.llvmlite.c_passing import receive, send
+from typestore.interop.llvmlite.c_passing import operand_attributes, receive, send
+from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
 
 # Two C prototypes can have one LLVM type, and differ only in attributes such as `byval`.
 _DECLARATIONS: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 _NO_TARGET = ("", "unknown-unknown-unknown")
+
+
+class GccMismatchWarning(UserWarning):
+    """The call is as clang makes it, and code that gcc compiled passes some value otherwise."""
 
 
 def declare_c(module: Any, call: Call, name: str) -> Any:
@@ -32,6 +39,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
     require(module, ir.Module, "the module")
     check_function_name(name)
     signature = _signature(module, call)
+    _warn_of_gcc(call, name)
     if name in module.globals:
         function = module.globals[name]
         if _DECLARATIONS.get(function) != call.declaration("f"):
@@ -40,11 +48,12 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
                 f"which was not declared by declare_c as `{call.declaration(name):.200}`"
             )
         return function
+    abi = Abi.for_target(call.triple)
+    prepare(module, abi)
     function = ir.Function(module, signature, name)
     # llvmlite's `add` does not know `alignstack`, and takes `sret`'s type from a typed pointer.
     function.return_value.attributes.update(result_attributes(call.result))
-    passed = operands(call.result, call.arguments)
-    for argument, (_, attributes) in zip(function.args, passed, strict=False):
+    for argument, attributes in zip(function.args, operand_attributes(abi, call), strict=False):
         argument.attributes.update(attributes)
     _DECLARATIONS[function] = call.declaration("f")
     return function
@@ -73,7 +82,9 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         )
     for position, (value, t) in enumerate(zip(values, types, strict=True)):
         memory.require_value(value, t, f"argument {position}")
+    _warn_of_gcc(call, callee.name if isinstance(callee, ir.Function) else None)
 
+    prepare(ir_builder.module, memory.abi)
     result = call.result
     passed = [memory.slot(result.type)] if result.mode == "reference" else []
     for value, t, passing in zip(values, types, call.arguments, strict=True):
@@ -81,7 +92,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
     if not isinstance(callee, ir.Function):
         callee = memory.at(callee, 0, signature)
     returned = ir_builder.call(callee, passed, arg_attrs=dict.fromkeys(range(len(passed)), ()))
-    for position, (_, attributes) in enumerate(operands(result, call.arguments)):
+    for position, attributes in enumerate(operand_attributes(memory.abi, call)):
         returned.arg_attributes[position].update(attributes)
 
     if is_void(result.type):
@@ -129,6 +140,17 @@ def return_c(ir_builder: Any, call: Call, value: Any = None) -> None:
         for position, piece in enumerate(pieces):
             returned = ir_builder.insert_value(returned, piece, position)
     ir_builder.ret(returned)
+
+
+def _warn_of_gcc(call: Call, name: str | None) -> None:
+    if difference := difference_from_gcc(call):
+        warnings.warn(
+            f"in a call of {'a function pointer' if name is None else ascii(name[:80])}, "
+            f"{difference}. typestore does as clang does, so if gcc compiled the other side, "
+            "values can arrive wrong; compile that side with clang",
+            GccMismatchWarning,
+            stacklevel=3,
+        )
 
 
 def _memory(ir_builder: Any, call: Call) -> Memory:

@@ -2,7 +2,8 @@
 
 A record, a complex number or an array is represented by its address, and any other value by an
 llvmlite value of the type `abi.lower(t)`. An address that the user gives may be unaligned, since
-it may point into a packed record.
+it may point into a packed record. Sizes and offsets are written in bytes, so that they do not
+depend on the module's data layout.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from typestore.c import Abi, Array, CType, Scalar
 from typestore.c.checks import require
 from typestore.c.convention import is_aggregate
 from typestore.c.types import brief
+from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
 
 _BYTE, _INDEX, _POINTER = ir.IntType(8), ir.IntType(64), ir.PointerType()
@@ -48,6 +50,24 @@ def _require_type(value: Any, expected: Any, place: str, wanted: str) -> None:
         raise TypeError(f"{place} must be {wanted}, not a value of type {found!s:.80}")
 
 
+def _address_of(pointee: ir.Type) -> ir.PointerType:
+    """llvmlite 0.45 would write the address of a `ptr` as `ptr*`, which LLVM refuses."""
+    return _POINTER if type(pointee) is ir.PointerType else ir.PointerType(pointee)
+
+
+class _Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
+    """It has its value's type for `load` and `store`, but a record's room is counted in bytes."""
+
+    def __init__(self, block: ir.Block, held: ir.Type, size: int, align: int, name: str) -> None:
+        super().__init__(block, held, None, name)
+        self.type, self.align = _address_of(held), align
+        self._room = ir.ArrayType(_BYTE, size) if isinstance(held, ir.Aggregate) else held
+
+    def descr(self, buf: list[str]) -> None:
+        metadata = self._stringify_metadata(leading_comma=True)
+        buf.append(f"alloca {self._room}, align {self.align}{metadata}")
+
+
 class Memory:
     """Emits the instructions that move C values, at a builder's position."""
 
@@ -70,16 +90,17 @@ class Memory:
             _require_type(value, held, place, f"of type {held} ({brief(t)} in C)")
 
     def slot(self, t: CType, name: str = "") -> Any:
-        self.abi.size_of(t)  # Refuses a type that has no size.
-        return self._alloca(self.type_of(t), self.abi.align_of(t), name)
+        size = self.abi.size_of(t)
+        return self._alloca(self.type_of(t), size, self.abi.align_of(t), name)
 
     def bytes_slot(self, size: int) -> Any:
-        return self._alloca(ir.ArrayType(_BYTE, size), 16, "")
+        return self._alloca(ir.ArrayType(_BYTE, size), size, 16, "")
 
     def at(self, address: Any, offset: int, pointee: Any) -> Any:
         """The address that is `offset` bytes further on, as a pointer to an llvmlite type."""
+        prepare(self.builder.module, self.abi)
         moved = self.builder.gep(address, [_INDEX(offset)], source_etype=_BYTE)
-        moved.type = ir.PointerType(pointee)
+        moved.type = _address_of(pointee)
         return moved
 
     def load(self, address: Any, offset: int, held: Any, align: int = 1) -> Any:
@@ -104,13 +125,13 @@ class Memory:
         access = self.at if is_held_by_address(t) else self.load
         return access(address, offset, self.type_of(t))
 
-    def _alloca(self, held: Any, align: int, name: str) -> Any:
+    def _alloca(self, held: Any, size: int, align: int, name: str) -> Any:
+        prepare(self.builder.module, self.abi)
         entry = self.builder.function.entry_basic_block
+        slot = _Slot(entry, held, size, align, name)
         if self.builder.block is entry:
-            slot = self.builder.alloca(held, name=name)
+            self.builder._insert(slot)  # noqa: SLF001  # llvmlite has no public way.
         else:
             # llvmlite's `goto_entry_block` would move the builder to the end of its own block.
-            slot = ir.AllocaInstr(entry, held, None, name)
             entry.instructions.insert(len(entry.instructions) - entry.is_terminated, slot)
-        slot.align = align
         return slot

@@ -9,9 +9,26 @@ from collections.abc import Sequence
 from math import gcd
 from typing import Any
 
-from typestore.c import Passing
+from typestore.c import Abi, Call, Passing
 from typestore.interop.llvmlite.c_memory import Memory, is_bool, is_held_by_address
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.layout.data_layout import DataLayout
+
+_NO_LAYOUT = DataLayout("")
+
+
+def operand_attributes(abi: Abi, call: Call) -> list[list[str]]:
+    """The attributes of each LLVM argument, from the result's address on."""
+    passed = [call.result, *call.arguments] if call.result.mode == "reference" else call.arguments
+    return [_attributes(abi, it) for it in passed for _ in it.pieces]
+
+
+def _attributes(abi: Abi, passing: Passing) -> list[str]:
+    """`byval` and `sret` take their size from a type, which without a layout may be too small."""
+    held, size = abi.lower(passing.type), abi.size_of(passing.type)
+    if passing.mode in ("value", "pieces") or _NO_LAYOUT.alloc_size(held) == size:
+        return list(passing.attributes)
+    return [it.replace(f"({held})", f"([{size} x i8])") for it in passing.attributes]
 
 
 def send(memory: Memory, passing: Passing, value: Any) -> list[Any]:
