@@ -102,8 +102,12 @@ def functions_of(record):
 
 def functions(drawn):
     """Each function, and whether it must be converted."""
-    plain, odd = records(ts.Context(), drawn)
-    return {
+    ctx = ts.Context()
+    plain, odd = records(ctx, drawn)
+    long, aligned = c.Scalar(ctx, "long"), c.Record(ctx, "aligned")
+    aligned.define([c.Member(name, long) for name in "abc"], align=16)
+    first_on_the_stack = c.Function(ctx, long, [*[long] * 8, aligned, long])
+    return {first_on_the_stack: True} | {
         function: record in plain and position < 2
         for record in plain + odd
         for position, function in enumerate(functions_of(record))

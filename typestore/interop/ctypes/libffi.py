@@ -57,8 +57,8 @@ def _on_aarch64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -
             return f"an array of floats in a record of over {limit} bytes, on this Python"
     # On the stack, C gives such a record, or its address, a slot that is aligned to 8. libffi
     # uses the record's alignment, and raises that to 8 except on Apple's systems.
-    align = ctypes.alignment(made)
-    is_odd = (align > 8 and size > 16) or (align < 8 and "apple" in call.triple)
+    align, is_stack_used = ctypes.alignment(made), max(taken[False], taken[True]) > 8
+    is_odd = (align > 8 and size > 16 and is_stack_used) or (align < 8 and "apple" in call.triple)
     needed = _are_floats(passing).count(False)
     if is_odd and needed and taken[False] + needed > 8:
         return "its alignment, when no integer register is left for it"
