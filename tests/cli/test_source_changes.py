@@ -82,8 +82,8 @@ def test_enumerators_move(cli, text):
         ("enum e {{ {} }}; struct s {{ e *p; }} s;", "a, b", "a", "enumerator b removed"),
         ("typedef struct {{ int {}; }} U; template <class T> struct B {{ typedef T t; }};"
          "B<U>::t v;", *SWAP, MOVE),
-        ("struct s {{ struct {{ int x, y; }} a{} struct {{ int y, x; }} b; }} s;",
-         ", c;", "; struct { int y, x; } c;", "member c"),
+        ("union s {{ struct {{ int x, y; }} {}; }} s;", "a, c; struct { int y, x; } b",
+         "a; struct { int y, x; } b, c", "member c: type"),
         ("void f() {{ {{ struct L {{ enum {{ a, b }} m; }} l; }}"
          "{{ struct L {{ enum {{ {} }} m; }} l; }} }}", *SWAP, "f::L"),
         pytest.param(LONG, "a", "b", "changed s\n", id="a long name"),

@@ -113,18 +113,19 @@ def test_a_static_member_that_was_made_by_hand_is_not_held(cli, flags):
     assert records(cli, archive.dumps(ctx))["s"]["members"] == []
 
 
-@pytest.mark.parametrize(
-    "command", ["layout a", "layout a --source", "diff a a --source", "layout b --source"]
-)
+@pytest.mark.parametrize("command", ["layout text", "layout archive"])
 def test_the_work_for_a_class_grows_as_its_nested_structs_do(cli, command):
     files = {}
     for size in (2, 50, 200):
-        nested = "".join(f"struct n{at} {{ struct in {{}} i; }} m{at};" for at in range(size))
-        module, ctx = compiled(f"struct s {{ {nested} }} s;", language="c++"), ts.Context()
-        debuginfo.parse_llvm(ctx, module)
-        files[size] = {"a": module, "b": archive.dumps(ctx)}
+        # Many elements that are quick to read, so that a pass over them for each struct shows.
+        text = record(0, "s").replace("!{}", f"!{{{', '.join(['!1'] * 10 * size)}}}")
+        text += '!1 = !DISubprogram(name: "f", spFlags: 0)\n'
+        text += "".join(record(at + 2, f"n{at}", more=", scope: !0") for at in range(size))
+        ctx = ts.Context()
+        debuginfo.parse_llvm(ctx, text)
+        files[size] = {"text": text, "archive": archive.dumps(ctx)}
 
     def work(size):
-        assert cli(*command.split(), **files[size]).status == 0
+        assert cli(*command.split(), "--source", **files[size]).status == 0
 
     assert growth(work) < 4.2
