@@ -46,6 +46,10 @@ _MODULE_OF = {
     "DataLayout": "layout.data_layout",
     "BufferLayout": "layout.buffer_layout",
     "StructLayout": "layout.base",
+    "Layout": "layout.base",
+    "TypeLayout": "layout.type_layout",
+    "MemberLayout": "layout.type_layout",
+    "VariantLayout": "layout.type_layout",
     "indexed_type": "layout.indexing",
     "StructBuilder": "types.builder",
     "LinkResult": "graph.linking",
@@ -69,10 +73,11 @@ if _typing.TYPE_CHECKING:
     from typestore.graph.replacing import replace
     from typestore.graph.verifying import Problem, verify
     from typestore.graph.walking import walk
-    from typestore.layout.base import StructLayout
+    from typestore.layout.base import Layout, StructLayout
     from typestore.layout.buffer_layout import BufferLayout
     from typestore.layout.data_layout import DataLayout
     from typestore.layout.indexing import indexed_type
+    from typestore.layout.type_layout import MemberLayout, TypeLayout, VariantLayout
     from typestore.types.builder import StructBuilder
 else:
 
@@ -109,10 +114,12 @@ __all__ = [
     "IntegerType",
     "InvalidIndexError",
     "InvalidTypeError",
+    "Layout",
     "LayoutPicture",
     "LimitError",
     "LinkError",
     "LinkResult",
+    "MemberLayout",
     "Node",
     "ParseError",
     "PointerType",
@@ -126,9 +133,11 @@ __all__ = [
     "StructType",
     "TargetType",
     "Type",
+    "TypeLayout",
     "TypeStoreError",
     "UnsizedTypeError",
     "UnsupportedTypeError",
+    "VariantLayout",
     "VectorType",
     "draw_layout",
     "equivalent",

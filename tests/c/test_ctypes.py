@@ -100,7 +100,7 @@ def test_a_record_is_completed_by_a_later_call(ctx):
 
 def test_a_pointer_to_what_ctypes_lacks_is_still_a_pointer(ctx):
     int_, owner = c.Scalar(ctx, "int"), c.Record(ctx, "owner")
-    odd = record(ctx, "odd", c.Member("x", c.Scalar(ctx, "__int128"), bits=3))
+    odd = record(ctx, "odd", c.Member("_fields_", int_))
     pointees = [odd, c.Function(ctx, int_, [int_], True), c.Array(ctx, owner, 2)]
     pointees += [c.Function(ctx, int_, [owner, c.Array(ctx, int_, 3)])]
     owner.define([c.Member(f"p{n}", c.Pointer(ctx, it)) for n, it in enumerate(pointees)])
@@ -109,7 +109,7 @@ def test_a_pointer_to_what_ctypes_lacks_is_still_a_pointer(ctx):
     assert callback._argtypes_ == (to_ctypes(owner), ctypes.POINTER(ctypes.c_int))
     for _ in range(2):
         with pytest.raises(
-            ts.UnsupportedTypeError, match=r"struct o, which holds struct odd: .*'x'"
+            ts.UnsupportedTypeError, match=r"struct o member 'it' → .* struct odd: .*'_fields_'"
         ):
             to_ctypes(record(ctx, "o", c.Member("it", c.Array(ctx, odd, 2))))
 

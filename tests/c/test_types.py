@@ -89,13 +89,16 @@ def test_a_second_definition_is_told_what_differs(ctx, int_):
             record.define(members, **options)
 
 
-def test_a_c_type_in_place_of_an_llvm_type_is_sent_to_the_abi(ctx, int_):
-    record = define(ctx, "S", c.Member("x", int_))
-    with pytest.raises(ts.UnsizedTypeError, match=r"abi\.lower\(t\)"):
-        ts.DataLayout.host().alloc_size(record)
-    with pytest.raises(ts.UnsupportedTypeError, match=r"abi\.lower\(t\)"):
+def test_a_c_type_needs_a_layout_with_a_triple(ctx, int_):
+    record, host = define(ctx, "S", c.Member("x", int_)), ts.DataLayout.host()
+    assert host.alloc_size(record) == 4 and record.is_sized and ts.verify(ctx) == []
+    assert llvm.format_type(ctx.array(record, 2), layout=host) == "[2 x { i32 }]"
+    with pytest.raises(ts.UnsizedTypeError, match=r"for_target.*abi\.lower\(t\)"):
+        ts.DataLayout(str(host)).alloc_size(record)
+    with pytest.raises(ts.UnsizedTypeError, match="the C ABI of 'sparc' is not known"):
+        ts.DataLayout.for_target("sparc").alloc_size(record)
+    with pytest.raises(ts.UnsupportedTypeError, match=r"struct S depends on the target.*layout="):
         llvm.format_type(ctx.array(record, 2))
-    assert not record.is_sized and ts.verify(ctx) == []
 
 
 def test_other_bad_types(ctx, int_):
@@ -105,7 +108,7 @@ def test_other_bad_types(ctx, int_):
         (lambda: c.Array(ctx, void, 1), "element cannot be void"),
         (lambda: c.Array(ctx, open_ended, 1), "no count"),
         (lambda: c.Array(ctx, int_, -1), "count must be"),
-        (lambda: c.Function(ctx, open_ended, []), "result cannot be an array"),
+        (lambda: c.Function(ctx, open_ended, []), r"result cannot be int \[\]"),
         (lambda: c.Function(ctx, void, [void]), "parameter 0 cannot be void"),
         (lambda: c.Record(ctx, ""), "needs a name"),
         (lambda: X86.is_signed(void), "not an integer"),

@@ -1,6 +1,7 @@
 """A type with a `lower()` is sized, laid out, indexed, written and converted as its result is."""
 
 import ctypes
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -211,18 +212,22 @@ def test_a_long_ring_by_value_is_refused(ctx):
     ring = [Union(ctx, number) for number in range(200)]
     for union, member in zip(ring, [*ring[1:], ring[0]], strict=True):
         union.set_body([member])
-    with pytest.raises(ts.LimitError, match="hold each other by value"):
+    with pytest.raises(ts.UnsizedTypeError, match="union<0> holds itself by value"):
         X86.alloc_size(ring[0])
 
 
-def test_a_lowering_that_waits_for_a_body_is_called_once_until_then(ctx):
+def test_a_lowering_that_waits_for_a_body_is_not_called_again_until_then(ctx):
     chain = [Union(ctx, number) for number in range(200)]
     for union, member in pairwise(chain):
         union.set_body([member])
     CALLS.clear()
+    assert not chain[0].is_sized
+    # In so deep a chain, a call is abandoned once and made again.
+    assert set(CALLS) == set(range(199)) and max(Counter(CALLS).values()) == 2
+    CALLS.clear()
     assert ts.verify(ctx) == [] and not any(it.is_sized for it in chain)
-    assert len(CALLS) == 199
-    with pytest.raises(ts.UnsizedTypeError, match=r"^.{,99}union<199> has no lowering"):
+    with pytest.raises(ts.UnsizedTypeError, match=r"^.{,400}union<199> has no lowering"):
         X86.alloc_size(chain[0])
+    assert CALLS == []
     chain[-1].set_body([ctx.i64])
     assert X86.alloc_size(chain[0]) == 8 * 201

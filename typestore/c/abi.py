@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import platform
-import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -16,8 +15,8 @@ from typestore.c.convention import Convention
 from typestore.c.conventions import CONVENTIONS, x86_64_gcc
 from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
-from typestore.c.measuring import measure
-from typestore.c.placing import Measure
+from typestore.c.measuring import Measure, measure
+from typestore.c.model import model_named
 from typestore.c.types import (
     CType,
     Function,
@@ -59,7 +58,7 @@ class Abi:
         """The same object for every spelling of a target. An unknown one is an error."""
         require(triple, str, "the triple")
         for convention, abi in _ABIS.items():
-            if re.fullmatch(convention.spellings, triple, re.ASCII):
+            if convention is model_named(triple):
                 return abi
         raise ts.UnsupportedTypeError(
             f"the C ABI of {triple[:80]!a} is not known; use one of these: "
@@ -159,13 +158,19 @@ def difference_from_gcc(call: Call) -> str | None:
     return next(x86_64_gcc.differences(target, call), None)
 
 
-def abi_with_layout(layout: ts.DataLayout) -> Abi:
-    """The one of the known targets that has this data layout."""
-    if not isinstance(layout, ts.DataLayout):
-        raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(layout)}")
+def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:
+    """For a C type, a layout with no known triple stands for the known target that equals it."""
+    if isinstance(target, Abi):
+        return target.layout
+    if not isinstance(target, ts.Layout):
+        raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
+    if not isinstance(t, CType):
+        return target
+    if target.triple is not None and model_named(target.triple):
+        return Abi.for_target(target.triple).layout
     for abi in _ABIS.values():
-        if abi.layout == layout:
-            return abi
+        if abi.layout == target:
+            return abi.layout
     raise ts.UnsupportedTypeError(
         "no target with a known C ABI has this data layout; use Abi.for_target with one of: "
         + ", ".join([abi.triple for abi in _ABIS.values()])

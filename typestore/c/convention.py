@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 import typestore as ts
 from typestore.c import scalars
@@ -35,9 +34,6 @@ def is_float(t: CType) -> bool:
 
 class Convention(DataModel, ABC):
     """A target. The types that it is asked about are complete, and none is void or an array."""
-
-    spellings: ClassVar[str]
-    """A pattern for the triples that name this target."""
 
     @abstractmethod
     def result(self, t: CType) -> Passing: ...

@@ -17,7 +17,7 @@ from typestore.c.types import Array, CType, Member, Record, Scalar
 def lower(model: DataModel, t: CType) -> Steps[CType, ts.Type]:
     """The type has been measured, so it is known to have a size."""
     if isinstance(t, Scalar):
-        return model.lower_scalar(t.name)
+        return model.lower_scalar(model.context, t.name)
     if isinstance(t, Array):
         return model.context.array((yield t.element), t.count or 0)
     if not isinstance(t, Record):

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Generator
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any, ClassVar, TypeVar
 
 import typestore as ts
 from typestore.c import scalars
-from typestore.c.types import Scalar
 from typestore.kinds import Cache
+
+_MODELS: list[type[DataModel]] = []
 
 
 class DataModel:
     """A subclass describes a target. An instance serves one context."""
 
     triple: ClassVar[str]
+    spellings: ClassVar[str]
+    """A pattern for the triples that name this target."""
     pointer_size: ClassVar[int] = 8
     long_size: ClassVar[int] = 8
     long_double: ClassVar[str] = "fp128"
@@ -28,12 +32,16 @@ class DataModel:
         self.context = context
         self.layout = layout
 
-    def lower_scalar(self, name: str) -> ts.Type:
-        context = self.context
+    def __init_subclass__(cls) -> None:
+        if "triple" in vars(cls):
+            _MODELS.append(cls)
+
+    @classmethod
+    def lower_scalar(cls, context: ts.Context, name: str) -> ts.Type:
         if name in scalars.COMPLEX_PARTS:
-            return context.literal([self.lower_scalar(scalars.COMPLEX_PARTS[name])] * 2)
+            return context.literal([cls.lower_scalar(context, scalars.COMPLEX_PARTS[name])] * 2)
         if name in ("long", "unsigned long"):
-            return context.integer(8 * self.long_size)
+            return context.integer(8 * cls.long_size)
         if name in scalars.INTEGER_SIZES:
             return context.integer(8 * scalars.INTEGER_SIZES[name])
         others = {
@@ -43,12 +51,31 @@ class DataModel:
             "x86_fp80": context.f80,
             "fp128": context.f128,
         }
-        return others[self.long_double if name == "long double" else name]
+        return others[cls.long_double if name == "long double" else name]
 
-    def is_signed(self, integer: Scalar) -> bool:
-        if integer.name == "char":
-            return self.char_is_signed
-        return not integer.name.startswith(("unsigned", "_Bool"))
+    def is_signed(self, integer: ts.Type) -> bool:
+        return self.layout.type_layout(integer).is_signed
+
+
+@lru_cache(maxsize=256)
+def model_named(triple: str) -> type[DataModel] | None:
+    return next((it for it in _MODELS if re.fullmatch(it.spellings, triple, re.ASCII)), None)
+
+
+def model_of(layout: ts.Layout) -> type[DataModel]:
+    """The rules for C's types under a layout, which must have been made from a triple."""
+    if layout.triple is None:
+        raise ts.UnsizedTypeError(
+            "a C type depends on the target; measure it with DataLayout.for_target(triple), or "
+            "use `abi.lower(t)` in its place"
+        )
+    model = model_named(layout.triple)
+    if model is None:
+        raise ts.UnsizedTypeError(
+            f"the C ABI of {layout.triple[:80]!a} is not known; use one of these: "
+            + ", ".join([it.triple for it in _MODELS])
+        )
+    return model
 
 
 Question = TypeVar("Question")

@@ -2,35 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import Any, get_args
 
 import typestore as ts
-from typestore.c.types import Array, CType, Function, Pointer, Record, Scalar, parts_of
+from typestore.c.types import Array, CType, Function, Record, declaration, parts_of
 
 _MOST_RECORDS_SHOWN = 50
-
-
-def declaration(t: CType, name: str, depth: int = 3) -> str:
-    """Such as `int (*name)[4]`. Parameter lists within more than `depth` others are left out."""
-    words = deque([_printable(name)])
-    while not isinstance(t, Scalar | Record):
-        if isinstance(t, Pointer):
-            needs_parentheses = isinstance(t.pointee, Array | Function)
-            words.appendleft("(*" if needs_parentheses else "*")
-            words.append(")" * needs_parentheses)
-        elif isinstance(t, Array):
-            words.append(f"[{'' if t.count is None else t.count}]")
-        elif depth:
-            params = [declaration(it, "", depth - 1) for it in t.params] + ["..."] * t.variadic
-            words.append(f"({', '.join(params) or 'void'})")
-        else:
-            words.append("(/* left out */)")
-        t = parts_of(t)[0]
-    tag = "" if isinstance(t, Scalar) else "union " if t.union else "struct "
-    return f"{tag}{_printable(t.name)} {''.join(words)}".rstrip()
 
 
 def definition(record: Record) -> str:
@@ -76,7 +55,3 @@ def register_printer() -> None:
 
 def _aligned(align: int | None) -> str:
     return f" __attribute__((aligned({align})))" if align else ""
-
-
-def _printable(name: str) -> str:
-    return name if name.isprintable() else ascii(name)

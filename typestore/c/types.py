@@ -1,26 +1,33 @@
-"""C's types as kinds. They are the same on every target; an `Abi` gives them their sizes."""
+"""C's types as kinds. They are the same on every target; a layout with a triple measures them."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TypeAlias, TypeGuard
 
 import typestore as ts
 from typestore.c import scalars
 from typestore.c.checks import check_alignment, refuse_repeats, require, shown
-from typestore.kinds import Cache, Identified, Parametric
+from typestore.c.model import model_of
+from typestore.c.placing import Attributes, Unplaced, place_like_gcc, place_like_msvc, round_up
+from typestore.kinds import Cache, Identified, Parametric, memoized
 
 
-class _SizedByAbi:
+class _InC:
     __slots__ = ()
 
     def lower(self) -> ts.Type | None:
-        """Raises UnsizedTypeError, since only an `Abi` knows the LLVM type."""
+        """Raises UnsizedTypeError, since only `lower_for` knows the target."""
         raise ts.UnsizedTypeError("a C type depends on the target; use `abi.lower(t)` in its place")
 
+    def __str__(self) -> str:
+        assert isinstance(self, ts.Type)
+        return declaration(self, "")
 
-class Scalar(_SizedByAbi, Parametric, kind="c.scalar"):
+
+class Scalar(_InC, Parametric, kind="c.scalar"):
     """`void` or an arithmetic type, by its name in C.
 
     >>> ctx = ts.Context()
@@ -37,8 +44,23 @@ class Scalar(_SizedByAbi, Parametric, kind="c.scalar"):
                 f"{self.name[:80]!r} is not a C scalar; use one of: {', '.join(scalars.NAMES)}"
             )
 
+    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        model, name = model_of(layout), self.name
+        if name == "void":
+            raise ts.UnsizedTypeError("void has no size")
+        found = layout.type_layout(model.lower_scalar(self.context, name))
+        if name in scalars.COMPLEX_PARTS:
+            part = Scalar(self.context, scalars.COMPLEX_PARTS[name])
+            named = zip(("real", "imag"), found.members, strict=True)
+            halves = tuple([it._replace(name=half, type=part) for half, it in named])
+            return replace(found, category="complex", members=halves)
+        if name == "_Bool":
+            return replace(found, category="boolean", is_signed=False, unused_values=range(2, 256))
+        is_signed = model.char_is_signed if name == "char" else not name.startswith("unsigned")
+        return replace(found, is_signed=found.is_signed and is_signed, is_character="char" in name)
 
-class Pointer(_SizedByAbi, Parametric, kind="c.pointer"):
+
+class Pointer(_InC, Parametric, kind="c.pointer"):
     """A pointer to any C type. This is `void *`:
 
     >>> ctx = ts.Context()
@@ -51,8 +73,12 @@ class Pointer(_SizedByAbi, Parametric, kind="c.pointer"):
     def verify(self) -> None:
         require_c_type(self.pointee, "the pointee")
 
+    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        model_of(layout)
+        return replace(layout.type_layout(self.context.ptr), element=self.pointee)
 
-class Array(_SizedByAbi, Parametric, kind="c.array"):
+
+class Array(_InC, Parametric, kind="c.array"):
     """`element[count]`. With a count of None, it is the type of a flexible array member.
 
     >>> ctx = ts.Context()
@@ -72,8 +98,23 @@ class Array(_SizedByAbi, Parametric, kind="c.array"):
             if not 0 <= self.count < 2**64:
                 raise ts.InvalidTypeError("an array's count must be from 0 to 2**64 - 1")
 
+    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        model_of(layout)
+        inner, count = layout.type_layout(self.element), self.count or 0
+        # MSVC gives an empty record 4 bytes, whatever its alignment. LLVM has no such array.
+        held = None if inner.size % inner.align else self.context.array(self.element, count)
+        return ts.TypeLayout(
+            round_up(inner.size * count, inner.align),
+            inner.align,
+            category="array",
+            llvm_type=held,
+            element=self.element,
+            count=self.count,
+            stride=inner.size,
+        )
 
-class Function(_SizedByAbi, Parametric, kind="c.function"):
+
+class Function(_InC, Parametric, kind="c.function"):
     """A prototype. As in C, a parameter that is an array or a function is passed as a pointer.
 
     >>> ctx = ts.Context()
@@ -99,6 +140,9 @@ class Function(_SizedByAbi, Parametric, kind="c.function"):
                     f"parameter {position} cannot be void; for `f(void)`, give an empty list"
                 )
         require(self.variadic, bool, "variadic")
+
+    def lower_for(self, layout: ts.Layout) -> None:
+        raise ts.UnsizedTypeError("a function has no size")
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,7 +176,7 @@ _Members: TypeAlias = tuple[tuple[str | None, "CType", int | None, int | None], 
 _Body: TypeAlias = tuple[_Members, bool, int | None, int | None]
 
 
-class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
+class Record(_InC, Identified[_Body], kind="c.record"):
     """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
 
     >>> ctx = ts.Context()
@@ -165,11 +209,7 @@ class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
         names = _distinct_names(self, given)
         fields = tuple([(it.name, it.type, it.bits, it.align) for it in given])
-        body = (fields, bool(packed), align, pack)
-        if not self.mutate(body):
-            raise ts.RedefinitionError(
-                f"{brief(self)} {_difference(self, body)}; give the new record another name"
-            )
+        self.set_body((fields, bool(packed), align, pack))
         if any(map(is_anonymous, given)):
             _VISIBLE_NAMES.keep(self.context, self, names)
 
@@ -194,6 +234,30 @@ class Record(_SizedByAbi, Identified[_Body], kind="c.record"):
         """The `#pragma pack` that it was defined under."""
         return self.body[3] if self.body else None
 
+    def set_body(self, body: _Body) -> None:
+        """Use `define`. This takes the body as it is stored, and names a member that differs."""
+        if not self.mutate(body):
+            raise ts.RedefinitionError(
+                f"{brief(self)} {_difference(self, body)}; give the new record another name"
+            )
+
+    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        model, body = model_of(layout), self.body
+        if body is None:
+            raise ts.UnsizedTypeError(f"{brief(self)} is incomplete, so it has no size; define it")
+        members = [Unplaced(*it, layout.type_layout(it[1])) for it in body[0]]
+        for position, (_, t, bits, _, inner) in enumerate(members):
+            if bits and bits > 8 * inner.size:
+                raise ts.InvalidTypeError(
+                    f"{place_of(self, self.members[position], position)} is {bits} bits wide, "
+                    f"but {brief(t)} has {8 * inner.size} bits on {model.triple}"
+                )
+        attributes = Attributes(self.union, *body[1:])
+        if not model.has_msvc_layout:
+            return place_like_gcc(attributes, members, model.unnamed_bit_fields_align)
+        required = [_required_align(it.type, layout) for it in members]
+        return place_like_msvc(attributes, members, required, model.pointer_size)
+
     def verify(self) -> None:
         require(self.name, str, "a record's name")
         require(self.union, bool, "union")
@@ -215,8 +279,8 @@ CType: TypeAlias = Scalar | Pointer | Array | Function | Record
 _VISIBLE_NAMES: Cache[CType, set[str]] = Cache()
 
 
-def is_void(t: CType) -> bool:
-    return isinstance(t, Scalar) and t.name == "void"
+def is_void(t: ts.Type) -> bool:
+    return t is t.context.void or (isinstance(t, Scalar) and t.name == "void")
 
 
 def is_integer(t: CType) -> TypeGuard[Scalar]:
@@ -234,6 +298,22 @@ def decayed(t: CType) -> CType:
     return Pointer(t.context, t) if isinstance(t, Function) else t
 
 
+def signature_of(function: Function | ts.FunctionType) -> tuple[ts.Type, ...]:
+    """Its result, and its parameters as they are passed."""
+    return function.children if isinstance(function, ts.FunctionType) else (*parts_of(function),)
+
+
+@memoized
+def _required_align(t: ts.Type, layout: ts.Layout) -> int:
+    """What MSVC keeps even in a packed record, because an `aligned` attribute asked for it."""
+    if isinstance(t, Array):
+        return _required_align(t.element, layout)
+    if not isinstance(t, Record) or t.align:
+        return layout.abi_align(t) if isinstance(t, Record) else 1
+    whole = [it for it in t.members if it.bits is None]
+    return max([max(it.align or 1, _required_align(it.type, layout)) for it in whole], default=1)
+
+
 def parts_of(t: CType) -> list[CType]:
     """The types that it refers to directly. A function's are its result and decayed parameters."""
     if isinstance(t, Record):
@@ -245,13 +325,33 @@ def parts_of(t: CType) -> list[CType]:
     return [t.pointee if isinstance(t, Pointer) else t.element]
 
 
-def brief(t: CType) -> str:
-    """A few words for a type, for messages."""
-    if isinstance(t, Record):
-        return f"{'union' if t.union else 'struct'} {ascii(t.name[:80])[1:-1]}"
-    if isinstance(t, Scalar):
-        return t.name
-    return {Pointer: "a pointer", Array: "an array", Function: "a function"}[type(t)]
+def brief(t: ts.Type) -> str:
+    return f"{t:.80}"
+
+
+def declaration(t: ts.Type, name: str, depth: int = 3) -> str:
+    """Such as `int (*name)[4]`. Parameter lists within others are cut short, and then left out."""
+    words = deque([_printable(name)])
+    while isinstance(t, Pointer | Array | Function):
+        if isinstance(t, Pointer):
+            needs_parentheses = isinstance(t.pointee, Array | Function)
+            words.appendleft("(*" if needs_parentheses else "*")
+            words.append(")" * needs_parentheses)
+        elif isinstance(t, Array):
+            words.append(f"[{'' if t.count is None else t.count}]")
+        else:
+            shown = t.params if depth == 3 else t.params[: 8 * depth]
+            params = [declaration(it, "", depth - 1) for it in shown]
+            params += ["/* left out */"] * (len(shown) < len(t.params)) + ["..."] * t.variadic
+            words.append(f"({', '.join(params) or 'void'})")
+        t = t.children[0]
+    tag = "" if not isinstance(t, Record) else "union " if t.union else "struct "
+    base = _printable(t.name) if isinstance(t, Scalar | Record) else f"{t:.200}"
+    return f"{tag}{base} {''.join(words)}".rstrip()
+
+
+def _printable(name: str) -> str:
+    return name if name.isprintable() else ascii(name)
 
 
 def place_of(record: Record, member: Member, position: int) -> str:
@@ -291,10 +391,19 @@ def _difference(record: Record, new: _Body) -> str:
         for part, one, other in zip(("name", "type", "width", "alignment"), was, now, strict=True):
             if one != other:
                 label = repr(member.name[:80]) if member.name else position
-                return f"is already defined, with another {part} for member {label}"
+                return (
+                    f"is already defined, with another {part} for member {label}: "
+                    f"`{_written(was)}`, not `{_written(now)}`"
+                )
     if len(old[0]) != len(new[0]):
         return f"is already defined, with {len(old[0])} member(s), not {len(new[0])}"
     return "is already defined, with another `packed`, `align` or `pack`"
+
+
+def _written(member: tuple[str | None, ts.Type, int | None, int | None]) -> str:
+    name, t, bits, align = member
+    text = f"_Alignas({align}) " * bool(align) + declaration(t, name or "")[:160]
+    return text if bits is None else f"{text} : {bits}"
 
 
 def _is_body(body: object) -> bool:

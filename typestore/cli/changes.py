@@ -12,9 +12,9 @@ from typestore.engine.storage import key_children, shape_of
 from typestore.formats.printable import printable
 from typestore.layout.base import Layout
 from typestore.layout.placement import layout_of
+from typestore.layout.sizedness import held_by_value
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
-from typestore.types.sizedness import sized_parts
 from typestore.types.spelling import brief, brief_body
 from typestore.types.structs import StructType, is_identified
 from typestore.types.types import Type
@@ -74,7 +74,7 @@ def compare(old: Build, new: Build) -> tuple[Differences, Differences]:
 
     A type changes with its body, its layout, or a type that it holds.
     """
-    parts: Callable[[Type], Sequence[Type]] = sized_parts
+    parts: Callable[[Type], Sequence[Type]] = held_by_value
     others = Differences([], [], {})
     if old.others or new.others:
         from typestore.cli.kind_changes import by_value, changes, title
@@ -158,7 +158,7 @@ def _inner_moves(old: Build, before: Type, new: Build, after: Type) -> list[str]
 
     def unnamed_parts(pair: tuple[Type, Type]) -> list[tuple[Type, Type]]:
         # Types of a user's kind that are written alike may still be lowered differently.
-        return [] if is_identified(pair[1]) else list(zip(*map(sized_parts, pair), strict=False))
+        return [] if is_identified(pair[1]) else list(zip(*map(held_by_value, pair), strict=False))
 
     for was, now in postorder([(before, after)], unnamed_parts):
         if isinstance(was, StructType) and isinstance(now, StructType) and now.is_literal:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 
 from typestore import c
-from typestore.c.source import declaration
+from typestore.c.types import declaration
 from typestore.formats.printable import printable
 from typestore.kinds import Identified
-from typestore.types.sizedness import sized_parts
+from typestore.layout.sizedness import held_by_value
 from typestore.types.spelling import brief
 from typestore.types.types import Type
 
@@ -24,7 +24,7 @@ def by_value(t: Type) -> tuple[Type, ...]:
     """What it holds by value. C's types have no lowering to tell that."""
     if isinstance(t, c.Record):
         return t.children
-    return (t.element,) if isinstance(t, c.Array) else sized_parts(t)
+    return (t.element,) if isinstance(t, c.Array) else held_by_value(t)
 
 
 def changes(

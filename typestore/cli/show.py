@@ -9,6 +9,7 @@ from typestore.cli import inputs, output, progress
 from typestore.formats import llvm
 from typestore.formats.llvm.writer import needs_opaque_pointers
 from typestore.formats.printable import report_name
+from typestore.layout.llvm_form import LlvmForms
 from typestore.types.structs import StructType
 
 _STYLES = (
@@ -47,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def definitions(structs: Sequence[StructType]) -> str:
     """IR that LLVM 22 reads, with typed pointers wherever it lets them stand."""
-    must_erase = needs_opaque_pointers(structs)
+    must_erase = needs_opaque_pointers(structs, LlvmForms())
     if must_erase:
         output.warn("pointers are written as ptr, as LLVM 22 cannot read these with their pointees")
     return llvm.format_definitions(structs, opaque_pointers=must_erase)

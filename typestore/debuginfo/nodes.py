@@ -11,8 +11,8 @@ from typing import Any
 
 from typestore.debuginfo.fields import COMPOSITE, TUPLE, accept, check_shape, pack, unpack
 from typestore.debuginfo.keywords import has_flag, keywords_in
-from typestore.engine.memos import Memo
 from typestore.engine.publishing import enter, publish
+from typestore.engine.questions import answers_about, atomically
 from typestore.engine.registry import register
 from typestore.engine.states import BY_IDENTITY, DECLARED, DEFINED, DISTINCT
 from typestore.engine.storage import Body, Shape, body_of, new_node, roles_of, shape_of, state_of
@@ -34,7 +34,6 @@ _HOLDING_TAGS = {
     f"DW_TAG_{tag}"
     for tag in ("member", "inheritance", "typedef", "const_type", "volatile_type", "atomic_type")
 }
-_IS_RECURSIVE: Memo[DebugNode, bool] = Memo("is recursive")
 
 
 class DebugNode(Node):
@@ -172,22 +171,7 @@ class Composite(DebugNode):
     @property
     def is_recursive(self) -> bool:
         """Whether it reaches itself through elements, base types and signatures alone."""
-        with lock_of(self._context):
-            known = _IS_RECURSIVE.of(self._context)
-            if self not in known:
-                found: dict[DebugNode, bool] = {}
-
-                def unsearched(node: DebugNode) -> Sequence[DebugNode]:
-                    if node in known:
-                        return ()
-                    found[node] = False
-                    return _recursion_edges(node)
-
-                roots: list[DebugNode] = [self]
-                for group in list(cycles(roots, unsearched)):
-                    found.update(dict.fromkeys(group, True))
-                _IS_RECURSIVE.keep(self._context, found, _recursion_edges)
-            return known[self]
+        return atomically(self._context, _is_recursive, (self,))
 
     def set_body(
         self, elements: Iterable[DebugNode], *, size_in_bits: int, **fields: object
@@ -283,6 +267,22 @@ def _unwrapped(value: object) -> object:
     if isinstance(value, DebugNode) and value.kind == TUPLE:
         return tuple(fields_of(value).values())
     return value
+
+
+def _is_recursive(root: DebugNode) -> bool:
+    known = answers_about(root, _is_recursive)
+    found: dict[DebugNode, bool] = {}
+
+    def unsearched(node: DebugNode) -> Sequence[DebugNode]:
+        if node in known:
+            return ()
+        found[node] = False
+        return _recursion_edges(node)
+
+    for group in list(cycles([root], unsearched)):
+        found.update(dict.fromkeys(group, True))
+    known.keep(found)
+    return bool(known.get(root, found.get(root)))
 
 
 def _recursion_edges(node: DebugNode) -> Sequence[DebugNode]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 from typestore.debuginfo.fields import COMPOSITE, KINDS, TUPLE, pack
@@ -86,7 +87,7 @@ def realize(context: Context, records: list[Record]) -> Module:
 
 def make_nodes(context: Context, roots: list[Record]) -> dict[Record, DebugNode]:
     """Makes a node for each record that the roots reach, all of them or none."""
-    reached = list(postorder(roots, Record.references))
+    reached = list(postorder(roots, methodcaller("references")))
     for record in reached:
         record.is_distinct |= record.kind == COMPOSITE
     # A key of content cannot describe a cycle, so one with no distinct node in it gets some.

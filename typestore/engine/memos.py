@@ -1,23 +1,16 @@
-"""Answers about a context's nodes. They are kept in the context, so they die with it.
-
-A `Cache` holds answers that stay true. A `Memo` holds answers that a later body can change: it
-notes which nodes each answer depends on, and when one of those gets its body the context forgets
-just the answers that reach it. Without that, a job that is asked about each struct in turn would
-walk the whole graph each time, since most graphs reach some struct that is only declared.
-"""
+"""Results that are kept in a context, so that they die with it. `questions.py` does the work."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Generic, ParamSpec, TypeVar
 
-from typestore.engine.states import DECLARED
-from typestore.engine.storage import Storage
-from typestore.engine.uniquer import Uniquer, has_user_kinds, on_failure
+from typestore.engine.questions import recall
+from typestore.engine.uniquer import Uniquer, on_failure
 
 K = TypeVar("K")
-N = TypeVar("N", bound=Storage)
+P = ParamSpec("P")
 V = TypeVar("V")
 
 
@@ -54,56 +47,29 @@ class Cache(Generic[K, V]):
             return answers.setdefault(key, value)
 
 
-class Memo(Generic[N, V]):
-    """One job's answers about nodes. Memos of one name share them."""
+def memoized(rule: Callable[P, V]) -> Callable[P, V]:
+    """Remembers a function's results in the context of its first argument, which is a type.
 
-    __slots__ = ("name",)
+    The other arguments must be hashable. A result that depended on a missing body is worked out
+    again once that body is set. The function may call itself to any depth; it is then abandoned
+    and run again, so it should only compute. If it needs its own result, it gets UnsizedTypeError.
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def of(self, context: Uniquer) -> dict[N, V]:
-        """The answers that still hold. One lookup needs no lock, but more than one do."""
-        return answers_of(context, self.name)
-
-    def keep(
-        self, context: Uniquer, answers: Mapping[N, V], depends_on: Callable[[N], Iterable[N]]
-    ) -> None:
-        """Adds answers. Each depends on its node and on others. The caller holds the lock."""
-        known, dependents = self.of(context), context._dependents
-        new = {node: answer for node, answer in answers.items() if node not in known}
-        for node in new:
-            if node._state == DECLARED:
-                dependents.setdefault(node, [])
-            for part in depends_on(node):
-                dependents.setdefault(part, []).append(node)
-        # An answer that is found inside a transaction may depend on what that is still planning.
-        on_failure(context, partial(_take_back, known, new))
-        known.update(new)
-
-
-def _take_back(known: dict[Any, Any], new: dict[Any, Any]) -> None:
-    for node in new:
-        known.pop(node, None)
-
-
-def answers_of(context: Uniquer, name: str) -> dict[Any, Any]:
-    answers = context._caches.get(name)
-    if answers is None:
-        with context._lock:
-            context._memos.append({})
-            return context._caches.setdefault(name, context._memos[-1])
-    return answers
-
-
-def answers_about(node: Storage, name: str) -> dict[Any, Any]:
-    """As `answers_of`, for the node's context."""
-    return answers_of(node._context, name)
-
-
-def can_change(context: Uniquer) -> bool:
-    """Whether an answer that depends only on bodies which are set could still be forgotten.
-
-    If not, such an answer may go straight into a memo's dict, which is quicker than `keep`.
+    >>> from typestore import Context
+    >>> @memoized
+    ... def leaves(t):
+    ...     return sum(map(leaves, t.children)) or 1
+    >>> doubled = Context().i8
+    >>> for _ in range(5000):
+    ...     doubled = doubled.context.literal([doubled, doubled])
+    >>> leaves(doubled) == 2**5000
+    True
     """
-    return context._transaction is not None or has_user_kinds(context)
+    if not callable(rule):
+        raise TypeError(f"memoized() takes a function, not {type(rule).__name__}")
+
+    def remembered(*arguments: P.args, **keywords: P.kwargs) -> V:
+        if keywords or not arguments:
+            raise TypeError("a memoized function takes a type first, and no keywords")
+        return recall(rule, arguments)
+
+    return wraps(rule)(remembered)

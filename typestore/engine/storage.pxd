@@ -1,4 +1,6 @@
-cdef int DECLARED, PENDING
+cimport cython
+
+cdef int DECLARED, DEFINED, PENDING
 
 cdef class Storage:
     cdef public object _context, _label
@@ -10,6 +12,8 @@ cdef class Storage:
 cpdef Storage set_up(Storage node, context, int keying, label, bint flag, tuple children, int roles)
 cpdef Storage new_node(type kind, context, int keying, label, bint flag, tuple children, int roles)
 
+cpdef bint has_lasting_body(Storage node) except -1
+@cython.locals(state=cython.int)
 cpdef int state_of(Storage node) except -1
 cpdef int keying_of(Storage node) except -1
 cpdef int roles_of(Storage node) except -1

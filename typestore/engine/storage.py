@@ -19,7 +19,7 @@ from _thread import get_ident
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from typestore.engine.states import DECLARED, PENDING
+from typestore.engine.states import DECLARED, DEFINED, PENDING
 
 Shape: TypeAlias = tuple[Any, ...]
 
@@ -92,11 +92,20 @@ def set_up(
 
 def state_of(node: Storage) -> int:
     """Read this before a body. A writer stores it last, so a reader needs no lock."""
-    if node._state < PENDING:
-        return node._state
+    state = node._state
+    if DECLARED < state < PENDING:
+        return state
     transaction = node._context._transaction
-    is_ours = transaction is not None and transaction.thread == get_ident()
-    return node._state % PENDING if is_ours else DECLARED
+    if transaction is None or transaction.thread != get_ident():
+        return DECLARED
+    if node._context._question is not None:
+        node._context._question.depend_on(node)
+    return state % PENDING
+
+
+def has_lasting_body(node: Storage) -> bool:
+    """Whether it is all key, or has a body that every thread sees."""
+    return node._state == DEFINED
 
 
 def keying_of(node: Storage) -> int:

@@ -120,6 +120,10 @@ class Transaction:
         finally:
             self._is_calling_out = was
 
+    def has_changes(self) -> bool:
+        """Whether it has made a node that it would drop, or set a body."""
+        return bool(self._pending) or any(self._hidden.values())
+
     def is_new(self, node: Storage) -> bool:
         """Whether this transaction made the node, or set its body."""
         return node._depth == self._depth

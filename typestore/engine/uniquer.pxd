@@ -7,10 +7,9 @@ cdef int BY_CONTENT, DECLARED, DEFINED
 
 cdef class Uniquer:
     cdef readonly Table _table
-    cdef readonly dict _named, _families, _caches, _dependents
-    cdef readonly list _memos
+    cdef readonly dict _named, _families, _caches, _answers, _dependents
     cdef readonly object _lock
-    cdef public object _transaction
+    cdef public object _transaction, _question
     cdef object __weakref__
 
 @cython.locals(owner=Uniquer)

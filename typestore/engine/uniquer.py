@@ -39,7 +39,7 @@ class Uniquer:
 
     __slots__ = (
         *("__weakref__", "_table", "_families", "_named", "_lock", "_transaction"),
-        *("_caches", "_memos", "_dependents"),
+        *("_caches", "_answers", "_question", "_dependents"),
     )
 
     def __init__(self) -> None:
@@ -52,10 +52,11 @@ class Uniquer:
         self._families: dict[object, dict[Any, Any]] = {BY_NAME: self._named, BY_IDENTITY: {}}
         self._lock = new_lock()
         self._transaction: Any = None
-        # See `memos.py`.
         self._caches: dict[object, dict[Any, Any]] = {}
-        self._memos: list[dict[Any, Any]] = []
-        self._dependents: dict[Storage, list[Storage]] = {}
+        # See `questions.py`.
+        self._answers: dict[object, Any] = {}
+        self._question: Any = None
+        self._dependents: dict[object, set[Any]] = {}
         _LIVING.add(ref(self, _LIVING.discard))
 
     def __copy__(self) -> Self:
@@ -122,12 +123,16 @@ def store_body(node: Storage, state: int, label: object, flag: bool, children: A
 
 
 def forget(owner: Uniquer, changed: Iterable[Storage]) -> None:
-    """Drops each memo's answers about these nodes, and all answers that depend on those."""
+    """Drops the answers that depend on these nodes, directly or through other answers."""
     dependents = owner._dependents
-    outdated = list(postorder(changed, lambda node: dependents.get(node, ())))
-    for table in (*owner._memos, dependents):
-        for node in outdated:
-            table.pop(node, None)
+    nodes: list[Any] = [*filter(dependents.__contains__, changed)]
+    reached = list(postorder(nodes, lambda it: list(dependents.get(it, ()))))
+    outdated = set(reached)
+    # An answer goes before those that it used, so an interrupt leaves none that cannot be reached.
+    for it in reached:
+        if not isinstance(it, Storage):
+            it.outdate(outdated)
+        dependents.pop(it, None)
 
 
 def on_failure(owner: Uniquer, undo: Callable[[], object]) -> None:

@@ -11,10 +11,10 @@ from typestore.formats.printable import display_name, printable
 from typestore.layout.base import require_layout
 from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.llvm_form import LlvmForms
 from typestore.layout.placement import UNNAMED, Placement, Span, gaps, place, row_size
 from typestore.support.arguments import as_integer
 from typestore.types.checks import as_roots
-from typestore.types.llvm_form import llvm_struct
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
 from typestore.types.types import Type
@@ -71,7 +71,7 @@ def draw_layout(
 
     The picture is at most `max_height` pixels high. Its last line says what did not fit.
     """
-    roots = [llvm_struct(it) for it in as_roots(structs, Type)]
+    roots = [LlvmForms(layout).struct(it) for it in as_roots(structs, Type)]
     require_layout(layout)
     if as_integer(max_height, "max_height") < _LOWEST_CAP:
         raise LimitError(f"max_height must be at least {_LOWEST_CAP} pixels, to hold one row")

@@ -2,7 +2,7 @@ cimport cython
 
 from typestore.engine.storage cimport key_children, keying_of, shape_of
 from typestore.graph.stems cimport stem_of
-from typestore.types.node cimport held
+from typestore.types.structs cimport stored_inline
 
 cdef int BY_FIELDS, BY_NAME, DECLARED, DEFINED
 

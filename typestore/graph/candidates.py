@@ -11,15 +11,14 @@ from collections.abc import Callable
 
 from typestore.engine.memos import Cache
 from typestore.engine.snapshot import Snapshot
-from typestore.engine.states import BY_FIELDS, BY_NAME, DECLARED, DEFINED
-from typestore.engine.storage import key_children, keying_of, shape_of, state_of
+from typestore.engine.states import BY_NAME, DECLARED, DEFINED
+from typestore.engine.storage import key_children, shape_of, state_of
 from typestore.engine.uniquer import family_of, on_failure
 from typestore.graph.stems import stem_of
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
 from typestore.types.names import newest
-from typestore.types.node import held
-from typestore.types.structs import StructType, is_identified
+from typestore.types.structs import StructType, is_identified, stored_inline
 from typestore.types.types import Type
 
 _INDEX: Cache[None, CandidateIndex] = Cache()
@@ -108,7 +107,7 @@ class _Hashes:
 
     def _held_unless_known(self, node: Type) -> tuple[Type, ...]:
         # A user's type counts by its key, so its `lower()` is never called.
-        return () if node in self._contents or keying_of(node) == BY_FIELDS else held(node)
+        return () if node in self._contents else stored_inline(node)
 
     def _as_part(self, root: Type) -> int:
         known = self._outlines

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from typestore.engine.registry import rebuild_as
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_CONTENT, DEFINED, OPAQUE
-from typestore.engine.storage import give_body, key_children, keying_of, shape_of, state_of
+from typestore.engine.storage import Body, give_body, key_children, keying_of, shape_of, state_of
 from typestore.engine.uniquer import get_like
-from typestore.errors import LinkError
+from typestore.errors import LinkError, RedefinitionError
 from typestore.graph.matching import Matching, match_distinct
+from typestore.kinds import Identified
+from typestore.kinds.values import values_of
 from typestore.types.field_names import clash
 from typestore.types.node import definition_of
 from typestore.types.spelling import brief, brief_body
@@ -96,11 +99,23 @@ def _copy_body(
         ours = "it is marked opaque" if state_of(twin) == OPAQUE else definition_of(twin)[:200]
         theirs = definition_of(node)[:200]
         reason = f"in the destination {ours}, and in the source {theirs}"
+        if own := transaction.call_out(partial(_own_words, twin, body, twins)):
+            raise LinkError(f"cannot link {brief(node)}: in the destination, {own}")
         if ours == theirs:
             reason = f"{ours} on both sides, but they differ further in"
         raise LinkError(
             f"cannot link {brief(node)}: {reason}; a key cannot be renamed, so change one of them"
         )
+
+
+def _own_words(twin: Any, body: Body, twins: dict[Any, Any]) -> str | None:
+    """A kind that has its own `set_body` knows best how two bodies differ."""
+    if isinstance(twin, Identified) and type(twin).set_body is not Identified.set_body:
+        try:
+            twin.set_body(*values_of(body.shape, [twins[child] for child in body.children]))
+        except RedefinitionError as error:
+            return str(error)
+    return None
 
 
 def _conflict(struct: StructType, namesake: StructType, is_cyclic: bool) -> LinkError:

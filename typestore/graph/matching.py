@@ -17,7 +17,7 @@ from typestore.support.partition import partition
 from typestore.support.traversal import cycles
 from typestore.types.context import Context
 from typestore.types.field_names import Positions, clash
-from typestore.types.node import Node, contained
+from typestore.types.node import Node, must_not_cycle_through
 from typestore.types.structs import StructType, field_names_of
 
 
@@ -148,7 +148,7 @@ class Matching:
 
     def _contained_classes(self, example: dict[int, Any], found: int) -> list[int]:
         node = example[found]
-        if keying_of(node) == BY_FIELDS or not contained(node):
+        if keying_of(node) == BY_FIELDS or not must_not_cycle_through(node):
             return []
         return [self._classes[child] for child in self._describe(node)[1]]
 

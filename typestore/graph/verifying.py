@@ -12,14 +12,16 @@ from typestore.engine.states import BY_FIELDS, BY_NAME
 from typestore.engine.storage import key_children, keying_of, shape_of
 from typestore.engine.uniquer import family_of
 from typestore.errors import TypeStoreError
+from typestore.layout.sizedness import held_by_value
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles
 from typestore.types.checks import check_children
 from typestore.types.containment import describe_cycle, to_blame
 from typestore.types.context import Context
-from typestore.types.node import Node, contained, problems_of
+from typestore.types.node import Node, must_not_cycle_through, problems_of
 from typestore.types.roles import FIELD
 from typestore.types.spelling import brief
+from typestore.types.types import Type
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,9 @@ def _self_holders(roots: list[Node]) -> list[Problem]:
 
     def parts(node: Node) -> Sequence[Any]:
         try:
-            return contained(node)
+            if isinstance(node, Type) and keying_of(node) == BY_FIELDS:
+                return held_by_value(node)
+            return must_not_cycle_through(node)
         except Exception as error:  # A user's `lower()` may raise anything.
             failures[node] = Problem(f"{brief(node)} cannot be lowered: {error}", node)
             return ()

@@ -9,20 +9,27 @@ import numpy as np
 
 from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
+from typestore.exporting import require_size
 from typestore.graph.linking import link
-from typestore.interop.records import Unfolding, field_names, given_names, packing_for
+from typestore.interop.records import (
+    Unfolding,
+    field_names,
+    given_names,
+    packing_for,
+    unused,
+    visible_members,
+)
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
-from typestore.layout.data_layout import DataLayout, specification_of
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
-from typestore.types.llvm_form import llvm_children, llvm_form, require_lowering
 from typestore.types.paths import path_to
 from typestore.types.primitives import keyword_types
-from typestore.types.structs import StructType
 from typestore.types.transaction import transact
-from typestore.types.types import SequenceType, Type
+from typestore.types.types import Type
 
 __all__ = ["from_dtype", "to_dtype"]
 
@@ -33,12 +40,12 @@ _LONG_DOUBLE = {63: "x86_fp80", 112: "fp128", 105: "ppc_fp128"}.get(np.finfo(np.
 _CAN_ALIGN_EMPTY = np.dtype([], align=True).alignment > 0
 
 
-def to_dtype(t: Type, layout: DataLayout | BufferLayout) -> np.dtype[Any]:
-    """The dtype with the layout's size, offsets and byte order for a type.
+def to_dtype(t: Type, layout: Layout) -> np.dtype[Any]:
+    """The dtype with the layout's size, offsets and byte order for a type, and its names and signs.
 
-    Integers are signed, and a pointer is an unsigned integer. An `i128` is `low64` and `high64`.
-    In a GPU buffer, an array's elements may be further apart than their size. Each is then a
-    record whose one field is `value`.
+    LLVM's integers are signed, and a pointer is an unsigned integer. An `i128` is `low64` and
+    `high64`. The fields of a union overlap, as do an enum's tag and variants. Where an array's
+    elements are further apart than their size, each is a record whose one field is `value`.
 
     >>> import typestore as ts
     >>> to_dtype(ts.Context().i16, ts.DataLayout("E"))
@@ -46,71 +53,91 @@ def to_dtype(t: Type, layout: DataLayout | BufferLayout) -> np.dtype[Any]:
     """
     require_layout(layout)
     require(t, Type, "the type")
-    t = llvm_form(t)
-    require_lowering([t], [t], _held)
-    layout.alloc_size(t)
-    unfolding = Unfolding("numpy", {})
+    require_size(t, layout)
+
+    def parts(node: Type) -> list[Type]:
+        found = layout.type_layout(node)
+        if found.category in ("array", "vector") and found.element is not None:
+            return [found.element]
+        return [it.type for it in found.all_members if not it.is_bit_field]
+
+    unfolding = Unfolding("numpy")
     dtypes: dict[Type, np.dtype[Any]] = {}
-    for node in postorder([t], _held):
-        unfolding.admit(node, _held(node))
+    for node in postorder([t], parts):
+        unfolding.admit(node, parts(node))
+        found = layout.type_layout(node)
         try:
-            dtypes[node] = _dtype(node, layout, dtypes)
-            size, wanted = dtypes[node].itemsize, layout.alloc_size(node)
+            dtypes[node] = _dtype(found, layout, dtypes)
             if isinstance(layout, BufferLayout):
-                dtypes[node] = _padded(dtypes[node], wanted if node is t else 0)
-            elif size != wanted:
-                raise ValueError(f"numpy gives it {size} bytes, and LLVM {wanted}")
+                dtypes[node] = _padded(dtypes[node], found.size if node is t else 0)
+            elif dtypes[node].itemsize != found.size:
+                raise ValueError(f"numpy gives it {dtypes[node].itemsize} bytes, not {found.size}")
         except (OverflowError, TypeError, ValueError) as error:
             raise UnsupportedTypeError(
-                f"cannot convert {path_to([t], node, _held)}: {error}"
+                f"cannot convert {path_to([t], node, parts)}: {error}"
             ) from None
     return dtypes[t]
 
 
-def _held(node: Type) -> tuple[Type, ...]:
-    return llvm_children(node) if isinstance(node, StructType | SequenceType) else ()
-
-
-def _dtype(node: Type, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
-    order = _byte_order(layout)
-    if isinstance(node, StructType):
-        return _record(node, layout, dtypes)
-    if isinstance(node, SequenceType):
-        element = dtypes[node.element]
-        if isinstance(layout, BufferLayout):
-            element = _padded(element, layout.offset_of(node, [0, 1]))
-        elif layout.store_size(node) != element.itemsize * node.count:
+def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+    order, held = _byte_order(layout), found.llvm_type
+    if found.category in ("struct", "union", "enum"):
+        return _record(found, layout, dtypes)
+    if found.category in ("array", "vector") and found.element is not None:
+        element = _padded(dtypes[found.element], found.stride)
+        if element.itemsize > found.stride:
             raise ValueError("its elements lie closer together than numpy can put them")
         base, shape = element.subdtype or (element, ())
-        return np.dtype((base, (node.count, *shape)))
-    match shape_of(node):
-        case ("integer", 1):
+        return np.dtype((base, (found.count or 0, *shape)))
+    assert held is not None
+    sign, size = "i" if found.is_signed else "u", layout.store_size(held)
+    if found.category == "complex":
+        part = dtypes[found.members[0].type]
+        return (
+            np.dtype(f"{order}c{found.size}")
+            if part.itemsize > 2
+            else _record(found, layout, dtypes)
+        )
+    match shape_of(held):
+        case ("integer", 1 | 8) if found.category == "boolean":
             return np.dtype(np.bool_)
-        case ("integer", 8 | 16 | 32 | 64 as width):
-            return np.dtype(f"{order}i{width // 8}")
+        case ("integer", 8 | 16 | 32 | 64):
+            return np.dtype(f"{order}{sign}{size}")
         case ("integer", 128):
-            return _halves(order)
+            return _halves(order, sign)
         case ("pointer", _) if (
-            isinstance(layout, DataLayout) and layout.size_in_bits(node) in _POINTER_BITS
+            isinstance(layout, DataLayout) and layout.size_in_bits(held) in _POINTER_BITS
         ):
-            return np.dtype(f"{order}u{layout.store_size(node)}")
+            return np.dtype(f"{order}u{size}")
         case ("float", keyword) if keyword in _FLOATS.values():
-            return np.dtype(f"{order}f{layout.store_size(node)}")
+            return np.dtype(f"{order}f{size}")
         case ("float", keyword) if keyword == _LONG_DOUBLE and np.dtype(f"{order}i2").isnative:
             return np.dtype(np.longdouble)
     raise ValueError("numpy has no such type")
 
 
-def _record(struct: StructType, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
-    placed = layout.struct_layout(struct)
+def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+    visible = dict(visible_members(found.members, layout))
+    fields: dict[str, tuple[np.dtype[Any], int]] = {}
+    for own_name, member in zip(field_names(found.members, visible), found.members, strict=True):
+        is_visible = member.is_anonymous or member.is_padding
+        for name, it in visible_members([member], layout) if is_visible else [(own_name, member)]:
+            if it.is_bit_field:
+                raise ValueError(f"its member {name[:80]!r} is a bit-field, which numpy lacks")
+            fields[name] = (dtypes[it.type], it.offset_in_bits // 8)
+    if found.tag is not None:
+        name = unused(found.tag.name or "tag", {it.name for it in found.variants})
+        fields[name] = (dtypes[found.tag.type], found.tag.offset_in_bits // 8)
+    for name, members, _ in found.variants:
+        fields[name] = (_record(TypeLayout(found.size, found.align, members), layout, dtypes), 0)
     description: Any = {
-        "names": field_names(struct),
-        "formats": [dtypes[field] for field in llvm_children(struct)],
-        "offsets": list(placed.offsets),
-        "itemsize": placed.size,
+        "names": list(fields),
+        "formats": [dtype for dtype, _ in fields.values()],
+        "offsets": [offset for _, offset in fields.values()],
+        "itemsize": found.size,
     }
     made: np.dtype[Any] = np.dtype(description)
-    if not struct.is_packed and (struct.body or _CAN_ALIGN_EMPTY):
+    if not getattr(found.llvm_type, "is_packed", False) and (fields or _CAN_ALIGN_EMPTY):
         # numpy refuses the flag where the target aligns less strictly than this machine.
         with contextlib.suppress(ValueError):
             made = np.dtype(description, align=True)
@@ -126,15 +153,11 @@ def _padded(dtype: np.dtype[Any], size: int) -> np.dtype[Any]:
 
 
 def _byte_order(layout: Layout) -> str:
-    return (
-        ">"
-        if isinstance(layout, DataLayout) and specification_of(str(layout)).is_big_endian
-        else "<"
-    )
+    return ">" if layout.is_big_endian else "<"
 
 
-def _halves(order: str) -> np.dtype[Any]:
-    halves = [("low64", f"{order}u8"), ("high64", f"{order}i8")]
+def _halves(order: str, sign: str = "i") -> np.dtype[Any]:
+    halves = [("low64", f"{order}u8"), ("high64", f"{order}{sign}8")]
     return np.dtype(halves if order == "<" else halves[::-1])
 
 

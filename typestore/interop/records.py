@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from typestore.errors import LimitError, UnsupportedTypeError
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.type_layout import MemberLayout
 from typestore.support.arguments import as_name
 from typestore.types.context import Context
 from typestore.types.spelling import brief
-from typestore.types.structs import StructType, field_names_of
 from typestore.types.types import Type
 
 # Both libraries unfold a type, to describe its buffer or to hash it, and do so by recursion.
@@ -20,9 +22,9 @@ MAX_UNFOLDED_PARTS = 1_000_000
 class Unfolding:
     """Refuses a type that would be too much for a library that treats it as a tree."""
 
-    def __init__(self, library: str, measured: dict[Type, tuple[int, int]]) -> None:
+    def __init__(self, library: str) -> None:
         self._library = library
-        self._measured = measured
+        self._measured: WeakKeyDictionary[Type, tuple[int, int]] = WeakKeyDictionary()
 
     def admit(self, node: Type, parts: Iterable[Type]) -> None:
         """Each part has been admitted before."""
@@ -37,16 +39,31 @@ class Unfolding:
         self._measured[node] = (depth, count)
 
 
-def field_names(struct: StructType) -> list[str]:
-    """A distinct name for every field: its own, or else `f0`, `f1`, and so on."""
-    taken = field_names_of(struct) or {}
+def field_names(members: Sequence[MemberLayout], taken: Container[str]) -> list[str]:
+    """A distinct name for every member: its own, or else `f0`, `_anonymous1` or `_padding2`."""
     names = []
-    for field in struct.fields:
-        name = field.name or f"f{field.index}"
-        while not field.name and name in taken:
-            name += "_"
-        names.append(name)
+    for position, it in enumerate(members):
+        stem = "_anonymous" if it.is_anonymous else "_padding" if it.is_padding else "f"
+        names.append(it.name or unused(f"{stem}{position}", taken))
     return names
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def visible_members(
+    members: Sequence[MemberLayout], layout: Layout, start: int = 0
+) -> Iterator[tuple[str, MemberLayout]]:
+    """Each member that has a name, those of anonymous members too, with its offset in the whole."""
+    for it in members:
+        offset = start + it.offset_in_bits
+        if it.is_anonymous:
+            yield from visible_members(layout.type_layout(it.type).members, layout, offset)
+        elif it.name:
+            yield it.name, it._replace(offset_in_bits=offset)
 
 
 def given_names(names: Sequence[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, dataclass_transform
 
-from typestore.engine.memos import Cache
+from typestore.engine.memos import Cache, memoized
 from typestore.engine.states import BY_FIELDS, DECLARED, DEFINED, OPAQUE, StructState
 from typestore.engine.storage import Body, Shape, set_up, state_of
 from typestore.engine.transaction import Transaction, run
@@ -16,16 +16,17 @@ from typestore.kinds.lookup import key_of
 from typestore.kinds.values import MAX_DEPTH, Checker, pieces_of, tokens_of, values_of
 from typestore.support.arguments import require
 from typestore.types.context import Context
-from typestore.types.lowering import lowered
 from typestore.types.roles import VALUE
-from typestore.types.sizedness import sized_parts
-from typestore.types.spelling import brief, brief_pieces
+from typestore.types.spelling import brief, brief_pieces, own_spelling
 from typestore.types.types import Type
 
 if TYPE_CHECKING:
     from dataclasses import InitVar
 
-__all__ = ["Cache", "Identified", "Parametric"]
+    from typestore.layout.base import Layout
+    from typestore.layout.type_layout import TypeLayout
+
+__all__ = ["Cache", "Identified", "Parametric", "memoized"]
 
 BodyT = TypeVar("BodyT")
 
@@ -52,6 +53,10 @@ class _UserType(_Fields):
     def lower(self) -> Type | None:
         """The type that this one is held as. With None, it has no size and cannot be written."""
         return None
+
+    def lower_for(self, layout: Layout) -> Type | TypeLayout | None:
+        """As `lower`, for a type that depends on the target. It may give explicit offsets."""
+        return self.lower()
 
     @classmethod
     def _get_checked(cls, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Self:
@@ -123,10 +128,9 @@ class _UserType(_Fields):
                 "it must return None, and raise to refuse the type"
             )
 
-    def _lower(self) -> object:
-        return self.lower()
-
     def _pieces(self, opaque_pointers: bool) -> list[Any]:
+        if (text := own_spelling(self)) is not None:
+            return [text]
         if not self._values:
             return [type(self)._kind]
         return [f"{type(self)._kind}<", *pieces_of(self._values), ">"]
@@ -134,17 +138,8 @@ class _UserType(_Fields):
     def _place(self, position: int) -> str:
         return "lowered"
 
-    def _held(self) -> tuple[Any, ...]:
-        end = lowered(self)
-        return () if end is self else (end,)
-
     def _contained(self) -> Sequence[Any]:
-        return sized_parts(self)
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        if lowered(self) is not self:
-            return "", holds_scalable
-        return f"has no lowering: {type(self).__name__}.lower() returns None", False
+        return ()  # That depends on its lowering, which a higher layer knows.
 
 
 class Parametric(_UserType):

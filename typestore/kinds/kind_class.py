@@ -67,7 +67,8 @@ class KindClass(Lookup):
         defaults = {name: it for base in bases for name, it in base._defaults.items()}
         ours = [base for base in bases if base.__module__ == "typestore.kinds"]
         for name in own:
-            if name[0] == "_" or name in _RESERVED or any(hasattr(base, name) for base in ours):
+            is_taken = name != "lower_for" and any(hasattr(base, name) for base in ours)
+            if name[0] == "_" or name in _RESERVED or is_taken:
                 raise TypeError(
                     f"{cls.__name__} cannot have a field called {name!r}: every type has an "
                     "attribute of that name, or it starts with an underscore; rename the field"

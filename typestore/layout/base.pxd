@@ -1,17 +1,25 @@
 cimport cython
 
 from typestore.types.types cimport Type
-from typestore.engine.memos cimport answers_about
+from typestore.engine.questions cimport Scope, answers_about, ask, atomically, running
+from typestore.engine.storage cimport keying_of
+from typestore.types.structs cimport stored_inline
 from typestore.layout.measuring cimport Measure, align_to
 
 cdef object TOO_MANY_BYTES
 
-cdef class Layout:
-    cdef public object _text, _key
+cdef int BY_FIELDS
+
+cdef class Layout(Scope):
+    cdef public object _text
     cdef object __weakref__
 
-    @cython.locals(found=Measure)
     cdef Measure _measure(self, t)
     cdef _scale(self, t, Measure found, vscale)
 
+cpdef measure(Type t, Layout layout)
+cpdef Measure _measure_or_raise(Type t, Layout layout)
+@cython.locals(parts=tuple, known=dict)
+cpdef _measure_parts_first(Type t, Layout layout)
+cpdef _describe(Type t, Layout layout, scale)
 cpdef field_size(Layout layout, field)

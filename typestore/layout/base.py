@@ -5,15 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from typestore.engine.memos import answers_about
-from typestore.errors import InvalidIndexError, LimitError, UnsizedTypeError
-from typestore.layout.indexing import Step, as_struct, steps
+from typestore.engine.questions import NeedsItself, Scope, answers_about, ask, atomically, running
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import keying_of
+from typestore.errors import (
+    InvalidIndexError,
+    LimitError,
+    TypeStoreError,
+    UnsizedTypeError,
+    UnsupportedTypeError,
+)
+from typestore.layout.built_in import describe_built_in
+from typestore.layout.indexing import Step, steps
+from typestore.layout.lowering import lowered
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to
+from typestore.layout.refusals import HOLDS_ITSELF, Refusal, as_error, refuse
+from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import as_integer, check_range, require
 from typestore.types.checks import MAX_ADDRESS_SPACE
 from typestore.types.fields import Draft, Field
 from typestore.types.spelling import brief
-from typestore.types.structs import StructType
+from typestore.types.structs import StructType, stored_inline
 from typestore.types.types import Type, VectorType
 
 
@@ -28,17 +40,29 @@ class StructLayout:
     """The offset and length of each gap between its fields, and of the one after the last."""
 
 
-class Layout:
-    """Rules that give sizes and offsets to types. Sizes are in bytes, unless a name says bits.
+class Layout(Scope):
+    """The base of `DataLayout` and `BufferLayout`. Sizes are in bytes, unless a name says bits.
 
     A first query costs the number of parts not yet measured, and a repeated one a lookup. The
     answers are kept in each type's context, so a layout keeps no context alive.
     """
 
-    __slots__ = ("__weakref__", "_key", "_text")
+    __slots__ = ("__weakref__", "_text")
 
-    _key: str
     _text: str
+
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        raise TypeError("make a DataLayout or a BufferLayout")
+
+    @property
+    def triple(self) -> str | None:
+        """The target that it was made for, or None if it was made from a string."""
+        return None
+
+    @property
+    def is_big_endian(self) -> bool:
+        """Whether the highest byte of a number comes first."""
+        return False
 
     def store_size(self, t: Type, *, vscale: int | None = None) -> int:
         """The bytes that a store may write: 3 for `i24`."""
@@ -59,7 +83,7 @@ class Layout:
     def struct_layout(self, s: Type, *, vscale: int | None = None) -> StructLayout:
         """The offsets, size, alignment and padding of a struct, or of a type lowered to one."""
         if not isinstance(s, StructType):
-            s = as_struct(s)
+            return self._as_struct_layout(s, vscale)
         found = self._measure(s)
         scale = self._scale(s, found, vscale)
         if scale == 1 and isinstance(found.struct_layout, StructLayout):
@@ -78,6 +102,13 @@ class Layout:
             found.struct_layout = result
         return result
 
+    def type_layout(self, t: Type, *, vscale: int | None = None) -> TypeLayout:
+        """All that is known of where a type's parts lie: members, variants, elements and signs."""
+        scale = self._scale(t, self._measure(t), vscale)
+        if scale != 1:
+            return atomically(t.context, _describe, (t, self, scale))
+        return ask(answers_about(t, (_describe, self._key)), t, _describe, (t, self, 1))
+
     def offset_of(
         self, source: Type, indices: Iterable[int | Field], *, address_space: int = 0
     ) -> int:
@@ -88,7 +119,7 @@ class Layout:
         """
         address_space = as_integer(address_space, "an address space")
         check_range(address_space, "an address space", 0, MAX_ADDRESS_SPACE)
-        path = list(steps(source, indices))
+        path = list(steps(source, indices, self))
         if len(path) < 2 or path[1].draft is None:
             self.alloc_size(source, vscale=1)  # only to refuse a type that has none
         offset = sum([self._distance(step) for step in path])
@@ -102,7 +133,9 @@ class Layout:
         return f"{type(self).__name__}({self._text!r})"
 
     def __eq__(self, other: object) -> bool:
-        return self._key == other._key if isinstance(other, Layout) else NotImplemented
+        if not isinstance(other, Layout):
+            return NotImplemented
+        return (self._text, self._refusal_error()) == (other._text, other._refusal_error())
 
     def __hash__(self) -> int:
         return hash(self._text)
@@ -113,8 +146,26 @@ class Layout:
     def _measure(self, t: Type) -> Measure:
         if not isinstance(t, Type):
             require(t, Type, "the type")
-        found: Measure | None = answers_about(t, self._key).get(t)
-        return self._measure_new(t) if found is None else found
+        found = answers_about(t, self._key).final.get(t)
+        return found if type(found) is Measure else self._measure_new(t)
+
+    def _measure_new(self, t: Type) -> Measure:
+        if running(t.context) is None:  # Then a refusal is a failed call, which changes nothing.
+            return atomically(t.context, _measure_or_raise, (t, self))
+        return _measure_or_raise(t, self)
+
+    def _as_struct_layout(self, t: Type, vscale: int | None) -> StructLayout:
+        held_as = lowered(t, self) if isinstance(t, Type) else t
+        if not isinstance(held_as, TypeLayout | Refusal):
+            require(held_as, StructType, "the struct")
+            return self.struct_layout(held_as, vscale=vscale)
+        found = self.type_layout(t, vscale=vscale)
+        if found.category not in ("struct", "union") or any(m.is_bit_field for m in found.members):
+            raise UnsupportedTypeError(
+                f"{brief(t)} is not a list of fields at byte offsets; use type_layout()"
+            )
+        offsets = tuple([member.offset_in_bits // 8 for member in found.members])
+        return StructLayout(offsets, self.alloc_size(t), found.align, found.holes)
 
     def _scale(self, t: Type, found: Measure, vscale: int | None) -> int:
         """What to multiply the type's sizes by, once they are known to have a value."""
@@ -134,7 +185,9 @@ class Layout:
         return scale
 
     def _distance(self, step: Step) -> int:
-        outer, number, inner, draft = step
+        outer, number, inner, draft, offset, stride = step
+        if offset is not None:
+            return offset + number * stride
         if draft is not None:
             return self._offset_in_draft(draft, number)
         if isinstance(outer, StructType):
@@ -147,6 +200,8 @@ class Layout:
                     f"the elements of {brief(outer)} are not whole bytes, so they have no offsets"
                 )
             return number * stride
+        if number:
+            self.alloc_size(inner)  # only to refuse a scalable one
         return number * self._element_stride(inner) if number else 0
 
     def _offset_in_draft(self, draft: Draft, index: int) -> int:
@@ -163,12 +218,17 @@ class Layout:
 
     # A subclass supplies these.
 
-    def _measure_new(self, t: Type) -> Measure:
-        """Measures a type and its parts, and keeps the answers in the memo called `_key`."""
+    def _from_parts(
+        self, t: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
+    ) -> Measure | str:
+        """The measure of a built-in type whose parts are known, or why it has none."""
         raise NotImplementedError
 
+    def _refusal_error(self) -> type[TypeStoreError]:
+        return UnsizedTypeError
+
     def _element_stride(self, element: Type) -> int:
-        return self.alloc_size(element)
+        return self.alloc_size(element, vscale=1)
 
     def _vector_stride(self, vector: VectorType) -> int:
         """The bytes from one element to the next; 0 if the elements are not whole bytes."""
@@ -179,9 +239,60 @@ class Layout:
         return 64
 
 
+def measure(t: Type, layout: Layout) -> Measure | Refusal:
+    try:
+        return ask(answers_about(t, layout._key), t, _measure_parts_first, (t, layout))
+    except NeedsItself:
+        return refuse(t, HOLDS_ITSELF)
+
+
+def _measure_or_raise(t: Type, layout: Layout) -> Measure:
+    found = measure(t, layout)
+    if isinstance(found, Refusal):
+        raise as_error(found, layout._refusal_error())
+    return found
+
+
+def _measure_parts_first(t: Type, layout: Layout) -> Measure | Refusal:
+    parts, known = stored_inline(t), {}
+    if keying_of(t) == BY_FIELDS:
+        held_as = lowered(t, layout)
+        if isinstance(held_as, TypeLayout):
+            if held_as.llvm_type is None:
+                return Measure(8 * held_as.size, held_as.align, held_as.align, False)
+            held_as = held_as.llvm_type
+        if isinstance(held_as, Refusal):
+            return held_as
+        parts = (held_as,)
+    for position, part in enumerate(parts):
+        found = measure(part, layout)
+        if isinstance(found, Refusal):
+            return found.within(t, position)
+        known[part] = found
+    result = known[parts[0]] if keying_of(t) == BY_FIELDS else layout._from_parts(t, parts, known)
+    return refuse(t, result) if isinstance(result, str) else result
+
+
+def _describe(t: Type, layout: Layout, scale: int) -> TypeLayout:
+    """The type is known to have a size."""
+    held_as = lowered(t, layout)
+    if isinstance(held_as, TypeLayout):
+        return held_as.given_by(layout)
+    assert isinstance(held_as, Type)
+    if held_as is not t:
+        return layout.type_layout(held_as, vscale=scale)
+    stride = 0
+    if isinstance(t, VectorType):
+        stride = layout._vector_stride(t)
+    elif not isinstance(t, StructType) and stored_inline(t):
+        stride = layout._element_stride(t.children[0])
+    parts = [layout._measure(part) for part in stored_inline(t)]
+    return describe_built_in(t, layout._measure(t), parts, stride, scale).given_by(layout)
+
+
 def field_size(layout: Layout, field: Type) -> int:
     """The bytes that a field takes in a struct, at vscale 1."""
-    found = layout._measure(field)  # noqa: SLF001
+    found = layout._measure(field)
     return int(found.extent)
 
 

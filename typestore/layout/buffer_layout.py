@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-from typestore.engine.memos import Memo
 from typestore.engine.storage import Shape, shape_of
-from typestore.engine.uniquer import lock_of
-from typestore.errors import UnsupportedTypeError
-from typestore.layout.base import Layout
+from typestore.errors import TypeStoreError, UnsupportedTypeError
+from typestore.layout.base import Layout, measure
 from typestore.layout.measuring import Measure, align_to, place_fields
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder
-from typestore.types.containment import refuse_self_holders
 from typestore.types.fields import Draft
-from typestore.types.llvm_form import has_no_llvm_form
-from typestore.types.lowering import lowered
-from typestore.types.node import held
-from typestore.types.paths import Way
 from typestore.types.structs import StructType
 from typestore.types.types import ArrayType, Type, VectorType
 
@@ -51,41 +43,11 @@ class BufferLayout(Layout):
         self._text = str(rules)
         self._key = "buffer layout " + rules
 
-    def _measure_new(self, t: Type) -> Measure:
-        memo: Memo[Type, Measure] = Memo(self._key)
-        # Refusals are kept too, or each type of a chain would walk down to the same fault.
-        refusals: Memo[Type, tuple[Way, str]] = Memo(self._key + " refusals")
-        with lock_of(t.context):
-            known, refused = memo.of(t.context), refusals.of(t.context)
-            reached = list(
-                postorder([t], lambda it: () if it in known or it in refused else held(it))
-            )
-            found = {it: known[it] for it in reached if it in known}
-            faults = {it: refused[it] for it in reached if it in refused}
-            for node in reached:
-                if node in found or node in faults:
-                    continue
-                for position, part in enumerate(held(node)):
-                    if part in faults:
-                        way, why = faults[part]
-                        faults[node] = (way.entered_from(node, position), why)
-                        break
-                    if part not in found:
-                        refuse_self_holders(reached)
-                else:
-                    if reason := _why_not(node):
-                        faults[node] = (Way.at(node), reason)
-                    else:
-                        found[node] = self._from_parts(node, found)
-            memo.keep(t.context, found, held)
-            if t in found:
-                return found[t]
-            refusals.keep(t.context, faults, held)
-            way, why = faults[t]
-            raise UnsupportedTypeError(f"{way} has no {self._text} layout: {why}")
-
-    def _from_parts(self, node: Type, known: dict[Type, Measure]) -> Measure:
-        parts = held(node)
+    def _from_parts(
+        self, node: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
+    ) -> Measure | str:
+        if reason := _why_not(node, [known[part].open_end for part in parts]):
+            return f"has no {self._text} layout: {reason}"
         least_align = 16 if self._text == "std140" else 1
         is_scalar = self._text == "scalar"
         offsets: tuple[int, ...] = ()
@@ -102,13 +64,18 @@ class BufferLayout(Layout):
             offsets, end, align, _ = place_fields(parts, False, known)
             align = max(align, least_align)
             extent = end if is_scalar else align_to(end, align)
-        elif parts:
-            return known[parts[0]]
         else:
             extent = align = _NUMBER_SIZES[shape_of(node)]
         found = Measure(8 * extent, align, align, False)
         found.extent, found.offsets = min(extent, found.alloc), offsets
+        if isinstance(node, StructType):
+            found.open_end = 2 * known[parts[-1]].open_end
+        elif isinstance(node, ArrayType):
+            found.open_end = int(node.count == 0)
         return found
+
+    def _refusal_error(self) -> type[TypeStoreError]:
+        return UnsupportedTypeError
 
     def _element_stride(self, element: Type) -> int:
         return align_to(self.alloc_size(element), 16 if self._text == "std140" else 1)
@@ -119,31 +86,27 @@ class BufferLayout(Layout):
         return super()._offset_in_draft(draft, index)
 
 
-def is_open_ended(t: Type) -> bool:
+def is_open_ended(t: Type, layout: BufferLayout) -> bool:
     """Whether it is, or ends in, an array of no elements, which fills the rest of its buffer."""
-    t = lowered(t)
-    last = lowered(t.body[-1]) if isinstance(t, StructType) and t.body else t
-    return isinstance(last, ArrayType) and last.count == 0
+    found = measure(t, layout)
+    return isinstance(found, Measure) and found.open_end > 0
 
 
-def _why_not(node: Type) -> str | None:
+def _why_not(node: Type, open_ends: list[int]) -> str | None:
     """Its parts are known to have a layout."""
-    parts = held(node)
     if isinstance(node, VectorType):
-        is_plain = 2 <= node.count <= 4 and not node.is_scalable
+        is_plain = 2 <= node.count <= 4 and not shape_of(node)[2]
         return None if is_plain else "a vector must have 2, 3 or 4 elements; use an array"
     if isinstance(node, StructType):
         if node.is_packed:
             return "it is packed, but the rules decide its padding"
-        if not parts:
+        if not open_ends:
             return "it has no body" if node.is_opaque else "a struct must have a field"
-        parts = parts[:-1] if isinstance(lowered(parts[-1]), ArrayType) else parts
-    elif has_no_llvm_form(node):
-        return None if parts else f"{type(node).__name__}.lower() returns None"
+        open_ends = open_ends[:-1] if open_ends[-1] == 1 else open_ends
     elif not isinstance(node, ArrayType):
         if shape_of(node) in _NUMBER_SIZES:
             return None
         return _ADVICE.get(shape_of(node)[0], "a buffer holds numbers, vectors, arrays and structs")
-    if any(map(is_open_ended, parts)):
+    if any(open_ends):
         return "an array of no elements can only be the last field of the outermost struct"
     return None

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from bisect import bisect_right
 from functools import lru_cache
 
-from typestore.engine.memos import Memo
+from typestore.engine.questions import answers_about
+from typestore.engine.uniquer import lock_of
 from typestore.errors import InvalidIndexError, ParseError
 from typestore.layout import targets
 from typestore.layout.base import Layout
 from typestore.layout.base import StructLayout as StructLayout  # Stored pickles look for it here.
 from typestore.layout.buffer_layout import RULES
-from typestore.layout.measuring import Measure, measure
+from typestore.layout.measuring import Measure, from_parts, measure_built_in
 from typestore.layout.specification import Specification
 from typestore.layout.targets.triples import starts_with_architecture
 from typestore.support.arguments import as_integer, require, show_int
-from typestore.types.lowering import lowered
 from typestore.types.spelling import brief
-from typestore.types.structs import StructType
-from typestore.types.types import ArrayType, Type, VectorType
+from typestore.types.types import Type
 
 specification_of = lru_cache(maxsize=64)(Specification)
 
@@ -37,7 +35,7 @@ class DataLayout(Layout):
     answers are kept in each type's context, so a layout keeps no context alive.
     """
 
-    __slots__ = ("_specification",)
+    __slots__ = ("_specification", "_triple")
 
     def __init__(self, text: str) -> None:
         require(text, str, "the data layout")
@@ -53,17 +51,31 @@ class DataLayout(Layout):
             warnings.warn(message, stacklevel=2)
         self._text = str(text)
         self._key = "layout " + text
+        self._triple: str | None = None
 
     @classmethod
     def for_target(cls, triple: str) -> DataLayout:
         """The layout that clang 22 uses for a target. An unknown one is an error, never a guess."""
         require(triple, str, "the triple")
-        return cls(targets.layout_of(triple))
+        made = cls(targets.layout_of(triple))
+        # Two targets with one layout string are equal, but C's types differ between them.
+        made._triple, made._key = str(triple), f"{made._key} for {triple}"
+        return made
 
     @classmethod
     def host(cls) -> DataLayout:
         """The layout of the machine that this interpreter was built for."""
         return cls.for_target(targets.host_triple())
+
+    @property
+    def triple(self) -> str | None:
+        """The triple that `for_target` was given, or None if it was made from a string."""
+        return self._triple
+
+    @property
+    def is_big_endian(self) -> bool:
+        """Whether the highest byte of a number comes first."""
+        return self._specification.is_big_endian
 
     def size_in_bits(self, t: Type, *, vscale: int | None = None) -> int:
         """The bits that hold a value: 24 for `i24`."""
@@ -87,28 +99,46 @@ class DataLayout(Layout):
             )
         indices = [0]
         while offset < self.store_size(t):
-            t = lowered(t)
-            if isinstance(t, StructType):
-                offsets = self._measure(t).offsets
-                index = bisect_right(offsets, offset) - 1
-                t, offset = t.body[index], offset - offsets[index]
-            elif isinstance(t, ArrayType | VectorType) and (stride := self._stride(t)):
-                t, (index, offset) = t.element, divmod(offset, stride)
+            found = self.type_layout(t)
+            if found.element is not None and found.stride:
+                t, (index, offset) = found.element, divmod(offset, found.stride)
+            elif found.category in ("struct", "union", "complex"):
+                inside = found.position_at(offset)
+                if inside is None:
+                    return None
+                index, member = inside, found.members[inside]
+                t, offset = member.type, max(offset - member.offset_in_bits // 8, 0)
+                offset = 0 if member.is_bit_field else offset
             else:
                 return tuple(indices)
             indices.append(index)
         return None
 
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._triple is None:
+            return type(self), (self._text,)
+        return _for_target, (type(self), self._triple)
+
     def _measure_new(self, t: Type) -> Measure:
-        return measure(t, self._specification, Memo(self._key))
+        return measure_quickly(t, self) or Layout._measure_new(self, t)
+
+    def _from_parts(
+        self, t: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
+    ) -> Measure | str:
+        return from_parts(t, parts, self._specification, known)
 
     def _index_bits(self, address_space: int) -> int:
         return self._specification.pointer(address_space).index_bits
 
-    def _stride(self, sequence: ArrayType | VectorType) -> int:
-        if isinstance(sequence, ArrayType):
-            return self.alloc_size(sequence.element)
-        return self._vector_stride(sequence)
+
+def measure_quickly(t: Type, layout: DataLayout) -> Measure | None:
+    with lock_of(t.context):
+        return measure_built_in(t, layout._specification, answers_about(t, layout._key))
+
+
+def _for_target(kind: type[DataLayout], triple: str) -> DataLayout:
+    """Stored pickles name this function."""
+    return kind.for_target(triple)
 
 
 def _call_meant(text: str) -> str:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import partial
 
-from typestore.engine.memos import Memo, can_change
+from typestore.engine.questions import Answers
 from typestore.engine.states import BY_FIELDS
-from typestore.engine.storage import keying_of, shape_of
-from typestore.engine.uniquer import lock_of
+from typestore.engine.storage import has_lasting_body, keying_of, shape_of
+from typestore.engine.uniquer import on_failure
 from typestore.layout.specification import Alignment, Specification
-from typestore.types.node import held
-from typestore.types.sizedness import unsized
-from typestore.types.structs import StructType
+from typestore.types.structs import StructType, stored_inline
 from typestore.types.target_types import stand_in
 from typestore.types.types import FLOAT_WIDTHS, Type
 
@@ -24,15 +23,8 @@ class Measure:
     """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
 
     __slots__ = (
-        "abi",
-        "alloc",
-        "bits",
-        "extent",
-        "is_plain",
-        "is_scalable",
-        "offsets",
-        "preferred",
-        "struct_layout",
+        *("abi", "alloc", "bits", "extent", "preferred", "is_plain", "is_scalable"),
+        *("offsets", "struct_layout", "scalable_vector", "open_end"),
     )
 
     def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
@@ -47,52 +39,58 @@ class Measure:
         self.is_plain = not is_scalable and self.alloc < TOO_MANY_BYTES
         self.offsets: tuple[int, ...] = ()
         self.struct_layout: object = None
+        # For a scalable vector, what another must share with it to be in the same struct.
+        self.scalable_vector: object = None
+        # In a GPU buffer: 1 for an array that fills the rest, and 2 for a struct that ends in one.
+        self.open_end = 0
 
 
 def align_to(size: int, alignment: int) -> int:
     return (size + alignment - 1) & -alignment
 
 
-def measure(root: Type, specification: Specification, memo: Memo[Type, Measure]) -> Measure:
-    """Measures the root and its parts, and keeps the answers. Only a sized type has one."""
-    context = root.context
-    with lock_of(context):
-        known = memo.of(context)
-        if not can_change(context):
-            return _measure_into(known, root, specification, known)
-        found: dict[Type, Measure] = {}
-        result = _measure_into(found, root, specification, known)
-        memo.keep(context, found, held)
-        return result
-
-
-def _measure_into(
-    found: dict[Type, Measure], root: Type, specification: Specification, known: dict[Type, Measure]
-) -> Measure:
-    pending = [root]
+def measure_built_in(root: Type, specification: Specification, answers: Answers) -> Measure | None:
+    """The quick way, with no question for each part. It gives up at a part that is a user's type,
+    or whose size is missing or could change. The caller holds the lock."""
+    known, pending = answers.final, [root]
     entered: set[Type] = set()
+    added: list[Type] = []
+    on_failure(root.context, partial(_take_back, known, added))
     while pending:
         node = pending[-1]
-        result = found.get(node) or known.get(node)
-        if result is not None:
-            found[pending.pop()] = result
+        if node in known:
+            if type(known[pending.pop()]) is not Measure:
+                return None
             continue
-        parts = held(node)
+        if (
+            keying_of(node) == BY_FIELDS
+            or not has_lasting_body(node)
+            or node in answers.provisional
+        ):
+            return None
+        parts = stored_inline(node)
         waiting = len(pending)
         for part in parts:
-            if part not in found:
+            if type(known.get(part)) is not Measure:
                 pending.append(part)
         if len(pending) > waiting:
             # A type that comes up again with parts still unknown is one of those parts.
             if node in entered:
-                raise unsized(root)
+                return None
             entered.add(node)
             continue
-        result = _from_parts(node, parts, specification, found)
-        if result is None or (result.is_scalable and not node.is_sized):
-            raise unsized(root)
-        found[pending.pop()] = result
-    return found[root]
+        result = from_parts(node, parts, specification, known)
+        if isinstance(result, str):
+            return None
+        added.append(node)
+        known[pending.pop()] = result
+    found: Measure = known[root]
+    return found
+
+
+def _take_back(known: dict[Type, Measure], added: list[Type]) -> None:
+    for node in added:
+        known.pop(node, None)
 
 
 def place_fields(
@@ -114,8 +112,12 @@ def place_fields(
 
 def _struct(
     parts: tuple[Type, ...], packed: bool, specification: Specification, known: dict[Type, Measure]
-) -> Measure:
+) -> Measure | str:
     offsets, size, alignment, is_scalable = place_fields(parts, packed, known)
+    if is_scalable:
+        vectors = {known[part].scalable_vector for part in parts}
+        if len(vectors) > 1 or None in vectors:
+            return "holds a scalable type, but not as vectors all of one type"
     least_abi, least_preferred = specification.aggregate
     abi = 1 if packed else max(alignment, least_abi)
     found = Measure(
@@ -125,13 +127,14 @@ def _struct(
     return found
 
 
-def _from_parts(
+def from_parts(
     node: Type, parts: tuple[Type, ...], specification: Specification, known: dict[Type, Measure]
-) -> Measure | None:
+) -> Measure | str:
+    """The measure of a built-in type whose parts are known, or why it has none."""
     if isinstance(node, StructType):
-        return None if node.is_opaque else _struct(parts, node.is_packed, specification, known)
-    if keying_of(node) == BY_FIELDS:
-        return known[parts[0]] if parts else None
+        if node.is_opaque:
+            return "has no body"
+        return _struct(parts, node.is_packed, specification, known)
     shape = shape_of(node)
     kind = shape[0]
     if kind == "integer":
@@ -144,12 +147,15 @@ def _from_parts(
         return _by_exact_size(FLOAT_WIDTHS[shape[1]], specification.floats, False)
     if kind == "vector":
         bits = known[parts[0]].bits * shape[1]
-        return _by_exact_size(bits, specification.vectors, shape[2])
+        found = _by_exact_size(bits, specification.vectors, shape[2])
+        if shape[2]:  # Shapes leave pointees out, as LLVM 22 does.
+            found.scalable_vector = (shape, shape_of(parts[0]))
+        return found
     if shape == ("special", "x86_amx"):
         return Measure(8192, 64, 64, False)
     layout = stand_in(node) if kind == "target" else None
     if layout is None:
-        return None
+        return "is a target type with no layout" if kind == "target" else "has no size"
     if layout.form == "pointer":
         return _pointer(0, specification)
     if layout.form == "integer":

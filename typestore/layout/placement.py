@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from typestore.errors import LimitError, UnsupportedTypeError
-from typestore.layout.base import Layout, StructLayout, field_size
+from typestore.errors import LimitError
+from typestore.layout.base import Layout, StructLayout, field_size, measure
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.refusals import Refusal
 from typestore.types.context import Context
-from typestore.types.sizedness import explain
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
 
@@ -93,26 +93,24 @@ def _leaves(spans: Sequence[Span]) -> Iterator[Span]:
 
 def layout_of(struct: StructType, layout: Layout) -> StructLayout | None:
     """None for a struct that has none. A scalable one is given at vscale 1."""
-    try:
-        return layout.struct_layout(struct, vscale=1) if struct.is_sized else None
-    except UnsupportedTypeError:
-        return None
+    has_none = isinstance(measure(struct, layout), Refusal)
+    return None if has_none else layout.struct_layout(struct, vscale=1)
 
 
 def place(struct: StructType, layout: Layout) -> Placement | str:
     """The placement, or why there is none."""
+    if isinstance(found := measure(struct, layout), Refusal):
+        return str(found)
     try:
-        placed = layout.struct_layout(struct, vscale=1) if struct.is_sized else None
-    except (LimitError, UnsupportedTypeError) as error:
+        placed = layout.struct_layout(struct, vscale=1)
+    except LimitError as error:
         return str(error)
-    if placed is None:
-        return explain(struct)
     spans = [Span(8 * offset, 8 * size) for offset, size in placed.holes]
     for field, offset in zip(struct.fields, placed.offsets, strict=True):
         name, size = (field.name or "")[:_MAX_NAME_LENGTH], field_size(layout, field.type)
         spans.append(Span(8 * offset, 8 * size, field.index, name, brief(field.type, 60)))
     spans.sort(key=lambda span: (span.offset, span.size > 0))
-    return Placement(placed.size, placed.align, spans, False, struct.is_packed, struct.is_scalable)
+    return Placement(placed.size, placed.align, spans, False, struct.is_packed, found.is_scalable)
 
 
 def row_size(layout: Layout, context: Context) -> int:

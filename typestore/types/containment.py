@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from typestore.engine.memos import Memo
 from typestore.engine.states import BY_CONTENT
-from typestore.errors import UnsupportedTypeError
-from typestore.support.traversal import cycles, shortest_cycle
-from typestore.types.node import Node, contained
+from typestore.support.traversal import shortest_cycle
+from typestore.types.node import Node
 from typestore.types.paths import chain
 from typestore.types.spelling import brief
 from typestore.types.types import Type
-
-_HOLDS_NO_CYCLE: Memo[Node, bool] = Memo("holds no cycle")
 
 
 def to_blame(group: list[Any]) -> Any:
@@ -23,7 +19,7 @@ def to_blame(group: list[Any]) -> Any:
 
 
 def describe_cycle(
-    start: Node, group: list[Any], successors: Callable[[Any], Iterable[Any]] = contained
+    start: Node, group: list[Any], successors: Callable[[Any], Iterable[Any]]
 ) -> str:
     """The message for one node in a group that `cycles` found."""
     way = shortest_cycle(start, group, successors)
@@ -34,22 +30,3 @@ def describe_cycle(
         f"{brief(start)} holds itself by value ({chain(named, brief)}); "
         "break the cycle with a pointer"
     )
-
-
-def refuse_self_holders(types: Sequence[Type]) -> None:
-    """Raises UnsupportedTypeError if one of these is, or holds, a type that holds itself."""
-    if not types:
-        return
-    context = types[0].context
-    with context._lock:
-        sound = _HOLDS_NO_CYCLE.of(context)
-        met: dict[Node, bool] = {}
-
-        def unsearched(node: Node) -> Sequence[Node]:
-            met[node] = True
-            return () if node in sound else contained(node)
-
-        roots: Sequence[Node] = types
-        for group in cycles(roots, unsearched):
-            raise UnsupportedTypeError(describe_cycle(to_blame(group), group))
-        _HOLDS_NO_CYCLE.keep(context, met, contained)

@@ -3,5 +3,4 @@ from typestore.engine.storage cimport Storage
 cdef class Node(Storage):
     pass
 
-cpdef tuple held(Node node)
-cpdef contained(Node node)
+cpdef must_not_cycle_through(Node node)

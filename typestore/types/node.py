@@ -60,21 +60,9 @@ class Node(Storage):
         """The label and the children that `equivalent` and `fingerprint` go by."""
         return self._shape(), self._children
 
-    def _held(self) -> tuple[Any, ...]:
-        """The types whose bytes lie within its own."""
-        return ()
-
     def _contained(self) -> Sequence[Any]:
         """The nodes through which it may not reach itself."""
         return self._children
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        """If all that it holds has a size: why it has none, or ""; and whether it is scalable."""
-        return "", holds_scalable
-
-    def _lower(self) -> object:
-        """For a kind that is keyed BY_FIELDS: the type that it is held as, or None."""
-        return None
 
     def _problems(self) -> Iterator[str]:
         """What `verify` reports about this node alone."""
@@ -89,11 +77,7 @@ def definition_of(node: Node) -> str:
     return node._definition()
 
 
-def held(node: Node) -> tuple[Any, ...]:
-    return node._held()
-
-
-def contained(node: Node) -> Sequence[Any]:
+def must_not_cycle_through(node: Node) -> Sequence[Any]:
     return node._contained()
 
 

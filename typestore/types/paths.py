@@ -17,14 +17,14 @@ _STEPS_AT_EACH_END = 6
 class Way(NamedTuple):
     """A way to a node. It keeps only the steps that are shown, so each node can have its own."""
 
-    steps: tuple[tuple[Node, int | None], ...]
+    steps: tuple[tuple[Node, int | str | None], ...]
     dropped: int = 0
 
     @staticmethod
     def at(node: Node) -> Way:
         return Way(((node, None),))
 
-    def entered_from(self, node: Node, position: int) -> Way:
+    def entered_from(self, node: Node, position: int | str | None) -> Way:
         steps = ((node, position), *self.steps)
         if len(steps) <= 2 * _STEPS_AT_EACH_END:
             return Way(steps)
@@ -60,6 +60,8 @@ def path_to(roots: Iterable[N], goal: N, successors: Callable[[N], Iterable[N]])
     return chain(steps[::-1], _show_step)
 
 
-def _show_step(step: tuple[Node, int | None]) -> str:
-    node, position = step
-    return brief(node) if position is None else f"{brief(node, 60)} {node._place(position)}"
+def _show_step(step: tuple[Node, int | str | None]) -> str:
+    node, place = step
+    if place is None:
+        return brief(node)
+    return f"{brief(node, 60)} {place if isinstance(place, str) else node._place(place)}"

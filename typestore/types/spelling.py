@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import TypeVar
 
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import keying_of
 from typestore.support.ropes import MAX_TEXT_LENGTH, Rope, join
 from typestore.support.traversal import postorder
 from typestore.types.node import Node
@@ -16,6 +19,10 @@ _BARE = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345678
 _ESCAPES = [chr(byte) if 32 <= byte < 127 else f"\\{byte:02X}" for byte in range(256)]
 _ESCAPES[ord('"')] = "\\22"
 _ESCAPES[ord("\\")] = "\\\\"
+# While a kind's own `__str__` runs: the text of each type so far, and the number of nested calls.
+# A type whose text is None is spelled by its key, which ends a `__str__` that comes back to it.
+_OWN_TEXTS: ContextVar[tuple[dict[Node, str | None], int]] = ContextVar("own texts")
+_DEEPEST_BRIEF = 4
 
 
 def numbered_name(number: int) -> str:
@@ -61,6 +68,38 @@ def body_pieces(body: Sequence[T], packed: bool) -> list[T | str]:
     return ["<{ " if packed else "{ ", *separated(body), " }>" if packed else " }"]
 
 
+def own_spelling(of: Node) -> str | None:
+    """What a user's kind calls the type in its own `__str__`, in printable characters."""
+    if not has_own_spelling(of):
+        return None
+    texts, _ = _OWN_TEXTS.get(({}, 0))
+    if of in texts:
+        return texts[of]
+    try:
+        text = _while_spelling(of, str)
+    except Exception:  # Such as a RecursionError. A message about the type matters more.
+        return None
+    texts[of] = text if text.isprintable() else ascii(text)[1:-1]
+    return texts[of]
+
+
+def _while_spelling(of: Node, spelling: Callable[[Node], str]) -> str:
+    texts, depth = _OWN_TEXTS.get(({}, 0))
+    texts[of] = None
+    token = _OWN_TEXTS.set((texts, depth + 1))
+    try:
+        return spelling(of)
+    finally:
+        _OWN_TEXTS.reset(token)
+
+
+def has_own_spelling(of: Node) -> bool:
+    if keying_of(of) != BY_FIELDS:
+        return False
+    owner = next(base for base in type(of).__mro__ if "__str__" in vars(base))
+    return not owner.__module__.startswith("typestore.types.")
+
+
 class Speller:
     """Spells any number of types, and works out the text of each part once."""
 
@@ -88,7 +127,9 @@ class Speller:
 
 
 def spell(of: Node) -> str:
-    """The whole spelling."""
+    """The whole spelling, but for the type's own `__str__`, which may be the caller."""
+    if has_own_spelling(of):
+        return _while_spelling(of, lambda it: str(Speller().rope([it])))
     return str(Speller().rope([of]))
 
 
@@ -103,6 +144,8 @@ def brief_body(body: Sequence[Node], packed: bool, limit: int = 80) -> str:
 
 def brief_pieces(parts: list[Node | str], limit: int) -> str:
     """Some text with types in it, cut to `limit` characters."""
+    if _OWN_TEXTS.get(({}, 0))[1] > _DEEPEST_BRIEF:
+        return "..."  # Each level spells all of its parts before it is cut.
     text = ""
     pending = parts[::-1]
     # A pointee comes before its star, so a long chain of pointers must be cut off as well.

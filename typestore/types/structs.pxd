@@ -4,7 +4,7 @@ from typestore.engine.publishing cimport publish
 from typestore.engine.storage cimport state_of
 from typestore.engine.transaction cimport Transaction
 from typestore.types.checks cimport check_children
-from typestore.types.types cimport Type
+from typestore.types.types cimport SequenceType, Type
 
 cdef int BY_CONTENT, BY_NAME, DECLARED, DEFINED, OPAQUE, FIELD, VALUE
 cdef tuple _STATES
@@ -16,6 +16,7 @@ cdef class StructType(Type):
 @cython.locals(struct=StructType)
 cpdef StructType new_struct(context, name, tuple body, bint packed, int state)
 
+cpdef tuple stored_inline(Type t)
 cpdef dict field_names_of(StructType struct)
 cpdef define_body(Transaction transaction, StructType struct, tuple body, bint packed)
 cpdef add_field_names(Transaction transaction, StructType struct, dict names)

@@ -18,10 +18,9 @@ from typestore.types.checks import check_children
 from typestore.types.field_names import Positions, clash, merged
 from typestore.types.fields import Field, new_field
 from typestore.types.keys import StructKey, new_key
-from typestore.types.lowering import lowered
 from typestore.types.roles import FIELD, VALUE
 from typestore.types.spelling import body_pieces, brief, brief_body, spell_name
-from typestore.types.types import Type
+from typestore.types.types import SequenceType, Type
 
 _STATES = tuple(StructState)
 
@@ -187,18 +186,8 @@ class StructType(Type):
     def _place(self, position: int) -> str:
         return f"field {position}"
 
-    def _held(self) -> tuple[Any, ...]:
-        return self._children if state_of(self) == DEFINED else ()
-
     def _contained(self) -> Sequence[Any]:
         return self._children if state_of(self) == DEFINED else ()
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        if state_of(self) != DEFINED:
-            return "has no body", False
-        if holds_scalable and not _are_like_vectors([lowered(it) for it in self._children]):
-            return "holds a scalable type, but not as vectors all of one type", False
-        return "", holds_scalable
 
     @staticmethod
     def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
@@ -210,6 +199,13 @@ register("literal", StructType)
 
 def is_identified(node: object) -> TypeGuard[StructType]:
     return isinstance(node, StructType) and node.is_identified
+
+
+def stored_inline(t: Type) -> tuple[Type, ...]:
+    """The types whose bytes lie within those of a struct, an array or a vector."""
+    if isinstance(t, StructType):
+        return t._children if state_of(t) == DEFINED else ()
+    return t._children if isinstance(t, SequenceType) else ()
 
 
 def new_struct(
@@ -267,7 +263,7 @@ def add_field_names(transaction: Transaction, struct: StructType, names: Positio
 
 
 def _set_field_names(struct: StructType, names: Positions | None) -> None:
-    if struct._context._memos:
+    if struct in struct._context._dependents:
         forget(struct._context, (struct,))
     struct._field_names = names
 
@@ -280,10 +276,3 @@ def _mutate(
         return False
     publish(transaction, struct, DEFINED, struct._label, packed, body)
     return state_of(struct) == DEFINED and struct._flag == packed and struct._children == body
-
-
-def _are_like_vectors(parts: list[Any]) -> bool:
-    # Shapes leave pointees out, as LLVM 22 does.
-    if any(part._shape()[0] != "vector" for part in parts):
-        return False
-    return len({(part._shape(), part._children[0]._shape()) for part in parts}) == 1

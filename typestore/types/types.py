@@ -6,16 +6,16 @@ Each class says how its nodes are stored, spelled and rebuilt. `Context` has a m
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from typestore.engine.registry import register
 from typestore.engine.states import BY_NAME, DEFINED
 from typestore.engine.storage import Shape, state_of
 from typestore.support.traversal import children_of, postorder
-from typestore.types import sizedness
 from typestore.types.node import Node
 from typestore.types.spelling import brief, quote, separated, spell
-from typestore.types.target_types import stand_in
 
 FLOAT_WIDTHS = {
     "half": 16,
@@ -27,6 +27,12 @@ FLOAT_WIDTHS = {
     "ppc_fp128": 128,
 }
 _MAX_DEFINITIONS_SHOWN = 50
+
+
+@cache
+def _sizedness() -> Any:
+    """To have a size is to be measurable, which only a higher layer can tell."""
+    return import_module("typestore.layout.sizedness")
 
 
 class Type(Node):
@@ -42,15 +48,21 @@ class Type(Node):
     @property
     def is_sized(self) -> bool:
         """Whether it has a size, which may be a multiple of `vscale`."""
-        return sizedness.is_sized(self)
+        return bool(_sizedness().is_sized(self))
 
     @property
     def is_scalable(self) -> bool:
         """Whether it is, or holds, a vector whose length is a multiple of `vscale`."""
-        return sizedness.is_scalable(self)
+        return bool(_sizedness().is_scalable(self))
 
     def __str__(self) -> str:
         return spell(self)
+
+    def __format__(self, spec: str) -> str:
+        """`f"{t:.80}"` cuts the spelling at 80 characters, and never works out the rest."""
+        if spec[:1] == "." and spec[1:].isdecimal() and int(spec[1:]) > 3:
+            return brief(self, int(spec[1:]))
+        return format(str(self), spec)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {brief(self, 160)}>"
@@ -133,9 +145,6 @@ class SpecialType(KeywordType):
     def _shape(self) -> Shape:
         return ("special", self._label)
 
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        return "" if self._label == "x86_amx" else "has no size", False
-
 
 class PointerType(Type):
     """`ptr`, or with a pointee `%Node*`."""
@@ -196,9 +205,6 @@ class SequenceType(Type):
     def _place(self, position: int) -> str:
         return "element"
 
-    def _held(self) -> tuple[Any, ...]:
-        return self._children
-
 
 class ArrayType(SequenceType):
     """`[4 x i32]`."""
@@ -227,9 +233,6 @@ class VectorType(SequenceType):
 
     def _pieces(self, opaque_pointers: bool) -> list[Any]:
         return [f"<{'vscale x ' if self._flag else ''}{self._label} x ", self._children[0], ">"]
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        return "", bool(self._flag)
 
     @staticmethod
     def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
@@ -268,9 +271,6 @@ class FunctionType(Type):
 
     def _place(self, position: int) -> str:
         return f"parameter {position - 1}" if position else "result"
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        return "has no size", False
 
     def _problems(self) -> Iterator[str]:
         for position, param in enumerate(self._children[1:]):
@@ -317,12 +317,6 @@ class TargetType(Type):
 
     def _place(self, position: int) -> str:
         return f"parameter {position}"
-
-    def _size_rule(self, holds_scalable: bool) -> tuple[str, bool]:
-        layout = stand_in(self)
-        if layout is None:
-            return "is a target type with no layout", False
-        return "", layout.form == "scalable"
 
     @staticmethod
     def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:

@@ -19,7 +19,7 @@ from typestore.formats.llvm.type_reader import (
 from typestore.formats.source import locate
 from typestore.support.traversal import cycles
 from typestore.types.containment import describe_cycle
-from typestore.types.node import contained
+from typestore.types.node import must_not_cycle_through
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
 from typestore.types.transaction import StructTransaction
@@ -147,8 +147,8 @@ class DefinitionReader(TypeReader):
                 is_finished[node] = False
                 pending.append(node)
                 pending.append(None)
-                for child in contained(node):
-                    if contained(child):
+                for child in must_not_cycle_through(node):
+                    if must_not_cycle_through(child):
                         pending.append(child)
             elif not is_finished[node]:
                 return True
@@ -162,8 +162,8 @@ class DefinitionReader(TypeReader):
             for name, struct in self.structs.items()
             if name not in self._declared
         }
-        for group in cycles(with_body, contained):
+        for group in cycles(with_body, must_not_cycle_through):
             if ours := [node for node in group if node in with_body]:
                 last = max(ours, key=with_body.__getitem__)
-                message = describe_cycle(last, group)
+                message = describe_cycle(last, group, must_not_cycle_through)
                 raise self.scanner.error_at(with_body[last], message)

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.mlir.lexer import FLOATS
+from typestore.layout.base import Layout
+from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import as_integer, require
 from typestore.support.ropes import MAX_TEXT_LENGTH, Rope, join
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import as_roots
-from typestore.types.llvm_form import llvm_children, llvm_contained, llvm_form, require_lowering
 from typestore.types.names import first_free
 from typestore.types.paths import path_to
 from typestore.types.spelling import quote, separated
@@ -23,27 +24,33 @@ from typestore.types.types import FloatType, IntegerType, TargetType, Type, Vect
 _FLOAT_NAMES = {keyword: name for name, keyword in FLOATS.items()}
 
 
-def format_type(t: Type, *, max_length: int = MAX_TEXT_LENGTH) -> str:
+def format_type(t: Type, *, max_length: int = MAX_TEXT_LENGTH, layout: Layout | None = None) -> str:
     """One type, with each struct in it spelled in full. Pointees are not written."""
     require(t, Type, "the type")
-    t = llvm_form(t)
-    return str(_Writer([t], [t], max_length).long_form(t))
+    forms = LlvmForms(layout, needs_pointees=False)
+    t = forms.of(t)
+    return str(_Writer([t], [t], forms, max_length).long_form(t))
 
 
-def format_module(roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH) -> str:
+def format_module(
+    roots: Iterable[Type], *, max_length: int = MAX_TEXT_LENGTH, layout: Layout | None = None
+) -> str:
     """A module with an alias for each identified struct that the roots reach."""
-    return module_with(roots, {}, max_length)
+    return module_with(roots, {}, max_length, layout)
 
 
 def module_with(
-    roots: Iterable[Type], attributes: Mapping[str, str], max_length: int = MAX_TEXT_LENGTH
+    roots: Iterable[Type],
+    attributes: Mapping[str, str],
+    max_length: int = MAX_TEXT_LENGTH,
+    layout: Layout | None = None,
 ) -> str:
     """As `format_module`, with more attributes on the module."""
-    starts = [llvm_form(root) for root in as_roots(roots, Type)]
-    require_lowering(starts, starts, llvm_contained)
-    reached = postorder(starts, llvm_children)
-    structs = [node for node in postorder(reached, llvm_contained) if is_identified(node)]
-    writer = _Writer(starts, [*structs], max_length)
+    forms = LlvmForms(layout)
+    starts = [forms.of(root) for root in as_roots(roots, Type)]
+    reached = postorder(starts, forms.children)
+    structs = [node for node in postorder(reached, forms.contained) if is_identified(node)]
+    writer = _Writer(starts, [*structs], forms, max_length)
     aliases: dict[str, None] = {}
     suffixes: dict[str, int] = {}
     lines: list[str | Rope] = []
@@ -69,13 +76,14 @@ class _Writer:
     would be enormous passes the limit after few steps.
     """
 
-    def __init__(self, roots: list[Type], written: list[Type], max_length: int) -> None:
-        require_lowering(roots, written, llvm_contained)
-        self._roots = roots
+    def __init__(
+        self, roots: list[Type], written: list[Type], forms: LlvmForms, max_length: int
+    ) -> None:
+        self._roots, self._forms = roots, forms
         self._max_length = as_integer(max_length, "max_length")
         self._cycle_of = {
             node: number
-            for number, group in enumerate(cycles(written, llvm_contained))
+            for number, group in enumerate(cycles(written, forms.contained))
             for node in group
         }
         self._number = {node: int.from_bytes(os.urandom(16)) for node in self._cycle_of}
@@ -126,7 +134,7 @@ class _Writer:
 
     def _pieces(self, node: Type) -> list[Type | str]:
         """One level of the short form, which has no `!llvm.` before it."""
-        children = llvm_children(node)
+        children = self._forms.children(node)
         match shape_of(node):
             case ("integer", width):
                 return [f"i{width}"]
@@ -140,7 +148,7 @@ class _Writer:
                 return [f"array<{count} x ", children[0], ">"]
             case ("vector", count, scalable):
                 if isinstance(children[0], TargetType):
-                    path = path_to(self._roots, node, llvm_children)
+                    path = path_to(self._roots, node, self._forms.children)
                     raise UnsupportedTypeError(
                         f"{path} is a vector of a target type; MLIR has none"
                     )

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 from typestore.formats.spirv.kernel import KernelWriter
 from typestore.formats.spirv.vulkan import VulkanWriter
+from typestore.layout.base import Layout
 from typestore.layout.buffer_layout import BufferLayout
+from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import as_integer, require
 from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
 from typestore.types.checks import as_roots
-from typestore.types.llvm_form import llvm_form
 from typestore.types.types import Type
 
 __all__ = ["format_module"]
@@ -21,11 +22,13 @@ def format_module(
     *,
     max_length: int = MAX_TEXT_LENGTH,
     buffer_layout: BufferLayout | None = None,
+    layout: Layout | None = None,
 ) -> str:
     """A whole module that declares these types and all that they reach.
 
     By default it is for OpenCL, and a pointer with no pointee points to an 8-bit integer. With
     `buffer_layout` it is for Vulkan 1.1, and root N is the content of the buffer at binding N.
+    `layout` is OpenCL's target, which only a kind with a `lower_for` needs.
 
     >>> import typestore as ts
     >>> ctx = ts.Context()
@@ -34,11 +37,13 @@ def format_module(
     True
     """
     max_length = as_integer(max_length, "max_length")
-    forms = [llvm_form(root) for root in as_roots(roots, Type)]
-    if buffer_layout is None:
-        text = KernelWriter(forms, max_length).write()
-    else:
+    if buffer_layout is not None:
         require(buffer_layout, BufferLayout, "buffer_layout")
-        text = VulkanWriter(forms, max_length, buffer_layout).write()
+    forms = LlvmForms(buffer_layout or layout)
+    starts = [forms.of(root) for root in as_roots(roots, Type)]
+    if buffer_layout is None:
+        text = KernelWriter(starts, forms, max_length).write()
+    else:
+        text = VulkanWriter(starts, forms, max_length, buffer_layout).write()
     check_length(len(text), max_length)
     return text

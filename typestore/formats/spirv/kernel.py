@@ -11,8 +11,6 @@ from collections.abc import Iterable
 from typestore.engine.storage import shape_of
 from typestore.formats.spirv.writer import Writer
 from typestore.support.traversal import cycles, postorder
-from typestore.types.containment import refuse_self_holders
-from typestore.types.llvm_form import llvm_children, require_lowering
 from typestore.types.structs import StructType
 from typestore.types.types import FunctionType, PointerType, Type
 
@@ -45,10 +43,9 @@ class KernelWriter(Writer):
         return "\n".join([*lines, *self._definitions, ""])
 
     def _in_order(self) -> Iterable[Type]:
-        reached = list(postorder(self._roots, llvm_children))
-        refuse_self_holders(reached)
-        require_lowering(self._roots, reached)
-        groups = enumerate(cycles(reached, llvm_children))
+        reached = list(postorder(self._roots, self._forms.children))
+        self._forms.refuse_self_holders(reached)
+        groups = enumerate(cycles(reached, self._forms.children))
         cycle_of = {node: number for number, group in groups for node in group}
 
         def needed_first(node: Type) -> tuple[Type, ...]:
@@ -57,7 +54,7 @@ class KernelWriter(Writer):
                 and isinstance(node.pointee, StructType)
                 and cycle_of.get(node, -1) == cycle_of.get(node.pointee)
             )
-            return () if opens_a_cycle else llvm_children(node)
+            return () if opens_a_cycle else self._forms.children(node)
 
         for node in reached:
             if isinstance(node, PointerType) and isinstance(node.pointee, FunctionType):
@@ -82,7 +79,9 @@ class KernelWriter(Writer):
     def _instruction(self, node: Type) -> str:
         if not isinstance(node, PointerType):
             return super()._instruction(node)
-        pointee = "".join(map(self._id, llvm_children(node))) or self._unique(self._integer(8))
+        pointee = "".join(map(self._id, self._forms.children(node))) or self._unique(
+            self._integer(8)
+        )
         return f"OpTypePointer {self._storage_class(node)} {pointee}"
 
     def _id(self, node: Type) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typestore.formats.spirv.writer import Writer
 from typestore.layout.buffer_layout import BufferLayout, is_open_ended
+from typestore.layout.llvm_form import LlvmForms
 from typestore.support.traversal import postorder
-from typestore.types.llvm_form import llvm_children
 from typestore.types.structs import StructType
 from typestore.types.types import ArrayType, FloatType, IntegerType, Type
 
@@ -29,8 +29,10 @@ _MAIN = (
 class VulkanWriter(Writer):
     CAPABILITIES = ("Shader",)
 
-    def __init__(self, roots: list[Type], max_length: int, layout: BufferLayout) -> None:
-        super().__init__(roots, max_length)
+    def __init__(
+        self, roots: list[Type], forms: LlvmForms, max_length: int, layout: BufferLayout
+    ) -> None:
+        super().__init__(roots, forms, max_length)
         self._layout = layout
         self._small_widths: dict[Type, set[int]] = {}
 
@@ -38,7 +40,9 @@ class VulkanWriter(Writer):
         for root in self._roots:
             if self._layout.alloc_size(root) > _MAX_BYTES:
                 raise self._unsupported(root, "has offsets of only 32 bits")
-        for node in postorder([it for root in self._roots for it in _members(root)], llvm_children):
+        for node in postorder(
+            [it for root in self._roots for it in self._members(root)], self._forms.children
+        ):
             self._define(node)
         for binding, root in enumerate(self._roots):
             self._add_buffer(root, binding)
@@ -50,7 +54,7 @@ class VulkanWriter(Writer):
         return "\n".join([*lines, ""])
 
     def _define(self, node: Type) -> None:
-        self._small_widths[node] = self._small_widths_in(llvm_children(node))
+        self._small_widths[node] = self._small_widths_in(self._forms.children(node))
         if isinstance(node, IntegerType | FloatType) and node.width < 32:
             self._small_widths[node].add(node.width)
         if isinstance(node, StructType):
@@ -83,9 +87,9 @@ class VulkanWriter(Writer):
     def _add_buffer(self, root: Type, binding: int) -> None:
         """A block cannot be a member too, so it is declared apart from any use of its struct."""
         block = self._struct(root if isinstance(root, StructType) else root.context.literal([root]))
-        is_uniform = str(self._layout) == "std140" and not is_open_ended(root)
+        is_uniform = str(self._layout) == "std140" and not is_open_ended(root, self._layout)
         storage_class = "Uniform" if is_uniform else "StorageBuffer"
-        for width in sorted(self._small_widths_in(_members(root))):
+        for width in sorted(self._small_widths_in(self._members(root))):
             self._capabilities[f"{'UniformAnd' * is_uniform}StorageBuffer{width}BitAccess"] = None
         pointer = self._new(f"OpTypePointer {storage_class} {block}")
         variable = self._new(f"OpVariable {pointer} {storage_class}")
@@ -93,7 +97,6 @@ class VulkanWriter(Writer):
         self._emit(self._decorations, f"OpDecorate {variable} DescriptorSet 0")
         self._emit(self._decorations, f"OpDecorate {variable} Binding {binding}")
 
-
-def _members(root: Type) -> tuple[Type, ...]:
-    """A buffer's content must be a struct. Any other root becomes the one member of a struct."""
-    return llvm_children(root) if isinstance(root, StructType) else (root,)
+    def _members(self, root: Type) -> tuple[Type, ...]:
+        """A buffer's content must be a struct. Any other root becomes a struct's one member."""
+        return self._forms.children(root) if isinstance(root, StructType) else (root,)

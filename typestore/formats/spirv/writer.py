@@ -5,8 +5,8 @@ from __future__ import annotations
 from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.printable import printable
+from typestore.layout.llvm_form import LlvmForms
 from typestore.support.ropes import check_length
-from typestore.types.llvm_form import llvm_children, llvm_contained
 from typestore.types.paths import path_to
 from typestore.types.spelling import number_of, spell_name
 from typestore.types.structs import StructType, field_names_of
@@ -28,8 +28,8 @@ class Writer:
 
     CAPABILITIES: tuple[str, ...]
 
-    def __init__(self, roots: list[Type], max_length: int) -> None:
-        self._roots = roots
+    def __init__(self, roots: list[Type], forms: LlvmForms, max_length: int) -> None:
+        self._roots, self._forms = roots, forms
         self._max_length = max_length
         self._length = 0
         self._capabilities: dict[str | None, None] = dict.fromkeys(self.CAPABILITIES)
@@ -42,8 +42,10 @@ class Writer:
         self._struct_depth: dict[Type, int] = {}
 
     def _instruction(self, node: Type) -> str:
-        operands = " ".join([self._id(child) for child in llvm_children(node)])
-        inner = max([self._struct_depth.get(child, 0) for child in llvm_contained(node)], default=0)
+        operands = " ".join([self._id(child) for child in self._forms.children(node)])
+        inner = max(
+            [self._struct_depth.get(child, 0) for child in self._forms.contained(node)], default=0
+        )
         self._struct_depth[node] = inner + isinstance(node, StructType)
         match shape_of(node):
             case ("integer", 1):
@@ -123,5 +125,5 @@ class Writer:
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
     def _unsupported(self, node: Type, reason: str) -> UnsupportedTypeError:
-        path = path_to(self._roots, node, llvm_children)
+        path = path_to(self._roots, node, self._forms.children)
         return UnsupportedTypeError(f"cannot write {path}: SPIR-V {reason}")

@@ -3,184 +3,151 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
-from typestore.c import CType
-from typestore.engine.memos import Cache, Memo
-from typestore.engine.storage import shape_of
-from typestore.engine.uniquer import lock_of
+from typestore import c
+from typestore.engine.questions import atomically
 from typestore.errors import UnsupportedTypeError
+from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
-from typestore.interop.ctypes.c_exporting import c_to_ctypes
 from typestore.interop.ctypes.derived import function_class, pointer_class
-from typestore.interop.ctypes.scalars import BY_SHAPE
-from typestore.interop.records import Unfolding, field_names
+from typestore.interop.ctypes.functions import check_passing
+from typestore.interop.ctypes.records import add_names, complete, empty_class
+from typestore.interop.ctypes.scalars import scalar_class
+from typestore.interop.records import Unfolding
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.lowering import is_users
+from typestore.layout.refusals import Refusal
 from typestore.support.arguments import require
-from typestore.support.traversal import cycles, postorder, postorder_outside
-from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, require_lowering
-from typestore.types.paths import path_to
-from typestore.types.sizedness import unsized
-from typestore.types.structs import StructType, field_names_of
-from typestore.types.types import ArrayType, FunctionType, PointerType, Type
+from typestore.types.context import Context
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType
+from typestore.types.types import ArrayType, FunctionType, Type
 
-_CLASSES: Cache[Type, Any] = Cache()
-# A refusal is final: the class may be half made, and others may already point at it.
-_REFUSALS: Cache[Type, str] = Cache()
-_UNFOLDED: Cache[Type, tuple[int, int]] = Cache()
-# The types whose classes need no more work.
-_SETTLED: Memo[Type, None] = Memo("ctypes")
+_host_layout = cache(DataLayout.host)
 
 
 def to_ctypes(t: Type) -> Any:
     """The ctypes class for a type, the same one each time; None for `void`.
 
-    Integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with no body
-    can be pointed at, and is completed by a later call. It also takes the types of `typestore.c`,
-    and only those say how C passes a struct by value.
+    LLVM's integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with
+    no body can be pointed at, and is completed by a later call. Only the functions of
+    `typestore.c` say how C passes a struct by value.
 
     >>> import typestore as ts
     >>> to_ctypes(ts.Context().f64)
     <class 'ctypes.c_double'>
     """
     require(t, Type, "the type")
-    if isinstance(t, CType):
-        return c_to_ctypes(t)
-    with lock_of(t.context):
-        t = llvm_form(t)
-        settled = _SETTLED.of(t.context)
-        if t not in settled:
-            reached = postorder_outside(settled, [t], llvm_children)
-            require_lowering([t], reached, lambda it: () if it in settled else llvm_children(it))
-            _Exporter(t).export(reached)
-            _SETTLED.keep(t.context, dict.fromkeys(reached), form_depends_on)
-        if isinstance(t, StructType) and t.is_opaque:
-            raise unsized(t)
-        return _CLASSES.of(t.context)[t]
-
-
-class _Exporter:
-    def __init__(self, root: Type) -> None:
-        self._root = root
-        self._settled = _SETTLED.of(root.context)
-        self._layout = DataLayout.host()
-        self._classes = _CLASSES.of(root.context)
-        self._refused = _REFUSALS.of(root.context)
-        self._untyped: set[Type] = set()
-
-    def export(self, reached: list[Type]) -> None:
-        # ctypes can point at an incomplete struct, but not at an array of one.
-        for group in list(cycles(reached, self._unsettled_needs)):
-            self._untyped.update(node for node in group if isinstance(node, PointerType))
-        unfolding = Unfolding("ctypes", _UNFOLDED.of(self._root.context))
-        ordered = list(postorder(reached, self._unsettled_needs))
-        for node in ordered:
-            if isinstance(node, StructType | ArrayType) and node.children:
-                self._layout.alloc_size(node)
-            for child in node.children if isinstance(node, FunctionType) else ():
-                if isinstance(child, StructType):
-                    self._layout.alloc_size(child)
-            unfolding.admit(node, self._needed_first(node))
-        for node in reached:
-            if isinstance(node, StructType) and node not in self._classes:
-                self._classes[node] = _incomplete_class(node)
-        for node in ordered:
-            if node not in self._refused:
-                try:
-                    self._convert(node)
-                except (
-                    AttributeError,
-                    OverflowError,
-                    TypeError,
-                    ValueError,
-                    ctypes.ArgumentError,
-                ) as error:
-                    self._refused[node] = (
-                        str(error) if type(error) is ValueError else f"says: {error}"
-                    )
-            if node in self._refused:
-                path = path_to([self._root], node, llvm_children)
-                raise UnsupportedTypeError(f"cannot convert {path}: ctypes {self._refused[node]}")
-
-    def _unsettled_needs(self, node: Type) -> list[Type]:
-        return [it for it in self._needed_first(node) if it not in self._settled]
-
-    def _needed_first(self, node: Type) -> list[Type]:
-        if node in self._untyped:
-            return []
-        may_be_incomplete = isinstance(node, PointerType | FunctionType)
-        return [
-            it
-            for it in llvm_children(node)
-            if not (may_be_incomplete and isinstance(it, StructType))
-        ]
-
-    def _convert(self, node: Type) -> None:
-        if isinstance(node, StructType):
-            if hasattr(self._classes[node], "_fields_"):
-                self._add_new_names(node)
-            elif not node.is_opaque:
-                self._complete(node)
-        elif node not in self._classes:
-            made = self._make(node)
-            if node.is_sized:
-                self._check(node, made)
-            self._classes[node] = made
-
-    def _make(self, node: Type) -> Any:
-        classes = self._classes
-        if isinstance(node, PointerType):
-            if node.pointee is None or node in self._untyped:
-                return ctypes.c_void_p
-            if isinstance(node.pointee, FunctionType):
-                return classes[node.pointee]
-            return pointer_class(node.context, classes[node.pointee])
-        if isinstance(node, ArrayType):
-            return classes[node.element] * node.count
-        if isinstance(node, FunctionType):
-            if node.is_variadic:
-                raise ValueError("has no variadic function types")
-            result, *params = [classes[child] for child in node.children]
-            return function_class(node.context, result, tuple(params))
-        if shape_of(node) not in BY_SHAPE:
-            raise ValueError("has no such type")
-        return BY_SHAPE[shape_of(node)]
-
-    def _complete(self, struct: StructType) -> None:
-        made = self._classes[struct]
-        names = field_names(struct)
-        for name in names:
-            if name.startswith("_") and name.endswith("_") and len(name) > 2:
-                raise ValueError(f"keeps names such as {name!r} for itself")
-        if struct.is_packed:
-            made._pack_, made._layout_ = 1, "ms"
-        made._fields_ = [
-            (n, self._classes[it]) for n, it in zip(names, llvm_children(struct), strict=True)
-        ]
-        offsets = tuple([getattr(made, name).offset for name in names])
-        wanted = self._layout.struct_layout(struct).offsets
-        if offsets != wanted:
-            raise ValueError(f"gives it offsets {offsets[:20]}, and LLVM {wanted[:20]}")
-        self._check(struct, made)
-
-    def _add_new_names(self, struct: StructType) -> None:
-        """`_fields_` is final, so a name that a field has got since is a second way to it."""
-        made = self._classes[struct]
-        if [it for _, it in made._fields_] != [self._classes[it] for it in llvm_children(struct)]:
-            raise ValueError("cannot change a class, and a field has been lowered anew since")
-        for name, index in (field_names_of(struct) or {}).items():
-            if not hasattr(made, name):
-                setattr(made, name, getattr(made, made._fields_[index][0]))
-
-    def _check(self, node: Type, made: Any) -> None:
-        size, wanted = ctypes.sizeof(made), self._layout.alloc_size(node)
-        if size != wanted:
-            raise ValueError(f"gives it {size} bytes, and LLVM {wanted}")
-
-
-def _incomplete_class(struct: StructType) -> Any:
-    name = printable(struct.name or "struct")
-    made = type(name, (ctypes.Structure,), {"_llvm_name_": struct.name})
-    # A pointer class copies the description of its pointee, so it is made while that is empty.
-    pointer_class(struct.context, made)
+    made = atomically(t.context, _export, (t, _host_layout()))
+    if isinstance(made, Refusal):
+        raise UnsupportedTypeError(f"cannot convert {made.way}: {made.reason}")
     return made
+
+
+def _export(t: Type, layout: Layout) -> Any:
+    exporter = _Classes.of(t.context, layout)
+    for part in t.children if isinstance(t, FunctionType) else (t,):
+        view = exporter.view(part)
+        may_lack_a_size = is_users(part) or isinstance(part, StructType | ArrayType)
+        if may_lack_a_size and not (view.is_void or view.signature):
+            require_size(part, layout)
+    return exporter.export(t)
+
+
+class _Classes(Exporter[Any]):
+    NEEDS_DEFINED_RECORDS = True
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self._unfolding = Unfolding("ctypes")
+
+    def admit(self, t: Type, parts: Sequence[Type]) -> None:
+        self._unfolding.admit(t, parts)
+
+    def declare(self, view: View) -> Any:
+        t, name = view.type, view.name
+        llvm_name = t.name if isinstance(t, StructType) else name
+        if isinstance(t, c.Record):
+            llvm_name = f"{'union' if t.union else 'struct'}.{name}"
+        name = name or llvm_name or (brief(t) if is_users(t) else "struct")
+        made = empty_class(printable(name), view.is_union, _llvm_name_=llvm_name)
+        # A pointer class copies the description of its pointee, so it is made while that is empty.
+        pointer_class(self.context, made)
+        return made
+
+    def define(self, record: Any, view: View) -> None:
+        assert view.layout is not None
+        with _as_mismatch():
+            complete(record, view.layout, self.layout, self.made)
+
+    def update(self, record: Any, old: View, new: View) -> bool:
+        return old.layout is not None and add_names(record, old.layout, new.layout)
+
+    def pointee(self, view: View) -> Type | None:
+        element = pointee = super().pointee(view)
+        while isinstance(element, c.Array):
+            element = element.element
+        # C's pointers to arrays of records have always been `c_void_p`.
+        return None if element is not pointee and isinstance(element, c.Record) else pointee
+
+    def make(self, view: View, parts: Sequence[Any]) -> Any:
+        found = view.layout
+        with _as_mismatch():
+            if view.signature:
+                return self._function(view, parts)
+            if view.is_void:
+                return None
+            if found is None or found.category in ("vector", "opaque"):
+                raise Mismatch("ctypes has no such type")
+            if found.category == "pointer":
+                made = self._pointer(view, parts)
+            elif found.category == "array":
+                made = parts[0] * (found.count or 0)
+                if found.count and found.stride != ctypes.sizeof(parts[0]):
+                    raise Mismatch("ctypes puts no room between the elements of an array")
+            else:
+                made = scalar_class(found, is_text=view.name == "char")
+        if ctypes.sizeof(made) != found.size:
+            raise Mismatch(f"ctypes gives it {ctypes.sizeof(made)} bytes, and LLVM {found.size}")
+        return made
+
+    def _pointer(self, view: View, parts: Sequence[Any]) -> Any:
+        pointee = self.pointee(view)
+        if pointee is None or not parts or parts[0] is None:
+            return ctypes.c_void_p
+        return parts[0] if self.view(pointee).signature else pointer_class(self.context, parts[0])
+
+    def _function(self, view: View, parts: Sequence[Any]) -> Any:
+        if view.is_variadic:
+            raise Mismatch("ctypes has no variadic function types")
+        trials, tried = _Trials.of(self.context, self.layout), {}
+        for t in view.signature:
+            if self.view(t).is_record and self.view(t).layout is None:
+                raise Mismatch(f"it passes {brief(t)} by value, which is incomplete")
+            tried[t] = trials.export(t)
+            if isinstance(tried[t], Refusal):
+                raise Mismatch(f"it passes {tried[t].way}: {tried[t].reason}")
+        if isinstance(view.type, c.Function):
+            check_passing(c.Abi.host(), view.type, tried)
+        return function_class(self.context, parts[0], tuple(parts[1:]))
+
+
+class _Trials(_Classes):
+    """A record may hold a pointer to a function that takes that record by value. To check the
+    function before the record is defined, it is tried with `c_void_p` for every pointer."""
+
+    def pointee(self, view: View) -> None:
+        return None
+
+
+@contextmanager
+def _as_mismatch() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, OverflowError, TypeError, ValueError, ctypes.ArgumentError) as error:
+        raise Mismatch(f"ctypes says: {error}") from None

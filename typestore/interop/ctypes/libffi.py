@@ -13,14 +13,14 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from typestore import ArrayType, FloatType, VectorType
-from typestore.c import Call, CType, Passing
+from typestore import ArrayType, FloatType, Type, VectorType
+from typestore.c import Call, Passing
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
 
 
-def faults(call: Call, classes: Mapping[CType, Any]) -> Iterator[str | None]:
+def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
     """For the result and then each argument, why libffi would misplace it, or None."""
     rules = _RULES.get(call.triple)
     taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.

@@ -4,7 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import platform
+import sys
+from functools import cache
 from typing import Any
+
+from typestore.exporting import Mismatch
+from typestore.layout.type_layout import TypeLayout
+from typestore.types.types import IntegerType
 
 
 class Int128(ctypes.Structure):
@@ -38,16 +44,37 @@ def _long_double() -> str:
 
 LONG_DOUBLE = _long_double()
 
-BY_SHAPE: dict[tuple[str, object], Any] = {
-    ("integer", 1): ctypes.c_bool,
-    ("integer", 8): ctypes.c_int8,
-    ("integer", 16): ctypes.c_int16,
-    ("integer", 32): ctypes.c_int32,
-    ("integer", 64): ctypes.c_int64,
-    ("float", LONG_DOUBLE): ctypes.c_longdouble,
-    ("float", "float"): ctypes.c_float,
-    ("float", "double"): ctypes.c_double,
-    ("special", "void"): None,
+_FLOATS = {LONG_DOUBLE: ctypes.c_longdouble, "float": ctypes.c_float, "double": ctypes.c_double}
+_SIGNED = (ctypes.c_int8, ctypes.c_int16, ctypes.c_int32, ctypes.c_int64)
+_UNSIGNED = (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64)
+# By size and sign.
+INTEGERS: dict[tuple[int, bool], Any] = {
+    (ctypes.sizeof(it), it in _SIGNED): it for it in (*_SIGNED, *_UNSIGNED)
 }
-if ctypes.c_int16.__ctype_le__ is ctypes.c_int16:
-    BY_SHAPE["integer", 128] = Int128
+ALIGNED_TO: dict[int, Any] = {ctypes.alignment(it): it for it in (ctypes.c_longdouble, *_UNSIGNED)}
+
+
+def scalar_class(found: TypeLayout, is_text: bool) -> Any:
+    """`is_text` asks for C's plain `char`, which ctypes gives as bytes."""
+    held = found.llvm_type
+    if found.category == "boolean":
+        return ctypes.c_bool
+    if found.is_character and is_text:
+        return ctypes.c_char
+    if found.category == "complex" and held is not None and str(held.children[0]) in _FLOATS:
+        return _complex_class(str(held.children[0]))
+    if isinstance(held, IntegerType) and held.width == 8 * found.size:
+        if held.width == 128 and sys.byteorder == "little":
+            return Int128 if found.is_signed else UInt128
+        if (found.size, found.is_signed) in INTEGERS:
+            return INTEGERS[found.size, found.is_signed]
+    if found.category == "float" and str(held) in _FLOATS:
+        return _FLOATS[str(held)]
+    raise Mismatch("ctypes has no such type")
+
+
+@cache
+def _complex_class(part: str) -> Any:
+    fields = [("real", _FLOATS[part]), ("imag", _FLOATS[part])]
+    name = part if part in ("float", "double") else "long double"
+    return type(f"{name} _Complex", (ctypes.Structure,), {"_fields_": fields})

@@ -9,20 +9,23 @@ from typing import Any
 from llvmlite import ir
 
 from typestore.engine.storage import roles_of
-from typestore.errors import InvalidIndexError
+from typestore.errors import InvalidIndexError, UnsizedTypeError
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
+from typestore.layout.base import Layout, measure
 from typestore.layout.indexing import Step, steps
+from typestore.layout.llvm_form import LlvmForms
+from typestore.layout.refusals import Refusal, as_error
+from typestore.layout.sizedness import STAND_IN
 from typestore.support.arguments import require, show_int
 from typestore.types.fields import Field
-from typestore.types.llvm_form import llvm_form
 from typestore.types.roles import POINTEE
-from typestore.types.sizedness import unsized
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
 from typestore.types.types import Type
 
 _VECTORS = (ir.VectorType, ScalableVectorType)
+_ZERO = ir.Constant(ir.IntType(64), 0)
 
 
 def gep(
@@ -33,12 +36,14 @@ def gep(
     *,
     inbounds: bool = False,
     name: str = "",
+    layout: Layout | None = None,
 ) -> Any:
     """The address of an element, typed so that a plain `load` or `store` moves just that element.
 
     An index is an int, a `Field` or an llvmlite integer value. If an index or the pointer is a
     vector, the result is a vector of addresses. With a field of an unfinished struct, llvmlite
-    gets the struct's body when its builder finishes.
+    gets the struct's body when its builder finishes. `layout` is the target, which only a kind with
+    a `lower_for` needs.
     """
     require(ir_builder, ir.IRBuilder, "the builder")
     base = _scalar_type(getattr(pointer, "type", None))
@@ -46,32 +51,51 @@ def gep(
         raise TypeError(
             f"the pointer must be an llvmlite value of pointer type, not {pointer!r:.80}"
         )
-    given = list(indices) or [0]
-    path = list(steps(source, [_as_index(index, at) for at, index in enumerate(given)]))
-    if not source.is_sized and not any(step.draft for step in path):
-        raise unsized(source)
-    if isinstance(llvm_form(source), StructType) and source.is_scalable:
-        raise InvalidIndexError(
-            f"getelementptr cannot go into {brief(source)}, a struct of scalable vectors; "
-            "load it and use extractvalue"
-        )
+    require(source, Type, "the source")
+    forms, given = LlvmForms(layout), list(indices) or [0]
+    path = list(steps(source, [_as_index(it, at) for at, it in enumerate(given)], layout))
+    if not any(step.draft for step in path):
+        _require_fixed_offsets(source, forms, layout or STAND_IN)
     operands = [_operand(*pair, at) for at, pair in enumerate(zip(given, path, strict=True))]
     vector = _common_vector_type([pointer, *operands])
 
     llvmlite_context = ir_builder.module.context
-    source_type = to_llvmlite(source, llvmlite_context)
-    selected = llvm_form(path[-1].inner)
-    pointee = to_llvmlite(selected, llvmlite_context)
+    export = partial(to_llvmlite, llvmlite_context=llvmlite_context, layout=layout)
+    # A type that gave its own offsets is entered by bytes, and so starts a new instruction.
+    instructions = [(export(source), list[Any]())]
+    for step, operand in zip(path, operands, strict=True):
+        if step.offset is None:
+            instructions[-1][1].append(operand)
+        else:
+            unit = ir.ArrayType(ir.IntType(8), step.stride) if step.stride else ir.IntType(8)
+            distance = operand if step.stride else ir.Constant(ir.IntType(64), step.offset)
+            instructions += [(unit, [distance]), (export(step.inner), [_ZERO])]
+    selected = forms.of(path[-1].inner)
+    pointee = export(selected)
     for step in path:
         if step.draft is not None and step.outer is not None:
-            complete = partial(to_llvmlite, step.outer, llvmlite_context)
-            step.draft.when_finished[llvmlite_context] = complete
-    address = ir_builder.gep(pointer, operands, inbounds, name, source_etype=source_type)
-    # llvmlite would leave it the type of the base pointer, and a load would read the whole struct.
-    address.type = pointer_to(pointee, base.addrspace, bool(roles_of(selected) & POINTEE))
-    if vector is not None:
-        address.type = type(vector)(address.type, vector.count)
+            step.draft.when_finished[llvmlite_context] = partial(export, step.outer)
+    address = pointer
+    for position, (element, its_indices) in enumerate(instructions):
+        if position == 0 or len(its_indices) > 1 or its_indices[0] is not _ZERO:
+            address = ir_builder.gep(address, its_indices, inbounds, name, source_etype=element)
+            # llvmlite would leave it the base pointer's type, and a load would read all of that.
+            address.type = pointer_to(pointee, base.addrspace, bool(roles_of(selected) & POINTEE))
+            lanes = _common_vector_type([address.pointer, *its_indices]) if vector else None
+            if lanes is not None:
+                address.type = type(lanes)(address.type, lanes.count)
     return address
+
+
+def _require_fixed_offsets(source: Type, forms: LlvmForms, layout: Layout) -> None:
+    found = measure(source, layout)
+    if isinstance(found, Refusal):
+        raise as_error(found, UnsizedTypeError)
+    if found.is_scalable and isinstance(forms.of(source), StructType):
+        raise InvalidIndexError(
+            f"getelementptr cannot go into {brief(source)}, a struct of scalable vectors; "
+            "load it and use extractvalue"
+        )
 
 
 def _scalar_type(ir_type: Any) -> Any:
@@ -111,8 +135,9 @@ def _as_index(index: Any, position: int) -> int | Field:
 
 def _operand(index: Any, step: Step, position: int) -> Any:
     is_value = isinstance(index, ir.Value)
-    if isinstance(step.outer, StructType):
+    if isinstance(step.outer, StructType) or (step.offset is not None and not step.stride):
         if is_value and _constant(index) is None:
+            assert step.outer is not None
             raise InvalidIndexError(
                 f"index {position} goes into {brief(step.outer)}, so it must be a constant"
             )

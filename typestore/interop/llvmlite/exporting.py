@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
-from typestore.engine.memos import Memo
+from typestore.engine.questions import answers_of, atomically
 from typestore.engine.states import StructState
 from typestore.engine.storage import shape_of
-from typestore.engine.uniquer import lock_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.importing import LEAVES, Importer
 from typestore.interop.llvmlite.missing import (
@@ -20,54 +19,52 @@ from typestore.interop.llvmlite.missing import (
     pointer_to,
     printed_as,
 )
+from typestore.layout.base import Layout
+from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
 from typestore.support.traversal import postorder
-from typestore.types.containment import refuse_self_holders
 from typestore.types.context import Context
-from typestore.types.llvm_form import form_depends_on, llvm_children, llvm_form, require_lowering
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.types.structs import StructType, is_identified
 from typestore.types.types import FunctionType, Type
 
 _LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
-_STAMPS: Memo[Type, object] = Memo("llvmlite")
 
 
-def to_llvmlite(t: Type, llvmlite_context: Any) -> Any:
+def to_llvmlite(t: Type, llvmlite_context: Any, *, layout: Layout | None = None) -> Any:
     """The `llvmlite.ir.Type` for a type. Each named struct that it reaches is registered.
 
     A struct that has got its body since an earlier call is completed. If the llvmlite context has
     another body under some name, RedefinitionError is raised and nothing is registered.
+    `layout` is the target, which only a kind with a `lower_for` needs.
     """
     require(t, Type, "the type")
     require(llvmlite_context, ir.Context, "the llvmlite context")
-    with lock_of(t.context):
-        t = llvm_form(t)
-        exported = _Exported(t.context, llvmlite_context)
-        if t in exported:
-            return exported[t]
+    return atomically(t.context, _export, (t, llvmlite_context, LlvmForms(layout)))
 
-        def unexported_children(node: Type) -> tuple[Type, ...]:
-            return () if node in exported else llvm_children(node)
 
-        reached = list(postorder([t], unexported_children))
-        require_lowering([t], reached, unexported_children)
-        made = {node: exported[node] for node in reached if node in exported}
-        structs = [node for node in reached if is_identified(node) and node not in made]
-        refuse_self_holders(structs)
-        for struct in structs:
-            made[struct] = _named(struct, llvmlite_context, t)
-        speller = Speller(opaque_pointers=True)
-        for node in postorder(reached, lambda node: () if node in made else node.children):
-            if node not in made:
-                made[node] = _unnamed(
-                    node, tuple([made[child] for child in node.children]), speller
-                )
-        _refuse_clashes(structs, made)
-        for struct in structs:
-            _register(struct, made, llvmlite_context)
-        exported.update(made)
+def _export(t: Type, llvmlite_context: Any, forms: LlvmForms) -> Any:
+    t = forms.of(t)
+    exported = _Exported(t.context, llvmlite_context, forms)
+    if t in exported:
+        return exported[t]
+    reached = list(postorder([t], lambda node: () if node in exported else forms.children(node)))
+    made = {node: exported[node] for node in reached if node in exported}
+    new = [node for node in reached if node not in made]
+    structs = [node for node in new if is_identified(node)]
+    forms.refuse_self_holders(structs)
+    for struct in structs:
+        made[struct] = _named(struct, llvmlite_context, t, forms)
+    speller = Speller(opaque_pointers=True)
+    for node in postorder(new, lambda node: () if node in made else node.children):
+        if node not in made:
+            made[node] = _unnamed(node, tuple([made[child] for child in node.children]), speller)
+    fields = {it: [made[field] for field in forms.children(it)] for it in structs}
+    _refuse_clashes(fields, made)
+    for struct in structs:
+        _register(struct, made[struct], fields[struct], llvmlite_context)
+    exported.update({node: made[node] for node in new})
     return made[t]
 
 
@@ -78,11 +75,10 @@ class _Exported:
     type and a stamp. Our context drops a type's stamp when a new body makes it out of date.
     """
 
-    def __init__(self, context: Context, llvmlite_context: Any) -> None:
+    def __init__(self, context: Context, llvmlite_context: Any, forms: LlvmForms) -> None:
         by_context: WeakKeyDictionary[Context, dict[int, tuple[object, Any]]]
         by_context = vars(llvmlite_context).setdefault("_typestore_types", WeakKeyDictionary())
-        self._context = context
-        self._stamps = _STAMPS.of(context)
+        self._stamps = answers_of(context, (_Exported, forms.job))
         self._types = by_context.setdefault(context, {})
 
     def __contains__(self, node: Type) -> bool:
@@ -92,16 +88,17 @@ class _Exported:
         return self._types[id(node)][1]
 
     def update(self, made: dict[Type, Any]) -> None:
-        _STAMPS.keep(self._context, dict.fromkeys(made, object()), form_depends_on)
-        self._types.update({id(node): (self._stamps[node], it) for node, it in made.items()})
+        stamp = object()
+        self._stamps.keep({node: stamp for node in made if node not in self._stamps})
+        self._types.update({id(it): (self._stamps.get(it, stamp), made[it]) for it in made})
 
 
-def _named(struct: StructType, llvmlite_context: Any, root: Type) -> Any:
+def _named(struct: StructType, llvmlite_context: Any, root: Type, forms: LlvmForms) -> Any:
     name = struct.name or ""
     if name in llvmlite_context.identified_types:
         return llvmlite_context.identified_types[name]
     if not name or ("\0" in name and number_of(name) is None):
-        path = path_to([root], struct, llvm_children)
+        path = path_to([root], struct, forms.children)
         raise UnsupportedTypeError(f"{path} has a name that llvmlite cannot hold; rename it")
     named = ir.IdentifiedStructType(llvmlite_context, name)
     return named if name.isprintable() else printed_as(named, spell_name(name))
@@ -134,10 +131,10 @@ def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
     return OtherType(shape, children, speller.rope([node]))
 
 
-def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:
+def _refuse_clashes(fields: dict[StructType, list[Any]], made: dict[Type, Any]) -> None:
     contested = [
         struct
-        for struct in structs
+        for struct in fields
         if made[struct].elements is not None and struct.state is not StructState.DECLARED
     ]
     if not contested:
@@ -147,7 +144,7 @@ def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:
     importer = Importer(scratch, scratch.identified)
     for struct in contested:
         theirs, packed = importer.convert(made[struct].elements), made[struct].packed
-        ours = importer.convert([made[field] for field in llvm_children(struct)])
+        ours = importer.convert(fields[struct])
         if struct.is_opaque or (theirs, packed) != (ours, struct.is_packed):
             body = "opaque" if struct.is_opaque else brief_body(struct.body, struct.is_packed)
             raise RedefinitionError(
@@ -156,11 +153,10 @@ def _refuse_clashes(structs: list[StructType], made: dict[Type, Any]) -> None:
             )
 
 
-def _register(struct: StructType, made: dict[Type, Any], llvmlite_context: Any) -> None:
-    named = made[struct]
+def _register(struct: StructType, named: Any, fields: list[Any], llvmlite_context: Any) -> None:
     if named.name not in llvmlite_context.identified_types:
         llvmlite_context.scope.register(named.name)
         llvmlite_context.identified_types[named.name] = named
     if named.elements is None and not struct.is_opaque:
         named.packed = struct.is_packed
-        named.set_body(*[made[field] for field in llvm_children(struct)])
+        named.set_body(*fields)

@@ -1,0 +1,69 @@
+cimport cython
+
+from typestore.engine.storage cimport Storage
+from typestore.engine.transaction cimport Transaction, run
+from typestore.engine.uniquer cimport Uniquer
+
+cdef int _RESTART_LEVEL, _DEEPEST_LEVEL
+cdef object _MISSING
+
+cdef class Scope:
+    cdef public object _key
+
+@cython.final
+cdef class Answers:
+    cdef readonly Uniquer context
+    cdef readonly dict final, provisional
+    cdef public list dropped
+
+    cpdef get(self, key, default=*)
+
+@cython.final
+cdef class Call:
+    cdef readonly Uniquer context
+    cdef dict open
+    cdef readonly dict notes
+    cdef object too_deep, error
+
+@cython.final
+@cython.trashcan(True)
+cdef class Question:
+    cdef readonly Call call
+    cdef readonly Question asker
+    cdef readonly object key, rule
+    cdef readonly tuple arguments
+    cdef readonly Py_ssize_t depth, level, cycle_depth
+    cdef Answers answers
+    cdef set sources
+    cdef list found
+    cdef tuple error
+    cdef bint is_open
+
+    cpdef depend_on(self, source)
+    cpdef take_back(self)
+    @cython.locals(answers=Answers, dependents=dict, others=set)
+    cdef _drop(self)
+    cdef _close(self)
+
+cpdef Answers answers_of(Uniquer context, job)
+cpdef Answers answers_about(Storage node, job)
+@cython.locals(context=Uniquer, asker=Question, earlier=Question)
+cpdef ask(Answers answers, key, rule, tuple arguments)
+@cython.locals(asker=Question, call=Call)
+cpdef atomically(Uniquer context, function, tuple arguments=*)
+cpdef recall(rule, tuple arguments)
+cpdef Question running(Uniquer context)
+cdef _asked_again(Question asker, Question earlier)
+@cython.locals(call=Call, question=Question)
+cdef _start(Question root)
+cpdef _plan(Question root, Transaction transaction)
+@cython.locals(call=Call)
+cdef _nest(Question question)
+@cython.locals(call=Call, current=Question)
+cdef _drive(Question first)
+@cython.locals(call=Call, context=Uniquer)
+cpdef _run(Question question)
+@cython.locals(answers=Answers)
+cdef _store(Question question)
+cdef _fail(Question question, error)
+cdef _pass_up(Question question, Question asker)

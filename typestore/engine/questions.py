@@ -1,0 +1,341 @@
+"""The one way in which answers about nodes are remembered: sizes, lowerings, exported types.
+
+**What stays true.** A body is set once. So an answer that read no missing body is *final*. One
+that did is *provisional*: it depends on just those nodes, and on the provisional answers that it
+used, and is dropped when one of them changes. No job declares what it depends on: `state_of` notes
+each missing body in the question that is running.
+
+**Failure.** The outermost question runs in a transaction. If it fails, the types that were made for
+it are dropped, with the answers that were found on the way.
+
+**Depth.** A rule is a plain recursive function. When questions are nested too deeply for Python's
+stack, they are abandoned, the innermost is answered first, and each of the others is run again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
+from types import TracebackType
+from typing import Any, TypeVar
+
+from typestore.engine.storage import Storage
+from typestore.engine.transaction import Transaction, run
+from typestore.engine.uniquer import Uniquer
+from typestore.errors import LimitError, UnsizedTypeError
+
+V = TypeVar("V")
+
+# The questions above the first level are never run again, and none is asked below the second.
+_RESTART_LEVEL = 6
+_DEEPEST_LEVEL = 48
+_MISSING: Any = object()
+
+
+class NeedsItself(UnsizedTypeError):
+    """A question was asked again while it was being answered."""
+
+
+class _TooDeep(BaseException):
+    """Unwinds the stack. It is no Exception, so that a user's `except Exception` lets it by."""
+
+
+class Scope:
+    """An argument whose answers are kept under its `_key`, which may say more than its `==`."""
+
+    __slots__ = ("_key",)
+
+    _key: str
+
+
+class Answers:
+    """One job's answers in one context."""
+
+    __slots__ = ("context", "dropped", "final", "provisional")
+
+    def __init__(self, context: Uniquer) -> None:
+        self.context = context
+        self.final: dict[Any, Any] = {}
+        self.provisional: dict[Any, tuple[Any, Question]] = {}
+        # If a job makes this a list, it gets the key of each provisional answer that is dropped.
+        self.dropped: list[Any] | None = None
+
+    def get(self, key: Hashable, default: Any = None) -> Any:
+        found = self.final.get(key, _MISSING)
+        if found is _MISSING:
+            entry = self.provisional.get(key)
+            if entry is None:
+                return default
+            found, source = entry
+            if self.context._question is not None:
+                self.context._question.depend_on(source)
+        return found
+
+    def __contains__(self, key: Hashable) -> bool:
+        return self.get(key, _MISSING) is not _MISSING
+
+    def keep(self, found: Mapping[Any, Any]) -> None:
+        """For a job that finds many answers in one walk, within `atomically`. They are stored
+        when the running question ends, and depend on all that it has read."""
+        running(self.context).found.append((self, found))
+
+
+class Call:
+    """What the questions under one outermost question share."""
+
+    __slots__ = ("context", "error", "notes", "open", "too_deep")
+
+    def __init__(self, context: Uniquer) -> None:
+        self.context = context
+        # The questions that are waiting, have failed, or have stored nothing; oldest first.
+        self.open: dict[object, Question] = {}
+        self.too_deep: Question | None = None
+        self.error: Exception | None = None
+        # For a job's own use, until the call ends.
+        self.notes: dict[object, Any] = {}
+
+
+class Question:
+    """One call of a rule. If its answer is provisional, it lives on to say what that depends on."""
+
+    __slots__ = (
+        *("call", "asker", "answers", "key", "rule", "arguments", "depth", "level"),
+        *("cycle_depth", "sources", "found", "error", "is_open"),
+    )
+
+    def __init__(
+        self,
+        call: Call,
+        asker: Question | None,
+        answers: Answers | None,
+        key: Any,
+        rule: Callable[..., Any],
+        arguments: tuple[Any, ...],
+    ) -> None:
+        self.call, self.asker, self.answers, self.key = call, asker, answers, key
+        self.rule, self.arguments = rule, arguments
+        # Its place among all that wait for each other, and among those on Python's stack.
+        self.depth: int = 0 if asker is None else asker.depth + 1
+        self.level: int = 0 if asker is None else asker.level + 1
+        # The least depth of a waiting question that was asked again on its behalf.
+        self.cycle_depth = self.depth + 1
+        self.sources: set[object] | None = None
+        self.found: list[tuple[Answers, Mapping[Any, Any]]] = []
+        self.error: tuple[Exception, TracebackType | None] | None = None
+        self.is_open = True
+
+    def depend_on(self, source: object) -> None:
+        """`source` is a node whose body is missing or may be taken back, or another question."""
+        if self.sources is None:
+            self.sources = set()
+        if source not in self.sources:
+            self.call.context._dependents.setdefault(source, set()).add(self)
+            self.sources.add(source)
+
+    def outdate(self, changed: set[object]) -> None:
+        """Drops its answers. If it is still running, it has made the change itself, and goes on."""
+        if not self.is_open or self.error is not None:
+            self._drop()
+        elif self.sources:
+            self.sources -= changed
+
+    def take_back(self) -> None:
+        """Drops its answers. A question that has used them still depends on what they did."""
+        for dependent in self.call.context._dependents.pop(self, ()):
+            for source in self.sources or ():
+                dependent.depend_on(source)
+        self._drop()
+
+    def _drop(self) -> None:
+        self._close()
+        for answers, found in self.found:
+            for key in found:
+                answers.final.pop(key, None)
+                if answers.provisional.pop(key, None) and answers.dropped is not None:
+                    answers.dropped.append(key)
+        dependents = self.call.context._dependents
+        for source in self.sources or ():
+            others = dependents.get(source)
+            if others is not None:
+                others.discard(self)
+                if not others:
+                    del dependents[source]
+        self.sources, self.found = None, []
+
+    def _close(self) -> None:
+        self.is_open, self.error, self.rule, self.arguments = False, None, tuple, ()
+
+
+def answers_of(context: Uniquer, job: Hashable) -> Answers:
+    answers: Answers | None = context._answers.get(job)
+    if answers is None:
+        answers = context._answers.setdefault(job, Answers(context))
+    return answers
+
+
+def answers_about(node: Storage, job: Hashable) -> Answers:
+    """As `answers_of`, for the node's context."""
+    return answers_of(node._context, job)
+
+
+def ask(answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tuple[Any, ...]) -> V:
+    """The answer under this key, which is `rule(*arguments)`."""
+    context = answers.context
+    found: V = answers.final.get(key, _MISSING)
+    # An open transaction may be another thread's, and may yet take its answers back.
+    if found is not _MISSING and context._transaction is None:
+        return found
+    with context._lock:
+        found, asker = answers.get(key, _MISSING), context._question
+        if found is _MISSING and asker is None:
+            found = _start(Question(Call(context), None, answers, key, rule, arguments))
+        elif found is _MISSING:
+            earlier = asker.call.open.get((answers, key))
+            if earlier is not None and earlier.is_open:
+                raise _asked_again(asker, earlier)
+            found = _nest(Question(asker.call, asker, answers, key, rule, arguments))
+        return found
+
+
+def recall(rule: Callable[..., V], arguments: tuple[Any, ...]) -> V:
+    """As `ask`, with the arguments as the key. The first is a node."""
+    if not isinstance(arguments[0], Storage):
+        raise TypeError(f"the first argument must be a Type, not {type(arguments[0]).__name__}")
+    key = tuple([it._key if isinstance(it, Scope) else it for it in arguments])
+    return ask(answers_about(arguments[0], rule), key, rule, arguments)
+
+
+def atomically(context: Uniquer, function: Callable[..., V], arguments: tuple[Any, ...] = ()) -> V:
+    """Calls the function as a question whose own result is not remembered."""
+    with context._lock:
+        asker = context._question
+        call = Call(context) if asker is None else asker.call
+        question = Question(call, asker, None, object(), function, arguments)
+        result: V = _start(question) if asker is None else _nest(question)
+        return result
+
+
+def running(context: Uniquer) -> Question:
+    """For a rule: the question that it is answering."""
+    question: Question = context._question
+    return question
+
+
+def note_change_to_come(node: Storage) -> None:
+    """For a rule that has read a part of the node which can still change, other than its body."""
+    running(node._context).depend_on(node)
+
+
+def _asked_again(asker: Question, earlier: Question) -> Exception:
+    if earlier.error is None:
+        asker.cycle_depth = min(asker.cycle_depth, earlier.depth)
+        asker.depend_on(earlier)
+        return NeedsItself(f"{earlier.arguments[0]!r} holds itself by value; use a pointer")
+    _pass_up(earlier, asker)
+    return earlier.error[0].with_traceback(earlier.error[1])
+
+
+def _start(root: Question) -> Any:
+    call = root.call
+    try:
+        result = run(Transaction(call.context), partial(_plan, root))
+    finally:
+        call.context._question = None
+        for question in call.open.values():
+            question.take_back()
+        error, call.error, call.open, call.notes = call.error, None, {}, {}
+    if error is not None:
+        raise error
+    return result
+
+
+def _plan(root: Question, transaction: Transaction) -> Any:
+    try:
+        return transaction.call_out(partial(_run, root))
+    except Exception as error:
+        if transaction.has_changes():
+            raise
+        # With nothing to undo, the answers on the way are kept, so that the next failure is quick.
+        root.call.error = error
+        return None
+
+
+def _nest(question: Question) -> Any:
+    call = question.call
+    if question.level == _DEEPEST_LEVEL and call.too_deep is None:
+        call.too_deep = question
+    if call.too_deep is not None:
+        raise _TooDeep
+    return _drive(question) if question.level == _RESTART_LEVEL else _run(question)
+
+
+def _drive(first: Question) -> Any:
+    """Runs a question. Those that wait for a deeper one wait in the chain of askers."""
+    call, current = first.call, first
+    limit: LimitError | None = None
+    while True:
+        current.level = _RESTART_LEVEL
+        try:
+            if limit is not None:  # It ends them all, with no need to run them again.
+                _fail(current, limit.with_traceback(None))
+                raise limit
+            result = _run(current)
+            if current is first:
+                return result
+        except _TooDeep:
+            assert call.too_deep is not None
+            current, call.too_deep = call.too_deep, None
+            continue
+        except Exception as error:  # The asker meets it when it asks again.
+            if current is first:
+                raise
+            limit = error if isinstance(error, LimitError) else None
+        assert current.asker is not None
+        current = current.asker
+
+
+def _run(question: Question) -> Any:
+    call = question.call
+    context, place = call.context, (question.answers, question.key)
+    call.open[place], outer = question, context._question
+    question.found.clear()
+    try:
+        context._question = question
+        result = question.rule(*question.arguments)
+    except Exception as error:
+        if call.too_deep is None:
+            _fail(question, error)
+            raise
+    finally:
+        context._question = outer
+    if call.too_deep is not None:  # The rule has caught `_TooDeep`.
+        raise _TooDeep
+    if question.answers is not None:
+        question.found.append((question.answers, {question.key: result}))
+    if question.found:
+        context._transaction.undo.append(question.take_back)
+        del call.open[place]
+        _store(question)
+    _pass_up(question, question.asker)
+    return result
+
+
+def _store(question: Question) -> None:
+    question._close()
+    for answers, found in question.found:
+        if question.sources:
+            answers.provisional.update({key: (it, question) for key, it in found.items()})
+        else:
+            answers.final.update(found)
+
+
+def _fail(question: Question, error: Exception) -> None:
+    question.error = (error, error.__traceback__)
+    _pass_up(question, question.asker)
+
+
+def _pass_up(question: Question, asker: Question | None) -> None:
+    if asker is not None:
+        asker.cycle_depth = min(asker.cycle_depth, question.cycle_depth)
+        if question.sources:
+            asker.depend_on(question)

@@ -1,0 +1,79 @@
+"""Which C values ctypes can pass by value.
+
+ctypes describes a record to libffi as a plain list of fields, with no offsets. For any record that
+is more than that, libffi may pick the wrong registers, and the call gives garbage with no error.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Mapping
+from typing import Any
+
+from typestore.c import Abi, Function, Passing
+from typestore.errors import UnsupportedTypeError
+from typestore.exporting import Mismatch
+from typestore.interop.ctypes.libffi import faults
+from typestore.interop.ctypes.scalars import Int128, UInt128
+from typestore.support.traversal import postorder
+from typestore.types.spelling import brief
+from typestore.types.types import Type
+
+_RECORDS = (ctypes.Structure, ctypes.Union)
+
+
+def check_passing(abi: Abi, function: Function, classes: Mapping[Type, Any]) -> None:
+    """Raises Mismatch unless ctypes passes the arguments and the result as C does."""
+    try:
+        call = abi.lower_call(function)
+    except UnsupportedTypeError as error:
+        raise Mismatch(str(error)) from None
+    places = ["the result", *[f"parameter {n}" for n in range(len(call.arguments))]]
+    passings = (call.result, *call.arguments)
+    for place, passing, fault in zip(places, passings, faults(call, classes), strict=True):
+        made = classes[passing.type]
+        if obstacle := made and (_obstacle(made, passing) or fault):
+            raise Mismatch(
+                f"ctypes would not pass {place}, {brief(passing.type)}, by value as C does, "
+                f"because of {obstacle}; pass a pointer, or use typestore.interop.llvmlite.call_c"
+            )
+
+
+def _obstacle(made: Any, passing: Passing) -> str | None:
+    if issubclass(made, ctypes.Array):
+        return "an array that is not in a record"
+    if not issubclass(made, _RECORDS):
+        return None
+    if ctypes.alignment(made) > 16:
+        return "its alignment"
+    is_in_memory = ctypes.sizeof(made) > 16 and passing.mode in ("reference", "byval")
+    if is_in_memory and hasattr(made, "_llvm_name_"):
+        return None
+    return next(filter(None, map(_own_obstacle, list(postorder([made], _parts))[::-1])), None)
+
+
+def _parts(made: Any) -> list[Any]:
+    if issubclass(made, ctypes.Array):
+        return [made._type_]  # type: ignore[attr-defined]
+    return [it[1] for it in getattr(made, "_fields_", ())]
+
+
+def _own_obstacle(made: Any) -> str | None:
+    if issubclass(made, ctypes.Array):
+        if issubclass(made._type_, ctypes.Array):  # type: ignore[arg-type]
+            return "an array of arrays"
+        return None if made._length_ else "an array with no elements"  # type: ignore[truthy-function]
+    if not issubclass(made, _RECORDS):
+        return None
+    fields = made._fields_
+    is_long = ctypes.c_longdouble is not ctypes.c_double
+    features = {
+        "a 128-bit integer": made in (Int128, UInt128),
+        "a union": issubclass(made, ctypes.Union),
+        "an empty record": not fields,
+        "a bit-field": any(len(it) > 2 for it in fields),
+        "packing": hasattr(made, "_pack_"),
+        "a bit-field, an `aligned` attribute or a gap": any("@" in it[0] for it in fields),
+        "a long double in a record": is_long and ctypes.c_longdouble in _parts(made),
+    }
+    return next((name for name, is_used in features.items() if is_used), None)

@@ -1,0 +1,131 @@
+"""Refuses a `TypeLayout` from a user's `lower_for` that contradicts itself or the target."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol, get_args
+
+from typestore.layout.type_layout import (
+    Category,
+    Describer,
+    MemberLayout,
+    TypeLayout,
+    VariantLayout,
+)
+from typestore.types.spelling import brief
+from typestore.types.types import Type
+
+_CATEGORIES = get_args(Category)
+_RECORDS = ("struct", "union", "enum", "complex")
+_SEQUENCES = ("array", "vector")
+
+
+class Measurer(Describer, Protocol):
+    def alloc_size(self, t: Type) -> int: ...
+    def store_size(self, t: Type) -> int: ...
+    def abi_align(self, t: Type) -> int: ...
+
+
+class Flaw(Exception):
+    """Its text completes "a TypeLayout ..."."""
+
+
+def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
+    size, align, category = found.size, found.align, found.category
+    if type(size) is not int or size < 0:
+        raise Flaw("whose size is not an int from 0 up")
+    if type(align) is not int or not 0 < align <= 2**32 or align & (align - 1):
+        raise Flaw("whose alignment is not a power of two, from 1 to 2**32")
+    if category not in _CATEGORIES:
+        raise Flaw(f"whose category is none of these: {', '.join(_CATEGORIES)}")
+    if found.llvm_type is not None:
+        held = _type(found.llvm_type, owner, "llvm_type")
+        if (layout.alloc_size(held), layout.abi_align(held)) != (size, align):
+            raise Flaw(f"whose size or alignment is not that of its llvm_type, {brief(held)}")
+    elif category not in (*_RECORDS, "array"):
+        raise Flaw(f"of category {category!r} with no llvm_type")
+    if found.element is not None or category in _SEQUENCES:
+        _type(found.element, owner, "element")
+    if category in _SEQUENCES:
+        _check_elements(found, layout)
+    _check_members(found.members, found, owner, layout)
+    if found.variants or found.tag is not None or category == "enum":
+        _check_variants(found, owner, layout)
+    if type(found.unused_values) is not range:
+        raise Flaw("whose unused_values are not a range")
+
+
+def _type(value: object, owner: Type, what: str) -> Type:
+    if not isinstance(value, Type) or value.context is not owner.context:
+        raise Flaw(f"whose {what} is not a type of the same context")
+    return value
+
+
+def _check_elements(found: TypeLayout, layout: Measurer) -> None:
+    count, stride = found.count or 0, found.stride
+    if type(count) is not int or type(stride) is not int or min(count, stride) < 0:
+        raise Flaw("whose count or stride is not an int from 0 up")
+    assert found.element is not None
+    last = layout.store_size(found.element)
+    if found.category == "array" and stride < last:
+        raise Flaw(f"whose elements overlap: each takes {last} bytes, and the stride is {stride}")
+    if count and stride and stride * (count - 1) + last > found.size:
+        raise Flaw(f"whose {count:,} elements lie outside its {found.size:,} bytes")
+
+
+def _check_members(
+    members: Sequence[MemberLayout], found: TypeLayout, owner: Type, layout: Measurer
+) -> None:
+    if not isinstance(members, tuple | list) or (members and found.category not in _RECORDS):
+        raise Flaw("whose members are not a list, or whose category has no members")
+    names = set()
+    for position, member in enumerate(members):
+        if not isinstance(member, MemberLayout):
+            raise Flaw(f"whose member {position} is not a MemberLayout")
+        if reason := _member_flaw(member, found, owner, layout):
+            label = repr(member.name[:80]) if isinstance(member.name, str) else position
+            raise Flaw(f"whose member {label} {reason}")
+        if member.name in names and member.name is not None:
+            raise Flaw(f"with two members named {member.name[:80]!r}")
+        names.add(member.name)
+
+
+def _member_flaw(member: MemberLayout, found: TypeLayout, owner: Type, layout: Measurer) -> str:
+    name, t, offset, bits, is_bit_field, is_anonymous, _ = member
+    if not isinstance(t, Type) or t.context is not owner.context:
+        return "has no type of the same context"
+    if type(offset) is not int or type(bits) is not int or not isinstance(name, str | None):
+        return "needs a str or None as its name, and ints as its offset and size"
+    if offset < 0 or bits < 0 or offset + bits > 8 * found.size:
+        return f"lies outside it: bits {offset:,} to {offset + bits:,} of {8 * found.size:,}"
+    room = 8 * layout.alloc_size(t)
+    if is_bit_field:
+        if bits > room or layout.type_layout(t).category not in ("integer", "boolean"):
+            return f"is a bit-field of {bits} bits, which {brief(t)} cannot be"
+    elif offset % 8:
+        return "starts within a byte, but is not a bit-field"
+    elif bits != room and not 8 * layout.store_size(t) <= bits <= room:
+        return f"has {bits:,} bits, but {brief(t)} takes {room:,}"
+    if is_anonymous and layout.type_layout(t).category not in ("struct", "union"):
+        return "is anonymous, but is no struct or union"
+    return ""
+
+
+def _check_variants(found: TypeLayout, owner: Type, layout: Measurer) -> None:
+    variants, tag = found.variants, found.tag
+    if found.category != "enum" or not isinstance(variants, tuple | list) or not variants:
+        raise Flaw("that needs both category='enum' and a list of variants, or no variants or tag")
+    if not all(isinstance(it, VariantLayout) and isinstance(it.name, str) for it in variants):
+        raise Flaw("with a variant that is not a VariantLayout, or has no name")
+    if tag is not None:
+        _check_members([tag], found, owner, layout)
+        if tag.is_bit_field or layout.type_layout(tag.type).category != "integer":
+            raise Flaw("whose tag is not a whole integer")
+    values = range(0 if tag is None else 1 << 8 * layout.store_size(tag.type))
+    for name, members, value in variants:
+        _check_members(members, found, owner, layout)
+        if value is not None and (type(value) is not int or value not in values):
+            raise Flaw(f"whose variant {name[:80]!r} has a value that its tag cannot hold")
+    for distinct in ({it.name for it in variants}, {it.tag_value for it in variants}):
+        if len(distinct) < len(variants):
+            raise Flaw("in which two variants have one name, or one tag value")

@@ -1,0 +1,188 @@
+"""What a user's type is held as. All calls of a kind's `lower()` and `lower_for()` are made here.
+
+A type is lowered when an answer first needs it, and nothing that it merely points at is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from typestore.engine.questions import NeedsItself, Question, Scope, answers_about, ask, running
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import keying_of, roles_of, shape_of
+from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
+from typestore.layout.checking import Flaw, check_layout
+from typestore.layout.refusals import HOLDS_ITSELF, Refusal, behind, refuse
+from typestore.layout.type_layout import TypeLayout
+from typestore.types import roles
+from typestore.types.paths import Way, chain
+from typestore.types.spelling import brief
+from typestore.types.types import Type
+
+Lowering: TypeAlias = Type | TypeLayout | Refusal
+
+# The limits on a line of types of which each came from the lowering of the one before.
+MAX_GENERATIONS = 100_000
+MAX_KEY_TEXT = 4 * 2**20
+_WHEREVER_A_STRUCT_MAY = roles.VALUE & ~roles.POINTEE
+_NO_TARGET = "depends on the target; pass a DataLayout or a BufferLayout as layout="
+
+
+def is_users(t: object) -> bool:
+    return isinstance(t, Type) and keying_of(t) == BY_FIELDS
+
+
+def step(t: Type, layout: Scope | None) -> Lowering:
+    """What the kind's own hook gives, which may be another user's type."""
+    if not _asks_for_the_target(t):
+        layout = None
+    elif layout is None:
+        return refuse(t, _NO_TARGET)
+    job = _call_hook if layout is None else (_call_hook, layout._key)
+    try:
+        return ask(answers_about(t, job), t, _call_hook, (t, layout))
+    except NeedsItself:
+        return refuse(t, HOLDS_ITSELF)
+
+
+def lowered(t: Type, layout: Scope | None) -> Lowering:
+    """Follows the hooks to a built-in type or a `TypeLayout`."""
+    if keying_of(t) != BY_FIELDS:
+        return t
+    found = step(t, layout)
+    if not is_users(found):
+        return found
+    job = (_follow, None if layout is None else layout._key)
+    try:
+        return ask(answers_about(t, job), t, _follow, (t, found, layout))
+    except NeedsItself:
+        for question in _waiting(t):
+            if question.rule is not _follow:
+                return refuse(t, HOLDS_ITSELF)
+            if question.key is t:
+                break
+        raise InvalidTypeError(f"the lowering of {brief(t)} never ends: it comes back") from None
+
+
+def generation_of(t: Type) -> int:
+    """For a rule: through how many lowerings the running call came to make the type, if it did."""
+    lineage = running(t.context).call.notes.get(_Lineage)
+    return 0 if lineage is None else int(lineage.lines.get(t, (0, 0))[0])
+
+
+def _follow(t: Type, following: Type, layout: Scope | None) -> Lowering:
+    found = lowered(following, layout)
+    return found.within(t) if isinstance(found, Refusal) else found
+
+
+def _asks_for_the_target(t: Type) -> bool:
+    """A kind from before `lower_for` may have a field of that name."""
+    hook = getattr(type(t), "lower_for", None)
+    return callable(hook) and not str(getattr(hook, "__module__", "")).startswith("typestore.kinds")
+
+
+def _call_hook(t: Any, layout: Any) -> Lowering:
+    question = running(t.context)
+    lineage = question.call.notes.get(_Lineage)
+    if lineage is None:
+        lineage = question.call.notes[_Lineage] = _Lineage(t.context._table)
+    outer = lineage.enter(t)
+    try:
+        made = t.lower() if layout is None else t.lower_for(layout)
+        if isinstance(made, TypeLayout) and layout is not None:
+            check_layout(made, t, layout)
+    except Flaw as flaw:
+        raise InvalidTypeError(f"{_hook(t, layout)} returned a TypeLayout {flaw}") from None
+    except Exception as error:
+        if (inner := behind(error, t)) is not None:
+            return inner.within(t)
+        if isinstance(error, UnsizedTypeError):
+            return Refusal(Way.at(t), f"cannot be lowered: {error}", UnsizedTypeError)
+        if not getattr(error, "__notes__", None):  # The innermost note is the one that helps.
+            error.add_note(f"raised by {_hook(t, layout)}")
+        raise
+    finally:
+        lineage.switch_to(outer)
+    if question.cycle_depth <= question.depth:  # It has caught the error, and made something up.
+        return refuse(t, HOLDS_ITSELF)
+    if made is None:
+        return refuse(t, f"has no lowering: {type(t).__name__}.{_name(layout)} returns None")
+    if not isinstance(made, TypeLayout) or layout is None:
+        _check_type(made, t, layout)
+    lowering: Lowering = made
+    return lowering
+
+
+def _check_type(made: object, t: Type, layout: Scope | None) -> None:
+    if not isinstance(made, Type):
+        allowed = "a Type" if layout is None else "a Type, a TypeLayout"
+        raise TypeError(
+            f"{_hook(t, layout)} must return {allowed} or None, not {type(made).__name__}"
+        )
+    if made.context is not t.context:
+        raise ContextMismatchError(
+            f"{_hook(t, layout)} returned {brief(made)} of another context; "
+            "make it with self.context"
+        )
+    if made is t:
+        raise InvalidTypeError(f"{_hook(t, layout)} never ends: it returns the type itself")
+    if roles_of(made) & _WHEREVER_A_STRUCT_MAY != _WHEREVER_A_STRUCT_MAY:
+        raise InvalidTypeError(
+            f"{_hook(t, layout)} returned {brief(made)}, which cannot be a field or an "
+            "element; use a pointer for a function, and an empty struct for void"
+        )
+
+
+class _Lineage:
+    """For each type that a hook has made in this call, the number of lowerings that led to it,
+    and the length of their keys. A lowering that never ends shows as a line that keeps growing."""
+
+    __slots__ = ("_line", "_mark", "_table", "lines")
+
+    def __init__(self, table: Any) -> None:
+        self.lines: dict[Type, tuple[int, int]] = {}
+        self._table, self._mark = table, table.mark()
+        # What a type that is made now gets. It is None outside every hook.
+        self._line: tuple[int, int] | None = None
+
+    def enter(self, t: Type) -> tuple[int, int] | None:
+        outer = self._line
+        self.switch_to(outer)
+        count, length = self.lines.get(t, (0, 0))
+        # The first few generations are the usual case, and cannot be the endless part.
+        length += sum(map(len, shape_of(t)[2:])) if count > 2 else 0
+        if count > MAX_GENERATIONS or length > MAX_KEY_TEXT:
+            raise LimitError(
+                f"the lowering of {_path(t)} does not end: it has gone through {count:,} types, "
+                "each from the lowering of the one before"
+            )
+        self._line = (count + 1, length)
+        return outer
+
+    def switch_to(self, line: tuple[int, int] | None) -> None:
+        mark = self._table.mark()
+        if self._line is not None and mark > self._mark:
+            self.lines.update(dict.fromkeys(self._table.since(self._mark), self._line))
+        self._line, self._mark = line, mark
+
+
+def _name(layout: Scope | None) -> str:
+    return "lower()" if layout is None else "lower_for()"
+
+
+def _hook(t: Type, layout: Scope | None) -> str:
+    return f"the {_name(layout)} of {_path(t)}"
+
+
+def _path(t: Type) -> str:
+    """The types whose answers wait for this one, and the type."""
+    asked = [it.arguments[0] for it in _waiting(t) if it.arguments][::-1]
+    return chain(list(dict.fromkeys([it for it in (*asked, t) if isinstance(it, Type)])), brief)
+
+
+def _waiting(t: Type) -> Iterator[Question]:
+    question: Question | None = running(t.context)
+    while question is not None:
+        yield question
+        question = question.asker

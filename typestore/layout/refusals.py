@@ -1,0 +1,47 @@
+"""Why a type has no size or no LLVM form. That is an answer too, and is remembered like one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from typestore.engine.questions import running
+from typestore.errors import TypeStoreError, UnsizedTypeError
+from typestore.types.paths import Way
+from typestore.types.types import Type
+
+HOLDS_ITSELF = "holds itself by value"
+
+
+class Refusal(NamedTuple):
+    """The way to the part that is to blame, and the rest of a sentence about that part."""
+
+    way: Way
+    reason: str
+    # What a `lower()` raised. With None, the caller picks the error.
+    error: type[TypeStoreError] | None = None
+
+    def within(self, outer: Type, position: int | str | None = None) -> Refusal:
+        return Refusal(self.way.entered_from(outer, position), self.reason, self.error)
+
+    def __str__(self) -> str:
+        return f"{self.way} {self.reason}"
+
+
+def refuse(t: Type, reason: str) -> Refusal:
+    return Refusal(Way.at(t), reason)
+
+
+def as_error(refusal: Refusal, usual: type[TypeStoreError]) -> TypeStoreError:
+    """If the error passes through a `lower()`, `behind` gives the refusal back."""
+    kind = refusal.error or usual
+    is_plain = kind is UnsizedTypeError and ";" not in refusal.reason
+    error = kind(str(refusal) + ", so there is no layout to give" * is_plain)
+    question = running(refusal.way.steps[0][0].context)
+    if question is not None:  # It may be another thread's, to which this does no harm.
+        question.call.notes[Refusal] = (error, refusal._replace(error=kind))
+    return error
+
+
+def behind(error: Exception, t: Type) -> Refusal | None:
+    latest, refusal = running(t.context).call.notes.get(Refusal, (None, None))
+    return refusal if latest is error else None

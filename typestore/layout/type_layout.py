@@ -1,0 +1,207 @@
+"""The one description of a layout. Every family of types produces it, and every output reads it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+
+from typestore.errors import InvalidIndexError
+from typestore.support.arguments import require
+from typestore.types.types import Type
+
+Category: TypeAlias = Literal[
+    "integer", "boolean", "float", "pointer", "opaque", "complex",
+    "array", "vector", "struct", "union", "enum",
+]  # fmt: skip
+
+
+class Describer(Protocol):
+    """What gives a `TypeLayout` to the type of a member."""
+
+    def type_layout(self, t: Any) -> TypeLayout: ...
+
+
+class MemberLayout(NamedTuple):
+    """One member of a struct, a union or a variant. Its offset counts from the start of the type.
+
+    On a big-endian target, a bit-field's offset counts from the highest bit of the first byte.
+    """
+
+    name: str | None
+    type: Type
+    offset_in_bits: int
+    size_in_bits: int
+    is_bit_field: bool = False
+    is_anonymous: bool = False
+    """Whether its own members count as members of the type around it, as in C."""
+    align: int | None = None
+    """The alignment that it was placed with, where that is not its type's."""
+
+    @property
+    def is_padding(self) -> bool:
+        """Whether it is a bit-field with no name, which holds no value."""
+        return self.is_bit_field and self.name is None
+
+
+class VariantLayout(NamedTuple):
+    """One alternative of an enum. A `tag_value` of None stands for any value that no other has."""
+
+    name: str
+    members: Sequence[MemberLayout]
+    tag_value: int | None
+
+
+@dataclass(frozen=True)
+class TypeLayout:
+    """Where the parts of one type lie on one target. `size` and `align` are in bytes.
+
+    `layout.type_layout(t)` gives one, and a kind's `lower_for` may return one.
+
+    >>> import typestore as ts
+    >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("x86_64-linux-gnu")
+    >>> found = layout.type_layout(ctx.literal([ctx.i8, ctx.f64]))
+    >>> found.size, found.holes, found.member("1").offset_in_bits
+    (16, ((1, 7),), 64)
+    """
+
+    size: int
+    align: int
+    members: Sequence[MemberLayout] = ()
+    _: KW_ONLY
+    category: Category = "struct"
+    variants: Sequence[VariantLayout] = ()
+    tag: MemberLayout | None = None
+    """The integer that tells an enum's variant. It may lie within a member of one of them."""
+    llvm_type: Type | None = None
+    """The type that holds it in LLVM. A scalar needs one; for others, it can be worked out."""
+    is_signed: bool = False
+    is_character: bool = False
+    unused_values: range = range(0)
+    """What a scalar or a tag never holds, as unsigned numbers. An enum around it may use those."""
+    element: Type | None = None
+    """The element of an array or a vector, or what a pointer points at."""
+    count: int | None = None
+    """The number of elements. None is an array of unknown length, which takes no bytes."""
+    stride: int = 0
+    """The bytes from one element to the next; 0 in a vector whose elements are not whole bytes."""
+    _describer: Describer | None = field(default=None, init=False, repr=False, compare=False)
+
+    @cached_property
+    def all_members(self) -> tuple[MemberLayout, ...]:
+        """The members, then the tag, then the members of each variant."""
+        tag = () if self.tag is None else (self.tag,)
+        return (*self.members, *tag, *[it for variant in self.variants for it in variant.members])
+
+    @cached_property
+    def holes(self) -> tuple[tuple[int, int], ...]:
+        """The offset and length of each run of bytes that no member of a record uses."""
+        if self.category not in ("struct", "union", "enum"):
+            return ()
+        runs = gaps(self.all_members, 8 * self.size)
+        in_bytes = [(-(-start // 8), (start + bits) // 8) for start, bits in runs]
+        return tuple([(start, end - start) for start, end in in_bytes if start < end])
+
+    def member(self, path: str) -> MemberLayout:
+        """The member at a path such as `"x"`, `"st_mtim.tv_sec"` or `"Some.value"`.
+
+        A number selects a member or an element by its position. The offset of the result counts
+        from the start of this type.
+        """
+        require(path, str, "the path")
+        if path in self._by_name:
+            return self._by_name[path]
+        steps, inside, start = path.split(".")[::-1], self, 0
+        while True:
+            step = steps.pop()
+            if step in inside._variant_names and steps:
+                step += "." + steps.pop()
+            found = inside._by_name.get(step) or inside._at_position(step)
+            if found is None:
+                raise InvalidIndexError(f"the path {path[:80]!r} {inside._lacks(step)}")
+            start += found.offset_in_bits
+            if not steps:
+                return found._replace(offset_in_bits=start)
+            inside = self._layout_of(found.type)
+
+    def position_at(self, offset: int) -> int | None:
+        """The position of the first member that uses this byte, or None."""
+        ends = self._running_ends
+        for position in range(bisect_right(ends, 8 * offset), len(ends)):
+            it = self.members[position]
+            start, end = it.offset_in_bits, it.offset_in_bits + it.size_in_bits
+            if max(start, 8 * offset) < min(end, 8 * offset + 8) and not it.is_padding:
+                return position
+        return None
+
+    def given_by(self, describer: Describer) -> TypeLayout:
+        """A copy whose `member` asks the describer about the members' types."""
+        copy = object.__new__(TypeLayout)
+        vars(copy).update({name: getattr(self, name) for name in _FIELDS}, _describer=describer)
+        return copy
+
+    @cached_property
+    def _running_ends(self) -> list[int]:
+        return [*accumulate([it.offset_in_bits + it.size_in_bits for it in self.members], max)]
+
+    @cached_property
+    def _variant_names(self) -> dict[str, None]:
+        return dict.fromkeys([variant.name for variant in self.variants])
+
+    @cached_property
+    def _by_name(self) -> dict[str, MemberLayout]:
+        found: dict[str, MemberLayout] = {}
+        pending = [("", self.members if self.tag is None else [*self.members, self.tag], 0)]
+        pending += [(f"{variant.name}.", variant.members, 0) for variant in self.variants]
+        entered = set()
+        for prefix, members, start in pending:
+            for position, it in enumerate(members):
+                offset = start + it.offset_in_bits
+                if it.is_anonymous and (prefix, it.type) not in entered:
+                    entered.add((prefix, it.type))
+                    pending.append((prefix, self._layout_of(it.type).members, offset))
+                elif it.name is not None or prefix:
+                    name = prefix + (str(position) if it.name is None else it.name)
+                    found.setdefault(name, it._replace(offset_in_bits=offset) if start else it)
+        return found
+
+    def _at_position(self, step: str) -> MemberLayout | None:
+        if not (step.isascii() and step.isdigit() and len(step) <= 20):
+            return None
+        position = int(step)
+        if self.element is None or not self.stride:
+            return self.members[position] if position < len(self.members) else None
+        if self.count and position >= self.count:
+            return None
+        bits = 8 * min(self.stride, self._layout_of(self.element).size)
+        return MemberLayout(None, self.element, 8 * self.stride * position, bits)
+
+    def _lacks(self, step: str) -> str:
+        names = [repr(it[:40]) for it in list(self._by_name)[:12]]
+        more = f" and {len(self._by_name) - 12:,} more" * (len(self._by_name) > 12)
+        return (
+            f"ends at a {self.category} with no member named {step[:80]!r}; "
+            f"it has {', '.join(names) or 'no names'}{more}"
+        )
+
+    def _layout_of(self, t: Type) -> TypeLayout:
+        if self._describer is None:
+            raise InvalidIndexError("only the result of type_layout() can look inside a member")
+        return self._describer.type_layout(t)
+
+
+_FIELDS = tuple(TypeLayout.__dataclass_fields__)
+
+
+def gaps(members: Iterable[MemberLayout], end: int) -> list[tuple[int, int]]:
+    """The offset and length of each run of bits before `end` that no member uses."""
+    found, start = [], 0
+    used = [(it.offset_in_bits, it.size_in_bits) for it in members if not it.is_padding]
+    for offset, size in sorted(used):
+        if size and start < min(offset, end):
+            found.append((start, min(offset, end) - start))
+        start = max(start, offset + size) if size else start
+    return [*found, (start, end - start)] if start < end else found
