@@ -35,7 +35,7 @@ def listing():
     """A line for each public name, with the parameters of what can be called."""
 
     def line(name, it):
-        if not inspect.isroutine(it):
+        if not (inspect.isroutine(it) and callable(it)):
             return name
         bare = [each.replace(annotation=each.empty) for each in parameters(it)]
         return f"{name}{inspect.Signature(bare)}"

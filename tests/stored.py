@@ -13,7 +13,8 @@ from pathlib import Path
 
 import typestore as ts
 from tests.interface import exported
-from typestore import debuginfo
+from tests.sample_kinds import Enum, Slice
+from typestore import c, debuginfo, kinds
 from typestore.formats import archive, llvm, mlir
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -67,6 +68,39 @@ def things():
         "a composite": debuginfo.describe(struct, layout),
         "a debug node": debuginfo.basic_type(ctx, "int", 32, "DW_ATE_signed"),
     }.items()
+    yield from _things_since_version_2()
+
+
+def _things_since_version_2():
+    ctx, abi = ts.Context(), c.Abi.for_target("aarch64-linux-gnu")
+    double, record = c.Scalar(ctx, "double"), c.Record(ctx, "node")
+    record.define(
+        [
+            c.Member("next", c.Pointer(ctx, record), align=16),
+            c.Member("flags", c.Scalar(ctx, "unsigned int"), bits=3),
+            c.Member("tail", c.Array(ctx, double, None)),
+        ],
+        pack=8,
+    )
+    function = c.Function(ctx, record, [double, record], True)
+    call = abi.lower_call(function, extra=[c.Scalar(ctx, "short")])
+    tree = Enum(ctx, "Tree", (ctx.i32,))
+    tree.set_body((("leaf", ctx.i32), ("node", Slice(ctx, tree, 2))))
+    yield from {f"C's {type(it).__name__}": it for it in ts.walk(function)}.items()
+    yield from {
+        "a C member": record.members[1],
+        "an ABI": abi,
+        "a call": call,
+        "a passing": call.arguments[1],
+        "a piece": call.arguments[1].pieces[0],
+        "a method of an ABI": abi.size_of,
+        "a target's layout": abi.layout,
+        "a buffer layout": ts.BufferLayout("std140"),
+        "a picture": ts.draw_layout(ctx.define("P", [ctx.i8, ctx.f64]), abi.layout),
+        "a user's type": tree,
+        "a cache": kinds.Cache(),
+        "a C record's debug type": debuginfo.describe(record, abi),
+    }.items()
 
 
 def seen(thing, depth=2):
@@ -75,14 +109,18 @@ def seen(thing, depth=2):
         return thing.__name__
     if isinstance(thing, BaseException | ts.StructState):
         return ascii(str(thing))
+    if isinstance(thing, c.CType):  # Its spelling has changed since version 2, and its key cannot.
+        return ts.fingerprint(thing).hex()
     if hasattr(thing, "items"):
         return [[seen(key, 0), seen(it, 0)] for key, it in thing.items()]
     if isinstance(thing, tuple | list):
         return [seen(it, 0) for it in thing]
-    if not depth or not type(thing).__module__.startswith("typestore"):
+    if not (depth or isinstance(thing, c.Passing)) or not type(thing).__module__.startswith(
+        "typestore"
+    ):
         return ascii(thing)
     public = {name: getattr(thing, name) for name in dir(thing) if not name.startswith("_")}
-    return {name: seen(it, depth - 1) for name, it in public.items() if not callable(it)}
+    return {name: seen(it, max(depth - 1, 0)) for name, it in public.items() if not callable(it)}
 
 
 if __name__ == "__main__":

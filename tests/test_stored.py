@@ -12,9 +12,10 @@ from tests import stored
 from tests.interface import exported
 from tests.sample_kinds import Enum, Slice, Tensor
 from tests.support import SAMPLES
+from typestore import c
 from typestore.formats import archive
 
-SAMPLE = json.loads((SAMPLES / "version-1.json").read_text())
+STORED = {it: json.loads((SAMPLES / f"version-{it}.json").read_text()) for it in (1, 2)}
 
 
 def includes(now, then):
@@ -24,17 +25,20 @@ def includes(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("name", SAMPLE["pickles"])
-def test_a_pickle_of_version_1(name):
-    data, shown = SAMPLE["pickles"][name]
+@pytest.mark.parametrize(
+    ("version", "name"), [(version, it) for version in STORED for it in STORED[version]["pickles"]]
+)
+def test_a_stored_pickle(version, name):
+    data, shown = STORED[version]["pickles"][name]
     thing = pickle.loads(zlib.decompress(base64.b64decode(data)))
     assert includes(stored.seen(thing), shown), (stored.seen(thing), shown)
-    assert thing is dict(exported()).get(name, thing) or name == "typestore.COMPILED"
+    named = dict(exported()).get(name, thing)
+    assert thing is named or name == "typestore.COMPILED" or thing == named == c.CType
     assert stored.seen(pickle.loads(pickle.dumps(thing))) == stored.seen(thing)
 
 
 def test_fingerprints_and_hash_keys_keep_their_values():
-    assert stored.hashes() == SAMPLE["hashes"]
+    assert stored.hashes() == STORED[1]["hashes"] == STORED[2]["hashes"]
 
 
 def test_a_context_of_built_in_kinds_is_written_as_version_1():

@@ -100,7 +100,8 @@ class Exporter(Generic[T]):
         self.made: dict[Type, T] = {}
         self.refusals: dict[Type, Refusal] = {}
         self._views = answers_of(context, self)
-        self._views.dropped = self._changed = []
+        self._changed: list[Type] = []
+        self._views.dropped = self._changed
         # What each type was made from, and which ones need no more work.
         self._made_from: dict[Type, View] = {}
         self._finished: set[Type] = set()

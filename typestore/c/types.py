@@ -245,7 +245,10 @@ class Record(_InC, Identified[_Body], kind="c.record"):
         model, body = model_of(layout), self.body
         if body is None:
             raise ts.UnsizedTypeError(f"{brief(self)} is incomplete, so it has no size; define it")
-        members = [Unplaced(*it, layout.type_layout(it[1])) for it in body[0]]
+        members = [
+            Unplaced(name, t, bits, align, layout.type_layout(t))
+            for name, t, bits, align in body[0]
+        ]
         for position, (_, t, bits, _, inner) in enumerate(members):
             if bits and bits > 8 * inner.size:
                 raise ts.InvalidTypeError(

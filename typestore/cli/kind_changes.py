@@ -24,7 +24,7 @@ def by_value(t: Type) -> tuple[Type, ...]:
     """What it holds by value. C's types have no lowering to tell that."""
     if isinstance(t, c.Record):
         return t.children
-    return (t.element,) if isinstance(t, c.Array) else held_by_value(t)
+    return (t.element,) if isinstance(t, c.Array) else tuple(held_by_value(t))
 
 
 def changes(

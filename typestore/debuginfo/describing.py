@@ -127,9 +127,13 @@ class _Describer(Exporter[DebugNode | None]):
                 context, f"u{tag.size_in_bits}", tag.size_in_bits, "DW_ATE_unsigned"
             )
             # With no scope it would be shared with other enums, and gdb would print no fields.
-            own = {"scope": owner, "flags": "DIFlagArtificial"}
             fields["discriminator"] = member(
-                context, "", number, offset_in_bits=tag.offset_in_bits, **own
+                context,
+                "",
+                number,
+                offset_in_bits=tag.offset_in_bits,
+                scope=owner,
+                flags="DIFlagArtificial",
             )
         part = composite(context, "", tag="DW_TAG_variant_part", scope=owner, **fields)
         variants = []
@@ -138,8 +142,9 @@ class _Describer(Exporter[DebugNode | None]):
             inside.set_body(
                 self._members(members, inside), size_in_bits=bits, align=8 * found.align
             )
-            own = {"scope": part, "extraData": value}
-            variants.append(member(context, name, inside, offset_in_bits=0, **own))
+            variants.append(
+                member(context, name, inside, offset_in_bits=0, scope=part, extraData=value)
+            )
         part.set_body(variants, size_in_bits=bits, align=8 * found.align)
         return part
 

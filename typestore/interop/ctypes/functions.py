@@ -54,19 +54,19 @@ def _obstacle(made: Any, passing: Passing) -> str | None:
 
 def _parts(made: Any) -> list[Any]:
     if issubclass(made, ctypes.Array):
-        return [made._type_]  # type: ignore[attr-defined]
+        return [made._type_]
     return [it[1] for it in getattr(made, "_fields_", ())]
 
 
 def _own_obstacle(made: Any) -> str | None:
     if issubclass(made, ctypes.Array):
-        if issubclass(made._type_, ctypes.Array):  # type: ignore[arg-type]
+        if issubclass(made._type_, ctypes.Array):
             return "an array of arrays"
-        return None if made._length_ else "an array with no elements"  # type: ignore[truthy-function]
+        return None if made._length_ else "an array with no elements"
     if not issubclass(made, _RECORDS):
         return None
     fields = made._fields_
-    is_long = ctypes.c_longdouble is not ctypes.c_double
+    is_long = ctypes.sizeof(ctypes.c_longdouble) > ctypes.sizeof(ctypes.c_double)
     features = {
         "a 128-bit integer": made in (Int128, UInt128),
         "a union": issubclass(made, ctypes.Union),
