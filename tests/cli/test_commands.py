@@ -10,7 +10,7 @@ import pytest
 import typestore as ts
 from tests.support import ROOT, read, run, shared, tool
 from typestore.cli import check
-from typestore.formats import archive, source
+from typestore.formats import archive, input_text
 
 SERVER = ROOT / "examples/server.ll"
 LIST = "%struct.node = type { %0, %struct.node* }\n%0 = type { i8 }\n%other = type opaque\n"
@@ -307,7 +307,7 @@ def test_every_struct_has_a_name_of_its_own_in_json(cli):
 
 
 def test_an_archive_too_large_to_load_is_not_written(cli, monkeypatch):
-    monkeypatch.setattr(source, "MAX_SOURCE_LENGTH", 50)
+    monkeypatch.setattr(input_text, "MAX_INPUT_LENGTH", 50)
     status, _, err = cli("link", "a", "-o", "out", a="%a = type {}", out="old")
     assert status == 2 and "cannot be loaded" in err and Path("out").read_text() == "old"
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import typestore as ts
-from typestore.formats import archive, source
+from typestore.formats import archive, input_text
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_an_open_descriptor_is_written_where_it_stands(ctx, old, folder):
 
 
 def test_an_archive_too_large_to_load_is_not_saved(ctx, old, monkeypatch):
-    monkeypatch.setattr(source, "MAX_SOURCE_LENGTH", len(archive.dumps(ctx)))
+    monkeypatch.setattr(input_text, "MAX_INPUT_LENGTH", len(archive.dumps(ctx)))
     archive.save(ctx, old)
     ctx.define("a", [])
     with pytest.raises(ts.LimitError, match="cannot be loaded"):

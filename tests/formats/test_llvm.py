@@ -8,7 +8,7 @@ from hypothesis import given
 import typestore as ts
 from tests.support import DEEP, accepts, cases, examples, nested, observable, read, run, shared
 from typestore import strategies
-from typestore.formats import llvm, source
+from typestore.formats import input_text, llvm
 
 
 def bodies(module, **options):
@@ -274,8 +274,8 @@ def test_other_limits(ctx, monkeypatch):
             llvm.parse_type(ctx, text)
         assert len(str(caught.value)) < 400
     assert llvm.parse_type(ctx, "i" + "0" * 5_000_000 + "8") is ctx.i8
-    assert source.MAX_SOURCE_LENGTH == 2**30
-    monkeypatch.setattr(source, "MAX_SOURCE_LENGTH", 3)
+    assert input_text.MAX_INPUT_LENGTH == 2**30
+    monkeypatch.setattr(input_text, "MAX_INPUT_LENGTH", 3)
     with pytest.raises(ts.LimitError, match="1 GiB"):
         llvm.parse_type(ctx, "i8  ")
 

@@ -16,8 +16,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 
 from typestore.errors import ParseError
+from typestore.formats.input_text import check_input_length
 from typestore.formats.printable import printable
-from typestore.formats.source import check_source_length
 
 _PROGRAM = os.path.join(os.path.dirname(os.path.abspath(__file__)), "disassembler.py")
 # The head of the identification block, which comes before each module.
@@ -92,7 +92,7 @@ def disassemble(data: bytes, name: str) -> str:
     if is_text:
         if printed:
             warnings.warn(f"{name}: LLVM may have dropped its debug types: {printed}", stacklevel=2)
-        check_source_length(len(answer))
+        check_input_length(len(answer))
         return answer
     if answer == "Expected a single module" and data.count(_MODULE_START) > 1:
         raise ParseError(

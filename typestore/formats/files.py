@@ -10,7 +10,7 @@ import shutil
 import stat
 from typing import BinaryIO
 
-from typestore.formats.source import MAX_SOURCE_LENGTH, check_source_length
+from typestore.formats.input_text import MAX_INPUT_LENGTH, check_input_length
 
 Path = str | os.PathLike[str]
 
@@ -21,16 +21,16 @@ _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<
 
 def read_file(path: Path) -> bytes:
     with open(os.fspath(path), "rb") as file:
-        check_source_length(os.fstat(file.fileno()).st_size)
+        check_input_length(os.fstat(file.fileno()).st_size)
         return read_stream(file)
 
 
 def read_stream(stream: BinaryIO) -> bytes:
     chunks, length = [], 0
-    while length <= MAX_SOURCE_LENGTH and (chunk := stream.read(_CHUNK)):
+    while length <= MAX_INPUT_LENGTH and (chunk := stream.read(_CHUNK)):
         chunks.append(chunk)
         length += len(chunk)
-    check_source_length(length)
+    check_input_length(length)
     return b"".join(chunks)
 
 

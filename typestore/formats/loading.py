@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
 from typestore.formats.detection import is_mlir
+from typestore.formats.input_text import decode
 from typestore.formats.mlir.target import find_target
-from typestore.formats.source import decode
 from typestore.types.context import Context
 
 # Plain bitcode, and the wrapper around it on Apple's targets.

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from typestore.errors import LimitError, ParseError
+from typestore.formats.input_text import error_at, locate
 from typestore.formats.printable import printable
-from typestore.formats.source import error_at, locate
 from typestore.support.interrupts import allow_interrupts
 
 MAX_DEPTH = 100_000

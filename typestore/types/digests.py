@@ -29,7 +29,7 @@ def struct_hash(name: str | None, body: tuple[Node, ...], packed: bool) -> int:
     """XXH3-64 of a struct's shape and its fields' hashes. An identified struct is only a name."""
     if name is not None:
         return int.from_bytes(_digest(("identified", name), []))
-    return int.from_bytes(_digest(("literal", packed), [_digest_of(field) for field in body]))
+    return int.from_bytes(_digest(("literal", packed), [key_digest(field) for field in body]))
 
 
 def _digest(shape: Shape, children: list[bytes]) -> bytes:
@@ -38,7 +38,7 @@ def _digest(shape: Shape, children: list[bytes]) -> bytes:
     return xxh3_64_digest(b"".join([encode_shape(shape), b"\n", *children]))
 
 
-def _digest_of(root: Node) -> bytes:
+def key_digest(root: Node) -> bytes:
     known = _DIGESTS.of(root._context)
     for node in postorder([root], lambda node: () if node in known else key_children(node)):
         if node not in known:

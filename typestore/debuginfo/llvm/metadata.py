@@ -8,11 +8,11 @@ from typing import Any
 from typestore.debuginfo.fields import TUPLE, Word
 from typestore.debuginfo.records import Record
 from typestore.errors import ParseError
+from typestore.formats.input_text import locate
 from typestore.formats.llvm.lexer import LlvmScanner
 from typestore.formats.llvm.skipping import skip_typed_constant
 from typestore.formats.nesting import Construct, NestedReader
 from typestore.formats.printable import printable
-from typestore.formats.source import locate
 
 MAX_NODE_NUMBER = 2**32 - 1
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typestore.debuginfo.llvm.metadata import ModuleMetadata
 from typestore.debuginfo.records import Module, realize
+from typestore.formats.input_text import decode
 from typestore.formats.llvm import lexer
 from typestore.formats.llvm.module_reader import read_module
-from typestore.formats.source import decode
 from typestore.support.arguments import require
 from typestore.types.context import Context
 

@@ -15,9 +15,9 @@ from typestore.debuginfo.mlir.recursion import (
     recursion_id,
 )
 from typestore.debuginfo.records import Module, Record, realize
+from typestore.formats.input_text import decode, locate
 from typestore.formats.mlir import lexer
 from typestore.formats.scanner import Scanner
-from typestore.formats.source import decode, locate
 from typestore.support.arguments import require
 from typestore.support.partition import partition
 from typestore.types.context import Context

@@ -8,7 +8,7 @@ import struct
 from xxhash import xxh3_64_digest
 
 from typestore.errors import ArchiveError, LimitError
-from typestore.formats import source
+from typestore.formats import input_text
 
 # As in PNG, the high bit and the line ends show at once when a transfer has treated it as text.
 MAGIC = b"\x89TYPES\r\n"
@@ -34,7 +34,7 @@ def wrap(content: bytes, version: int) -> bytes:
 
 def check_loadable(data: bytes) -> None:
     """Called before an archive goes to a file, since no larger file is ever read."""
-    if len(data) > source.MAX_SOURCE_LENGTH:
+    if len(data) > input_text.MAX_INPUT_LENGTH:
         raise LimitError(
             f"the archive would have {len(data):,} bytes, and a file of over 1 GiB cannot be "
             "loaded; split the context"

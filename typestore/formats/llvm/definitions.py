@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from typestore.errors import RedefinitionError
+from typestore.formats.input_text import locate
 from typestore.formats.llvm.lexer import LlvmScanner
 from typestore.formats.llvm.skipping import skip_entity
 from typestore.formats.llvm.type_reader import (
@@ -16,7 +17,6 @@ from typestore.formats.llvm.type_reader import (
     TypeReader,
     show_name,
 )
-from typestore.formats.source import locate
 from typestore.support.traversal import cycles
 from typestore.types.containment import describe_cycle
 from typestore.types.node import must_not_cycle_through

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
+from typestore.formats.input_text import decode
 from typestore.formats.llvm.definitions import DefinitionReader
 from typestore.formats.llvm.lexer import LlvmScanner, scan
 from typestore.formats.llvm.type_reader import DEFAULT_ADDRESS_SPACES, TypeReader
-from typestore.formats.source import decode
 from typestore.support.arguments import require
 from typestore.types.context import Context
 from typestore.types.structs import StructType

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from typestore.formats.input_text import decode
 from typestore.formats.mlir import lexer
 from typestore.formats.mlir.type_reader import TypeReader, read_type
 from typestore.formats.scanner import MAX_DEPTH, Scanner
-from typestore.formats.source import decode
 from typestore.types.context import Context
 from typestore.types.structs import StructType
 from typestore.types.transaction import StructTransaction, transact

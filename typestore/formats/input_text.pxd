@@ -2,6 +2,6 @@ cimport cython
 
 cdef tuple _TEXT_CLASSES
 
-cpdef check_source_length(length)
+cpdef check_input_length(length)
 @cython.locals(text=str)
-cpdef str decode(source)
+cpdef str decode(given)

@@ -8,7 +8,7 @@ import unicodedata
 from typestore.errors import LimitError, ParseError
 from typestore.formats.printable import printable
 
-MAX_SOURCE_LENGTH = 2**30
+MAX_INPUT_LENGTH = 2**30
 
 _EXCERPT_MARGIN = 60
 _BITCODE = "this is LLVM bitcode, not text; turn it into text with llvm-dis"
@@ -24,17 +24,17 @@ _NOT_TEXT = {
 _TEXT_CLASSES = (str, bytes, bytearray)
 
 
-def check_source_length(length: int) -> None:
-    if length > MAX_SOURCE_LENGTH:
+def check_input_length(length: int) -> None:
+    if length > MAX_INPUT_LENGTH:
         raise LimitError("the input is over 1 GiB, which is the limit; split it")
 
 
-def decode(source: str | bytes) -> str:
+def decode(given: str | bytes) -> str:
     """The text, less a byte order mark. Bytes that are not UTF-8 become lone surrogates."""
-    if not isinstance(source, _TEXT_CLASSES):
-        raise TypeError(f"the text must be a str or bytes, not {type(source).__name__}")
-    check_source_length(len(source))
-    text = str.__str__(source) if isinstance(source, str) else _decode_bytes(source)
+    if not isinstance(given, _TEXT_CLASSES):
+        raise TypeError(f"the text must be a str or bytes, not {type(given).__name__}")
+    check_input_length(len(given))
+    text = str.__str__(given) if isinstance(given, str) else _decode_bytes(given)
     if text.isascii() and not text.startswith("\x7f"):
         return text
     for magic, why in _NOT_TEXT.items():
