@@ -2,8 +2,10 @@
 
 import ctypes
 import gc
+import sys
 import weakref
 
+import numpy as np
 import pytest
 
 import typestore as ts
@@ -24,6 +26,7 @@ from tests.support import run
 from typestore import c
 from typestore.c.source import records_of
 from typestore.interop.ctypes import from_ctypes, to_ctypes
+from typestore.interop.numpy import to_dtype
 
 
 def library(text, folder):
@@ -155,3 +158,39 @@ def test_a_class_dies_with_its_context():
 def test_what_llvm_cannot_say_points_to_c_records(ctx, base, attributes):
     with pytest.raises(ts.UnsupportedTypeError, match=r"typestore\.c\.Record"):
         from_ctypes(ctx, type("It", (base,), attributes))
+
+
+def test_every_record_with_an_alignment_that_ctypes_has_is_converted():
+    records = records_of([function for function, _ in drawn_calls()])
+    limit = 2**28 if sys.version_info >= (3, 13) else 16
+    for it in records:
+        held = [part for part in records_of([it]) if part is it or HOST.align_of(part) > limit]
+        assert converted(it) or any(HOST.align_of(part) > limit for part in held), definitions([it])
+
+
+def test_bit_fields_of_mixed_types_are_also_seen_through_an_anonymous_member(ctx):
+    int_, byte = c.Scalar(ctx, "unsigned int"), c.Scalar(ctx, "signed char")
+    wide = c.Member("wide", c.Scalar(ctx, "__int128"), bits=100)
+    members = [c.Member("ihl", int_, bits=4), c.Member("sign", byte, bits=4), c.Member("tos", byte)]
+    header = record(ctx, "header", *members, wide, packed=True)
+    made = to_ctypes(record(ctx, "outer", c.Member("first", int_), c.Member(None, header)))
+    value = made(1, ihl=5, sign=-2, tos=3, wide=-(2**99))
+    assert (value.ihl, value.sign, value.tos, value.wide) == (5, -2, 3, -(2**99))
+    assert (
+        bytes(value)[4:7] == b"\xe5\x03\x00" and bytes(to_ctypes(header)(5, 1, 2))[:2] == b"\x15\2"
+    )
+
+
+def test_numpy_sees_names_signs_and_unions(ctx):
+    port = c.Member("port", c.Scalar(ctx, "unsigned short"))
+    bytes_ = c.Member("__sockaddr__", c.Array(ctx, c.Scalar(ctx, "unsigned char"), 2))
+    either = record(ctx, "either", port, bytes_, union=True)
+    z = c.Member("z", c.Scalar(ctx, "float _Complex"))
+    outer = record(ctx, "outer", c.Member("ok", c.Scalar(ctx, "_Bool")), c.Member(None, either), z)
+    value = to_ctypes(outer)(True, port=40000, z=(1, 2))
+    assert np.frombuffer(value, np.dtype(to_ctypes(either)), 1, 2)["port"] == 40000
+    (row,) = np.frombuffer(value, to_dtype(outer, HOST.layout))
+    assert (row["ok"], row["port"], row["z"]) == (True, 40000, 1 + 2j)
+    assert list(row["__sockaddr__"]) == list(value.__sockaddr__) == [0x40, 0x9C]
+    with pytest.raises(ts.UnsupportedTypeError, match="struct bits: its member 'b' is a bit-field"):
+        to_dtype(record(ctx, "bits", c.Member("b", port.type, bits=1)), HOST.layout)

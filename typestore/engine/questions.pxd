@@ -26,7 +26,6 @@ cdef class Call:
     cdef object too_deep, error
 
 @cython.final
-@cython.trashcan(True)
 cdef class Question:
     cdef readonly Call call
     cdef readonly Question asker

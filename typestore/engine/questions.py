@@ -163,7 +163,10 @@ class Question:
         self.sources, self.found = None, []
 
     def _close(self) -> None:
-        self.is_open, self.error, self.rule, self.arguments = False, None, tuple, ()
+        """Lets go of what only a running question needs. A long chain of askers could not be
+        freed without recursion."""
+        self.is_open, self.error, self.asker = False, None, None
+        self.rule, self.arguments = tuple, ()
 
 
 def answers_of(context: Uniquer, job: Hashable) -> Answers:
@@ -274,7 +277,7 @@ def _drive(first: Question) -> Any:
     call, current = first.call, first
     limit: LimitError | None = None
     while True:
-        current.level = _RESTART_LEVEL
+        current.level, asker = _RESTART_LEVEL, current.asker
         try:
             if limit is not None:  # It ends them all, with no need to run them again.
                 _fail(current, limit.with_traceback(None))
@@ -290,8 +293,8 @@ def _drive(first: Question) -> Any:
             if current is first:
                 raise
             limit = error if isinstance(error, LimitError) else None
-        assert current.asker is not None
-        current = current.asker
+        assert asker is not None
+        current = asker
 
 
 def _run(question: Question) -> Any:
@@ -312,11 +315,11 @@ def _run(question: Question) -> Any:
         raise _TooDeep
     if question.answers is not None:
         question.found.append((question.answers, {question.key: result}))
+    _pass_up(question, question.asker)
     if question.found:
         context._transaction.undo.append(question.take_back)
         del call.open[place]
         _store(question)
-    _pass_up(question, question.asker)
     return result
 
 

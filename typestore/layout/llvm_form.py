@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from typestore.engine.questions import answers_about, answers_of, atomically
+from typestore.engine.questions import answers_about, answers_of, ask, atomically
 from typestore.engine.registry import with_children
 from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
@@ -52,7 +52,7 @@ class LlvmForms:
     def children(self, form: Type) -> tuple[Type, ...]:
         if keying_of(form) == BY_CONTENT or not has_user_kinds(form.context):
             return form.children
-        return tuple([_accept(self._find(it), form, at) for at, it in enumerate(form.children)])
+        return ask(answers_about(form, (self.job, "fields")), form, self._fields, (form,))
 
     def contained(self, form: Type) -> tuple[Type, ...]:
         """As `children`, without a pointee."""
@@ -76,6 +76,9 @@ class LlvmForms:
         for group in cycles(forms, unsearched):
             raise UnsupportedTypeError(describe_cycle(to_blame(group), group, self.contained))
         sound.keep(met)
+
+    def _fields(self, struct: Type) -> tuple[Type, ...]:
+        return tuple([_accept(self._find(it), struct, at) for at, it in enumerate(struct.children)])
 
     def _find(self, t: Type) -> Type | Refusal:
         if keying_of(t) == BY_NAME or not has_user_kinds(t.context):

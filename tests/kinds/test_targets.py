@@ -1,0 +1,454 @@
+"""`lower_for`: one context serves many targets, and a type is lowered only when it is needed."""
+
+import ctypes
+import gc
+import pickle
+import tracemalloc
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from llvmlite import binding, ir
+
+import typestore as ts
+from tests.sample_kinds import Box, Tensor
+from tests.support import run
+from typestore import c, debuginfo
+from typestore.formats import archive, llvm, mlir, spirv
+from typestore.interop.ctypes import to_ctypes
+from typestore.interop.llvmlite import gep, to_llvmlite
+from typestore.interop.numpy import to_dtype
+from typestore.kinds import Identified, Parametric
+
+HOST = ts.DataLayout.host()
+X86, WASM = map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "wasm32"))
+CALLS = Counter()
+RESULTS = {}
+OUTPUTS = {
+    "size": lambda t, layout: layout.alloc_size(t),
+    "type_layout": lambda t, layout: layout.type_layout(t),
+    "LLVM": lambda t, layout: llvm.format_definitions([t], layout=layout),
+    "MLIR": lambda t, layout: mlir.format_type(t, layout=layout),
+    "SPIR-V": lambda t, layout: spirv.format_module([t], layout=layout),
+    "llvmlite": lambda t, layout: to_llvmlite(t, ir.Context(), layout=layout),
+    "numpy": to_dtype,
+    "ctypes": lambda t, _: to_ctypes(t),
+    "debug types": debuginfo.describe,
+    "picture": ts.draw_layout,
+}
+
+
+class Size(Parametric, kind="test.size"):
+    """An unsigned integer as wide as a pointer."""
+
+    def lower_for(self, layout):
+        CALLS[self, layout.triple] += 1
+        word = self.context.integer(8 * layout.alloc_size(self.context.ptr))
+        return replace(layout.type_layout(word), is_signed=False)
+
+    def __str__(self):
+        return "usize"
+
+
+class Given(Parametric, kind="test.given"):
+    """It lowers to what a test has put in `RESULTS`."""
+
+    case: str
+    step: int = 0
+
+    def lower_for(self, layout):
+        return RESULTS[self.case](self, layout)
+
+
+class Cell(Identified[tuple], kind="test.cell"):
+    """As many bytes as its largest member has."""
+
+    number: int
+
+    def lower_for(self, layout):
+        CALLS[self, layout.triple] += 1
+        if self.body is None:
+            return None
+        size = max(map(layout.alloc_size, self.body))
+        return self.context.literal([self.context.array(self.context.i8, size)])
+
+
+def given(ctx, result):
+    case = str(len(RESULTS))
+    RESULTS[case] = result
+    return Given(ctx, case)
+
+
+def explicit(ctx, size, align, *members, **options):
+    """Each member is a name, a type and a byte offset."""
+
+    def result(_, layout):
+        placed = [ts.MemberLayout(n, t, 8 * at, 8 * layout.alloc_size(t)) for n, t, at in members]
+        return ts.TypeLayout(size, align, placed, **options)
+
+    return given(ctx, result)
+
+
+def test_each_target_gets_its_own_answer_from_one_call(ctx):
+    struct = ctx.define("s", [ctx.i8, Size(ctx)])
+    for _ in range(2):
+        assert [it.alloc_size(struct) for it in (X86, WASM)] == [16, 8]
+        bodies = [llvm.format_body(struct, layout=it) for it in (X86, WASM)]
+        assert bodies == ["{ i8, i64 }", "{ i8, i32 }"]
+    for output in OUTPUTS.values():
+        output(struct, HOST), output(struct, WASM)
+    assert {CALLS[Size(ctx), it.triple] for it in (X86, WASM, HOST)} == {1}
+
+
+def test_a_triple_is_kept_and_takes_no_part_in_equality():
+    plain = ts.DataLayout(str(WASM))
+    assert (WASM.triple, plain.triple, ts.BufferLayout("std140").triple) == ("wasm32", None, None)
+    assert plain == WASM and hash(plain) == hash(WASM) and HOST.triple
+    assert pickle_again(WASM).triple == "wasm32" and pickle_again(plain).triple is None
+
+
+def pickle_again(it):
+
+    return pickle.loads(pickle.dumps(it))
+
+
+@pytest.mark.parametrize("name", ["LLVM", "MLIR", "SPIR-V", "llvmlite"])
+def test_a_writer_with_no_layout_says_that_it_needs_one(ctx, name):
+    with pytest.raises(ts.UnsupportedTypeError, match=r"%s field 0 → usize depends .* layout="):
+        OUTPUTS[name](ctx.define("s", [Size(ctx)]), None)
+
+
+def test_a_sign_and_a_name_reach_every_output(ctx):
+    struct = ctx.define("s", [Size(ctx)], field_names=["n"])
+    assert to_ctypes(struct)(-1).n == 2**64 - 1 and to_dtype(struct, WASM)["n"] == np.dtype("<u4")
+    inner = debuginfo.describe(struct, WASM).members[0].fields["baseType"]
+    assert (inner.name, inner.fields["encoding"]) == ("usize", "DW_ATE_unsigned")
+    assert str(ctx.array(Box(ctx, Size(ctx)), 2)) == "[2 x test.box<usize>]"
+
+
+def test_nothing_behind_a_pointer_is_lowered_to_measure_it(ctx):
+    pointer = ctx.literal([ctx.pointer(given(ctx, lambda *_: 1 / 0))])
+    assert X86.type_layout(pointer).size == 8 and pointer.is_sized
+    assert llvm.format_type(pointer, opaque_pointers=True, layout=X86) == "{ ptr }"
+    assert mlir.format_type(pointer, layout=X86) == "!llvm.struct<(ptr)>"
+
+
+def test_a_pointer_to_a_type_with_no_lowering_is_written_as_ptr(ctx):
+    later = Cell(ctx, 0)
+    pointees = [later, ctx.array(later, 2), Tensor(ctx, ctx.i8), ctx.function(later)]
+    struct = ctx.define("s", map(ctx.pointer, pointees))
+    assert llvm.format_body(struct, layout=X86) == "{ ptr, ptr, ptr, ptr }"
+    for name in ("LLVM", "llvmlite", "ctypes", "debug types", "numpy"):
+        OUTPUTS[name](ctx.literal([ctx.pointer(later)]), HOST)
+    later.set_body([ctx.i16])
+    assert llvm.format_body(struct, layout=X86).startswith("{ { [2 x i8] }*, [2 x { [2 x i8] }]*")
+    assert ctypes.sizeof(to_ctypes(ctx.pointer(later))._type_) == 2
+
+
+def test_definitions_and_questions_may_alternate(ctx):
+    cells = [Cell(ctx, number) for number in range(300)]
+    for before, cell, after in zip(cells, cells[1:], cells[2:], strict=False):
+        cell.set_body([ctx.pointer(before), ctx.pointer(after)])
+        assert X86.alloc_size(cell) == 8
+    assert {CALLS[it, X86.triple] for it in cells[1:-1]} == {1}
+
+
+class Guess(Parametric, kind="test.guess"):
+    """Its lowering changes when the other type gets its body."""
+
+    other: ts.Type
+
+    def lower(self):
+        return self.other if self.other.is_sized else self.context.i8
+
+
+def test_no_output_keeps_an_answer_that_a_new_body_has_changed(ctx):
+    later = ctx.identified("later")
+    inner = ctx.define("inner", [Guess(ctx, later), ctx.i8])
+    outer = ctx.define("outer", [ctx.pointer(inner)])
+
+    def offsets():
+        described = debuginfo.describe(outer, HOST).members[0].fields["baseType"].fields["baseType"]
+        return {
+            HOST.type_layout(inner).members[1].offset_in_bits // 8,
+            described.members[1].offset_in_bits // 8,
+            to_ctypes(outer)._fields_[0][1]._type_.f1.offset,
+            to_dtype(inner, HOST).fields["f1"][1],
+        }
+
+    assert offsets() == {1}
+    later.set_body([ctx.i64])
+    assert offsets() == {8}
+
+
+class Checked(Identified[tuple], kind="test.checked"):
+    """Its `verify` asks every output about it, and then refuses a body that starts with `i8`."""
+
+    number: int
+
+    def lower(self):
+        return self.body and self.context.literal(self.body)
+
+    def verify(self):
+        if self.body is not None:
+            for output in RESULTS["outputs"]:
+                OUTPUTS[output](self, HOST)
+            if self.body[0] is self.context.i8:
+                raise ts.InvalidTypeError("refused")
+
+
+def test_no_output_keeps_a_body_that_was_taken_back(ctx):
+    RESULTS["outputs"] = OUTPUTS
+    checked = Checked(ctx, 0)
+    holder = ctx.literal([ctx.pointer(checked)])
+    to_ctypes(holder), debuginfo.describe(holder, HOST)
+    with pytest.raises(ts.InvalidTypeError, match="refused"):
+        checked.set_body([ctx.i8])
+    assert not hasattr(to_ctypes(holder)._fields_[0][1]._type_, "_fields_")
+    assert not checked.is_sized and debuginfo.nodes_of(ctx) and ts.verify(ctx) == []
+    checked.set_body([ctx.i64, ctx.i8])
+    assert ctypes.sizeof(to_ctypes(holder)._fields_[0][1]._type_) == 16
+    assert debuginfo.describe(checked, HOST).size_in_bits == 128
+
+
+class Refused(Parametric, kind="test.refused"):
+    number: int
+    waits_for: ts.Type
+
+    def lower(self):
+        return self.context.literal([self.context.pointer(self)])
+
+    def verify(self):
+        X86.type_layout(self), self.waits_for.is_sized, self.context.array(self, 2).is_sized
+        assert not self.context.literal([self, self.waits_for]).is_scalable
+        raise ts.InvalidTypeError("refused")
+
+
+@pytest.mark.no_cover
+def test_a_failed_verify_leaves_nothing_behind(ctx):
+    def fail(numbers):
+        for number in numbers:
+            with pytest.raises(ts.InvalidTypeError):
+                Refused(ctx, number, ctx.identified("later"))
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        before, after = fail(range(200)), fail(range(200, 700))
+    finally:
+        tracemalloc.stop()
+    # The compiled table keeps a gap of one word for each dropped type.
+    assert (after - before) / 500 < 80
+
+
+def test_verify_finds_a_type_whose_lowering_needs_itself(ctx):
+    one, other, sound = (Cell(ctx, number) for number in range(3))
+    one.set_body([ctx.i8, ctx.define("between", [other])])
+    other.set_body([ctx.array(one, 2)])
+    sound.set_body([ctx.pointer(sound)])
+    (problem,) = ts.verify(ctx)
+    assert "holds itself by value" in problem.message and "test.cell<1>" in problem.message
+
+
+def _defines_then(result):
+    def lower_for(t, layout):
+        t.context.define("made", [Box(t.context, t.context.i8)])
+        return result(t, layout)
+
+    return lower_for
+
+
+def _member(t, *place, **options):
+    return [ts.MemberLayout("x", t.context.i32, *place, **options)]
+
+
+def _enum(t, *values):
+    variants = [ts.VariantLayout(f"v{at}", [], value) for at, value in enumerate(values)]
+    tag = ts.MemberLayout("tag", t.context.i8, 0, 8)
+    return ts.TypeLayout(1, 1, category="enum", variants=variants, tag=tag)
+
+
+BAD = {
+    "raises": (lambda t, _: 1 / 0, ZeroDivisionError, "raised by the lower_for"),
+    "junk": (lambda t, _: 8, TypeError, "a Type, a TypeLayout or None, not int"),
+    "own size": (lambda t, it: it.alloc_size(t), ts.UnsizedTypeError, "holds itself"),
+    "own member": (
+        lambda t, _: ts.TypeLayout(8, 8, [ts.MemberLayout("x", t, 0, 64)]),
+        ts.UnsizedTypeError,
+        "holds itself",
+    ),
+    "outside": (
+        lambda t, _: ts.TypeLayout(4, 4, _member(t, 8, 32)),
+        ValueError,
+        "'x' lies outside",
+    ),
+    "before": (
+        lambda t, _: ts.TypeLayout(4, 4, _member(t, -8, 32)),
+        ValueError,
+        "'x' lies outside",
+    ),
+    "too few bits": (lambda t, _: ts.TypeLayout(4, 4, _member(t, 0, 8)), ValueError, "has 8 bits"),
+    "in a byte": (lambda t, _: ts.TypeLayout(8, 4, _member(t, 1, 32)), ValueError, "within a byte"),
+    "wide": (
+        lambda t, _: ts.TypeLayout(8, 4, _member(t, 0, 40, is_bit_field=True)),
+        ValueError,
+        "bit-field of 40 bits",
+    ),
+    "twice": (lambda t, _: ts.TypeLayout(4, 4, _member(t, 0, 32) * 2), ValueError, "two members"),
+    "align": (lambda t, _: ts.TypeLayout(3, 3), ValueError, "power of two"),
+    "size": (lambda t, _: ts.TypeLayout("8", 1), ValueError, "size is not an int"),
+    "members": (lambda t, _: ts.TypeLayout(8, 1, [("x", 0)]), ValueError, "not a MemberLayout"),
+    "category": (lambda t, _: ts.TypeLayout(8, 1, category="tuple"), ValueError, "none of these"),
+    "scalar": (lambda t, _: ts.TypeLayout(8, 8, category="integer"), ValueError, "no llvm_type"),
+    "other size": (
+        lambda t, it: replace(it.type_layout(t.context.i8), size=2),
+        ValueError,
+        "not that of its llvm_type",
+    ),
+    "elements": (
+        lambda t, it: replace(it.type_layout(t.context.array(t.context.i8, 2)), count=3),
+        ValueError,
+        "3 elements lie outside",
+    ),
+    "tag value": (lambda t, _: _enum(t, 256), ValueError, "tag cannot hold"),
+    "one tag value": (lambda t, _: _enum(t, 1, 1), ValueError, "one tag value"),
+    "no variants": (lambda t, _: _enum(t), ValueError, "list of variants"),
+    "long keys": (
+        lambda t, it: Given(t.context, t.case, t.step * 2**4096 + 1),
+        ts.LimitError,
+        "does not end",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BAD)
+@pytest.mark.parametrize("output", ["size", "LLVM", "ctypes", "debug types"])
+def test_a_bad_lowering_names_the_path_and_changes_nothing(ctx, case, output):
+    result, error, message = BAD[case]
+    struct = ctx.define("outer", [ctx.i8, given(ctx, _defines_then(result))])
+    before = ctx.stats()["identified"], ctx.stats()["test.given"], ctx.stats()["debug"]
+    if error is ts.UnsizedTypeError:
+        error = (error, ts.UnsupportedTypeError)
+    with pytest.raises(error, match=f"(?s)(?=.*%outer)(?=.*test.given).*{message}"):
+        OUTPUTS[output](struct, HOST)
+    after = ctx.stats()
+    assert (after["identified"], after["test.given"], after["debug"]) == before
+
+
+@pytest.mark.no_cover
+def test_a_lowering_that_asks_about_ever_new_types_meets_the_limit(ctx):
+    endless = given(ctx, lambda t, it: it.type_layout(Given(t.context, t.case, t.step + 1)))
+    before = archive.dumps(ctx)
+    with pytest.raises(ts.LimitError, match="does not end"):
+        X86.alloc_size(endless)
+    assert archive.dumps(ctx) == before
+
+
+@pytest.mark.parametrize("output", ["ctypes", "debug types"])
+def test_ever_new_types_behind_pointers_are_followed_only_so_far(ctx, output):
+    def result(t, layout):
+        pointee = Given(t.context, t.case, t.step + 1)
+        if t.step % 2:
+            return replace(layout.type_layout(t.context.ptr), element=pointee)
+        return t.context.literal([t.context.i8, pointee])
+
+    OUTPUTS[output](given(ctx, result), HOST)
+    assert 100 < ctx.stats()["test.given"] < 2_100
+
+
+@pytest.mark.no_cover
+def test_a_long_chain_goes_through_every_output_on_two_targets(ctx):
+    cells = [Cell(ctx, number) for number in range(90_000 if ts.COMPILED else 9_000)]
+    for cell, following in zip(cells, [*cells[1:], ctx.ptr], strict=True):
+        cell.set_body([following])
+    for layout, size in ((HOST, 8), (WASM, 4)):
+        for output in OUTPUTS.values():
+            output(cells[0], layout)
+        assert llvm.format_type(cells[0], layout=layout) == f"{{ [{size} x i8] }}"
+    CALLS.clear()
+
+
+@pytest.mark.parametrize("triple", ["x86_64", "i686", "armv7-linux-gnueabihf", "s390x", "m68k"])
+def test_the_llvm_form_has_the_size_and_alignment_that_llvm_gives_it(ctx, triple):
+    layout = ts.DataLayout.for_target(triple)
+    cases = [
+        explicit(ctx, size * align, align, *members)
+        for align in (1, 2, 4, 8, 16, 32, 4096)
+        for size, members in [
+            (0, []),
+            (3, [("a", ctx.i8, 2)]),
+            (16, [("a", ctx.i64, 1), ("b", ctx.i8, 0)]),
+            (16, [("a", ctx.literal([ctx.i8, ctx.i32]), 0), ("b", ctx.i16, 1), ("c", ctx.i8, 9)]),
+        ]
+    ]
+    theirs = binding.create_target_data(str(layout))
+    for t in cases:
+        text = llvm.format_type(t, layout=layout)
+        written = binding.parse_assembly(f"@g = external global {text}").get_global_variable("g")
+        found = layout.type_layout(t)
+        assert theirs.get_abi_size(written.global_value_type) == found.size, text
+        assert theirs.get_abi_alignment(written.global_value_type) == found.align, text
+
+
+def test_gep_enters_explicit_offsets_in_the_order_of_declaration(ctx):
+    pair = ctx.literal([ctx.i8, Size(ctx)])
+    t = ctx.array(explicit(ctx, 64, 8, ("late", ctx.array(pair, 2), 24), ("early", ctx.i8, 1)), 2)
+    module = ir.Module(context=ir.Context())
+    module.data_layout = str(WASM)
+    function = ir.Function(module, ir.FunctionType(ir.IntType(32), []), "f")
+    builder, path = ir.IRBuilder(function.append_basic_block()), [0, 1, 0, 1, 1]
+    address = gep(builder, t, ir.Constant(ir.PointerType(), None), path, layout=WASM)
+    builder.ret(builder.ptrtoint(address, ir.IntType(32)))
+    offset = 64 + 24 + 8 + 4
+    assert f"ret i32 {offset}" in run("opt-22", "-O1", "-S", input=str(module)).decode()
+    assert WASM.offset_of(t, path) == offset and WASM.indices_at(t, offset) == tuple(path)
+    assert ts.indexed_type(t, path, layout=WASM) is Size(ctx)
+    assert WASM.struct_layout(t.element).offsets == (24, 1) and WASM.indices_at(t, 2) is None
+
+
+def test_explicit_offsets_reach_ctypes_and_numpy(ctx):
+    t = explicit(ctx, 16, 8, ("b", ctx.i32, 9), ("a", ctx.i16, 0), ("over", ctx.i8, 10))
+    value = to_ctypes(t)(0x01020304, 7)
+    assert bytes(value) == bytes([7, *[0] * 8, 4, 3, 2, 1, 0, 0, 0]) and value.over == 3
+    assert ctypes.alignment(value) == 8
+    assert np.frombuffer(bytes(value), to_dtype(t, HOST)).tolist() == [(0x01020304, 7, 3)]
+
+
+def test_a_released_kind_may_have_a_field_called_lower_for(ctx):
+    class Old(Parametric, kind="test.old"):
+        lower_for: int
+
+        def lower(self):
+            return self.context.integer(self.lower_for)
+
+    assert X86.alloc_size(Old(ctx, 16)) == 2 and llvm.format_type(Old(ctx, 16)) == "i16"
+
+
+def test_a_spelling_may_use_the_default_one_or_come_back_to_its_type(ctx):
+    class Loud(Parametric, kind="test.loud"):
+        def __str__(self):
+            return f"{super().__str__().upper()}\x1b"
+
+    class Looped(Identified[ts.Type], kind="test.looped"):
+        def __str__(self):
+            return f"loop({self.body})"
+
+    Looped(ctx).set_body(ctx.literal([ctx.pointer(Looped(ctx))] * 2))
+    assert str(ctx.array(Loud(ctx), 1)) == r"[1 x TEST.LOUD\x1b]"
+    assert repr(Looped(ctx)) == "<Looped loop({ test.looped*, test.looped* })>"
+    assert f"{ctx.literal([ctx.i8] * 9):.10}|{ctx.i8:>4}" == "{ i8, i...|  i8"
+
+
+def test_c_types_are_spelled_as_c_and_a_link_error_names_the_member(ctx):
+    def record(context, name):
+        made, text = c.Record(context, "s"), c.Pointer(context, c.Scalar(context, name))
+        made.define(
+            [c.Member("n", c.Scalar(context, "int")), c.Member("p", c.Array(context, text, 2))]
+        )
+        return made
+
+    assert str(ctx.literal([record(ctx, "char")])) == "{ struct s }"
+    with pytest.raises(ts.LinkError, match=r"member 'p': `char \*p\[2\]`, not `long \*p\[2\]`"):
+        ts.link(ctx, record(ts.Context(), "long").context)
