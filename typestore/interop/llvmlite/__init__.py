@@ -9,12 +9,13 @@ from typestore.interop.llvmlite.c_calls import (
     return_c,
 )
 from typestore.interop.llvmlite.c_members import load_member, member_address, store_member
-from typestore.interop.llvmlite.c_memory import alloca_c
+from typestore.interop.llvmlite.c_memory import alloca, alloca_c
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.importing import from_llvmlite
 
 __all__ = [
     "GccMismatchWarning",
+    "alloca",
     "alloca_c",
     "call_c",
     "declare_c",

@@ -10,16 +10,17 @@ from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
-from typestore.c import Abi, Call, CType
+from typestore.c import Abi, Call
 from typestore.c.abi import difference_from_gcc
 from typestore.c.calls import check_function_name, result_attributes
 from typestore.c.checks import require
-from typestore.c.types import decayed, is_integer, is_void
+from typestore.c.types import decayed, is_void
 from typestore.errors import RedefinitionError, UnsupportedTypeError
-from typestore.interop.llvmlite.c_memory import Memory, is_bool, require_pointer
+from typestore.interop.llvmlite.c_memory import Memory, require_pointer
 from typestore.interop.llvmlite.c_passing import operand_attributes, receive, send
 from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.types.types import Type
 
 # Two C prototypes can have one LLVM type, and differ only in attributes such as `byval`.
 _DECLARATIONS: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
@@ -48,12 +49,11 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
                 f"which was not declared by declare_c as `{call.declaration(name):.200}`"
             )
         return function
-    abi = Abi.for_target(call.triple)
-    prepare(module, abi)
+    prepare(module, Abi.for_target(call.triple))
     function = ir.Function(module, signature, name)
     # llvmlite's `add` does not know `alignstack`, and takes `sret`'s type from a typed pointer.
     function.return_value.attributes.update(result_attributes(call.result))
-    for argument, attributes in zip(function.args, operand_attributes(abi, call), strict=False):
+    for argument, attributes in zip(function.args, operand_attributes(call), strict=False):
         argument.attributes.update(attributes)
     _DECLARATIONS[function] = call.declaration("f")
     return function
@@ -84,7 +84,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         memory.require_value(value, t, f"argument {position}")
     _warn_of_gcc(call, callee.name if isinstance(callee, ir.Function) else None)
 
-    prepare(ir_builder.module, memory.abi)
+    prepare(ir_builder.module, memory.target)
     result = call.result
     passed = [memory.slot(result.type)] if result.mode == "reference" else []
     for value, t, passing in zip(values, types, call.arguments, strict=True):
@@ -92,7 +92,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
     if not isinstance(callee, ir.Function):
         callee = memory.at(callee, 0, signature)
     returned = ir_builder.call(callee, passed, arg_attrs=dict.fromkeys(range(len(passed)), ()))
-    for position, attributes in enumerate(operand_attributes(memory.abi, call)):
+    for position, attributes in enumerate(operand_attributes(call)):
         returned.arg_attributes[position].update(attributes)
 
     if is_void(result.type):
@@ -196,13 +196,11 @@ def _require_match(function: Any, call: Call, signature: Any, place: str) -> Non
         )
 
 
-def _promoted(memory: Memory, value: Any, t: CType, wider: CType) -> Any:
+def _promoted(memory: Memory, value: Any, t: Type, wider: Type) -> Any:
     """A variadic argument, widened to `int` or `double` if it is smaller."""
-    builder = memory.builder
     if t is wider:
         return value
-    if not is_integer(t):
-        return builder.fpext(value, memory.type_of(wider))
-    if is_bool(t):
-        value = builder.icmp_unsigned("!=", value, value.type(0))
-    return (builder.sext if memory.abi.is_signed(t) else builder.zext)(value, memory.type_of(wider))
+    found = memory.layout.type_layout(t)
+    if found.category == "float":
+        return memory.builder.fpext(value, memory.type_of(wider))
+    return memory.resized(memory.in_register(value, t), memory.type_of(wider), found.is_signed)

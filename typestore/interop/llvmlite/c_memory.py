@@ -1,9 +1,9 @@
-"""C values in memory, through an llvmlite `IRBuilder`: stack slots, loads, stores and copies.
+"""Values in memory, through an llvmlite `IRBuilder`: stack slots, loads, stores and copies.
 
-A record, a complex number or an array is represented by its address, and any other value by an
-llvmlite value of the type `abi.lower(t)`. An address that the user gives may be unaligned, since
-it may point into a packed record. Sizes and offsets are written in bytes, so that they do not
-depend on the module's data layout.
+A record, an enum, a complex number or an array is represented by its address. Any other value has
+the type `abi.lower(t)`, or its LLVM form under a layout. An address that the user gives may be
+unaligned, since it may point into a packed record. Sizes and offsets are written in bytes, so that
+they do not depend on the module's data layout.
 """
 
 from __future__ import annotations
@@ -12,30 +12,26 @@ from typing import Any
 
 from llvmlite import ir
 
-from typestore.c import Abi, Array, CType, Scalar
-from typestore.c.checks import require
-from typestore.c.convention import is_aggregate
-from typestore.c.types import brief
+from typestore.c import Abi
+from typestore.c.checks import require, shown
+from typestore.errors import UnsizedTypeError
 from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.layout.base import Layout
+from typestore.types.types import Type
 
-_BYTE, _INDEX, _POINTER = ir.IntType(8), ir.IntType(64), ir.PointerType()
+_BIT, _BYTE, _INDEX, _POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(64), ir.PointerType()
 
 
-def alloca_c(ir_builder: Any, abi: Abi, t: CType, *, name: str = "") -> Any:
-    """A stack slot for a C value, in the function's entry block, with C's alignment.
+def alloca(ir_builder: Any, abi: Abi | Layout, t: Type, *, name: str = "") -> Any:
+    """A stack slot for a value, in the function's entry block, with the type's alignment.
 
-    `alloca_c(builder, abi, div_t)` is the address of an uninitialized `div_t`.
+    `alloca(builder, abi, div_t)` is the address of an uninitialized `div_t`.
     """
     return Memory(ir_builder, abi).slot(t, name)
 
 
-def is_held_by_address(t: CType) -> bool:
-    return is_aggregate(t) or isinstance(t, Array)
-
-
-def is_bool(t: CType) -> bool:
-    return isinstance(t, Scalar) and t.name == "_Bool"
+alloca_c = alloca
 
 
 def require_pointer(value: Any, place: str, wanted: str = "a pointer") -> None:
@@ -69,36 +65,61 @@ class _Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotation
 
 
 class Memory:
-    """Emits the instructions that move C values, at a builder's position."""
+    """Emits the instructions that move values, at a builder's position."""
 
-    def __init__(self, ir_builder: Any, abi: Abi) -> None:
+    def __init__(self, ir_builder: Any, target: Abi | Layout) -> None:
         require(ir_builder, ir.IRBuilder, "the builder")
-        require(abi, Abi, "the ABI")
+        if not isinstance(target, Abi | Layout):
+            raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
         if ir_builder.block is None:
             raise ValueError("the builder is in no block; call its position_at_end(block) first")
-        self.builder = ir_builder
-        self.abi = abi
+        self.builder, self.target = ir_builder, target
+        self.layout = target.layout if isinstance(target, Abi) else target
 
-    def type_of(self, t: CType) -> Any:
-        return to_llvmlite(self.abi.lower(t), self.builder.module.context)
+    def type_of(self, t: Type) -> Any:
+        form = self.target.lower(t) if isinstance(self.target, Abi) else t
+        return to_llvmlite(form, self.builder.module.context, layout=self.layout)
 
-    def require_value(self, value: Any, t: CType, place: str) -> None:
+    def is_held_by_address(self, t: Type) -> bool:
+        return self.layout.type_layout(t).category in (
+            "struct",
+            "union",
+            "enum",
+            "complex",
+            "array",
+        )
+
+    def is_bool(self, t: Type) -> bool:
+        return self.layout.type_layout(t).category == "boolean"
+
+    def require_value(self, value: Any, t: Type, place: str) -> None:
         held = self.type_of(t)
-        if is_held_by_address(t):
-            require_pointer(value, place, f"the address of {brief(t)}")
-        else:
-            _require_type(value, held, place, f"of type {held} ({brief(t)} in C)")
+        if self.is_held_by_address(t):
+            require_pointer(value, place, f"the address of {t:.80}")
+        elif not (self.is_bool(t) and isinstance(value, ir.Value) and value.type == _BIT):
+            _require_type(value, held, place, f"of type {held} (for {t:.80})")
 
-    def slot(self, t: CType, name: str = "") -> Any:
-        size = self.abi.size_of(t)
-        return self._alloca(self.type_of(t), size, self.abi.align_of(t), name)
+    def in_register(self, value: Any, t: Type) -> Any:
+        """The same value, but an `i1` for a boolean."""
+        is_wide = self.is_bool(t) and value.type != _BIT
+        return self.builder.icmp_unsigned("!=", value, value.type(0)) if is_wide else value
+
+    def resized(self, integer: Any, to: ir.IntType, is_signed: bool = False) -> Any:
+        extend = self.builder.sext if is_signed else self.builder.zext
+        return (extend if to.width > integer.type.width else self.builder.trunc)(integer, to)
+
+    def slot(self, t: Type, name: str = "") -> Any:
+        found = self.layout.type_layout(t)
+        if found.category == "array" and found.count is None:
+            raise UnsizedTypeError("an array with no count has no size")
+        return self._alloca(self.type_of(t), self.layout.alloc_size(t), found.align, name)
 
     def bytes_slot(self, size: int) -> Any:
         return self._alloca(ir.ArrayType(_BYTE, size), size, 16, "")
 
     def at(self, address: Any, offset: int, pointee: Any) -> Any:
         """The address that is `offset` bytes further on, as a pointer to an llvmlite type."""
-        prepare(self.builder.module, self.abi)
+        prepare(self.builder.module, self.target)
         moved = self.builder.gep(address, [_INDEX(offset)], source_etype=_BYTE)
         moved.type = _address_of(pointee)
         return moved
@@ -109,24 +130,29 @@ class Memory:
     def store(self, value: Any, address: Any, offset: int, align: int = 1) -> None:
         self.builder.store(value, self.at(address, offset, value.type), align=align)
 
-    def write(self, value: Any, t: CType, address: Any, offset: int = 0) -> None:
-        """Stores a C value, or copies it if it is represented by its address."""
-        if not is_held_by_address(t):
+    def write(self, value: Any, t: Type, address: Any, offset: int = 0) -> None:
+        """Stores a value, or copies it if it is represented by its address."""
+        size = self.layout.type_layout(t).size
+        if self.is_bool(t):  # To store an `i1` would leave the other bits unspecified.
+            value = self.resized(self.in_register(value, t), ir.IntType(8 * size))
+        if not self.is_held_by_address(t):
             self.store(value, address, offset)
-        elif size := self.abi.size_of(t):
+        elif size:
             copy = self.builder.module.declare_intrinsic(
                 "llvm.memcpy", [_POINTER, _POINTER, _INDEX]
             )
-            target = self.at(address, offset, _BYTE)
-            self.builder.call(copy, [target, value, _INDEX(size), ir.IntType(1)(0)])
+            self.builder.call(copy, [self.at(address, offset, _BYTE), value, _INDEX(size), _BIT(0)])
 
-    def read(self, t: CType, address: Any, offset: int = 0) -> Any:
-        """Loads a C value, or gives its address if it is represented by that."""
-        access = self.at if is_held_by_address(t) else self.load
-        return access(address, offset, self.type_of(t))
+    def read(self, t: Type, address: Any, offset: int = 0) -> Any:
+        """Loads a value, or gives its address if it is represented by that."""
+        held = self.type_of(t)
+        if self.is_bool(t):
+            stored = ir.IntType(8 * self.layout.type_layout(t).size)
+            return self.resized(self.load(address, offset, stored), held)
+        return (self.at if self.is_held_by_address(t) else self.load)(address, offset, held)
 
     def _alloca(self, held: Any, size: int, align: int, name: str) -> Any:
-        prepare(self.builder.module, self.abi)
+        prepare(self.builder.module, self.target)
         entry = self.builder.function.entry_basic_block
         slot = _Slot(entry, held, size, align, name)
         if self.builder.block is entry:

@@ -10,17 +10,17 @@ from math import gcd
 from typing import Any
 
 from typestore.c import Abi, Call, Passing
-from typestore.interop.llvmlite.c_memory import Memory, is_bool, is_held_by_address
+from typestore.interop.llvmlite.c_memory import Memory
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.layout.data_layout import DataLayout
 
 _NO_LAYOUT = DataLayout("")
 
 
-def operand_attributes(abi: Abi, call: Call) -> list[list[str]]:
+def operand_attributes(call: Call) -> list[list[str]]:
     """The attributes of each LLVM argument, from the result's address on."""
     passed = [call.result, *call.arguments] if call.result.mode == "reference" else call.arguments
-    return [_attributes(abi, it) for it in passed for _ in it.pieces]
+    return [_attributes(Abi.for_target(call.triple), it) for it in passed for _ in it.pieces]
 
 
 def _attributes(abi: Abi, passing: Passing) -> list[str]:
@@ -37,7 +37,7 @@ def send(memory: Memory, passing: Passing, value: Any) -> list[Any]:
     if passing.mode == "ignored":
         return []
     if passing.mode == "value":
-        return [builder.icmp_unsigned("!=", value, value.type(0)) if is_bool(t) else value]
+        return [memory.in_register(value, t)]
     if passing.mode == "pieces":
         copy = memory.bytes_slot(_extent(memory, passing))
         memory.write(value, t, copy)
@@ -57,7 +57,7 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
     """The C value that these LLVM values stand for."""
     t = passing.type
     if passing.mode == "value":
-        return memory.builder.zext(pieces[0], memory.type_of(t)) if is_bool(t) else pieces[0]
+        return memory.resized(pieces[0], memory.type_of(t)) if memory.is_bool(t) else pieces[0]
     if passing.mode == "ignored":
         return memory.slot(t)
     if passing.mode != "pieces":
@@ -65,7 +65,7 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
     stored = memory.bytes_slot(_extent(memory, passing))
     for value, (_, offset) in zip(pieces, passing.pieces, strict=True):
         memory.store(value, stored, offset, gcd(stored.align, offset))
-    if not is_held_by_address(t):
+    if not memory.is_held_by_address(t):
         return memory.read(t, stored)
     slot = memory.slot(t)
     memory.write(stored, t, slot)
@@ -74,5 +74,5 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
 
 def _extent(memory: Memory, passing: Passing) -> int:
     """The bytes that the value and its pieces cover. A piece may reach past the value's end."""
-    ends = [offset + memory.abi.layout.store_size(held) for held, offset in passing.pieces]
-    return max(memory.abi.size_of(passing.type), *ends)
+    ends = [offset + memory.layout.store_size(held) for held, offset in passing.pieces]
+    return max(memory.layout.alloc_size(passing.type), *ends)

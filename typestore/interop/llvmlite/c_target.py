@@ -8,17 +8,22 @@ from functools import partial
 from llvmlite import ir
 
 from typestore.c import Abi
+from typestore.layout.base import Layout
+from typestore.layout.data_layout import DataLayout
 
 # LLVM's default for RISC-V has no float registers. Linux has RV64GC and its ABI, LP64D.
 _RISC_V_FEATURES = '"target-features"="+m,+a,+f,+d,+c"'
 
 
-def prepare(module: ir.Module, abi: Abi) -> None:
+def prepare(module: ir.Module, target: Abi | Layout) -> None:
     """Fills in what the module leaves unsaid. It costs nothing the second time."""
+    layout = target.layout if isinstance(target, Abi) else target
     # On Windows, llvmlite's JIT has ELF's layout, and aborts on a module that has another.
-    if not module.data_layout and "windows" not in abi.triple:
-        module.data_layout = str(abi.layout)
-    if abi.triple.startswith("riscv") and "add_global" not in vars(module):
+    is_windows = "m:w" in str(layout) or "m:x" in str(layout)
+    if not module.data_layout and isinstance(layout, DataLayout) and not is_windows:
+        module.data_layout = str(layout)
+    is_risc_v = isinstance(target, Abi) and target.triple.startswith("riscv")
+    if is_risc_v and "add_global" not in vars(module):
         _use_float_registers(module)
 
 
