@@ -13,15 +13,17 @@ cdef class Scope:
 @cython.final
 cdef class Answers:
     cdef readonly Uniquer context
-    cdef readonly dict final, provisional
+    cdef readonly dict final, provisional, running
     cdef public list dropped
 
     cpdef get(self, key, default=*)
+    cdef store(self, key, value, Question question)
+    cdef drop(self, key)
 
 @cython.final
 cdef class Call:
     cdef readonly Uniquer context
-    cdef dict open
+    cdef list asked
     cdef readonly dict notes
     cdef object too_deep, error
 
@@ -34,10 +36,11 @@ cdef class Question:
     cdef readonly Py_ssize_t depth, level, cycle_depth
     cdef Answers answers
     cdef set sources
-    cdef list found
+    cdef public tuple found
     cdef tuple error
     cdef bint is_open
 
+    cpdef plan(self, Transaction transaction)
     cpdef depend_on(self, source)
     cpdef take_back(self)
     @cython.locals(answers=Answers, dependents=dict, others=set)
@@ -48,21 +51,17 @@ cpdef Answers answers_of(Uniquer context, job)
 cpdef Answers answers_about(Storage node, job)
 @cython.locals(context=Uniquer, asker=Question, earlier=Question)
 cpdef ask(Answers answers, key, rule, tuple arguments)
-@cython.locals(asker=Question, call=Call)
 cpdef atomically(Uniquer context, function, tuple arguments=*)
 cpdef recall(rule, tuple arguments)
 cpdef Question running(Uniquer context)
 cdef _asked_again(Question asker, Question earlier)
 @cython.locals(call=Call, question=Question)
 cdef _start(Question root)
-cpdef _plan(Question root, Transaction transaction)
-@cython.locals(call=Call)
-cdef _nest(Question question)
+@cython.locals(asker=Question, question=Question, call=Call)
+cdef _put(Uniquer context, Answers answers, key, rule, tuple arguments)
 @cython.locals(call=Call, current=Question)
 cdef _drive(Question first)
-@cython.locals(call=Call, context=Uniquer)
-cpdef _run(Question question)
-@cython.locals(answers=Answers)
-cdef _store(Question question)
+@cython.locals(call=Call, context=Uniquer, answers=Answers, others=Answers)
+cdef _run(Question question)
 cdef _fail(Question question, error)
 cdef _pass_up(Question question, Question asker)

@@ -15,7 +15,6 @@ stack, they are abandoned, the innermost is answered first, and each of the othe
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
 from types import TracebackType
 from typing import Any, TypeVar
 
@@ -51,12 +50,14 @@ class Scope:
 class Answers:
     """One job's answers in one context."""
 
-    __slots__ = ("context", "dropped", "final", "provisional")
+    __slots__ = ("context", "dropped", "final", "provisional", "running")
 
     def __init__(self, context: Uniquer) -> None:
         self.context = context
         self.final: dict[Any, Any] = {}
         self.provisional: dict[Any, tuple[Any, Question]] = {}
+        # The questions that wait for an answer, or have failed in the call that is under way.
+        self.running: dict[Any, Question] = {}
         # If a job makes this a list, it gets the key of each provisional answer that is dropped.
         self.dropped: list[Any] | None = None
 
@@ -77,18 +78,29 @@ class Answers:
     def keep(self, found: Mapping[Any, Any]) -> None:
         """For a job that finds many answers in one walk, within `atomically`. They are stored
         when the running question ends, and depend on all that it has read."""
-        running(self.context).found.append((self, found))
+        question = running(self.context)
+        question.found = (*question.found, (self, found))
+
+    def store(self, key: Hashable, value: object, question: Question) -> None:
+        if question.sources:
+            self.provisional[key] = (value, question)
+        else:
+            self.final[key] = value
+
+    def drop(self, key: Hashable) -> None:
+        self.final.pop(key, None)
+        if self.provisional.pop(key, None) and self.dropped is not None:
+            self.dropped.append(key)
 
 
 class Call:
     """What the questions under one outermost question share."""
 
-    __slots__ = ("context", "error", "notes", "open", "too_deep")
+    __slots__ = ("asked", "context", "error", "notes", "too_deep")
 
     def __init__(self, context: Uniquer) -> None:
         self.context = context
-        # The questions that are waiting, have failed, or have stored nothing; oldest first.
-        self.open: dict[object, Question] = {}
+        self.asked: list[Question] = []
         self.too_deep: Question | None = None
         self.error: Exception | None = None
         # For a job's own use, until the call ends.
@@ -103,26 +115,34 @@ class Question:
         *("cycle_depth", "sources", "found", "error", "is_open"),
     )
 
-    def __init__(
-        self,
-        call: Call,
-        asker: Question | None,
-        answers: Answers | None,
-        key: Any,
-        rule: Callable[..., Any],
-        arguments: tuple[Any, ...],
-    ) -> None:
-        self.call, self.asker, self.answers, self.key = call, asker, answers, key
-        self.rule, self.arguments = rule, arguments
-        # Its place among all that wait for each other, and among those on Python's stack.
-        self.depth: int = 0 if asker is None else asker.depth + 1
-        self.level: int = 0 if asker is None else asker.level + 1
-        # The least depth of a waiting question that was asked again on its behalf.
-        self.cycle_depth = self.depth + 1
-        self.sources: set[object] | None = None
-        self.found: list[tuple[Answers, Mapping[Any, Any]]] = []
-        self.error: tuple[Exception, TracebackType | None] | None = None
-        self.is_open = True
+    call: Call
+    asker: Question | None
+    answers: Answers | None
+    key: Hashable
+    rule: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    # Its place among all that wait for each other, and among those on Python's stack.
+    depth: int
+    level: int
+    # The least depth of a waiting question that was asked again on its behalf.
+    cycle_depth: int
+    sources: set[object] | None
+    # Other answers that were found with its own.
+    found: tuple[tuple[Answers, Mapping[Any, Any]], ...]
+    error: tuple[Exception, TracebackType | None] | None
+    is_open: bool
+
+    def plan(self, transaction: Transaction) -> Any:
+        """Runs it as the outermost question."""
+        try:
+            transaction._is_calling_out = True
+            return _run(self)
+        except Exception as error:
+            if transaction.has_changes():
+                raise
+            # With nothing to undo, the answers on the way stay, so that the next failure is quick.
+            self.call.error = error
+            return None
 
     def depend_on(self, source: object) -> None:
         """`source` is a node whose body is missing or may be taken back, or another question."""
@@ -147,12 +167,12 @@ class Question:
         self._drop()
 
     def _drop(self) -> None:
-        self._close()
+        if self.answers is not None and not self.is_open:
+            self.answers.drop(self.key)
         for answers, found in self.found:
             for key in found:
-                answers.final.pop(key, None)
-                if answers.provisional.pop(key, None) and answers.dropped is not None:
-                    answers.dropped.append(key)
+                answers.drop(key)
+        self._close()
         dependents = self.call.context._dependents
         for source in self.sources or ():
             others = dependents.get(source)
@@ -160,11 +180,13 @@ class Question:
                 others.discard(self)
                 if not others:
                     del dependents[source]
-        self.sources, self.found = None, []
+        self.sources, self.found, self.answers = None, (), None
 
     def _close(self) -> None:
         """Lets go of what only a running question needs. A long chain of askers could not be
         freed without recursion."""
+        if self.answers is not None and self.answers.running.get(self.key) is self:
+            del self.answers.running[self.key]
         self.is_open, self.error, self.asker = False, None, None
         self.rule, self.arguments = tuple, ()
 
@@ -189,14 +211,12 @@ def ask(answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tupl
     if found is not _MISSING and context._transaction is None:
         return found
     with context._lock:
-        found, asker = answers.get(key, _MISSING), context._question
-        if found is _MISSING and asker is None:
-            found = _start(Question(Call(context), None, answers, key, rule, arguments))
-        elif found is _MISSING:
-            earlier = asker.call.open.get((answers, key))
-            if earlier is not None and earlier.is_open:
+        found = answers.get(key, _MISSING)
+        if found is _MISSING:
+            asker, earlier = context._question, answers.running.get(key)
+            if earlier is not None and asker is not None and earlier.call is asker.call:
                 raise _asked_again(asker, earlier)
-            found = _nest(Question(asker.call, asker, answers, key, rule, arguments))
+            found = _put(context, answers, key, rule, arguments)
         return found
 
 
@@ -211,10 +231,7 @@ def recall(rule: Callable[..., V], arguments: tuple[Any, ...]) -> V:
 def atomically(context: Uniquer, function: Callable[..., V], arguments: tuple[Any, ...] = ()) -> V:
     """Calls the function as a question whose own result is not remembered."""
     with context._lock:
-        asker = context._question
-        call = Call(context) if asker is None else asker.call
-        question = Question(call, asker, None, object(), function, arguments)
-        result: V = _start(question) if asker is None else _nest(question)
+        result: V = _put(context, None, None, function, arguments)
         return result
 
 
@@ -238,38 +255,47 @@ def _asked_again(asker: Question, earlier: Question) -> Exception:
     return earlier.error[0].with_traceback(earlier.error[1])
 
 
-def _start(root: Question) -> Any:
-    call = root.call
-    try:
-        result = run(Transaction(call.context), partial(_plan, root))
-    finally:
-        call.context._question = None
-        for question in call.open.values():
-            question.take_back()
-        error, call.error, call.open, call.notes = call.error, None, {}, {}
-    if error is not None:
-        raise error
-    return result
-
-
-def _plan(root: Question, transaction: Transaction) -> Any:
-    try:
-        return transaction.call_out(partial(_run, root))
-    except Exception as error:
-        if transaction.has_changes():
-            raise
-        # With nothing to undo, the answers on the way are kept, so that the next failure is quick.
-        root.call.error = error
-        return None
-
-
-def _nest(question: Question) -> Any:
-    call = question.call
+def _put(
+    context: Uniquer,
+    answers: Answers | None,
+    key: Hashable,
+    rule: Callable[..., Any],
+    arguments: tuple[Any, ...],
+) -> Any:
+    asker, question = context._question, Question.__new__(Question)
+    call = question.call = Call(context) if asker is None else asker.call
+    question.asker, question.answers, question.key = asker, answers, key
+    question.rule, question.arguments = rule, arguments
+    question.depth = 0 if asker is None else asker.depth + 1
+    question.level = 0 if asker is None else asker.level + 1
+    question.cycle_depth = question.depth + 1
+    question.sources, question.found, question.error, question.is_open = None, (), None, True
+    call.asked.append(question)
+    if asker is None:
+        return _start(question)
     if question.level == _DEEPEST_LEVEL and call.too_deep is None:
         call.too_deep = question
     if call.too_deep is not None:
         raise _TooDeep
     return _drive(question) if question.level == _RESTART_LEVEL else _run(question)
+
+
+def _start(root: Question) -> Any:
+    call = root.call
+    try:
+        result = run(Transaction(call.context), root.plan)
+    finally:
+        call.context._question = None
+        # These have failed or stored nothing, and would stay among the dependents for good.
+        for question in call.asked:
+            if question.is_open:
+                question.take_back()
+        error, call.error = call.error, None
+        call.asked.clear()
+        call.notes.clear()
+    if error is not None:
+        raise error
+    return result
 
 
 def _drive(first: Question) -> Any:
@@ -298,11 +324,12 @@ def _drive(first: Question) -> Any:
 
 
 def _run(question: Question) -> Any:
-    call = question.call
-    context, place = call.context, (question.answers, question.key)
-    call.open[place], outer = question, context._question
-    question.found.clear()
+    call, answers = question.call, question.answers
+    context, outer = call.context, call.context._question
+    question.found = ()
     try:
+        if answers is not None:
+            answers.running[question.key] = question
         context._question = question
         result = question.rule(*question.arguments)
     except Exception as error:
@@ -313,23 +340,16 @@ def _run(question: Question) -> Any:
         context._question = outer
     if call.too_deep is not None:  # The rule has caught `_TooDeep`.
         raise _TooDeep
-    if question.answers is not None:
-        question.found.append((question.answers, {question.key: result}))
     _pass_up(question, question.asker)
-    if question.found:
+    if answers is not None or question.found:
         context._transaction.undo.append(question.take_back)
-        del call.open[place]
-        _store(question)
+        question._close()
+        if answers is not None:
+            answers.store(question.key, result, question)
+        for others, found in question.found:
+            for key, it in found.items():
+                others.store(key, it, question)
     return result
-
-
-def _store(question: Question) -> None:
-    question._close()
-    for answers, found in question.found:
-        if question.sources:
-            answers.provisional.update({key: (it, question) for key, it in found.items()})
-        else:
-            answers.final.update(found)
 
 
 def _fail(question: Question, error: Exception) -> None:

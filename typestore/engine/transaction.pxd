@@ -17,7 +17,7 @@ cdef class Transaction:
     cdef list _pending, _unverified
     cdef Py_ssize_t _mark
     cdef unsigned int _depth, _lowest_depth
-    cdef bint _is_calling_out
+    cdef public bint _is_calling_out
 
     @cython.locals(published=dict, hidden=dict, level=Transaction)
     cpdef lookup(self, family, key)

@@ -4,6 +4,7 @@ from typestore.types.types cimport Type
 from typestore.engine.questions cimport Scope, answers_about, ask, atomically, running
 from typestore.engine.storage cimport keying_of
 from typestore.types.structs cimport stored_inline
+from typestore.layout.lowering cimport lowered
 from typestore.layout.measuring cimport Measure, align_to
 
 cdef object TOO_MANY_BYTES
@@ -15,6 +16,8 @@ cdef class Layout(Scope):
     cdef object __weakref__
 
     cdef Measure _measure(self, t)
+    cdef Measure _measure_new(self, Type t)
+    cpdef Measure _measure_quickly(self, Type t)
     cdef _scale(self, t, Measure found, vscale)
 
 cpdef measure(Type t, Layout layout)

@@ -150,8 +150,11 @@ class Layout(Scope):
         return found if type(found) is Measure else self._measure_new(t)
 
     def _measure_new(self, t: Type) -> Measure:
-        if running(t.context) is None:  # Then a refusal is a failed call, which changes nothing.
-            return atomically(t.context, _measure_or_raise, (t, self))
+        found = self._measure_quickly(t)
+        if found is not None:
+            return found
+        if running(t._context) is None:  # Then a refusal is a failed call, which changes nothing.
+            return atomically(t._context, _measure_or_raise, (t, self))
         return _measure_or_raise(t, self)
 
     def _as_struct_layout(self, t: Type, vscale: int | None) -> StructLayout:
@@ -224,6 +227,10 @@ class Layout(Scope):
         """The measure of a built-in type whose parts are known, or why it has none."""
         raise NotImplementedError
 
+    def _measure_quickly(self, t: Type) -> Measure | None:
+        """None where each part needs a question of its own."""
+        return None
+
     def _refusal_error(self) -> type[TypeStoreError]:
         return UnsizedTypeError
 
@@ -254,7 +261,6 @@ def _measure_or_raise(t: Type, layout: Layout) -> Measure:
 
 
 def _measure_parts_first(t: Type, layout: Layout) -> Measure | Refusal:
-    parts, known = stored_inline(t), {}
     if keying_of(t) == BY_FIELDS:
         held_as = lowered(t, layout)
         if isinstance(held_as, TypeLayout):
@@ -263,13 +269,15 @@ def _measure_parts_first(t: Type, layout: Layout) -> Measure | Refusal:
             held_as = held_as.llvm_type
         if isinstance(held_as, Refusal):
             return held_as
-        parts = (held_as,)
+        found = layout._measure_quickly(held_as) or measure(held_as, layout)
+        return found.within(t, 0) if isinstance(found, Refusal) else found
+    parts, known = stored_inline(t), {}
     for position, part in enumerate(parts):
         found = measure(part, layout)
         if isinstance(found, Refusal):
             return found.within(t, position)
         known[part] = found
-    result = known[parts[0]] if keying_of(t) == BY_FIELDS else layout._from_parts(t, parts, known)
+    result = layout._from_parts(t, parts, known)
     return refuse(t, result) if isinstance(result, str) else result
 
 

@@ -6,6 +6,8 @@ import warnings
 from functools import lru_cache
 
 from typestore.engine.questions import answers_about
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import keying_of
 from typestore.engine.uniquer import lock_of
 from typestore.errors import InvalidIndexError, ParseError
 from typestore.layout import targets
@@ -119,8 +121,12 @@ class DataLayout(Layout):
             return type(self), (self._text,)
         return _for_target, (type(self), self._triple)
 
-    def _measure_new(self, t: Type) -> Measure:
-        return measure_quickly(t, self) or Layout._measure_new(self, t)
+    def _measure_quickly(self, t: Type) -> Measure | None:
+        if keying_of(t) == BY_FIELDS:
+            return None
+        answers = answers_about(t, self._key)
+        with lock_of(answers.context):
+            return measure_built_in(t, self._specification, answers)
 
     def _from_parts(
         self, t: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
@@ -129,11 +135,6 @@ class DataLayout(Layout):
 
     def _index_bits(self, address_space: int) -> int:
         return self._specification.pointer(address_space).index_bits
-
-
-def measure_quickly(t: Type, layout: DataLayout) -> Measure | None:
-    with lock_of(t.context):
-        return measure_built_in(t, layout._specification, answers_about(t, layout._key))
 
 
 def _for_target(kind: type[DataLayout], triple: str) -> DataLayout:

@@ -5,12 +5,12 @@ A type is lowered when an answer first needs it, and nothing that it merely poin
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from typestore.engine.questions import NeedsItself, Question, Scope, answers_about, ask, running
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import keying_of, roles_of, shape_of
+from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
 from typestore.layout.checking import Flaw, check_layout
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, behind, refuse
@@ -78,15 +78,15 @@ def _follow(t: Type, following: Type, layout: Scope | None) -> Lowering:
 
 def _asks_for_the_target(t: Type) -> bool:
     """A kind from before `lower_for` may have a field of that name."""
-    hook = getattr(type(t), "lower_for", None)
-    return callable(hook) and not str(getattr(hook, "__module__", "")).startswith("typestore.kinds")
+    hook = type(t).lower_for  # type: ignore[attr-defined]
+    return callable(hook) and getattr(hook, "__module__", None) != "typestore.kinds"
 
 
 def _call_hook(t: Any, layout: Any) -> Lowering:
-    question = running(t.context)
+    question = running(t._context)
     lineage = question.call.notes.get(_Lineage)
     if lineage is None:
-        lineage = question.call.notes[_Lineage] = _Lineage(t.context._table)
+        lineage = question.call.notes[_Lineage] = _Lineage(t._context._table)
     outer = lineage.enter(t)
     try:
         made = t.lower() if layout is None else t.lower_for(layout)
@@ -120,7 +120,7 @@ def _check_type(made: object, t: Type, layout: Scope | None) -> None:
         raise TypeError(
             f"{_hook(t, layout)} must return {allowed} or None, not {type(made).__name__}"
         )
-    if made.context is not t.context:
+    if made._context is not t._context:
         raise ContextMismatchError(
             f"{_hook(t, layout)} returned {brief(made)} of another context; "
             "make it with self.context"
@@ -140,7 +140,7 @@ class _Lineage:
 
     __slots__ = ("_line", "_mark", "_table", "lines")
 
-    def __init__(self, table: Any) -> None:
+    def __init__(self, table: Table) -> None:
         self.lines: dict[Type, tuple[int, int]] = {}
         self._table, self._mark = table, table.mark()
         # What a type that is made now gets. It is None outside every hook.
@@ -163,7 +163,8 @@ class _Lineage:
     def switch_to(self, line: tuple[int, int] | None) -> None:
         mark = self._table.mark()
         if self._line is not None and mark > self._mark:
-            self.lines.update(dict.fromkeys(self._table.since(self._mark), self._line))
+            for node in self._table.since(self._mark):
+                self.lines[node] = self._line
         self._line, self._mark = line, mark
 
 
@@ -181,8 +182,9 @@ def _path(t: Type) -> str:
     return chain(list(dict.fromkeys([it for it in (*asked, t) if isinstance(it, Type)])), brief)
 
 
-def _waiting(t: Type) -> Iterator[Question]:
-    question: Question | None = running(t.context)
-    while question is not None:
-        yield question
-        question = question.asker
+def _waiting(t: Type) -> list[Question]:
+    """The running question, the one that asked it, and so on."""
+    found = [running(t.context)]
+    while found[-1].asker is not None:
+        found.append(found[-1].asker)
+    return found

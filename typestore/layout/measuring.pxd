@@ -14,7 +14,9 @@ cdef class Measure:
 
 cpdef align_to(size, alignment)
 
-@cython.locals(known=dict, parts=tuple)
+cdef int BY_FIELDS
+
+@cython.locals(known=dict, parts=tuple, pending=list, waiting=Py_ssize_t)
 cpdef Measure measure_built_in(Type root, specification, Answers answers)
 
 @cython.locals(field=Measure)

@@ -55,37 +55,32 @@ def measure_built_in(root: Type, specification: Specification, answers: Answers)
     known, pending = answers.final, [root]
     entered: set[Type] = set()
     added: list[Type] = []
-    on_failure(root.context, partial(_take_back, known, added))
+    if answers.context._transaction is not None:
+        on_failure(answers.context, partial(_take_back, known, added))
     while pending:
         node = pending[-1]
-        if node in known:
-            if type(known[pending.pop()]) is not Measure:
+        result = known.get(node)
+        if result is None:
+            if keying_of(node) == BY_FIELDS or not has_lasting_body(node):
                 return None
-            continue
-        if (
-            keying_of(node) == BY_FIELDS
-            or not has_lasting_body(node)
-            or node in answers.provisional
-        ):
+            parts, waiting = stored_inline(node), len(pending)
+            for part in parts:
+                if type(known.get(part)) is not Measure:
+                    pending.append(part)
+            if len(pending) > waiting:
+                # A type that comes up again with parts still unknown is one of those parts.
+                if node in entered or node in answers.provisional:
+                    return None
+                entered.add(node)
+                continue
+            result = from_parts(node, parts, specification, known)
+            if type(result) is Measure:
+                added.append(node)
+                known[node] = result
+        if type(result) is not Measure:
             return None
-        parts = stored_inline(node)
-        waiting = len(pending)
-        for part in parts:
-            if type(known.get(part)) is not Measure:
-                pending.append(part)
-        if len(pending) > waiting:
-            # A type that comes up again with parts still unknown is one of those parts.
-            if node in entered:
-                return None
-            entered.add(node)
-            continue
-        result = from_parts(node, parts, specification, known)
-        if isinstance(result, str):
-            return None
-        added.append(node)
-        known[pending.pop()] = result
-    found: Measure = known[root]
-    return found
+        pending.pop()
+    return result
 
 
 def _take_back(known: dict[Type, Measure], added: list[Type]) -> None:

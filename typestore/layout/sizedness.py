@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from typestore.engine.questions import answers_about, atomically
 from typestore.layout.base import measure
-from typestore.layout.data_layout import DataLayout, measure_quickly
+from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users, step
 from typestore.layout.measuring import Measure
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal
@@ -46,7 +46,7 @@ def held_by_value(t: Type) -> Sequence[Type]:
 
 
 def _measure(t: Type) -> Measure | Refusal:
-    return measure_quickly(t, STAND_IN) or measure(t, STAND_IN)
+    return STAND_IN._measure_quickly(t) or measure(t, STAND_IN)
 
 
 def _holds_scalable(root: Type) -> bool:
