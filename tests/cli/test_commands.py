@@ -144,7 +144,7 @@ added %new
 changed %inner
   size 8 -> 24
   alignment 4 -> 8
-  field 1 added: i64 at offset 8
+  field 1 added: type i64, offset 8, size 8
   field 2: was field 1, offset 4 -> 16
 changed %middle
   size 8 -> 24
@@ -153,13 +153,13 @@ changed %middle
 changed %outer
   size 20 -> 56
   alignment 4 -> 8
-  field 0: size 16 -> 48, holds %inner, which changed
+  field 0: size 16 -> 48, holds %middle, which changed
   field 1: offset 16 -> 48
 """, "")  # fmt: skip
     report = json.loads(cli("diff", "b", "a", "--json").out)
     assert (
         report["added"] == ["gone"]
-        and "field 1 removed: i64 at offset 8" in report["changed"]["inner"]
+        and "field 1 removed: type i64, offset 8, size 8" in report["changed"]["inner"]
     )
     assert cli("diff", "a", "a") == (0, "", "")
 
@@ -168,13 +168,27 @@ changed %outer
     ("old", "new", "line"),
     [
         ("%s = type { i32 }", "%s = type { float }", "field 0: type i32 -> float"),
-        ("%s = type { i8 }", "%s = type <{ i8 }>", "now packed"),
-        ("%s = type opaque", "%s = type {}", "was opaque, now {}"),
-        ("%s = type {%h} %h = type {}", "%s = type {%h} %h = type opaque", "no longer has a size"),
+        (
+            "%s = type {%h, i8} %h = type {}",
+            "%s = type {%h, i8} %h = type opaque",
+            "size 1 -> unknown",
+        ),
+        (
+            "%s = type {%h, i8} %h = type opaque",
+            "%s = type {%h, i9} %h = type opaque",
+            "field 1: type i8 -> i9",
+        ),
+        ("%s = type { i8 }", "%s = type <{ i8 }>", "packed False -> True"),
+        ("%s = type opaque", "%s = type {}", "body missing -> defined"),
+        (
+            "%s = type {%h} %h = type {}",
+            "%s = type {%h} %h = type opaque",
+            "field 0: holds %h, which changed",
+        ),
         (
             'target datalayout = "e" %s = type { { i8, i16, i64 } }',
             'target datalayout = "i16:8" %s = type { { i8, i16, i64 } }',
-            "field 0: the fields of { i8, i16, i64 } moved",
+            "field 0: something inside { i8, i16, i64 } moved or changed",
         ),
     ],
 )

@@ -91,11 +91,11 @@ def test_a_crash_is_not_taken_for_a_finding(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "line"),
     [
-        ({"members": "b a"}, "member b: moved"),
+        ({"members": "b a"}, "member b: offset 12 -> 8"),
         ({"members": "a"}, "member b removed"),
         ({"members": "a b c"}, "member c added"),
         ({"scalar": "unsigned int"}, "member a: type int -> unsigned int"),
-        ({"member": {"bits": 3}}, "member a: bits None -> 3"),
+        ({"member": {"bits": 3}}, "member a: size 4 -> 3 bits"),
         ({"member": {"align": 8}}, "member a: align None -> 8"),
         ({"packed": True}, "packed False -> True"),
         ({"align": 32}, "align None -> 32"),
@@ -108,7 +108,7 @@ def test_diff_finds_each_change_to_a_c_record(cli, change, line):
     changed = json.loads(out)["changed"]
     assert status == 1 and set(changed) == {"holder", "struct inner", "struct outer"}
     assert line in "".join(changed["struct inner"])
-    assert changed["struct outer"] == ["holds struct inner, which changed"]
+    assert changed["struct outer"][-1].endswith("holds struct inner, which changed")
 
 
 def test_diff_finds_c_records_that_come_and_go(cli):
@@ -118,13 +118,16 @@ def test_diff_finds_c_records_that_come_and_go(cli):
     )
     assert cli("diff", "b", "a").out == "removed struct outer\nremoved struct inner\n"
     assert (
-        "changed struct inner\n  no longer has a body" in cli("diff", "b", "a", a=c_archive("")).out
+        "changed struct inner\n  body defined -> missing"
+        in cli("diff", "b", "a", a=c_archive("")).out
     )
 
 
 def test_diff_finds_a_change_to_a_users_type(cli):
     status, out, _ = cli("diff", "a", "b", a=users_archive(), b=users_archive(16))
-    assert status == 1 and "changed %holder" in out and "word" in out and "another body" in out
+    assert status == 1 and "changed %holder" in out and "'word'>\n  size 4 -> 2" in out
+    # Both are held in four bytes.
+    assert "'word'>\n  has another body" in cli("diff", "a", "b", b=users_archive(31)).out
 
 
 def test_a_warning_of_the_library_is_one_line(cli):

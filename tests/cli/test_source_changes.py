@@ -83,7 +83,7 @@ def test_enumerators_move(cli, text):
         ("typedef struct {{ int {}; }} U; template <class T> struct B {{ typedef T t; }};"
          "B<U>::t v;", *SWAP, MOVE),
         ("union s {{ struct {{ int x, y; }} {}; }} s;", "a, c; struct { int y, x; } b",
-         "a; struct { int y, x; } b, c", "member c: type"),
+         "a; struct { int y, x; } b, c", "member c: uses the type of member c of s"),
         ("void f() {{ {{ struct L {{ enum {{ a, b }} m; }} l; }}"
          "{{ struct L {{ enum {{ {} }} m; }} l; }} }}", *SWAP, "f::L"),
         pytest.param(LONG, "a", "b", "changed s\n", id="a long name"),

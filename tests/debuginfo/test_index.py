@@ -3,8 +3,8 @@ import pytest
 import typestore as ts
 from tests.support import ROOT
 from typestore import debuginfo
+from typestore.debuginfo.layouts import nodes
 from typestore.debuginfo.llvm.index import index_llvm
-from typestore.debuginfo.source import nodes
 
 MODULE = """
 %struct.Outer = type { i32 }

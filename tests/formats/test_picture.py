@@ -35,11 +35,11 @@ def test_the_height_is_capped_and_the_picture_says_what_is_missing(ctx, x86):
             height, texts = height_and_texts(drawn)
             assert cap - 110 < height <= cap and not drawn.is_complete and "Not shown" in texts[-1]
     height, texts = height_and_texts(ts.draw_layout([wide, *small], x86))
-    assert height <= 2000 and texts[-1].endswith(": the rest of this struct and 9 more structs")
+    assert height <= 2000 and texts[-1].endswith(": the rest of this type and 9 more types")
 
 
 def test_bad_arguments(ctx, x86):
-    for structs, layout in ((ctx.i8, x86), ([ctx.i8], x86), ([], "e")):
+    for structs, layout in ((8, x86), (["i8"], x86), ([], "e")):
         with pytest.raises(TypeError):
             ts.draw_layout(structs, layout)
     with pytest.raises(ts.LimitError, match="at least 200"):

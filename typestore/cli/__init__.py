@@ -25,7 +25,7 @@ _COMMANDS = {
 }
 _EPILOG = """\
 FILE is LLVM IR text or bitcode, MLIR text, a typestore archive, or - for standard input.
-NAME is the name of a struct, or a glob such as 'struct.*'.
+NAME is the name of a struct or a C record, or a glob such as 'struct.*'.
 
 exit status: 0 for success, 1 for findings (check, diff), 2 for bad input, usage or a crash
 

@@ -6,6 +6,7 @@ import argparse
 
 from typestore.cli import collector, inputs, output, progress
 from typestore.graph.verifying import verify
+from typestore.layout.catalog import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         if messages:
             status = max(status, output.FINDINGS)
         if not arguments.json:
-            for message in messages or [f"ok, {output.count(len(context.structs), 'struct')}"]:
+            for message in messages or [f"ok, {count(len(context.structs), 'struct')}"]:
                 output.print_text(f"{inputs.title(path)}: {message}\n")
     if arguments.json:
         output.print_json(report)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 
 from typestore.cli import inputs, output, progress
-from typestore.cli.changes import Build, Differences, Spellings, compare
+from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
-from typestore.formats.printable import printable, report_name
-from typestore.types.spelling import spell_name
+from typestore.formats.printable import printable
+from typestore.layout.catalog import T
+from typestore.layout.comparing import Build, Differences, compare
+from typestore.layout.type_catalog import TypeCatalog, surely_unchanged
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,69 +24,55 @@ def run(arguments: argparse.Namespace) -> int:
     paths = (arguments.old, arguments.new)
     inputs.refuse_stdin_twice(paths)
     files = [(inputs.load(path), path) for path in paths]
-    found = (_diff_records if arguments.source else _diff_structs)(arguments, files)
-    return output.FINDINGS if found.added or found.removed or found.changed else output.SUCCESS
+    found = (_diff_records if arguments.source else _diff_types)(arguments, files)
+    return output.FINDINGS if any(found) else output.SUCCESS
 
 
 def _diff_records(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
-    from typestore.cli import source, source_changes, source_outline
+    from typestore.cli.debug_records import require_records
 
-    outlines = []
+    builds = []
     for loaded, path in files:
         with inputs.blaming(path):
-            outlines.append(source_outline.Outline(source.require_records(loaded, path)))
-    progress.step("comparing")
-    found = source_changes.compare(*outlines)
-    if arguments.json:
-        _print_json(found, str)
-    else:
-        _print_lines(found, printable)
-    return found
+            builds.append(Build(require_records(loaded, path)))
+    return report(builds[0], builds[1], arguments.json)
 
 
-def _diff_structs(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
+def _diff_types(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
     # A file that names no target is taken to be for the other's, so that only real changes show.
     targeted = [it for it in files if it[0].data_layout is not None or it[0].triple]
     layouts = [inputs.choose_layout(*it, arguments.target) for it in targeted or files[:1]]
-    progress.step("comparing")
-    (old, _), (new, _), shared = *files, Spellings()
-    builds = Build(old.context, layouts[0], shared), Build(new.context, layouts[-1], shared)
-    found, others = compare(*builds)
-    spell = report_name if arguments.json else spell_name
-    both = Differences(
-        [*map(spell, found.added), *others.added],
-        [*map(spell, found.removed), *others.removed],
-        {**{spell(name): lines for name, lines in found.changed.items()}, **others.changed},
+    (old, _), (new, _), was, now = *files, layouts[0], layouts[-1]
+    progress.step("laying out")
+    sides, same = [inputs.named_types(it) for it in (old, new)], set[str]()
+    if was == now and not (has_user_kinds(old.context) or has_user_kinds(new.context)):
+        same = surely_unchanged(*sides)
+    before, after = (
+        Build(TypeCatalog(layout, {name: t for name, t in types.items() if name not in same}))
+        for layout, types in zip((was, now), sides, strict=True)
     )
-    if arguments.json:
-        _print_json(both, str)
-    else:
-        if found.changed and layouts[0] != layouts[-1]:
-            output.print_text(
-                f"the data layouts differ: {str(layouts[0])!a} -> {str(layouts[-1])!a}\n"
-            )
-        _print_lines(both, str)
+    remark = f"the data layouts differ: {str(was)!a} -> {str(now)!a}" * (was != now)
+    found = report(before, after, arguments.json, remark)
     if old.has_debug_types and new.has_debug_types and old.text != new.text:
         from typestore.cli import debug_hints
 
         if hint := debug_hints.for_diff(files, found):
             output.warn(hint)
-    return both
+    return found
 
 
-def _print_json(found: Differences, spell: Callable[[str], str]) -> None:
-    output.print_json(
-        {
-            "added": [spell(it) for it in found.added],
-            "removed": [spell(it) for it in found.removed],
-            "changed": {spell(it): lines for it, lines in found.changed.items()},
-        }
-    )
-
-
-def _print_lines(found: Differences, spell: Callable[[str], str]) -> None:
-    lines = [f"removed {spell(it)}" for it in found.removed]
-    lines += [f"added {spell(it)}" for it in found.added]
+def report(old: Build[T], new: Build[T], as_json: bool, remark: str = "") -> Differences:
+    """Compares and prints. The remark comes first if a type has changed."""
+    progress.step("comparing")
+    found = compare(old, new)
+    if as_json:
+        changed = {name: [*map(printable, lines)] for name, lines in found.changed.items()}
+        output.print_json(found._replace(changed=changed)._asdict())
+        return found
+    lines = [remark] if remark and found.changed else []
+    lines += [f"removed {old.catalog.title(it)}" for it in found.removed]
+    lines += [f"added {new.catalog.title(it)}" for it in found.added]
     for name, changes in found.changed.items():
-        lines += [f"changed {spell(name)}", *(f"  {it}" for it in changes)]
-    output.print_text("".join(line + "\n" for line in lines))
+        lines += [f"changed {new.catalog.title(name)}", *(f"  {it}" for it in changes)]
+    output.print_text("".join(printable(line) + "\n" for line in lines))
+    return found

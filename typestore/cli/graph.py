@@ -5,13 +5,16 @@ from __future__ import annotations
 import argparse
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from typestore.cli import inputs, output, progress
-from typestore.formats.printable import display_name
+from typestore.engine.states import DEFINED
+from typestore.engine.storage import state_of
+from typestore.formats.printable import printable
 from typestore.graph.walking import walk
+from typestore.layout.lowering import is_users
+from typestore.layout.sizedness import held_by_value
 from typestore.support.traversal import postorder
-from typestore.types.structs import StructType, is_identified
 from typestore.types.types import FunctionType, PointerType, Type
 
 _MAX_LABEL = 60
@@ -35,44 +38,51 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.out.lower().endswith(_OTHER_PICTURES):
         raise output.UsageError("the graph is written as SVG or DOT; end the name in .svg or .dot")
-    roots = inputs.select(inputs.load(arguments.file), arguments.names)
+    loaded = inputs.load(arguments.file)
+    types = inputs.named_types(loaded)
+    roots = inputs.select(loaded, types, arguments.names).values()
     progress.step("drawing")
-    structs = [node for node in walk(*roots) if is_identified(node)]
-    data = _dot(structs).encode()
+    names = {it: name for name, it in types.items()}
+    drawn = {it: names[it] for it in walk(*roots) if it in names}
+    data = _dot(drawn).encode()
     if arguments.out.lower().endswith(".svg"):
-        data = _svg(data, len(structs))
+        data = _svg(data, len(drawn))
     output.write(arguments.out, data)
     return output.SUCCESS
 
 
-def _edges(struct: StructType) -> list[tuple[StructType, bool]]:
-    """Each named struct that its body mentions, and whether that is by value."""
+def _edges(t: Type, names: Mapping[Type, str]) -> list[tuple[Type, bool]]:
+    """Each named type that it mentions, and whether that is by value."""
 
-    def unnamed_parts(step: tuple[Type, bool]) -> list[tuple[Type, bool]]:
-        node, is_held = step
-        is_held = is_held and not isinstance(node, PointerType | FunctionType)
-        return [] if is_identified(node) else [(child, is_held) for child in node.children]
+    def parts(node: Type, is_held: bool) -> list[tuple[Type, bool]]:
+        forms = held_by_value(node) if is_users(node) else [node]
+        is_held = is_held and not all(isinstance(it, PointerType | FunctionType) for it in forms)
+        return [(child, is_held) for child in node.children]
 
-    reached = postorder([(field, True) for field in struct.body], unnamed_parts)
-    return [(node, is_held) for node, is_held in reached if is_identified(node)]
+    inline = postorder(held_by_value(t), lambda it: () if it in names else held_by_value(it))
+    held = dict.fromkeys(inline)
+    reached = postorder(parts(t, True), lambda step: [] if step[0] in names else parts(*step))
+    # The key of a user's type may name a type that its lowering does not hold.
+    edges = [(it, True) for it in held] + [(it, is_held and it in held) for it, is_held in reached]
+    return [edge for edge in dict.fromkeys(edges) if edge[0] in names]
 
 
-def _dot(structs: Sequence[StructType]) -> str:
+def _dot(names: Mapping[Type, str]) -> str:
     lines = [
         "digraph types {",
         f'  graph [rankdir=LR, fontname="Helvetica", fontsize=10, label="{_LEGEND}"];',
         '  node [shape=box, style="rounded,filled", fillcolor="#dbe9f6", fontname="Helvetica"];',
     ]
-    ids = {struct: f"n{number}" for number, struct in enumerate(structs)}
-    for struct in structs:
-        name = display_name(struct.name or "")
+    ids = {struct: f"n{number}" for number, struct in enumerate(names)}
+    for struct, name in names.items():
+        name = printable(name) or '""'
         label = name if len(name) <= _MAX_LABEL else f"{name[: _MAX_LABEL - 16]}...{name[-13:]}"
-        look = ', style="rounded,dotted"' if struct.is_opaque else ""
+        look = ', style="rounded,dotted"' if state_of(struct) != DEFINED else ""
         lines.append(
             f"  {ids[struct]} [label={_quote(label)}, tooltip={_quote(name[:2000])}{look}];"
         )
-    for struct in structs:
-        for other, is_held in _edges(struct):
+    for struct in names:
+        for other, is_held in _edges(struct, names):
             look = "dir=both, arrowtail=diamond" if is_held else 'style=dashed, color="#b45309"'
             lines.append(f"  {ids[struct]} -> {ids[other]} [{look}];")
     return "\n".join([*lines, "}", ""])

@@ -9,9 +9,12 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import islice
 
 from typestore.cli import progress
 from typestore.cli.output import UsageError, warn
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError, excerpt_of
 from typestore.formats import llvm, loading
 from typestore.formats.archive.frame import is_archive
@@ -19,10 +22,12 @@ from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
 from typestore.layout.buffer_layout import RULES, BufferLayout
+from typestore.layout.catalog import numbered
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
-from typestore.types.spelling import numbered_name
-from typestore.types.structs import StructType
+from typestore.types.spelling import brief
+from typestore.types.structs import is_identified
+from typestore.types.types import Type
 
 FILE_HELP = "LLVM IR text or bitcode, MLIR text, or an archive; - for standard input"
 _COMPILERS = {
@@ -51,14 +56,18 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
-def add_target_or_source(parser: argparse.ArgumentParser) -> None:
-    either = parser.add_mutually_exclusive_group()
-    either.add_argument(
+def add_target(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
         "--target",
         metavar="TRIPLE",
         help="a triple such as aarch64-linux-gnu, a data layout string, or for a GPU buffer "
         "std140, std430 or scalar (default: the file's)",
     )
+
+
+def add_target_or_source(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    add_target(either)
     either.add_argument(
         "--source",
         action="store_true",
@@ -117,25 +126,26 @@ def define_kinds_for(data: bytes) -> None:
         import typestore.c  # noqa: F401
 
 
-def select(loaded: Loaded, patterns: Sequence[str]) -> list[StructType]:
-    """The structs that the NAME arguments ask for, in their order; with none, all by name."""
-    structs = loaded.context.structs
-    if not patterns:
-        return list(structs.values())
-    chosen: list[StructType] = []
+def named_types(loaded: Loaded) -> dict[str, Type]:
+    """By their names in a report: the structs, then C's records and other types with a body."""
+    structs = [(report_name(name), it) for name, it in loaded.context.structs.items()]
+    others = Snapshot(loaded.context).with_bodies if has_user_kinds(loaded.context) else []
+    return numbered([*structs, *[(brief(it, 2000), it) for it in others]])
+
+
+def select(loaded: Loaded, types: dict[str, Type], patterns: Sequence[str]) -> dict[str, Type]:
+    """The types that the NAME arguments ask for, in their order; with none, all."""
+    chosen = {} if patterns else types
     for pattern in map(as_utf_8, patterns):
-        found = _exactly(loaded, pattern) or [
-            struct
-            for name, struct in structs.items()
-            if fnmatch.fnmatchcase(report_name(name), pattern)
+        found = [*islice(filter(types.__contains__, _spellings(loaded, pattern)), 1)] or [
+            name for name in types if fnmatch.fnmatchcase(name, pattern)
         ]
         if not found:
-            names = [report_name(name) for name in structs]
             # People leave out the `struct.` that clang adds.
-            short = {name.partition(".")[2] or name: name for name in names}
-            raise UnknownNameError(pattern, suggestion(pattern, names, short, "show"))
-        chosen += found
-    return list(dict.fromkeys(chosen))
+            short = {name.partition(".")[2] or name: name for name in types}
+            raise UnknownNameError(pattern, suggestion(pattern, list(types), short, "show"))
+        chosen |= {name: types[name] for name in found}
+    return chosen
 
 
 def as_utf_8(argument: str) -> str:
@@ -143,17 +153,17 @@ def as_utf_8(argument: str) -> str:
     return os.fsencode(argument).decode("utf-8", "surrogateescape")
 
 
-def _exactly(loaded: Loaded, name: str) -> list[StructType]:
-    structs = loaded.context.structs
-    # The name that a report gives to a struct always selects that struct.
-    if name.startswith("%") and (name not in structs or report_name(name) != name):
+def _spellings(loaded: Loaded, name: str) -> Iterator[str]:
+    """The names in a report that a NAME may mean, the likeliest first."""
+    yield name
+    if name.startswith("%"):
         with suppress(ParseError):
-            found = llvm.parse_type(loaded.context, name)
-            return [found] if isinstance(found, StructType) else []
-    if name in structs:
-        return [structs[name]]
-    is_number = re.fullmatch("[0-9]{1,10}", name) and numbered_name(int(name)) in structs
-    return [structs[numbered_name(int(name))]] if is_number else []
+            if is_identified(found := llvm.parse_type(loaded.context, name)):
+                yield report_name(found.name or "")
+    yield report_name(name)
+    if re.fullmatch("[0-9]{1,10}", name):
+        yield f"%{int(name)}"
+    yield from (f"struct {name}", f"union {name}")
 
 
 def suggestion(pattern: str, names: list[str], short: dict[str, str], listing_command: str) -> str:

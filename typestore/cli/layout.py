@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from typestore.cli import inputs, output, progress, reordering
-from typestore.cli.layout_table import Table, print_tables
-from typestore.errors import ParseError, TypeStoreError
+from typestore.cli import inputs, output, progress
+from typestore.cli.layout_table import Table, as_json, print_tables, table_of
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
-from typestore.formats.printable import display_name, printable, report_name
 from typestore.layout.base import Layout
+from typestore.layout.catalog import numbered
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.placement import Placement, layout_of, place, row_size
+from typestore.layout.lowering import is_users
+from typestore.layout.refusals import Refusal
+from typestore.layout.reordering import better_order, better_order_for_clang
+from typestore.layout.type_catalog import TypeCatalog, measure_of
+from typestore.layout.type_layout import TypeLayout
+from typestore.types.spelling import brief
 from typestore.types.structs import StructType
+from typestore.types.types import Type
+
+if TYPE_CHECKING:
+    from typestore.debuginfo.layouts.matching import Match
 
 # Browsers and image libraries refuse a picture that is much higher.
 _MAX_PICTURE_HEIGHT = 16_000
+_COMPILED_FROM_C = re.compile(r'(?m)^\s*source_filename\s*=\s*"[^"]*\.c"')
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise output.UsageError("--json needs standard output, so give --svg a file")
     loaded = inputs.load(arguments.file)
     with inputs.blaming(arguments.file):
-        (_show_records if arguments.source else _show_structs)(arguments, loaded)
+        (_show_records if arguments.source else _show_types)(arguments, loaded)
     return output.SUCCESS
 
 
@@ -42,55 +54,58 @@ def _draws_on_stdout(arguments: argparse.Namespace) -> bool:
 
 
 def _show_records(arguments: argparse.Namespace, loaded: Loaded) -> None:
-    from typestore.cli import source
+    from typestore.cli import debug_records
 
-    records = source.require_records(loaded, arguments.file)
-    chosen = source.select(records, arguments.names)
+    records = debug_records.require_records(loaded, arguments.file)
+    chosen = debug_records.select(records, arguments.names)
     progress.step("laying out")
-    if arguments.svg or not arguments.json:
-        tables = [Table(printable(it), source.place(records, chosen[it])) for it in chosen]
-        _show(arguments, tables, _pointer_size(loaded))
+    layouts = ((name, it, records.layout_of(it)) for name, it in chosen.items())
+    tables = (table_of(records, *it, better_order(records, it[2])) for it in layouts)
+    _show(arguments, tables, debug_records.target_of(loaded))
     if arguments.json:
-        output.print_json({name: source.figures(records, it) for name, it in chosen.items()})
+        output.print_json({name: as_json(records, it) for name, it in chosen.items()})
     elif not chosen:
         output.warn(f"the debug types of {inputs.title(arguments.file)} define no records")
 
 
-def _pointer_size(loaded: Loaded) -> int:
-    """It only sets the width of the picture's rows, so an unknown target is no error."""
-    with suppress(TypeStoreError):
-        return DataLayout(loaded.data_layout or "").store_size(loaded.context.ptr)
-    return 8
-
-
-def _show_structs(arguments: argparse.Namespace, loaded: Loaded) -> None:
-    path = arguments.file
+def _show_types(arguments: argparse.Namespace, loaded: Loaded) -> None:
+    path, types = arguments.file, inputs.named_types(loaded)
+    layout = inputs.choose_layout(loaded, path, arguments.target)
+    if has_user_kinds(loaded.context):
+        types = _with_keyed_records(loaded, TypeCatalog(layout, types))
     try:
-        structs = inputs.select(loaded, arguments.names)
+        catalog = TypeCatalog(layout, inputs.select(loaded, types, arguments.names))
     except inputs.UnknownNameError as error:
         if advice := _hint_for_missing(loaded, path, [error.name]):
             raise output.UsageError(f"no LLVM struct is called {error.name!r}{advice}") from None
         raise
-    layout = inputs.choose_layout(loaded, path, arguments.target)
     progress.step("laying out")
-    figures = {report_name(it.name or ""): _figures(it, layout) for it in structs if arguments.json}
-    needs_tables, hint = arguments.svg or not arguments.json, None
-    if needs_tables or loaded.has_debug_types:
-        placements = {it: place(it, layout) for it in structs}
-        names: dict[StructType, dict[int, str]] = {}
-        if loaded.has_debug_types and structs:
-            from typestore.cli import debug_hints
+    chosen = catalog.types
+    figures = {name: _figures(catalog, it) for name, it in chosen.items() if arguments.json}
+    matches: dict[str, Match] = {}
+    hint = None
+    if loaded.has_debug_types and chosen:
+        from typestore.cli import debug_hints
 
-            names, hint = debug_hints.field_names(loaded, path, placements)
-        if needs_tables:
-            tables = list(_tables(loaded, path, placements, layout, names))
-            _show(arguments, tables, row_size(layout, loaded.context))
+        layouts = {name: catalog.layout_of(it) for name, it in chosen.items()}
+        matches, hint = debug_hints.matches(loaded, path, layouts)
+    is_c = bool(_COMPILED_FROM_C.search(loaded.text, 0, 4096))
+    _show(arguments, _tables(catalog, matches, is_c), layout)
     if arguments.json:
         output.print_json(figures)
-    if not structs and ((more := _hint_for_missing(loaded, path, ())) or not arguments.json):
+    if not chosen and ((more := _hint_for_missing(loaded, path, ())) or not arguments.json):
         output.warn(f"{inputs.title(path)} defines no structs{more}")
     if hint and arguments.target is None:
         output.warn(hint)
+
+
+def _with_keyed_records(loaded: Loaded, catalog: TypeCatalog) -> dict[str, Type]:
+    """Adds the users' types that have no name but their keys, and that have members."""
+    named = set(catalog.types.values())
+    keyed = [it for it in Snapshot(loaded.context).table if is_users(it) and it not in named]
+    categories = {it: getattr(catalog.layout_of(it), "category", None) for it in keyed}
+    records = [it for it in keyed if categories[it] in ("struct", "union", "enum")]
+    return numbered([*catalog.types.items(), *[(brief(it, 200), it) for it in records]])
 
 
 def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:
@@ -101,52 +116,42 @@ def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:
     return debug_hints.for_missing_names(loaded, path, names)
 
 
-def _tables(
-    loaded: Loaded,
-    path: str,
-    placements: dict[StructType, Placement | str],
-    layout: Layout,
-    field_names: dict[StructType, dict[int, str]],
-) -> Iterator[Table]:
-    is_c, alignments = reordering.is_from_c(loaded.text), None
-
-    def source_aligns(struct: StructType, placement: Placement) -> dict[int | None, int]:
-        from typestore.cli.alignments import SourceAlignments
-
-        nonlocal alignments
-        alignments = alignments or SourceAlignments(loaded, path)
-        # Debug types that cannot be read only make the advice unsure.
-        with suppress(ParseError):
-            return alignments.of(struct, placement)
-        return {}
-
-    for struct, placement in placements.items():
-        names, better = field_names.get(struct, {}), None
-        if not isinstance(placement, str):
-            if isinstance(layout, DataLayout):
-                asked = partial(source_aligns, struct, placement)
-                better = reordering.smaller_order(struct, layout, names, is_c, asked)
-            placement = placement.with_names(names) if names else placement
-        yield Table(display_name(struct.name or ""), placement, better)
+def _tables(catalog: TypeCatalog, matches: Mapping[str, Match], is_c: bool) -> Iterator[Table]:
+    for name, t in catalog.types.items():
+        found, match, order = catalog.layout_of(t), matches.get(name), None
+        names = match.names if match else {}
+        if isinstance(found, TypeLayout) and isinstance(catalog.layout, DataLayout):
+            if isinstance(t, StructType) and name.startswith(("struct.", "class.")):
+                aligns = match.group.alignments if match else dict
+                order = better_order_for_clang(catalog, found, names, is_c, aligns)
+            else:
+                order = better_order(catalog, found)
+        if isinstance(found, TypeLayout) and names:
+            named = [it._replace(name=names.get(at)) for at, it in enumerate(found.members)]
+            found = replace(found, members=named)
+        yield table_of(catalog, name, t, found, order)
 
 
-def _show(arguments: argparse.Namespace, tables: list[Table], word: int) -> None:
+def _show(arguments: argparse.Namespace, wanted: Iterator[Table], layout: Layout) -> None:
+    tables = list(wanted) if arguments.svg or not arguments.json else []
     if arguments.svg:
         from typestore.formats.picture import draw
 
-        picture = draw([it[:2] for it in tables], len(tables), word, _MAX_PICTURE_HEIGHT)
+        picture = draw([it.whole for it in tables], len(tables), layout, _MAX_PICTURE_HEIGHT)
         output.write(arguments.svg, picture.svg.encode())
         if not picture.is_complete:
             output.warn(
                 f"the picture ends at {_MAX_PICTURE_HEIGHT:,} pixels, and leaves out the rest"
             )
     if not arguments.json and not _draws_on_stdout(arguments):
-        print_tables(tables, numbered=not arguments.source)
+        print_tables(tables)
 
 
-def _figures(struct: StructType, layout: Layout) -> dict[str, object] | None:
-    placed = layout_of(struct, layout)
-    if placed is None:
+def _figures(catalog: TypeCatalog, t: Type) -> dict[str, object] | None:
+    if not isinstance(t, StructType):
+        return as_json(catalog, t)
+    if isinstance(found := measure_of(t, catalog.layout), Refusal):
         return None
+    placed = catalog.layout.struct_layout(t, vscale=1)
     figures = {"size": placed.size, "align": placed.align, "offsets": placed.offsets}
-    return {**figures, "scalable": True} if struct.is_scalable else figures
+    return {**figures, "scalable": True} if found.is_scalable else figures

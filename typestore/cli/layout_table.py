@@ -1,4 +1,4 @@
-"""Prints placements as tables."""
+"""Writes a type's layout as a table, or as JSON."""
 
 from __future__ import annotations
 
@@ -6,25 +6,38 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from typestore.cli import output
-from typestore.cli.reordering import Order
 from typestore.formats.printable import printable
-from typestore.layout.placement import Placement, Span
+from typestore.layout.catalog import Base, Catalog, T, WithVirtualBases, count
+from typestore.layout.placement import Row, name_of, place
+from typestore.layout.reordering import Order
+from typestore.layout.type_layout import MemberLayout, TypeLayout
 
 _MAX_ORDER_SHOWN = 24
 _MAX_COLOURED_LINES = 20_000
 
 
 class Table(NamedTuple):
-    """A printable title, and a placement or the reason for having none."""
-
-    title: str
-    placement: Placement | str
-    better_order: Order | None = None
+    whole: Row
+    is_numbered: bool
+    advice: str
 
 
-def print_tables(tables: Sequence[Table], *, numbered: bool) -> None:
-    """LLVM's fields are `numbered`. The source's members have only names."""
-    lines = [line for table in tables for line in _lines(table, numbered)][:-1]
+def table_of(
+    catalog: Catalog[T], name: str, t: T, found: TypeLayout | str, order: Order | None
+) -> Table:
+    is_numbered, advice = catalog.is_numbered(t), ""
+    if order and not isinstance(found, str):
+        shown = order.positions[:_MAX_ORDER_SHOWN]
+        labels = [str(at) if is_numbered else name_of(found.members[at], at) for at in shown]
+        labels += ["..."] * (len(order.positions) > _MAX_ORDER_SHOWN)
+        saved = count(found.size - order.size, "byte")
+        advice = f"the order {', '.join(labels)} would be {saved} smaller ({order.size:,})"
+        advice += ", unless the source sets an alignment; -g shows that" * order.is_unsure
+    return Table(place(catalog, t, printable(name) or '""', found), is_numbered, printable(advice))
+
+
+def print_tables(tables: Sequence[Table]) -> None:
+    lines = [line for table in tables for line in (*_lines(*table), ("", ""))][:-1]
     if output.wants_colour() and len(lines) <= _MAX_COLOURED_LINES:
         from rich.text import Text
 
@@ -33,54 +46,74 @@ def print_tables(tables: Sequence[Table], *, numbered: bool) -> None:
         output.print_text("".join([text + "\n" for text, _ in lines]))
 
 
-def _lines(table: Table, numbered: bool) -> Iterator[tuple[str, str]]:
+def _lines(whole: Row, is_numbered: bool, advice: str) -> Iterator[tuple[str, str]]:
     """Each line, and its style on a terminal."""
-    placement = table.placement
-    if isinstance(placement, str):
-        yield f"{table.title}: no layout, since {placement}", "dim"
-        yield "", ""
+    if whole.role == "no layout":
+        yield f"{whole.name}: no layout, since {printable(whole.type)}", "dim"
         return
-    yield f"{table.title}: {placement.summary()}", "bold"
-    if rows := list(_rows(placement.spans, numbered, "")):
-        rows.insert(0, ("offset", "size", "field" if numbered else "member", "type", "dim"))
-        digits = max(len(str(placement.size)), *(len(it) for row in rows for it in row[:2]))
+    yield f"{whole.name}: {whole.type}", "bold"
+    if rows := list(_cells(whole.parts, "")):
+        rows.insert(0, ("offset", "size", "field" if is_numbered else "member", "type", "dim"))
+        digits = max(len(str(whole.size // 8)), *(len(it) for row in rows for it in row[:2]))
         width = min(max(len(row[2]) for row in rows), 40)
         for offset, size, label, type, style in rows:
-            yield (
-                f"  {offset:>{digits}}  {size:>{digits}}  {label:<{width}}  {type}".rstrip(),
-                style,
-            )
-    has_cases = placement.spans_overlap and any(it.parts for it in placement.spans)
-    yield f"  padding{' common to all cases' * has_cases}: {_padding(placement)}", ""
-    if table.better_order is not None:
-        order, smaller, is_unsure = table.better_order
-        shown = ", ".join(map(str, order[:_MAX_ORDER_SHOWN]))
-        more = ", ..." if len(order) > _MAX_ORDER_SHOWN else ""
-        saved = output.count(placement.size - smaller, "byte")
-        unless = ", unless the source sets an alignment; -g shows that" * is_unsure
-        yield f"  the order {shown}{more} would be {saved} smaller ({smaller:,}){unless}", "green"
-    yield "", ""
+            line = f"  {offset:>{digits}}  {size:>{digits}}  {label:<{width}}  {type}"
+            yield line.rstrip(), style
+    has_cases = whole.role == "union" and any(it.parts for it in whole.parts)
+    yield f"  padding{' common to all cases' * has_cases}: {_padding(whole.holes())}", ""
+    if advice:
+        yield f"  {advice}", "green"
 
 
-def _rows(
-    spans: Sequence[Span], numbered: bool, indent: str
-) -> Iterator[tuple[str, str, str, str, str]]:
-    for span in spans:
-        byte, bit = divmod(span.offset, 8)
-        offset, size = str(byte), str(span.size // 8)
-        if span.is_in_bits:
-            offset, size = f"{byte}:{bit}", output.count(span.size, "bit")
-        if span.is_hole:
-            yield offset, size, f"{indent}(padding)", "", "yellow"
-            continue
-        label = f"{span.position} {span.name}".rstrip(" ") if numbered else indent + span.name
-        yield offset, size, printable(label), printable(span.type), ""
-        if span.parts:
-            yield from _rows(span.parts, numbered, indent + "  ")
+def _cells(rows: Sequence[Row], indent: str) -> Iterator[tuple[str, str, str, str, str]]:
+    for row in rows:
+        byte, bit = divmod(row.offset, 8)
+        offset, size = str(byte), str(row.size // 8)
+        if row.is_in_bits:
+            offset, size = f"{byte}:{bit}", count(row.size, "bit")
+        label = indent + row.name if row.position is None else f"{row.position} {row.name}".rstrip()
+        yield (
+            offset,
+            size,
+            printable(label),
+            printable(row.type),
+            "yellow" * (row.role == "padding"),
+        )
+        if row.parts:
+            yield from _cells(row.parts, indent + "  ")
 
 
-def _padding(placement: Placement) -> str:
-    holes = placement.holes()
+def _padding(holes: list[tuple[int, int]]) -> str:
     whole, bits = divmod(sum(size for _, size in holes), 8)
-    amounts = [output.count(n, unit) for n, unit in ((whole, "byte"), (bits, "bit")) if n]
-    return f"{' and '.join(amounts)} in {output.count(len(holes), 'hole')}" if holes else "none"
+    amounts = [count(n, unit) for n, unit in ((whole, "byte"), (bits, "bit")) if n]
+    return f"{' and '.join(amounts)} in {count(len(holes), 'hole')}" if holes else "none"
+
+
+def as_json(catalog: Catalog[T], t: T) -> dict[str, object] | None:
+    opened = {t}
+
+    def content(found: TypeLayout, start: int, depth: int) -> dict[str, object]:
+        members = [*found.members, found.tag] if found.tag else found.members
+        figures: dict[str, object] = {"members": [member(it, start, depth) for it in members]}
+        if isinstance(found, WithVirtualBases) and found.virtual_bases:
+            figures["virtual_bases"] = found.virtual_bases
+        if found.variants:
+            figures["variants"] = [
+                {"name": name, "tag": tag, "members": [member(it, start, depth) for it in own]}
+                for name, own, tag in found.variants
+            ]
+        return figures
+
+    def member(it: MemberLayout, start: int, depth: int) -> dict[str, object]:
+        offset, inner = start + it.offset_in_bits, catalog.open(it, opened, depth)
+        return {
+            "name": it.name,
+            "offset_in_bits": offset,
+            "size_in_bits": it.size_in_bits,
+            **({"base": True} if isinstance(it, Base) else {}),
+            **(content(inner, offset, depth + 1) if inner else {}),
+        }
+
+    if isinstance(found := catalog.layout_of(t), str):
+        return None
+    return {"size": found.size, "align": found.align or None, **content(found, 0, 0)}

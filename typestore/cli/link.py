@@ -14,6 +14,7 @@ from typestore.formats.archive.frame import MAGIC
 from typestore.formats.linking import link_files
 from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
+from typestore.layout.catalog import count
 from typestore.types.context import Context
 from typestore.types.spelling import spell_name
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         return output.SUCCESS
     lines = [f"{inputs.title(path)}: {it}\n" for path, it in zip(paths, reports, strict=True)]
     written = "standard output" if out == "-" else inputs.title(out)
-    lines.append(f"wrote {output.count(len(context.structs), 'struct')} to {written}\n")
+    lines.append(f"wrote {count(len(context.structs), 'struct')} to {written}\n")
     output.print_text("".join(lines), sys.stderr if output.is_stdout(out) else sys.stdout)
     return output.SUCCESS
 

@@ -77,7 +77,3 @@ def write(path: str | None, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
             rest = rest[stream.buffer.write(rest) :]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

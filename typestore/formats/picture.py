@@ -1,22 +1,24 @@
-"""Draws structs as SVG: one row for each word, with fields coloured and holes hatched."""
+"""Draws types as SVG: one row for each word, with members coloured and holes hatched."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 from typestore.errors import LimitError
 from typestore.formats.printable import display_name, printable
-from typestore.layout.base import require_layout
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
+from typestore.layout.catalog import count
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.llvm_form import LlvmForms
-from typestore.layout.placement import UNNAMED, Placement, Span, gaps, place, row_size
+from typestore.layout.placement import BASE, UNNAMED, Row, place
+from typestore.layout.type_catalog import TypeCatalog
 from typestore.support.arguments import as_integer
 from typestore.types.checks import as_roots
+from typestore.types.context import Context
 from typestore.types.spelling import brief
-from typestore.types.structs import StructType
+from typestore.types.structs import is_identified
 from typestore.types.types import Type
 
 _WIDTH, _ROW, _LEFT, _MARGIN, _RULER = 640, 26, 76, 16, 16
@@ -61,7 +63,7 @@ class LayoutPicture:
 def draw_layout(
     structs: Type | Iterable[Type], layout: DataLayout | BufferLayout, *, max_height: int = 2_000
 ) -> LayoutPicture:
-    """Draws the bytes of one struct or of several, as `typestore layout --svg` does.
+    """Draws the bytes of one type or of several, as `typestore layout --svg` does.
 
     >>> from typestore import Context, DataLayout
     >>> ctx = Context()
@@ -71,35 +73,30 @@ def draw_layout(
 
     The picture is at most `max_height` pixels high. Its last line says what did not fit.
     """
-    roots = [LlvmForms(layout).struct(it) for it in as_roots(structs, Type)]
+    roots = as_roots(structs, Type)
     require_layout(layout)
     if as_integer(max_height, "max_height") < _LOWEST_CAP:
         raise LimitError(f"max_height must be at least {_LOWEST_CAP} pixels, to hold one row")
-    placements = ((_name_of(it), place(it, layout)) for it in roots)
-    word = row_size(layout, roots[0].context) if roots else 8
-    return draw(placements, len(roots), word, max_height)
+    catalog = TypeCatalog(layout, {})
+    return draw((place(catalog, it, _name_of(it)) for it in roots), len(roots), layout, max_height)
 
 
-def _name_of(struct: StructType) -> str:
-    return brief(struct, 60) if struct.name is None else display_name(struct.name)
+def _name_of(t: Type) -> str:
+    return display_name(t.name or "") if is_identified(t) else brief(t, 60)
 
 
-def draw(
-    placements: Iterable[tuple[str, Placement | str]], count: int, word: int, max_height: int
-) -> LayoutPicture:
-    """`placements` has `count` printable names, each with a placement or the reason for none.
-
-    `word` is the size of a pointer. A row has from 4 to 16 bytes whatever it is.
-    """
+def draw(wholes: Iterable[Row], total: int, layout: Layout, max_height: int) -> LayoutPicture:
+    """Draws `total` results of `place`. A row holds a pointer, or in a GPU buffer four floats."""
+    word = layout.store_size(Context().ptr) if isinstance(layout, DataLayout) else 16
     canvas = _Canvas(8 * min(max(word, 4), 16), max_height - _ROW - _MARGIN)
     left_out = []
-    for number, (name, placement) in enumerate(placements):
+    for number, whole in enumerate(wholes):
         has_room = canvas.has_room(2 * _ROW + 2 * _RULER)
-        if has_room and canvas.add_struct(name, placement):
+        if has_room and canvas.add_type(whole):
             continue
-        left_out += ["the rest of this struct"] if has_room else []
-        if more := count - number - has_room:
-            left_out.append(f"{more:,} more struct{'s' * (more != 1)}")
+        left_out += ["the rest of this type"] if has_room else []
+        if more := total - number - has_room:
+            left_out.append(count(more, "more type"))
         canvas.add_note(f"Not shown, to limit the height: {' and '.join(left_out)}")
         break
     return LayoutPicture(canvas.svg(), not left_out)
@@ -113,16 +110,17 @@ class _Canvas:
         self._bottom = bottom
         self._shapes: list[str] = []
         self._y = _MARGIN
+        self._colours = cycle(_COLOURS)
 
     def has_room(self, height: int) -> bool:
         return self._y + height <= self._bottom
 
-    def add_struct(self, name: str, placement: Placement | str) -> bool:
+    def add_type(self, whole: Row) -> bool:
         """Whether all of it fits."""
-        summary = "no layout" if isinstance(placement, str) else placement.summary()
-        self._shapes.append(_title(name, summary, self._y))
+        has_layout = whole.role != "no layout"
+        self._shapes.append(_title(whole.name, whole.type if has_layout else whole.role, self._y))
         self._y += _ROW
-        fits = isinstance(placement, str) or self._add_bytes(placement)
+        fits = not has_layout or self._add_bytes(whole)
         self._y += _MARGIN
         return fits
 
@@ -141,65 +139,76 @@ class _Canvas:
         parts = [opening, f"<defs>{_HATCHING}</defs>", background, *self._shapes, "</svg>\n"]
         return "\n".join(parts)
 
-    def _add_bytes(self, placement: Placement) -> bool:
+    def _add_bytes(self, whole: Row) -> bool:
         self._y += _RULER
-        size, columns = 8 * placement.size, self._word // 8
-        for byte in range(columns if size else 0):
+        columns = self._word // 8
+        for byte in range(columns if whole.parts else 0):
             x = _LEFT + (byte + 0.5) * _WIDTH / columns
             self._shapes.append(_text(x, self._y - 5, f"+{byte}", "#666"))
-        if not placement.spans_overlap:
-            return self._add_rows(list(_flattened(placement.spans)), size)
-        # Each member of a union, and each variant of an enum, has rows of its own.
-        for case in placement.spans:
-            if case.is_hole:
-                continue
-            if not self.has_room(_RULER + 4 + _ROW):
+        for number, layer in enumerate(_layers(whole._replace(name=UNNAMED), "")):
+            variants = [f"{it.name}: {it.type}" for it in layer if it.role == "variant"]
+            if number or variants:
+                if not self.has_room(_RULER + 4 + _ROW):
+                    return False
+                caption = _cut(printable(", ".join(variants) or "or, in the same bytes:"), _WIDTH)
+                self._shapes.append(_text(_LEFT, self._y + 15, caption, "#111", "start"))
+                self._y += _RULER + 4
+            spans = [it for it in layer if it.used and it.role != "variant"]
+            empty = [it for it in layer if not it.size and it.role == "value" and it.name != BASE]
+            if not (self._add_rows(spans, whole.size) and all(map(self._add_empty, empty))):
                 return False
-            fields = [case]
-            if case.is_its_parts and not case.parts_overlap:
-                fields = [*case.parts]
-                title = _cut(printable(f"{case.name}: {case.type}"), _WIDTH)
-                self._shapes.append(_text(_LEFT, self._y + 12, title, "#111", "start"))
-                self._y += _RULER
-            holes = [Span(*it) for it in gaps([case], 0, size)]
-            if not self._add_rows([*_flattened(fields), *holes], size):
-                return False
-            self._y += 4
         return True
 
-    def _add_rows(self, spans: Sequence[Span], size: int) -> bool:
+    def _add_rows(self, spans: Sequence[Row], size: int) -> bool:
         starts = _row_starts(spans, size, self._word)
         shown = starts[: max(self._bottom - self._y, 0) // _ROW + 1]
         rows = {offset: number for number, offset in enumerate(shown)}
         self._shapes += _offsets(shown, self._word, self._y)
         for span in spans:
-            self._shapes += _boxes(span, min(size, shown[-1]), rows, self._word, self._y)
+            fill = "url(#hole)" if span.role == "padding" else next(self._colours)
+            self._shapes += _boxes(span, fill, min(size, shown[-1]), rows, self._word, self._y)
         self._y += (len(shown) - 1) * _ROW
         return len(shown) == len(starts)
 
-
-def _flattened(spans: Sequence[Span]) -> Iterator[Span]:
-    """The fields of an unnamed struct in its place. An unnamed union is one box."""
-    for span in spans:
-        is_unnamed = span.name == UNNAMED
-        if span.is_its_parts and not span.parts_overlap:
-            prefix = "" if is_unnamed else span.name + "."
-            for part in _flattened(span.parts):
-                name, position = prefix + part.name, span.position + part.position
-                yield part if part.is_hole else part._replace(name=name, position=position)
-        elif span.is_its_parts and is_unnamed:
-            yield span._replace(name=" | ".join(it.name for it in span.parts if not it.is_hole))
-        else:
-            yield span
+    def _add_empty(self, span: Row) -> bool:
+        """A member that takes no bytes, such as a flexible array, gets a dashed box of its own."""
+        if not self.has_room(_ROW):
+            return False
+        bit = span.offset % self._word
+        x, width = _LEFT + bit * _WIDTH / self._word, (self._word - bit) * _WIDTH / self._word
+        self._shapes += _offsets([span.offset - bit, span.offset], self._word, self._y)
+        look = 'fill="white" stroke-dasharray="4 3"'
+        self._shapes.append(_rect(span, x, self._y, width, _ROW, look))
+        self._shapes.append(_text(x + width / 2, self._y + 17, _cut(_label(span), width), "#111"))
+        self._y += _ROW
+        return True
 
 
-def _row_starts(spans: Sequence[Span], size: int, word: int) -> list[int]:
+def _layers(row: Row, prefix: str) -> list[list[Row]]:
+    """Its innermost members and padding, in layers within which nothing overlaps.
+
+    Each case of a union starts a layer. A variant's first layer also holds the variant's own row.
+    """
+    if not row.is_its_parts:
+        return [[row._replace(name=prefix + row.name) if prefix else row]]
+    is_variant = row.role == "variant"
+    prefix += "" if is_variant or row.name == UNNAMED else row.name + "."
+    layers, first = [[row] if is_variant else []], 0
+    for part in row.parts:
+        inner = _layers(part, prefix)
+        for at, layer in enumerate(inner, 0 if part.role == "padding" else first):
+            layers += [[]] * (at == len(layers))
+            layers[at] += layer
+        first += len(inner) if row.role == "union" else 0
+    return layers
+
+
+def _row_starts(spans: Sequence[Row], size: int, word: int) -> list[int]:
     """The offset at which each row starts, and last the end of them all."""
-    edges = {0}
+    edges = set() if spans else {0}
     for span in spans:
-        for edge in (min(span.offset, size), min(span.offset + span.size - span.overlap, size)):
+        for edge in (min(span.offset, size), min(span.offset + span.used, size)):
             edges.update((edge // word * word, -(-edge // word) * word))
-    edges.update((size // word * word, -(-size // word) * word))
     starts: list[int] = []
     for start, end in pairwise(sorted(edges)):
         starts += range(start, end, word) if end - start <= _MAX_REPEATED_ROWS * word else [start]
@@ -214,8 +223,10 @@ def _offsets(starts: list[int], word: int, top: int) -> Iterator[str]:
         yield _text(_LEFT - 8, top + number * _ROW + 17, label, "#666", "end")
 
 
-def _boxes(span: Span, limit: int, rows: dict[int, int], word: int, top: int) -> Iterator[str]:
-    start, end = span.offset, min(span.offset + span.size - span.overlap, limit)
+def _boxes(
+    span: Row, fill: str, limit: int, rows: dict[int, int], word: int, top: int
+) -> Iterator[str]:
+    start, end = span.offset, min(span.offset + span.used, limit)
     if start >= end:
         return
     first_whole, last_whole = -(-start // word) * word, end // word * word
@@ -229,28 +240,33 @@ def _boxes(span: Span, limit: int, rows: dict[int, int], word: int, top: int) ->
     if first_whole <= last_whole < end:
         boxes.append((rows[last_whole], rows[last_whole] + 1, 0, end - last_whole))
 
-    fill = "url(#hole)" if span.is_hole else _COLOURS[span.position % len(_COLOURS)]
-    name = printable(span.name)
-    label = "padding" if span.is_hole else f"{name or span.position}: {printable(span.type)}"
-    label = label.removesuffix(": ")
-    extent = f"{span.size // 8} bytes at {start // 8}"
-    if span.is_in_bits:
-        extent = f"{span.size} bits at byte {start // 8}, bit {start % 8}"
     widest = max(boxes, key=lambda box: box[3])
     for box in boxes:
         first_row, end_row, bit, length = box
         x, y = _LEFT + bit * _WIDTH / word, top + first_row * _ROW
         width, height = length * _WIDTH / word, (end_row - first_row) * _ROW
-        yield (
-            f'<rect x="{x:g}" y="{y}" width="{width:g}" height="{height}" fill="{fill}" '
-            f'stroke="#444"><title>{escape(label)}, {extent}</title></rect>'
-        )
-        if box is widest and not span.is_hole:
+        yield _rect(span, x, y, width, height, f'fill="{fill}"')
+        if box is widest and span.role != "padding":
             is_folded = span.size > _MAX_REPEATED_ROWS * word
-            text = f"{label} ({span.size // 8:,} bytes)" if is_folded else label
-            if name and len(name) + 4 > width / _CHARACTER:
-                text = name
+            text = _label(span) + f" ({span.size // 8:,} bytes)" * is_folded
+            if span.name and len(span.name) + 4 > width / _CHARACTER:
+                text = printable(span.name)
             yield _text(x + width / 2, y + height / 2 + 4, _cut(text, width - 6), "#111")
+
+
+def _label(span: Row) -> str:
+    label = "padding" if span.role == "padding" else f"{span.name or span.position}: {span.type}"
+    return printable(label.removesuffix(": "))
+
+
+def _rect(span: Row, x: float, y: int, width: float, height: int, look: str) -> str:
+    extent = f"{span.size // 8} bytes at {span.offset // 8}"
+    if span.is_in_bits:
+        extent = f"{span.size} bits at byte {span.offset // 8}, bit {span.offset % 8}"
+    return (
+        f'<rect x="{x:g}" y="{y}" width="{width:g}" height="{height}" {look} stroke="#444">'
+        f"<title>{escape(_label(span))}, {extent}</title></rect>"
+    )
 
 
 def _cut(text: str, width: float) -> str:

@@ -1,118 +1,143 @@
-"""A struct's fields and holes in order, ready for a table or a picture."""
+"""Turns a `TypeLayout` into the rows that a table prints and a picture draws."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import Generic, Literal, NamedTuple, cast
 
-from typestore.errors import LimitError
-from typestore.layout.base import Layout, StructLayout, field_size, measure
-from typestore.layout.data_layout import DataLayout
-from typestore.layout.refusals import Refusal
-from typestore.types.context import Context
-from typestore.types.spelling import brief
-from typestore.types.structs import StructType
+from typestore.layout.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, cut
+from typestore.layout.type_layout import MemberLayout, TypeLayout, gaps_between
+from typestore.types.types import Type
 
-UNNAMED = "(unnamed)"
-_HOLE = -1
-_MAX_NAME_LENGTH = 200
+UNNAMED, BASE = "(unnamed)", "(base)"
+_SMALLEST_POINTER = 32
 
 
-class Span(NamedTuple):
-    """A field, or with no position among the fields a hole. Its offset and size are in bits."""
+class Row(NamedTuple):
+    """A whole type, a member, a variant or some padding. Its offset and sizes are in bits."""
 
     offset: int
     size: int
-    position: int = _HOLE
-    name: str = ""
+    # Less than `size` if the next member lies within it.
+    used: int
+    name: str
     type: str = ""
-    is_bit_field: bool = False
-    # How many bits at its end belong to the next field, as they may after a C++ base.
-    overlap: int = 0
-    # The fields and holes of an unnamed record, or of the first element of an array of them.
-    parts: Sequence[Span] = ()
-    is_its_parts: bool = False
-    parts_overlap: bool = False
-
-    @property
-    def is_hole(self) -> bool:
-        return self.position == _HOLE
+    # A "struct" or a "variant" is made of its parts, and those of a "union" overlap. The parts of
+    # a "value" are those of its first element. For "no layout", `type` is the reason.
+    role: Literal["value", "bits", "padding", "struct", "union", "variant", "no layout"] = "value"
+    parts: Sequence[Row] = ()
+    # Of an LLVM field.
+    position: int | None = None
 
     @property
     def is_in_bits(self) -> bool:
         """Whether its place is given in bits, and not in bytes."""
-        return self.is_bit_field or bool((self.offset | self.size) % 8)
+        return self.role == "bits" or bool((self.offset | self.size) % 8)
 
-
-class Placement(NamedTuple):
-    """`size` and `align` are in bytes. In a union or a Rust enum the spans overlap."""
-
-    size: int
-    align: int | None
-    spans: Sequence[Span]
-    spans_overlap: bool = False
-    is_packed: bool = False
-    is_scalable: bool = False
-
-    def summary(self) -> str:
-        """Such as `16 bytes, aligned to 8`."""
-        text = f"{self.size:,} byte{'s' * (self.size != 1)}" + " x vscale" * self.is_scalable
-        text += "" if self.align is None else f", aligned to {self.align}"
-        return text + ", packed" * self.is_packed
+    @property
+    def is_its_parts(self) -> bool:
+        return self.role in ("struct", "union", "variant")
 
     def holes(self) -> list[tuple[int, int]]:
-        """The offset and size of each run of bits that no field uses, however deep it lies."""
-        return gaps(_leaves(self.spans), 0, 8 * self.size)
+        """The offset and size of each run of bits that no member uses, however deep it lies."""
+        return gaps_between(self._used_runs(), self.size)
 
-    def with_names(self, names: Mapping[int, str]) -> Placement:
-        """Gives a name to each field that has none."""
-        spans = [
-            it._replace(name=names[it.position][:_MAX_NAME_LENGTH])
-            if it.position in names and not it.name
-            else it
-            for it in self.spans
-        ]
-        return self._replace(spans=spans)
+    def _used_runs(self) -> Iterator[tuple[int, int]]:
+        for part in self.parts:
+            if part.is_its_parts:
+                yield from part._used_runs()
+            elif part.role != "padding":
+                yield part.offset, part.used
 
 
-def gaps(spans: Iterable[Span], start: int, end: int) -> list[tuple[int, int]]:
-    """The offset and size of each run of bits from `start` to `end` that no field covers."""
-    found = []
-    covered = [(it.offset, it.size - it.overlap) for it in spans if it.size and not it.is_hole]
-    for offset, size in sorted(covered):
-        if start < min(offset, end):
-            found.append((start, min(offset, end) - start))
-        start = max(start, offset + size)
-    return [*found, (start, end - start)] if start < end else found
+def place(catalog: Catalog[T], t: T, title: str, found: TypeLayout | str | None = None) -> Row:
+    """The row of a whole type, whose `type` sums it up. `found` replaces the type's own layout."""
+    found = found or catalog.layout_of(t)
+    if isinstance(found, str):
+        return Row(0, 0, 0, title, found, "no layout")
+    size = 8 * found.size
+    if found.category in ("struct", "union", "enum", "complex"):
+        parts = _Placer(catalog, t).rows(found, 0, 0)
+    else:
+        spelled = catalog.spell(MemberLayout(None, cast(Type, t), 0, size))
+        parts = [Row(0, size, size, "(value)", spelled)]
+    return Row(0, size, size, title, catalog.summary(t, found), _role(found), parts)
 
 
-def _leaves(spans: Sequence[Span]) -> Iterator[Span]:
-    for span in spans:
-        yield from _leaves(span.parts) if span.is_its_parts else (span,)
+def padding_of(found: TypeLayout) -> list[tuple[int, int]]:
+    """The runs of bits between a record's own members, where no virtual base can lie."""
+    return [it[:2] for it in _gaps(found, _runs(found.members, found), 0) if it.role == "padding"]
 
 
-def layout_of(struct: StructType, layout: Layout) -> StructLayout | None:
-    """None for a struct that has none. A scalable one is given at vscale 1."""
-    has_none = isinstance(measure(struct, layout), Refusal)
-    return None if has_none else layout.struct_layout(struct, vscale=1)
+def name_of(member: MemberLayout, position: int) -> str:
+    return member.name or (UNNAMED if member.is_anonymous else str(position))
 
 
-def place(struct: StructType, layout: Layout) -> Placement | str:
-    """The placement, or why there is none."""
-    if isinstance(found := measure(struct, layout), Refusal):
-        return str(found)
-    try:
-        placed = layout.struct_layout(struct, vscale=1)
-    except LimitError as error:
-        return str(error)
-    spans = [Span(8 * offset, 8 * size) for offset, size in placed.holes]
-    for field, offset in zip(struct.fields, placed.offsets, strict=True):
-        name, size = (field.name or "")[:_MAX_NAME_LENGTH], field_size(layout, field.type)
-        spans.append(Span(8 * offset, 8 * size, field.index, name, brief(field.type, 60)))
-    spans.sort(key=lambda span: (span.offset, span.size > 0))
-    return Placement(placed.size, placed.align, spans, False, struct.is_packed, found.is_scalable)
+def _role(found: TypeLayout) -> Literal["struct", "union"]:
+    return "union" if found.category in ("union", "enum") else "struct"
 
 
-def row_size(layout: Layout, context: Context) -> int:
-    """The bytes in a row of a picture: a pointer's size, or in a GPU buffer that of four floats."""
-    return layout.store_size(context.ptr) if isinstance(layout, DataLayout) else 16
+class _Placer(Generic[T]):
+    def __init__(self, catalog: Catalog[T], whole: T) -> None:
+        self._catalog, self._opened = catalog, {whole}
+        self._is_numbered = catalog.is_numbered(whole)
+
+    def rows(self, found: TypeLayout, start: int, depth: int) -> list[Row]:
+        """The members and holes in the order of their offsets, or for an enum the variants."""
+        if not found.variants:
+            return self._members(found.members, found, start, depth)
+        rows, size = [], 8 * found.size
+        for name, members, value in found.variants:
+            # In the variant with no value for the tag, the tag's bytes are part of a member.
+            tag = [found.tag._replace(name="(tag)")] if found.tag and value is not None else []
+            parts = self._members([*members, *found.members, *tag], found, start, depth)
+            kind = "variant" if value is None else f"variant, tag {value}"
+            rows.append(Row(start, size, size, name, kind, "variant", parts))
+        return rows
+
+    def _members(
+        self, members: Sequence[MemberLayout], found: TypeLayout, start: int, depth: int
+    ) -> list[Row]:
+        rows, runs = [], _runs(members, found)
+        for at, (member, (_, used)) in enumerate(zip(members, runs, strict=True)):
+            if not member.is_padding:
+                rows.append(self._member(member, at, used, start, depth))
+        rows += _gaps(found, runs, start)
+        return rows if found.category == "union" else sorted(rows, key=lambda it: it[:2])
+
+    def _member(self, member: MemberLayout, at: int, used: int, start: int, depth: int) -> Row:
+        offset, size = start + member.offset_in_bits, max(member.size_in_bits, used)
+        name = BASE if isinstance(member, Base) else (member.name or "")[:200]
+        spelled = cut(self._catalog.spell(member), 80)
+        if self._is_numbered:
+            return Row(offset, size, used, name, spelled, position=at)
+        row = Row(offset, size, used, name or name_of(member, at), spelled)
+        if (inner := self._catalog.open(member, self._opened, depth)) is None:
+            return row._replace(role="bits") if member.is_bit_field else row
+        role = _role(inner) if size == 8 * inner.size else row.role
+        return row._replace(role=role, parts=self.rows(inner, offset, depth + 1))
+
+
+def _runs(members: Sequence[MemberLayout], found: TypeLayout) -> list[tuple[int, int]]:
+    """Each member's offset, and the number of bits that it uses."""
+    runs = [(it.offset_in_bits, 0 if it.is_padding else it.size_in_bits) for it in members]
+    if bases := [at for at, it in enumerate(members) if isinstance(it, Base)]:
+        starts = sorted([offset for offset, size in runs if size])
+        for at in bases:
+            offset, size = runs[at]
+            following = bisect_right(starts, offset)
+            end = starts[following] if following < len(starts) else 8 * found.size
+            room = max(end - offset, 0)
+            runs[at] = offset, room if isinstance(members[at], DeclaredBase) else min(size, room)
+    return runs
+
+
+def _gaps(found: TypeLayout, runs: list[tuple[int, int]], start: int) -> Iterator[Row]:
+    for offset, size in gaps_between(runs, 8 * found.size):
+        # Nothing says where virtual bases lie, or the pointers that find them.
+        has_room = offset + size == 8 * found.size or size >= _SMALLEST_POINTER
+        if has_room and isinstance(found, WithVirtualBases):
+            yield Row(start + offset, size, size, "(virtual bases)", ", ".join(found.virtual_bases))
+        else:
+            yield Row(start + offset, size, size, "(padding)", "", "padding")

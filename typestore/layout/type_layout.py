@@ -198,8 +198,13 @@ _FIELDS = tuple(TypeLayout.__dataclass_fields__)
 
 def gaps(members: Iterable[MemberLayout], end: int) -> list[tuple[int, int]]:
     """The offset and length of each run of bits before `end` that no member uses."""
-    found, start = [], 0
     used = [(it.offset_in_bits, it.size_in_bits) for it in members if not it.is_padding]
+    return gaps_between(used, end)
+
+
+def gaps_between(used: Iterable[tuple[int, int]], end: int) -> list[tuple[int, int]]:
+    """As `gaps`, for runs that are each an offset and a length."""
+    found, start = [], 0
     for offset, size in sorted(used):
         if size and start < min(offset, end):
             found.append((start, min(offset, end) - start))

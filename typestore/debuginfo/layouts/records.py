@@ -1,60 +1,31 @@
-"""Finds the records of a module by their source names, and reads their members."""
+"""Finds the records of a module by their names in the source, and gives each a `TypeLayout`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache
+from typing import cast
 
-from typestore.debuginfo.source import nodes
-from typestore.debuginfo.source.facts import BASE, VARIANTS, TypeFacts
-from typestore.debuginfo.source.names import QualifiedNames, TypeSpeller
-from typestore.debuginfo.source.nodes import Node, child, number, text
+from typestore.debuginfo.layouts import nodes
+from typestore.debuginfo.layouts.facts import BASE, VARIANTS, TypeFacts
+from typestore.debuginfo.layouts.names import QualifiedNames, TypeSpeller
+from typestore.debuginfo.layouts.nodes import Node, child, number, text
+from typestore.layout.catalog import Base, DeclaredBase, WithVirtualBases
+from typestore.layout.type_layout import Category, MemberLayout, TypeLayout, VariantLayout
 from typestore.support.traversal import postorder
+from typestore.types.types import Type
 
-# Unnamed records inside each other are opened to this depth.
-_MAX_DEPTH = 64
 _LOCAL_SCOPES = ("DISubprogram", "DILexicalBlock", "DILexicalBlockFile")
 
 
-class Member(NamedTuple):
-    """A member or a base. `offset` counts bits from the start of the outermost record."""
-
-    name: str
-    offset: int
-    size: int
-    type: Node | None
-    is_base: bool = False
-    is_bit_field: bool = False
-    # What is inside it, if its type is an unnamed record or an array of one.
-    inner: Body | None = None
-    # Rust's tail `[T]`, for which `type` is T.
-    is_unsized: bool = False
-
-
-class Variant(NamedTuple):
-    """One case of a Rust enum. `tag` is None for the case that has all other values."""
-
-    name: str
-    tag: int | None
-    members: list[Member]
-
-
-class Body(NamedTuple):
-    """The content of a record. `size` is in bits. A Rust enum's only member is its tag."""
-
-    size: int
-    members: list[Member]
-    is_union: bool
-    variants: list[Variant]
-    virtual_bases: list[str]
-    has_virtual_base: bool
-
-
-class SourceRecords:
+class DebugRecords:
     """The records that a module defines. Only the nodes that a question needs are read."""
 
-    def __init__(self, debug_nodes: Iterable[Node]) -> None:
-        """`debug_nodes` must include the module's composites and typedefs."""
+    def __init__(self, debug_nodes: Iterable[Node], integer_align: int = 8) -> None:
+        """`debug_nodes` must include the module's composites and typedefs.
+
+        `integer_align` is the alignment of a 64-bit integer on the module's target.
+        """
         tags = {it: text(it, "tag") for it in debug_nodes}
         records = [it for it in tags if tags[it] in nodes.RECORDS and it.kind == nodes.COMPOSITE]
         self.enums = [it for it in tags if tags[it] == nodes.ENUM]
@@ -67,10 +38,11 @@ class SourceRecords:
             if record in self.unnamed and _is_declared_with(typedef, record):
                 self._typedef_of.setdefault(record, typedef)
         self.named = [it for it in records if it not in self.unnamed] + [*self._typedef_of.values()]
-        self.facts = TypeFacts()
+        self.facts = TypeFacts(8 * integer_align)
         self.names = QualifiedNames(self._typedef_of)
         self.spelled = TypeSpeller(self.names, expand_typedefs=False)
         self.expanded = TypeSpeller(self.names, expand_typedefs=True)
+        self._layouts = cache(self._describe)
 
     def record_of(self, named: Node) -> Node:
         """The record itself, for an item of `named`."""
@@ -98,80 +70,79 @@ class SourceRecords:
         facts = [self.facts.of(it) for it in typedefs]
         return [self.names.of(it.record) for it in facts if it.record and not it.is_array]
 
-    def align(self, named: Node) -> int | None:
-        """In bytes. None unless the debug types prove it."""
-        facts = self.facts.of(named)
-        return facts.least_align // 8 if facts.least_align == facts.most_align else None
+    def layout_of(self, t: Node) -> TypeLayout | str:
+        """Its `align` is 0 unless the debug types prove it. Each member's type is a debug node."""
+        return self._layouts(t)
 
-    def body(self, named: Node) -> Body | None:
-        """None if a size or an offset is computed at run time, as in Ada."""
-        record = self.record_of(named)
-        return self._body(record, 0, {record}, 0)
-
-    def _body(self, record: Node, start: int, opened: set[Node], depth: int) -> Body | None:
+    def _describe(self, t: Node) -> TypeLayout | str:
+        facts = self.facts.of(t)
+        record, size = facts.record, -(-facts.size // 8)
+        if record is None or facts.is_array:
+            return TypeLayout(size, 0, category="opaque")
+        align = facts.least_align // 8 if facts.least_align == facts.most_align else 0
         parts = self.facts.data_members(record)
         if any(child(it, "size") or child(it, "offset") for it in (record, *parts)):
-            return None
-        members, virtual_bases, variants = [], [], []
+            return "its size or an offset in it is computed at run time"
+        members: list[MemberLayout] = []
+        virtual_bases = []
         for part in parts:
             if text(part, "tag") != BASE:
-                members.append(self._member(part, start, opened, depth))
+                members.append(self._member(part))
             elif self.facts.is_virtual(part, record):
-                virtual_bases.append(self.spelled.of(child(part, "baseType")))
+                virtual_bases.append(self._base(part).name or "")
             else:
-                members.append(self._base(part, start))
+                members.append(self._base(part))
         # A base with no members is not empty if it has unnamed bit-fields. Then nothing shares its
         # place.
-        taken = {it.offset for it in members if it.size}
+        taken = {it.offset_in_bits for it in members if it.size_in_bits}
         for at, it in enumerate(members):
-            if it.is_base and it.offset not in taken and self.facts.of(it.type).size > 8:
-                members[at] = it._replace(size=self.facts.of(it.type).size)
+            if isinstance(it, Base) and it.offset_in_bits not in taken:
+                bits = self.facts.of(type_of(it)).size
+                members[at] = it._replace(size_in_bits=bits) if bits > 8 else it
+        if facts.has_virtual_base:
+            return WithVirtualBases(size, align, members, virtual_bases)
+        tag, variants = None, []
         for part in _variant_parts(record):
-            if tag := child(part, "discriminator"):
-                members.append(self._member(tag, start, opened, depth))
+            tag = child(part, "discriminator")
             is_signed = tag is not None and _is_signed(tag)
-            variants += [
-                self._variant(it, is_signed, start, opened, depth) for it in nodes.elements(part)
-            ]
-        is_union, has_virtual_base = (
-            text(record, "tag") == nodes.UNION,
-            self.facts.of(record).has_virtual_base,
-        )
-        return Body(
-            number(record, "size"), members, is_union, variants, virtual_bases, has_virtual_base
+            variants += [self._variant(it, is_signed) for it in nodes.elements(part)]
+        category: Category = "union" if text(record, "tag") == nodes.UNION else "struct"
+        return TypeLayout(
+            size,
+            align,
+            members,
+            category="enum" if variants else category,
+            variants=variants,
+            tag=self._member(tag) if tag else None,
         )
 
-    def _base(self, base: Node, start: int) -> Member:
+    def _base(self, base: Node) -> Base:
         held = child(base, "baseType")
         facts = self.facts.of(held)
         name = self.names.of(facts.record) if facts.record else self.spelled.of(held)
-        size = 0 if facts.is_empty else facts.size
-        return Member(name, start + number(base, "offset"), size, held, is_base=True)
+        place = number(base, "offset"), 0 if facts.is_empty else facts.size
+        return (Base if facts.size else DeclaredBase)(name, cast(Type, held), *place)
 
-    def _member(self, member: Node, start: int, opened: set[Node], depth: int) -> Member:
-        held = child(member, "baseType")
+    def _member(self, member: Node, start: int = 0) -> MemberLayout:
+        held, name = child(member, "baseType"), text(member, "name") or None
         facts = self.facts.of(held)
         offset, size = start + number(member, "offset"), number(member, "size")
         is_bit_field = nodes.has_flag(member, "BitField") or bool(
             (offset | size) % 8 or (0 < size < facts.size and facts.record is None)
         )
-        inner, record = None, facts.record
-        # Each is opened once, or `struct {...} a, b` would double the output at each level.
-        if record and not self.has_name(record) and record not in opened and depth < _MAX_DEPTH:
-            opened.add(record)
-            inner = self._body(record, offset, opened, depth + 1)
-        is_unsized = bool(facts.size and not (size or facts.is_empty or is_bit_field))
-        name = text(member, "name")
-        return Member(name, offset, size, held, False, is_bit_field, inner, is_unsized)
+        align = number(member, "align") // 8 or None
+        return MemberLayout(name, cast(Type, held), offset, size, is_bit_field, not name, align)
 
-    def _variant(
-        self, case: Node, is_signed: bool, start: int, opened: set[Node], depth: int
-    ) -> Variant:
+    def _variant(self, case: Node, is_signed: bool) -> VariantLayout:
         payload = self.facts.of(child(case, "baseType")).record
         fields = self.facts.data_members(payload) if payload else []
-        start += number(case, "offset")
-        members = [self._member(it, start, opened, depth) for it in fields]
-        return Variant(text(case, "name"), _constant(text(case, "extraData"), is_signed), members)
+        members = [self._member(it, number(case, "offset")) for it in fields]
+        value = _constant(text(case, "extraData"), is_signed)
+        return VariantLayout(text(case, "name"), members, value)
+
+
+def type_of(member: MemberLayout) -> Node | None:
+    return cast(Node | None, member.type)
 
 
 def _variant_parts(record: Node) -> list[Node]:

@@ -6,15 +6,18 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
-from typestore.debuginfo.source import nodes
-from typestore.debuginfo.source.facts import MEMBER
-from typestore.debuginfo.source.nodes import Node, child, number, text
-from typestore.debuginfo.source.records import SourceRecords
+from typestore.debuginfo.layouts import nodes
+from typestore.debuginfo.layouts.catalog import DebugCatalog
+from typestore.debuginfo.layouts.facts import MEMBER
+from typestore.debuginfo.layouts.nodes import Node, child, number, text
+from typestore.errors import ParseError
 from typestore.graph.stems import stem_of
-from typestore.layout.placement import Placement
-from typestore.types.structs import StructType
+from typestore.layout.placement import padding_of
+from typestore.layout.type_layout import TypeLayout
 
 _KEYWORD = re.compile(r"^(?:struct|class|union)\.")
 _BRACKET = re.compile("([<>])")
@@ -45,7 +48,8 @@ class _Outline(NamedTuple):
 class Matcher:
     """Nothing in a module ties a struct to its debug type, so they are matched by name and size."""
 
-    def __init__(self, records: SourceRecords) -> None:
+    def __init__(self, records: DebugCatalog) -> None:
+        self._catalog = records
         self._records: dict[tuple[str, int], list[Node]] = {}
         self._in_scope: dict[tuple[str, int], dict[str, list[Node]]] = {}
         self._groups: dict[tuple[str, int, str | None], Group] = {}
@@ -55,10 +59,10 @@ class Matcher:
             key = (_path(text(named, "name") or "anon")[-1], number(record, "size"))
             self._records.setdefault(key, []).append(record)
 
-    def match(self, struct: StructType, placement: Placement) -> Match | None:
-        *scopes, name = _path(_without_decoration(struct.name or ""))
+    def match(self, struct_name: str, found: TypeLayout) -> Match | None:
+        *scopes, name = _path(_without_decoration(struct_name))
         scope = "".join(scopes[-1:])
-        key = (name, 8 * placement.size)
+        key = (name, 8 * found.size)
         if key not in self._records:
             return None
         if key not in self._in_scope:
@@ -68,18 +72,15 @@ class Matcher:
         in_scope = self._in_scope[key].get(scope)
         group = (*key, scope if in_scope else None)
         if group not in self._groups:
-            self._groups[group] = Group(in_scope or self._records[key])
-        fields = sorted(
-            (it.position, it.offset, it.size) for it in placement.spans if not it.is_hole
-        )
-        return self._groups[group].match(tuple([it[1:] for it in fields]))
+            self._groups[group] = Group(self._catalog, in_scope or self._records[key])
+        return self._groups[group].match(tuple([it[2:4] for it in found.members]))
 
 
 class Group:
     """Records of one name and size, indexed so that a struct is not tried against each of them."""
 
-    def __init__(self, records: list[Node]) -> None:
-        self.records = records
+    def __init__(self, catalog: DebugCatalog, records: list[Node]) -> None:
+        self._catalog, self._records = catalog, records
         outlines = dict.fromkeys(map(_outline, records))
         uses = Counter(start for it in outlines for start in _needed_starts(it))
         self._by_rarest_start: dict[int | None, list[_Outline]] = {}
@@ -97,6 +98,38 @@ class Group:
                 names = {}
             self._matches[fields] = None if names is None else Match(self, names)
         return self._matches[fields]
+
+    def agrees_with(self, struct: TypeLayout) -> bool:
+        """Whether one of the records has the struct's holes, and may have its alignment."""
+        bounds = self._align_bounds.get(tuple(padding_of(struct)), ())
+        return any(least <= 8 * struct.align <= most for least, most in bounds)
+
+    def alignments(self) -> dict[int | None, int]:
+        """In bytes: for the member at each offset, and under None for the whole."""
+        found: dict[int | None, int] = {}
+        # Debug types that cannot be read only make the advice unsure.
+        with suppress(ParseError):
+            for record, layout in self._layouts():
+                asked = [(it.offset_in_bits, self._catalog.align_of(it)) for it in layout.members]
+                for at, align in [*asked, (None, self._catalog.facts.of(record).usual_align // 8)]:
+                    found[at] = max(found.get(at, 1), align)
+            return found
+        return {}
+
+    @cached_property
+    def _align_bounds(self) -> dict[tuple[tuple[int, int], ...], set[tuple[int, int]]]:
+        """By the records' holes. No LLVM type shows bit-fields or variants."""
+        bounds: dict[tuple[tuple[int, int], ...], set[tuple[int, int]]] = {}
+        for record, layout in self._layouts():
+            if not layout.variants and not any(it.is_bit_field for it in layout.members):
+                facts, holes = self._catalog.facts.of(record), tuple(padding_of(layout))
+                bounds.setdefault(holes, set()).add((facts.least_align, facts.most_align))
+        return bounds
+
+    def _layouts(self) -> Iterator[tuple[Node, TypeLayout]]:
+        for record in self._records:
+            if not isinstance(layout := self._catalog.layout_of(record), str):
+                yield record, layout
 
     def _fitting(self, fields: Sequence[tuple[int, int]]) -> Iterator[dict[int, str]]:
         sized = {offset: index for index, (offset, size) in enumerate(fields) if size}

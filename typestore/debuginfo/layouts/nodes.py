@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Protocol, TypeVar, cast
 
 from typestore.debuginfo import keywords
 from typestore.debuginfo.nodes import DebugNode, fields_of
-from typestore.support.traversal import postorder
+from typestore.engine.questions import Answers, NeedsItself, ask
+from typestore.types.context import Context
 
 T = TypeVar("T")
 
@@ -33,10 +34,11 @@ class Node(Protocol):
     @property
     def kind(self) -> str: ...
     @property
-    def fields(self) -> Mapping[str, Any]: ...
+    def fields(self) -> Mapping[str, object]: ...
+    def __hash__(self) -> int: ...
 
 
-def value_of(node: Node, field: str) -> Any:
+def value_of(node: Node, field: str) -> object:
     # `DebugNode.fields` copies each list, which for a class is as long as the class.
     return (fields_of(node) if isinstance(node, DebugNode) else node.fields).get(field)
 
@@ -56,14 +58,14 @@ def number(node: Node, field: str) -> int:
 
 def child(node: Node, field: str) -> Node | None:
     value = value_of(node, field)
-    return value if hasattr(value, "kind") else None
+    return cast(Node, value) if hasattr(value, "kind") else None
 
 
 def items(node: Node, field: str) -> list[Node | None]:
     """The items of a list of nodes."""
     listed = child(node, field)
     values = listed.fields.values() if listed and listed.kind == "tuple" else ()
-    return [it if hasattr(it, "kind") else None for it in values]
+    return [cast(Node, it) if hasattr(it, "kind") else None for it in values]
 
 
 def operands(node: Node) -> list[Node]:
@@ -89,17 +91,17 @@ def is_definition(record: Node) -> bool:
     return not has_flag(record, "FwdDecl") and not getattr(record, "is_declaration", False)
 
 
-def bottom_up(
-    node: Node,
-    known: dict[Node, T],
-    parts: Callable[[Node], Sequence[Node]],
-    compute: Callable[[Node], T],
-) -> T:
-    """Fills `known` for a node's parts and then for the node, without recursion.
+def memoized(rule: Callable[[Node], T], otherwise: T) -> Callable[[Node | None], T]:
+    """As `kinds.memoized`, for nodes that may be in no context.
 
-    On a cycle, which no compiler writes, `compute` finds a part missing from `known`.
+    `otherwise` is the result for no node, and for one on a cycle, which no compiler writes.
     """
-    if node not in known:
-        for each in postorder([node], lambda it: [p for p in parts(it) if p not in known]):
-            known[each] = compute(each)
-    return known[node]
+    answers = Answers(Context())
+
+    def remembered(node: Node | None) -> T:
+        try:
+            return otherwise if node is None else ask(answers, node, rule, (node,))
+        except NeedsItself:
+            return otherwise
+
+    return remembered

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from typestore.debuginfo.source import nodes
-from typestore.debuginfo.source.nodes import Node, child, number, text
+from typestore.debuginfo.layouts import nodes
+from typestore.debuginfo.layouts.nodes import Node, child, number, text
 
 MEMBER, BASE, VARIANTS = "DW_TAG_member", "DW_TAG_inheritance", "DW_TAG_variant_part"
 
@@ -29,6 +29,8 @@ class Facts(NamedTuple):
     most_align: int = _UNBOUNDED
     # The alignment that this type states, or that its typedef or element does. 0 if none does.
     stated_align: int = 0
+    # The alignment that it has unless a packing that moves nothing lowers it. 0 if unknown.
+    usual_align: int = 0
     # The record that it is, through typedefs and qualifiers, or that it is an array of.
     record: Node | None = None
     is_array: bool = False
@@ -41,25 +43,23 @@ class Facts(NamedTuple):
 class TypeFacts:
     """Works out the facts of each type once."""
 
-    def __init__(self) -> None:
-        self._known: dict[Node, Facts] = {}
-
-    def of(self, node: Node | None) -> Facts:
-        return nodes.bottom_up(node, self._known, _held, self._compute) if node else Facts()
-
-    def data_members(self, record: Node) -> list[Node]:
-        """Its bases and its members that are not static, in the source's order."""
-        self.of(record)
-        return self._data_members(record)
+    def __init__(self, integer_align: int) -> None:
+        self._integer_align = integer_align
+        self.of = nodes.memoized(self._compute, Facts())
 
     def is_virtual(self, base: Node, record: Node) -> bool:
         return _is_virtual(base, self.of(record).vtable_pointer)
 
-    def _type_of(self, node: Node) -> Facts:
-        base = child(node, "baseType")
-        return self._known.get(base, Facts()) if base else Facts()
+    def member_align(self, type: Node | None, offset: int, size: int, stated: int) -> int:
+        """The most that a member at this offset may need."""
+        usual = self.of(type).usual_align or _lowest_bit(size)
+        return max(min(usual, _lowest_bit(offset)), stated, 8)
 
-    def _data_members(self, record: Node) -> list[Node]:
+    def _type_of(self, node: Node) -> Facts:
+        return self.of(child(node, "baseType"))
+
+    def data_members(self, record: Node) -> list[Node]:
+        """Its bases and its members that are not static, in the source's order."""
         # MLIR drops a member's flags. A static one then shows by having none of its type's size.
         # So has Rust's unsized tail, but rustc states the alignment of each member and record.
         states_align = number(record, "align")
@@ -84,15 +84,26 @@ class TypeFacts:
         elif tag == nodes.ARRAY and not nodes.has_flag(node, "Vector"):
             facts = self._type_of(node)._replace(size=size, is_array=True, is_empty=False)
         else:
-            facts = Facts(size, most_align=_lowest_bit(size))
+            facts = Facts(size, most_align=_lowest_bit(size), usual_align=self._scalar_align(node))
         if stated:
-            return facts._replace(least_align=stated, most_align=stated, stated_align=stated)
+            # MSVC ignores a typedef that lowers an alignment.
+            usual = max(stated, facts.usual_align) if tag in nodes.ALIASES else stated
+            return Facts(facts.size, stated, stated, stated, usual, *facts[5:])
         return facts
+
+    def _scalar_align(self, node: Node) -> int:
+        size = number(node, "size")
+        is_pair = "complex" in text(node, "encoding") or (
+            "ptr_to" in text(node, "tag") and size > 64
+        )
+        align = _lowest_bit(size // 2 if is_pair else size)
+        is_capped = align <= 64 and not nodes.has_flag(node, "Vector")
+        return min(align, self._integer_align) if is_capped else align
 
     def _record(self, record: Node, size: int) -> Facts:
         if not nodes.is_definition(record):
             return Facts(size, most_align=_lowest_bit(size), record=record)
-        members = self._data_members(record)
+        members = self.data_members(record)
         bases = [it for it in members if text(it, "tag") == BASE]
         pointers = [self._type_of(it).vtable_pointer for it in bases]
         pointers += [number(it, "size") for it in members if text(it, "name").startswith("_vptr")]
@@ -102,6 +113,7 @@ class TypeFacts:
             size,
             least,
             min(most, _lowest_bit(size)),
+            usual_align=min(max(map(self._usual_align, members), default=8), _lowest_bit(size)),
             record=record,
             is_empty=len(bases) == len(members) and all(self._type_of(b).is_empty for b in bases),
             vtable_pointer=vtable_pointer,
@@ -110,6 +122,12 @@ class TypeFacts:
                 for it in bases
             ),
         )
+
+    def _usual_align(self, member: Node) -> int:
+        type, size = child(member, "baseType"), number(member, "size")
+        # The offset of a base or a bit-field says nothing about its alignment.
+        offset = number(member, "offset") if size >= max(self.of(type).size, 1) else 0
+        return self.member_align(type, offset, size, number(member, "align"))
 
     def _align_bounds(self, members: list[Node], size: int) -> tuple[int, int]:
         least, most, end = 8, _UNNAMED_BIT_FIELD_ALIGNMENT, 0
@@ -143,14 +161,6 @@ def _bases_and_members(record: Node) -> list[Node]:
         for it in nodes.elements(record)
         if text(it, "tag") in (MEMBER, BASE) and not nodes.has_flag(it, "StaticMember")
     ]
-
-
-def _held(node: Node) -> list[Node]:
-    if nodes.is_record(node):
-        owners = _bases_and_members(node)
-    else:
-        owners = [node] if text(node, "tag") in (*_TRANSPARENT, nodes.ARRAY) else []
-    return [held for it in owners if (held := child(it, "baseType"))]
 
 
 def _is_virtual(base: Node, vtable_pointer: int) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from zlib import crc32
 
-from typestore.debuginfo.source import nodes
-from typestore.debuginfo.source.nodes import Node, child, text
+from typestore.debuginfo.layouts import nodes
+from typestore.debuginfo.layouts.nodes import Node, child, text
 
 _MAX_SCOPES = 256
 _MAX_TYPE_LENGTH = 2_000
@@ -61,25 +61,20 @@ class TypeSpeller:
         self._names = names
         self._expand_typedefs = expand_typedefs
         # The text to the left and to the right of where a variable's name would stand.
-        self._halves: dict[Node, tuple[str, str]] = {}
+        self._halves = nodes.memoized(self._spell, ("...", ""))
 
     def of(self, node: Node | None, *, unsized: bool = False) -> str:
         """With `unsized`, an array of it that has no length."""
-        if node is not None:
-            nodes.bottom_up(node, self._halves, self._parts, self._spell)
         return ("[]" if unsized else "").join(self._known(node))
 
     def _known(self, node: Node | None) -> tuple[str, str]:
-        return ("void", "") if node is None else self._halves.get(node, ("...", ""))
+        return ("void", "") if node is None else self._halves(node)
 
     def _is_spelled_by_name(self, node: Node) -> bool:
         tag = text(node, "tag")
         if tag in nodes.ALIASES:
             return not self._expand_typedefs
         return tag in _KEYWORDS or bool(text(node, "name"))
-
-    def _parts(self, node: Node) -> list[Node]:
-        return [] if self._is_spelled_by_name(node) else nodes.operands(node)
 
     def _spell(self, node: Node) -> tuple[str, str]:
         left, right = (

@@ -1,0 +1,127 @@
+"""The catalog of a context's own types: LLVM's structs, C's records and users' kinds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+
+from typestore.engine.memos import memoized
+from typestore.engine.states import DEFINED
+from typestore.engine.storage import body_of, state_of
+from typestore.errors import TypeStoreError
+from typestore.layout.base import Layout, measure
+from typestore.layout.catalog import Catalog, Outline, Part
+from typestore.layout.data_layout import DataLayout, measure_quickly
+from typestore.layout.measuring import Measure
+from typestore.layout.refusals import Refusal
+from typestore.layout.sizedness import held_by_value
+from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.support.traversal import postorder, reaching
+from typestore.types.digests import key_digest
+from typestore.types.spelling import brief
+from typestore.types.structs import StructType, stored_inline
+from typestore.types.types import Type
+
+_C_ATTRIBUTES = ("packed", "align", "pack")
+
+
+class TypeCatalog(Catalog[Type]):
+    """Any types, under any names, on one target. A scalable one is given at vscale 1.
+
+    One that can have no body, such as a prototype, is compared by how it is written.
+    """
+
+    def __init__(self, layout: Layout, types: Mapping[str, Type]) -> None:
+        self.layout, self.types = layout, types
+        self._spelled = cache(brief)
+        self._digest = cache(lambda t: (key_digest(t), _inner_offsets(t, layout)))
+
+    def by_name(self) -> dict[str, list[Type]]:
+        return {name: [t] for name, t in self.types.items()}
+
+    def title(self, name: str) -> str:
+        return str(self.types[name]) if isinstance(self.types[name], StructType) else name
+
+    def layout_of(self, t: Type) -> TypeLayout | str:
+        return _layout_of(t, self.layout)
+
+    def summary(self, t: Type, found: TypeLayout, unit: str = "") -> str:
+        unit = " x vscale" * getattr(measure_of(t, self.layout), "is_scalable", False)
+        is_packed = isinstance(t, StructType) and t.is_packed
+        return super().summary(t, found, unit) + ", packed" * is_packed
+
+    def is_numbered(self, t: Type) -> bool:
+        return isinstance(t, StructType)
+
+    def spell(self, member: MemberLayout) -> str:
+        return self._spelled(member.type)
+
+    def align_of(self, member: MemberLayout) -> int:
+        return member.align or self.layout.abi_align(member.type)
+
+    def unnamed_record(self, member: MemberLayout) -> Type | None:
+        return member.type if member.is_anonymous else None
+
+    def part(self, owner: Type, member: MemberLayout) -> Part[Type]:
+        t = member.type
+        figures = {"type": self._spelled(t)}
+        if not isinstance(owner, StructType):
+            figures["align"] = str(member.align)
+        return Part(figures, t, (), self._digest(t))
+
+    def outline(self, t: Type) -> Outline[Type]:
+        body = body_of(t)
+        if body is None:
+            return Outline({"type": brief(t, 2000)}, [], held_by_value(t), key_digest(t))
+        if body.state != DEFINED:
+            return Outline({"body": "missing"}, None)
+        figures = {"body": "defined"}
+        if isinstance(t, StructType):
+            return Outline(figures | {"packed": str(t.is_packed)}, [])
+        if getattr(type(t), "_kind", None) == "c.record":
+            figures |= {it: str(getattr(t, it)) for it in _C_ATTRIBUTES}
+        return Outline(figures, [], held_by_value(t), (body.shape, *map(key_digest, body.children)))
+
+    def held(self, t: Type) -> Sequence[Type | str]:
+        return [self._names[t]] if t in self._names else held_by_value(t)
+
+    @cached_property
+    def _names(self) -> dict[Type, str]:
+        return {t: name for name, t in self.types.items() if body_of(t) is not None}
+
+
+def surely_unchanged(old: Mapping[str, Type], new: Mapping[str, Type]) -> set[str]:
+    """For LLVM's own structs on one target: the names that `compare` need not be given.
+
+    To find them costs much less than to lay them out.
+    """
+
+    def key(t: Type) -> tuple[object, ...]:
+        return state_of(t), isinstance(t, StructType) and t.is_packed, *map(key_digest, t.children)
+
+    others = [t for name, t in new.items() if name not in old or key(old[name]) != key(t)]
+    suspects = reaching(others, postorder(new.values(), stored_inline), stored_inline)
+    return {name for name, t in new.items() if t not in suspects}
+
+
+def measure_of(t: Type, layout: Layout) -> Measure | Refusal:
+    return (isinstance(layout, DataLayout) and measure_quickly(t, layout)) or measure(t, layout)
+
+
+def _layout_of(t: Type, layout: Layout) -> TypeLayout | str:
+    try:
+        found = measure_of(t, layout)
+        return str(found) if isinstance(found, Refusal) else layout.type_layout(t, vscale=1)
+    except TypeStoreError as error:
+        return str(error)
+
+
+@memoized
+def _inner_offsets(t: Type, layout: Layout) -> int:
+    """A hash. On another target, the fields of a literal can move though its size stays."""
+    if body_of(t) is not None or isinstance(found := _layout_of(t, layout), str):
+        return 0
+    parts = [(it.offset_in_bits, it.type) for it in found.all_members]
+    if found.category == "array" and found.element is not None:
+        parts.append((found.stride, found.element))
+    return hash(tuple([(offset, _inner_offsets(part, layout)) for offset, part in parts]))
