@@ -51,6 +51,7 @@ _MODULE_OF = {
     "MemberLayout": "layout.type_layout",
     "VariantLayout": "layout.type_layout",
     "indexed_type": "layout.indexing",
+    "parse_triple": "layout.targets.triples",
     "StructBuilder": "types.builder",
     "LinkResult": "graph.linking",
     "link": "graph.linking",
@@ -77,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from typestore.layout.buffer_layout import BufferLayout
     from typestore.layout.data_layout import DataLayout
     from typestore.layout.indexing import indexed_type
+    from typestore.layout.targets.triples import parse_triple
     from typestore.layout.type_layout import MemberLayout, TypeLayout, VariantLayout
     from typestore.types.builder import StructBuilder
 else:
@@ -145,6 +147,7 @@ __all__ = [
     "indexed_type",
     "link",
     "link_files",
+    "parse_triple",
     "replace",
     "verify",
     "walk",

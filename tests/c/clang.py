@@ -22,6 +22,7 @@ TRIPLES = [
     "arm64-apple-darwin",
     "riscv64-unknown-linux-gnu",
     "wasm32-unknown-unknown",
+    "x86_64-unknown-linux-android",
 ]
 _HINTS = re.compile(r" (noundef|dso_local|dead_on_unwind|dead_on_return|writable|#\d+)\b")
 _LAYOUT = re.compile(

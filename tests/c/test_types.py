@@ -6,7 +6,6 @@ import pytest
 
 import typestore as ts
 from tests.c.clang import TRIPLES
-from tests.support import run
 from typestore import c
 from typestore.formats import archive, llvm
 
@@ -65,8 +64,8 @@ def test_other_bad_records(ctx, int_):
     for option in ({"align": 24}, {"pack": 3}, {"pack": 32}):
         with pytest.raises(ts.InvalidTypeError, match=r"struct S must be a power of two"):
             define(ctx, "S", **option)
-    with pytest.raises(TypeError, match=r"member 'x' .* typestore\.c"):
-        define(ctx, "S", c.Member("x", ctx.i32))
+    with pytest.raises(TypeError, match=r"member 'x' .* of class Type"):
+        define(ctx, "S", c.Member("x", "int"))
     with pytest.raises(TypeError, match="member 0"):
         define(ctx, "S", int_)
     with pytest.raises(ts.ContextMismatchError, match="member 'x'"):
@@ -123,7 +122,7 @@ def test_other_bad_types(ctx, int_):
             X86.size_of(t)
     for ask in (X86.size_of, X86.lower, X86.lower_call, X86.offsets_in_bits):
         with pytest.raises(TypeError):
-            ask(ctx.i32)
+            ask("int")
 
 
 def test_an_incomplete_record_can_be_passed_once_it_is_defined(ctx, int_):
@@ -148,34 +147,6 @@ def test_a_name_with_another_body_gets_a_suffix(ctx):
     record = define(ctx, "S", c.Member("x", c.Scalar(ctx, "long")))
     names = [c.Abi.for_target(triple).lower(record).name for triple in TRIPLES[:3]]
     assert names == ["struct.S", "struct.S.1", "struct.S"]
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        *("x86_64-linux-gnu", "x86_64-pc-linux-gnu", "x86_64-alpine-linux-musl"),
-        *("x86_64-windows-msvc", "aarch64-linux-gnu", "arm64-apple-macosx14.0.0"),
-        *("aarch64-apple-darwin", "riscv64-linux-gnu", "wasm32-wasi", "wasm32-unknown-wasip1"),
-    ],
-)
-def test_everyday_triples(spelling):
-    abi = c.Abi.for_target(spelling)
-    options = [f"--target={spelling}", "-w", "-xc", "-S", "-emit-llvm", "-o-", "-"]
-    module = run("clang-22", *options, input="")
-    assert f'target datalayout = "{abi.layout}"' in module.decode()
-    assert pickle.loads(pickle.dumps(abi)) is abi is c.Abi.for_target(abi.triple)
-
-
-@pytest.mark.parametrize(
-    "triple",
-    [
-        *("x86_64-pc-windows-gnu", "x86_64-linux-gnux32", "x86_64-apple-darwin", "i686-linux-gnu"),
-        *("arm64e-apple-ios", "aarch64_be-linux-gnu", "riscv64-unknown-elf", ""),
-    ],
-)
-def test_any_other_target_is_refused_with_the_list(triple):
-    with pytest.raises(ts.UnsupportedTypeError, match=", ".join(TRIPLES)):
-        c.Abi.for_target(triple)
 
 
 @pytest.mark.parametrize("triple", TRIPLES)

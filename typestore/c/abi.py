@@ -2,34 +2,19 @@
 
 from __future__ import annotations
 
-import platform
-import sys
 from collections.abc import Iterable
-from typing import Any
 
 import typestore as ts
 from typestore.c import calls
 from typestore.c.calls import Call
 from typestore.c.checks import require, shown
+from typestore.c.contents import INTEGERS, is_flexible
 from typestore.c.convention import Convention
-from typestore.c.conventions import CONVENTIONS, x86_64_gcc
+from typestore.c.conventions import x86_64_gcc
 from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
-from typestore.c.measuring import Measure, measure
-from typestore.c.model import model_named
-from typestore.c.types import (
-    CType,
-    Function,
-    Record,
-    brief,
-    is_flexible,
-    is_integer,
-    is_void,
-    require_c_type,
-)
-from typestore.kinds import Cache
-
-_SYSTEMS = {"darwin": "apple-darwin", "ios": "apple-ios", "win32": "pc-windows-msvc"}
+from typestore.c.model import MODELS, DataModel, model_named, unknown_abi
+from typestore.c.types import CType, Function, is_void, layout_in_c
 
 
 class Abi:
@@ -43,77 +28,72 @@ class Abi:
     are kept in each type's context.
     """
 
-    __slots__ = ("_calls", "_convention", "_layout", "_targets")
+    __slots__ = ("_target",)
 
-    def __init__(self, convention: type[Convention]) -> None:
-        if convention not in CONVENTIONS:
+    def __init__(self, convention: DataModel) -> None:
+        if not isinstance(convention, Convention):
             raise TypeError("get an Abi from Abi.for_target(triple) or Abi.host()")
-        self._convention = convention
-        self._layout = ts.DataLayout.for_target(convention.triple)
-        self._targets: Cache[None, Convention] = Cache()
-        self._calls: Cache[object, Call] = Cache()
+        self._target = convention
 
     @staticmethod
     def for_target(triple: str) -> Abi:
         """The same object for every spelling of a target. An unknown one is an error."""
         require(triple, str, "the triple")
-        for convention, abi in _ABIS.items():
-            if convention is model_named(triple):
-                return abi
-        raise ts.UnsupportedTypeError(
-            f"the C ABI of {triple[:80]!a} is not known; use one of these: "
-            + ", ".join([convention.triple for convention in CONVENTIONS])
-        )
+        model = model_named(triple)
+        if model is None:
+            raise ts.UnsupportedTypeError(unknown_abi(triple))
+        return _ABIS[model]
 
     @staticmethod
     def host() -> Abi:
         """The ABI of this interpreter."""
-        width = "" if sys.maxsize > 2**32 else "32-bit "
-        system = _SYSTEMS.get(sys.platform, sys.platform)
-        return Abi.for_target(f"{width}{platform.machine().lower()}-{system}")
+        return Abi.for_target(str(ts.DataLayout.host().triple))
 
     @property
     def triple(self) -> str:
         """The target's usual triple."""
-        return self._convention.triple
+        return self._target.triple
 
     @property
     def layout(self) -> ts.DataLayout:
-        """The target's data layout, which measures what `lower` gives."""
-        return self._layout
+        """The target's data layout, which measures C's types and what `lower` gives."""
+        return self._target.layout
 
-    def size_of(self, t: CType) -> int:
+    def size_of(self, t: ts.Type) -> int:
         """`sizeof`, in bytes."""
-        found = self._measure(t)
-        if is_flexible(t):
+        found = layout_in_c(t, self.layout)
+        if is_flexible(found):
             raise ts.UnsizedTypeError("an array with no count has no size")
         return found.size
 
-    def align_of(self, t: CType) -> int:
+    def align_of(self, t: ts.Type) -> int:
         """`_Alignof`, in bytes."""
-        return self._measure(t).align
+        return self.layout.abi_align(t)
 
-    def offsets_in_bits(self, record: Record) -> tuple[int, ...]:
+    def offsets_in_bits(self, record: ts.Type) -> tuple[int, ...]:
         """The offset of each member, unnamed ones included."""
-        require(record, Record, "the record")
-        return self._measure(record).offsets
+        found = self.layout.type_layout(record)
+        if found.category not in ("struct", "union"):
+            raise TypeError(f"the record must be a struct or a union, not {record:.80}")
+        return tuple([it.offset_in_bits for it in found.members])
 
-    def is_signed(self, t: CType) -> bool:
+    def is_signed(self, t: ts.Type) -> bool:
         """Whether an integer type has a sign. For `char`, that depends on the target."""
-        target = self._target(t)
-        if not is_integer(t):
-            raise ts.InvalidTypeError(f"{brief(t)} is not an integer type")
-        return target.is_signed(t)
+        require(t, ts.Type, "the type")
+        if not t.is_sized or self.layout.type_layout(t).category not in INTEGERS:
+            raise ts.InvalidTypeError(f"{t:.80} is not an integer type")
+        return self.layout.type_layout(t).is_signed
 
-    def lower(self, t: CType) -> ts.Type:
+    def lower(self, t: ts.Type) -> ts.Type:
         """The LLVM type that it has in memory, in the same context. A `_Bool` is an `i8`."""
-        if isinstance(t, Function):
+        require(t, ts.Type, "the type")
+        if isinstance(t, Function | ts.FunctionType):
             return self.lower_call(t).type
-        if not is_void(t):
-            self._measure(t)
-        return lower(self._target(t), t)
+        return t.context.void if is_void(t) else lower(t, self._target)
 
-    def lower_call(self, function: Function, *, extra: Iterable[CType] = ()) -> Call:
+    def lower_call(
+        self, function: Function | ts.FunctionType, *, extra: Iterable[ts.Type] = ()
+    ) -> Call:
         """How to call it. `extra` are the types of one call's variadic arguments.
 
         >>> from typestore.c import Scalar
@@ -122,40 +102,27 @@ class Abi:
         >>> Abi.for_target("x86_64-linux-gnu").lower_call(function).declaration("f")
         'declare void @f(i16 signext)'
         """
+        if not isinstance(function, ts.FunctionType):
+            require(function, Function, "the function")
         extra = tuple(extra)
-        key = (function, extra) if extra else function
-        try:
-            return self._calls.of(function.context)[key]
-        except (KeyError, AttributeError, TypeError):
-            pass  # A miss, or bad input, which the checks will name.
-        require(function, Function, "the function")
-        call = calls.lower_call(self._target(function), function, extra)
-        return self._calls.keep(function.context, key, call)
+        for position, t in enumerate(extra):
+            require(t, ts.Type, f"argument {len(function.params) + position}")
+        return calls.lower_call(function, self._target, extra)
 
     def __repr__(self) -> str:
         return f"Abi.for_target({self.triple!r})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Abi.for_target, (self.triple,)
 
-    def _target(self, t: CType) -> Convention:
-        require_c_type(t, "the type")
-        made = self._targets.of(t.context)
-        return made.get(None) or made.setdefault(None, self._convention(t.context, self._layout))
 
-    def _measure(self, t: CType) -> Measure:
-        return measure(self._target(t), t)
-
-
-_ABIS = {convention: Abi(convention) for convention in CONVENTIONS}
+_ABIS = {model: Abi(model) for model in MODELS}
 
 
 def difference_from_gcc(call: Call) -> str | None:
     """The first value of a call that gcc passes otherwise. Only x86-64 System V is checked."""
-    if call.triple != SystemV.triple:
-        return None
-    target = _ABIS[SystemV]._target(call.function)  # noqa: SLF001  # The class is in this file.
-    return next(x86_64_gcc.differences(target, call), None)
+    model = model_named(call.triple)
+    return next(x86_64_gcc.differences(model, call), None) if type(model) is SystemV else None
 
 
 def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:

@@ -21,8 +21,8 @@ class Slot(NamedTuple):
     type: ts.Type
 
 
-def byte_array(model: DataModel, size: int) -> ts.Type:
-    return model.context.i8 if size == 1 else model.context.array(model.context.i8, size)
+def byte_array(context: ts.Context, size: int) -> ts.Type:
+    return context.i8 if size == 1 else context.array(context.i8, size)
 
 
 def storage_units(model: DataModel, run: list[BitField], limit: int, align: int) -> list[Slot]:
@@ -43,10 +43,11 @@ def _declared_units(model: DataModel, run: list[BitField]) -> list[Slot]:
 
 def _merged(model: DataModel, run: list[BitField], limit: int, align: int) -> list[Slot]:
     """Bit-fields that share a byte form a span. A unit takes as many spans as one load can."""
+    context = run[0].type.context
     starts: list[int] = []
     ends: list[int] = []
     for field in run:
-        if field.offset % 8 == 0:
+        if field.offset % 8 == 0 or not starts:
             starts.append(field.offset // 8)
             ends.append(0)
         ends[-1] = (field.offset + field.bits + 7) // 8
@@ -55,18 +56,18 @@ def _merged(model: DataModel, run: list[BitField], limit: int, align: int) -> li
     while first < len(starts):
         start = starts[first]
         # A span that no integer fits is held as bytes.
-        unit, following = byte_array(model, ends[first] - start), first + 1
+        unit, following = byte_array(context, ends[first] - start), first + 1
         for last in range(first, len(starts)):
             size = ends[last] - start
             if last > first and size > model.pointer_size:
                 break
-            integer = model.context.integer(8 * size)
+            integer = context.integer(8 * size)
             room, own = model.layout.alloc_size(integer), model.layout.abi_align(integer)
             if not model.has_fast_unaligned_access and (own > align or start % own):
                 unit = integer if last == first and room == size else unit
                 break
             if start + room <= limits[last]:
-                unit, following = model.context.integer(8 * room), last + 1
+                unit, following = context.integer(8 * room), last + 1
         units.append(Slot(start, unit))
         first = following
     return units

@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import typestore as ts
 from typestore.c.checks import require
-from typestore.c.convention import Convention
-from typestore.c.measuring import measure
+from typestore.c.contents import INTEGERS, contents
+from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing
-from typestore.c.types import (
-    CType,
-    Function,
-    Scalar,
-    decayed,
-    is_integer,
-    is_void,
-    require_c_type,
-    require_complete,
-)
+from typestore.c.types import Function, Scalar, decayed, is_void, require_complete, signature_of
+from typestore.kinds import memoized
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,8 +20,8 @@ class Call:
     """What `Abi.lower_call` gives. `arguments` has the parameters, and then the `extra` ones."""
 
     triple: str
-    function: Function
-    extra: tuple[CType, ...]
+    function: Function | ts.FunctionType
+    extra: tuple[ts.Type, ...]
     type: ts.FunctionType
     result: Passing = field(repr=False)
     arguments: tuple[Passing, ...] = field(repr=False)
@@ -39,7 +31,7 @@ class Call:
         check_function_name(name)
         fixed = operands(self.result, self.arguments[: len(self.function.params)])
         params = [" ".join([str(t), *attributes]) for t, attributes in fixed]
-        if self.function.variadic:
+        if self.type.is_variadic:
             params.append("...")
         result = " ".join([*result_attributes(self.result), str(self.type.result)])
         return f"declare {result} @{_quoted(name)}({', '.join(params)})"
@@ -63,26 +55,28 @@ def result_attributes(result: Passing) -> tuple[str, ...]:
     return () if result.mode == "reference" else result.attributes
 
 
-def lower_call(target: Convention, function: Function, extra: Sequence[CType]) -> Call:
+@memoized
+def lower_call(
+    function: Function | ts.FunctionType, target: Convention, extra: tuple[ts.Type, ...]
+) -> Call:
     context, fixed = function.context, len(function.params)
-    if extra and not function.variadic:
+    is_variadic = function.variadic if isinstance(function, Function) else function.is_variadic
+    if extra and not is_variadic:
         raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
+    result_type, *types = signature_of(function)
     for position, t in enumerate(extra, fixed):
-        require_c_type(t, f"argument {position}")
         if t.context is not context:
             raise ts.ContextMismatchError(f"argument {position} has a type of another context")
         if is_void(t):
             raise ts.InvalidTypeError(f"argument {position} cannot be void")
-    types = [decayed(t) for t in (*function.params, *[_promoted(target, t) for t in extra])]
+        types.append(decayed(t))
     for position, t in enumerate(types):
-        require_complete(t, f"argument {position}")
-        measure(target, t)
-    if is_void(function.result):
-        result = Passing(function.result, "ignored")
-    else:
-        require_complete(function.result, "the result")
-        measure(target, function.result)
-        result = target.result(function.result)
+        _require_passable(t, target, f"argument {position}")
+    types[fixed:] = [_promoted(t, target) for t in types[fixed:]]
+    result = Passing(result_type, "ignored")
+    if not is_void(result_type):
+        _require_passable(result_type, target, "the result")
+        result = target.result(result_type)
     arguments = target.arguments(types, fixed, result.mode == "reference")
 
     returned: ts.Type = context.void
@@ -90,15 +84,22 @@ def lower_call(target: Convention, function: Function, extra: Sequence[CType]) -
         pieces = result.pieces
         returned = pieces[0].type if len(pieces) == 1 else target.result_type(result)
     params = [t for t, _ in operands(result, arguments[:fixed])]
-    signature = context.function(returned, params, variadic=function.variadic)
-    return Call(target.triple, function, tuple(extra), signature, result, tuple(arguments))
+    signature = context.function(returned, params, variadic=is_variadic)
+    return Call(target.triple, function, extra, signature, result, tuple(arguments))
 
 
-def _promoted(target: Convention, t: CType) -> CType:
+def _require_passable(t: ts.Type, target: Convention, place: str) -> None:
+    require_complete(t, place)
+    if not target.is_aggregate(t):
+        in_register(t, target)
+
+
+def _promoted(t: ts.Type, target: Convention) -> ts.Type:
     """C widens a variadic argument that is smaller than `int` or `double`."""
-    if is_integer(t) and target.size_of(t) < 4:
+    found = contents(t, target)
+    if found.category in INTEGERS and found.size < 4 and not found.variants:
         return Scalar(t.context, "int")
-    return Scalar(t.context, "double") if isinstance(t, Scalar) and t.name == "float" else t
+    return Scalar(t.context, "double") if found.category == "float" and found.size == 4 else t
 
 
 def _quoted(name: str) -> str:

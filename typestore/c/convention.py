@@ -6,75 +6,76 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import typestore as ts
-from typestore.c import scalars
+from typestore.c.contents import AGGREGATES, INTEGERS, contents
 from typestore.c.lowering import lower
-from typestore.c.measuring import measure
 from typestore.c.model import DataModel
 from typestore.c.passing import Passing, Piece
-from typestore.c.types import CType, Record, Scalar, is_integer
+from typestore.kinds import memoized
 
-# Patterns for what follows the architecture in a triple.
-UNIX = r"(\w*-)?(linux(-gnu|-musl)?|freebsd[\d.]*)"
-BARE_METAL = r"((unknown|pc|none)-)?(none|elf|none-elf)"
-
-
-def complex_part(t: CType) -> Scalar | None:
-    """The type of both halves of a complex number."""
-    name = scalars.COMPLEX_PARTS.get(t.name) if isinstance(t, Scalar) else None
-    return None if name is None else Scalar(t.context, name)
-
-
-def is_aggregate(t: CType) -> bool:
-    return isinstance(t, Record) or complex_part(t) is not None
-
-
-def is_float(t: CType) -> bool:
-    return isinstance(t, Scalar) and t.name in scalars.FLOATS
+_LONGEST_SPELLING = 1000
 
 
 class Convention(DataModel, ABC):
-    """A target. The types that it is asked about are complete, and none is void or an array."""
+    """A target. The types that it is asked about have a size, and may be of any kind."""
 
     @abstractmethod
-    def result(self, t: CType) -> Passing: ...
+    def result(self, t: ts.Type) -> Passing: ...
 
     @abstractmethod
-    def arguments(self, types: Sequence[CType], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         """The first `fixed` are parameters. With `has_sret`, the result's address precedes them."""
 
     def result_type(self, result: Passing) -> ts.Type:
         """What a function returns, when its result is more than one piece."""
-        return self.context.literal([piece.type for piece in result.pieces])
+        return result.type.context.literal([piece.type for piece in result.pieces])
 
-    def size_of(self, t: CType) -> int:
-        return measure(self, t).size
+    def is_aggregate(self, t: ts.Type) -> bool:
+        return contents(t, self).category in AGGREGATES
 
-    def align_of(self, t: CType) -> int:
-        return measure(self, t).align
+    def value(self, t: ts.Type, *attributes: str) -> Passing:
+        mode = "pieces" if contents(t, self).variants else "value"
+        return Passing(t, mode, (Piece(in_register(t, self)),), attributes)  # type: ignore[arg-type]
 
-    def value_type(self, t: CType) -> ts.Type:
-        """The type of a scalar in a register."""
-        return self.context.i1 if isinstance(t, Scalar) and t.name == "_Bool" else lower(self, t)
-
-    def value(self, t: CType, *attributes: str) -> Passing:
-        return Passing(t, "value", (Piece(self.value_type(t)),), attributes)
-
-    def extended(self, t: CType) -> Passing:
+    def extended(self, t: ts.Type) -> Passing:
         """As a value, and widened by the sender if it is an integer smaller than `int`."""
-        if is_integer(t) and self.size_of(t) < 4:
-            return self.value(t, "signext" if self.is_signed(t) else "zeroext")
+        found = contents(t, self)
+        if found.category in INTEGERS and found.size < 4:
+            return self.value(t, "signext" if found.is_signed else "zeroext")
         return self.value(t)
 
-    def coerced(self, t: CType, to: ts.Type, *attributes: str) -> Passing:
+    def coerced(self, t: ts.Type, to: ts.Type, *attributes: str) -> Passing:
         return Passing(t, "pieces", (Piece(to),), attributes)
 
-    def reference(self, t: CType) -> Passing:
-        return Passing(t, "reference", (Piece(self.context.ptr),))
+    def reference(self, t: ts.Type) -> Passing:
+        return Passing(t, "reference", (Piece(t.context.ptr),))
 
-    def sret(self, t: CType) -> Passing:
-        attributes = (f"sret({lower(self, t)})", f"align {self.align_of(t)}")
-        return Passing(t, "reference", (Piece(self.context.ptr),), attributes)
+    def sret(self, t: ts.Type) -> Passing:
+        attributes = (f"sret({self._spelled(t)})", f"align {contents(t, self).align}")
+        return Passing(t, "reference", (Piece(t.context.ptr),), attributes)
 
-    def byval(self, t: CType, align: int) -> Passing:
-        attributes = (f"byval({lower(self, t)})", f"align {align}")
-        return Passing(t, "byval", (Piece(self.context.ptr),), attributes)
+    def byval(self, t: ts.Type, align: int) -> Passing:
+        attributes = (f"byval({self._spelled(t)})", f"align {align}")
+        return Passing(t, "byval", (Piece(t.context.ptr),), attributes)
+
+    def _spelled(self, t: ts.Type) -> str:
+        """A struct with no name can take exponentially long to spell, and only its size counts."""
+        held = lower(t, self)
+        if isinstance(held, ts.StructType) and held.is_identified:
+            return str(held)
+        text = f"{held:.{_LONGEST_SPELLING}}"
+        return text if len(text) < _LONGEST_SPELLING else f"[{contents(t, self).size} x i8]"
+
+
+@memoized
+def in_register(scalar: ts.Type, model: DataModel) -> ts.Type:
+    """Its LLVM type in a register. A scalar that C lacks is refused: no rule says where it goes."""
+    context, held = scalar.context, lower(scalar, model)
+    if contents(scalar, model).category == "boolean" and held is context.i8:
+        return context.i1
+    is_integer = isinstance(held, ts.IntegerType) and held.width in (8, 16, 32, 64, 128)
+    if is_integer or str(held) in ("ptr", "float", "double", model.long_double):
+        return held
+    raise ts.UnsupportedTypeError(
+        f"{scalar:.80} is none of the C scalars that are known for {model.triple}, so it has no "
+        "rule for its registers; pass a pointer, or use a type that C has"
+    )

@@ -1,100 +1,121 @@
-"""The LLVM type that clang holds a C type as. A record's has explicit padding and no bit-fields."""
+"""The LLVM type that clang holds a type as. A record's has explicit padding and no bit-fields."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import count
 
 import typestore as ts
 from typestore.c.bit_fields import BitField, Slot, byte_array, storage_units
-from typestore.c.measuring import measure, placed
-from typestore.c.model import DataModel, Steps, recursive
+from typestore.c.contents import AGGREGATES, contents, element_of
+from typestore.c.model import DataModel
 from typestore.c.placing import round_up
-from typestore.c.types import Array, CType, Member, Record, Scalar
+from typestore.c.types import Record
+from typestore.kinds import memoized
 
 
-@recursive
-def lower(model: DataModel, t: CType) -> Steps[CType, ts.Type]:
-    """The type has been measured, so it is known to have a size."""
-    if isinstance(t, Scalar):
-        return model.lower_scalar(model.context, t.name)
-    if isinstance(t, Array):
-        return model.context.array((yield t.element), t.count or 0)
-    if not isinstance(t, Record):
-        return model.context.ptr
-    members = []
-    for member, offset in placed(model, t):
-        members.append((member, offset, (yield member.type)))
-    if t.union:
-        slots = _union_slots(model, t, [(member, held) for member, _, held in members])
+@memoized
+def lower(t: ts.Type, model: DataModel) -> ts.Type:
+    context, found = t.context, contents(t, model)
+    if element := element_of(found):
+        held = lower(element, model)
+        if model.layout.alloc_size(held) != found.stride:
+            return context.array(context.i8, found.size)
+        return context.array(held, found.count or 0)
+    if found.category == "boolean":
+        return context.integer(8 * found.size)
+    if found.category not in AGGREGATES:
+        assert found.llvm_type is not None
+        if isinstance(found.llvm_type, ts.PointerType):
+            return context.pointer(address_space=found.llvm_type.address_space)
+        return t if found.llvm_type is t else lower(found.llvm_type, model)
+    if found.category == "union":
+        slots = _union_slots(found, model)
     else:
-        slots = _struct_slots(model, t, members)
-    body, packed = _padded(model, t, slots)
-    stem = f"{'union' if t.union else 'struct'}.{t.name}"
-    structs = (model.context.identified(f"{stem}.{n}" if n else stem) for n in count())
-    return next(struct for struct in structs if struct.mutate(body, packed))
+        slots = _struct_slots(found.members, found, model)
+    body, packed = _padded(context, slots, found, model)
+    if isinstance(t, Record):
+        stem = f"{found.category}.{t.name}"
+        structs = (context.identified(f"{stem}.{n}" if n else stem) for n in count())
+        return next(struct for struct in structs if struct.mutate(body, packed))
+    is_its_own_form = isinstance(t, ts.StructType) and (t.body, t.is_packed) == (body, packed)
+    return t if is_its_own_form else context.literal(body, packed=packed)
 
 
 def _struct_slots(
-    model: DataModel, record: Record, members: Iterable[tuple[Member, int, ts.Type]]
+    members: Sequence[ts.MemberLayout], whole: ts.TypeLayout, model: DataModel
 ) -> list[Slot]:
-    whole = measure(model, record)
     slots: list[Slot] = []
     run: list[BitField] = []
     is_run_over = False
-    for member, offset, held in members:
-        if member.bits == 0 or _needs_no_storage(model, member.type):
+    for _, t, offset, bits, is_bit_field, _, _ in members:
+        held = lower(t, model)
+        if bits == 0 if is_bit_field else _needs_no_storage(t, model):
             is_run_over = True
             continue
-        if is_run_over or member.bits is None:
+        if run and (is_run_over or not is_bit_field):
             slots += storage_units(model, run, offset // 8, whole.align)
-            run, is_run_over = [], False
-        if member.bits is None:
-            slots.append(Slot(offset // 8, held))
+            run = []
+        is_run_over = False
+        if is_bit_field:
+            run.append(BitField(offset, bits, held))
         else:
-            run.append(BitField(offset, member.bits, held))
-    return slots + storage_units(model, run, whole.size, whole.align)
+            slots.append(Slot(offset // 8, held))
+    return slots + storage_units(model, run, whole.size, whole.align) if run else slots
 
 
-@recursive
-def _needs_no_storage(model: DataModel, t: CType) -> Steps[CType, bool]:
-    if not isinstance(t, Record):
-        return False
-    for member in t.members:
-        if member.bits != 0 and not (yield member.type):
-            return False
-    return True
+@memoized
+def _needs_no_storage(t: ts.Type, model: DataModel) -> bool:
+    found = contents(t, model)
+    return found.category in ("struct", "union") and all(
+        it.size_in_bits == 0 if it.is_bit_field else _needs_no_storage(it.type, model)
+        for it in found.members
+    )
 
 
-def _union_slots(
-    model: DataModel, record: Record, members: Iterable[tuple[Member, ts.Type]]
-) -> list[Slot]:
-    """A union is held as its most aligned member, and among those the first of the largest."""
-    layout, size = model.layout, measure(model, record).size
-    choices = [
-        model.context.integer(round_up(it.bits, 8)) if it.bits and not model.has_msvc_layout else t
-        for it, t in members
-        if it.bits != 0
-    ]
-    if not choices:
-        return []
-    best = max(choices, key=lambda t: (layout.abi_align(t), layout.alloc_size(t)))
-    return [Slot(0, best if layout.alloc_size(best) <= size else byte_array(model, size))]
+def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Slot]:
+    """A union is held as its most aligned member, and among those the first of the largest.
+
+    An enum is its tag and such a variant. What C could not declare is left to be plain bytes.
+    """
+    layout, choices = model.layout, []
+    if found.tag is not None:
+        for variant in found.variants:
+            members = sorted(variant.members, key=lambda it: it.offset_in_bits)
+            choices.append(_struct_slots(members, found, model))
+    elif not found.variants and not any(it.offset_in_bits for it in found.members):
+        for _, t, _, bits, is_bit_field, _, _ in found.members:
+            held = lower(t, model)
+            if is_bit_field and bits and not model.has_msvc_layout:
+                held = t.context.integer(round_up(bits, 8))
+            choices.append([Slot(0, held)] if bits or not is_bit_field else [])
+
+    def weight(slots: list[Slot]) -> tuple[int, int]:
+        align = max([layout.abi_align(it.type) for it in slots])
+        return align, round_up(slots[-1].offset + layout.alloc_size(slots[-1].type), align)
+
+    best = max(filter(None, choices), key=weight, default=[])
+    best += _struct_slots([found.tag], found, model) if found.tag else []
+    return sorted(best, key=lambda it: it.offset)
 
 
-def _padded(model: DataModel, record: Record, slots: list[Slot]) -> tuple[list[ts.Type], bool]:
+def _padded(
+    context: ts.Context, slots: list[Slot], whole: ts.TypeLayout, model: DataModel
+) -> tuple[tuple[ts.Type, ...], bool]:
     """The body that puts each slot at its offset, and whether it must be packed for that."""
-    layout, size = model.layout, measure(model, record).size
+    layout, size = model.layout, whole.size
     aligns = [layout.abi_align(slot.type) for slot in slots]
     align = max(aligns, default=1)
     packed = size % align != 0 or any(it.offset % a for it, a in zip(slots, aligns, strict=True))
     body: list[ts.Type] = []
     end = 0
-    for slot, own in zip(slots, aligns, strict=True):
-        if slot.offset != round_up(end, 1 if packed else own):
-            body.append(byte_array(model, slot.offset - end))
-        body.append(slot.type)
-        end = slot.offset + layout.alloc_size(slot.type)
-    if size != round_up(end, 1 if packed or record.union else align):
-        body.append(byte_array(model, size - end))
-    return body, packed
+    for (offset, held), own in zip(slots, aligns, strict=True):
+        if offset > round_up(end, 1 if packed else own):
+            body.append(byte_array(context, offset - end))
+        body.append(held)
+        overlaps, end = offset < end, offset + layout.alloc_size(held)
+        if overlaps or end > size:
+            return (byte_array(context, size),), False
+    if size != round_up(end, 1 if packed or whole.category == "union" else align):
+        body.append(byte_array(context, size - end))
+    return tuple(body), packed

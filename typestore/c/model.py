@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Generator
-from functools import lru_cache, wraps
-from typing import Any, ClassVar, TypeVar
+from functools import cached_property, lru_cache
+from typing import ClassVar
 
 import typestore as ts
 from typestore.c import scalars
-from typestore.kinds import Cache
 
-_MODELS: list[type[DataModel]] = []
+MODELS: list[DataModel] = []
 
 
 class DataModel:
-    """A subclass describes a target. An instance serves one context."""
+    """A subclass with a `triple` describes a target, and has its one instance in `MODELS`."""
 
     triple: ClassVar[str]
-    spellings: ClassVar[str]
-    """A pattern for the triples that name this target."""
+    # The other triples with these rules, by the parts that `ts.parse_triple` gives.
+    architectures: ClassVar[tuple[str, ...]]
+    systems: ClassVar[tuple[str, ...]] = ("linux", "freebsd", "")
+    environments: ClassVar[tuple[str, ...]] = ("", "gnu", "musl")
+
     pointer_size: ClassVar[int] = 8
     long_size: ClassVar[int] = 8
     long_double: ClassVar[str] = "fp128"
@@ -28,90 +28,57 @@ class DataModel:
     unnamed_bit_fields_align: ClassVar[bool] = False
     has_fast_unaligned_access: ClassVar[bool] = True
 
-    def __init__(self, context: ts.Context, layout: ts.DataLayout) -> None:
-        self.context = context
-        self.layout = layout
-
     def __init_subclass__(cls) -> None:
         if "triple" in vars(cls):
-            _MODELS.append(cls)
+            MODELS.append(cls())
 
-    @classmethod
-    def lower_scalar(cls, context: ts.Context, name: str) -> ts.Type:
+    @cached_property
+    def layout(self) -> ts.DataLayout:
+        return ts.DataLayout.for_target(self.triple)
+
+    def lower_scalar(self, context: ts.Context, name: str) -> ts.Type:
         if name in scalars.COMPLEX_PARTS:
-            return context.literal([cls.lower_scalar(context, scalars.COMPLEX_PARTS[name])] * 2)
+            return context.literal([self.lower_scalar(context, scalars.COMPLEX_PARTS[name])] * 2)
         if name in ("long", "unsigned long"):
-            return context.integer(8 * cls.long_size)
+            return context.integer(8 * self.long_size)
         if name in scalars.INTEGER_SIZES:
             return context.integer(8 * scalars.INTEGER_SIZES[name])
         others = {
-            "void": context.void,
             "float": context.f32,
             "double": context.f64,
             "x86_fp80": context.f80,
             "fp128": context.f128,
         }
-        return others[cls.long_double if name == "long double" else name]
-
-    def is_signed(self, integer: ts.Type) -> bool:
-        return self.layout.type_layout(integer).is_signed
+        return others[self.long_double if name == "long double" else name]
 
 
 @lru_cache(maxsize=256)
-def model_named(triple: str) -> type[DataModel] | None:
-    return next((it for it in _MODELS if re.fullmatch(it.spellings, triple, re.ASCII)), None)
+def model_named(triple: str) -> DataModel | None:
+    try:
+        parts, layout = ts.parse_triple(triple), ts.DataLayout.for_target(triple)
+    except ts.UnsupportedTypeError:
+        return None
+    for it in MODELS:
+        is_named = parts.spelled_architecture in it.architectures and parts.system in it.systems
+        if is_named and parts.environment in it.environments and layout == it.layout:
+            return it
+    return None
 
 
-def model_of(layout: ts.Layout) -> type[DataModel]:
+def unknown_abi(triple: str) -> str:
+    known = ", ".join([it.triple for it in MODELS])
+    return f"the C ABI of {triple[:80]!a} is not known; use one of these: {known}"
+
+
+def model_of(layout: ts.Layout) -> DataModel:
     """The rules for C's types under a layout, which must have been made from a triple."""
-    if layout.triple is None:
+    triple = layout.triple
+    if triple is None:
         raise ts.UnsizedTypeError(
             "a C type depends on the target; measure it with DataLayout.for_target(triple), or "
             "use `abi.lower(t)` in its place"
         )
-    model = model_named(layout.triple)
+    model = model_named(triple)
     if model is None:
-        raise ts.UnsizedTypeError(
-            f"the C ABI of {layout.triple[:80]!a} is not known; use one of these: "
-            + ", ".join([it.triple for it in _MODELS])
-        )
+        raise ts.UnsizedTypeError(unknown_abi(triple))
     return model
-
-
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
-Steps = Generator[Question, Answer, Answer]
-
-
-def recursive(
-    rule: Callable[[DataModel, Question], Steps[Question, Answer]],
-) -> Callable[[DataModel, Question], Answer]:
-    """Runs a function that calls itself by `answer = yield question`.
-
-    Each question is answered once, so shared parts cost nothing, and depth uses no Python stack.
-    """
-    caches: dict[type, Cache[Question, Answer]] = {}
-
-    @wraps(rule)
-    def run(model: DataModel, question: Question) -> Answer:
-        cache = caches.get(type(model)) or caches.setdefault(type(model), Cache())
-        known = cache.of(model.context)
-        if question in known:
-            return known[question]
-        stack, asked = [(question, rule(model, question))], {question}
-        answer: Any = None
-        while stack:
-            try:
-                inner = stack[-1][1].send(answer)
-            except StopIteration as finished:
-                answer = cache.keep(model.context, stack.pop()[0], finished.value)
-                continue
-            answer = known.get(inner)
-            if inner not in known:
-                if inner in asked:
-                    raise ts.UnsizedTypeError(f"{inner} holds itself by value; use a pointer")
-                asked.add(inner)
-                stack.append((inner, rule(model, inner)))
-        return known[question]
-
-    return run

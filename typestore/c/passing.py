@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import typestore as ts
-from typestore.c.types import CType
 
 
 class Piece(NamedTuple):
@@ -27,7 +26,7 @@ class Passing:
     - "byval": its address, from which LLVM copies it to the stack.
     """
 
-    type: CType
+    type: ts.Type
     mode: Literal["ignored", "value", "pieces", "reference", "byval"]
     pieces: tuple[Piece, ...] = ()
     """The LLVM values that stand for it. For "reference" and "byval", one `ptr`."""

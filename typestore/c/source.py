@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from typing import Any, get_args
 
 import typestore as ts
-from typestore.c.types import Array, CType, Function, Record, declaration, parts_of
+from typestore.c.types import Array, CType, Function, Record, declaration
 
 _MOST_RECORDS_SHOWN = 50
 
@@ -25,10 +25,10 @@ def definition(record: Record) -> str:
     return f"#pragma pack({record.pack})\n{text}\n#pragma pack()" if record.pack else text
 
 
-def records_of(types: Iterable[CType]) -> list[Record]:
+def records_of(types: Iterable[ts.Type]) -> list[Record]:
     """Every complete record that the types reach, each after those that it holds by value."""
-    reached = [t for t in ts.walk(*types) if isinstance(t, Array | Record)]
-    in_order = TopologicalSorter[CType]({t: parts_of(t) for t in reached}).static_order()
+    held = {t: t.children for t in ts.walk(*types) if isinstance(t, Array | Record)}
+    in_order = TopologicalSorter[ts.Type](held).static_order()
     return [t for t in in_order if isinstance(t, Record) and t.body is not None]
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias
 
 import typestore as ts
 from typestore.c import scalars
-from typestore.c.checks import check_alignment, refuse_repeats, require, shown
+from typestore.c.checks import check_alignment, refuse_repeats, require
 from typestore.c.model import model_of
 from typestore.c.placing import Attributes, Unplaced, place_like_gcc, place_like_msvc, round_up
 from typestore.kinds import Cache, Identified, Parametric, memoized
 
 
-class _InC:
+class InC:
     __slots__ = ()
 
     def lower(self) -> ts.Type | None:
@@ -27,7 +27,7 @@ class _InC:
         return declaration(self, "")
 
 
-class Scalar(_InC, Parametric, kind="c.scalar"):
+class Scalar(InC, Parametric, kind="c.scalar"):
     """`void` or an arithmetic type, by its name in C.
 
     >>> ctx = ts.Context()
@@ -60,25 +60,25 @@ class Scalar(_InC, Parametric, kind="c.scalar"):
         return replace(found, is_signed=found.is_signed and is_signed, is_character="char" in name)
 
 
-class Pointer(_InC, Parametric, kind="c.pointer"):
-    """A pointer to any C type. This is `void *`:
+class Pointer(InC, Parametric, kind="c.pointer"):
+    """A pointer to any type. This is `void *`:
 
     >>> ctx = ts.Context()
     >>> Pointer(ctx, Scalar(ctx, "void")).pointee.name
     'void'
     """
 
-    pointee: CType
+    pointee: ts.Type
 
     def verify(self) -> None:
-        require_c_type(self.pointee, "the pointee")
+        require(self.pointee, ts.Type, "the pointee")
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
         model_of(layout)
         return replace(layout.type_layout(self.context.ptr), element=self.pointee)
 
 
-class Array(_InC, Parametric, kind="c.array"):
+class Array(InC, Parametric, kind="c.array"):
     """`element[count]`. With a count of None, it is the type of a flexible array member.
 
     >>> ctx = ts.Context()
@@ -86,12 +86,12 @@ class Array(_InC, Parametric, kind="c.array"):
     24
     """
 
-    element: CType
+    element: ts.Type
     count: int | None
 
     def verify(self) -> None:
         _require_object(self.element, "an array's element")
-        if is_flexible(self.element):
+        if _has_no_count(self.element):
             raise ts.InvalidTypeError("an array's element cannot be an array with no count")
         if self.count is not None:
             require(self.count, int, "an array's count")
@@ -100,7 +100,7 @@ class Array(_InC, Parametric, kind="c.array"):
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
         model_of(layout)
-        inner, count = layout.type_layout(self.element), self.count or 0
+        inner, count = layout_in_c(self.element, layout), self.count or 0
         # MSVC gives an empty record 4 bytes, whatever its alignment. LLVM has no such array.
         held = None if inner.size % inner.align else self.context.array(self.element, count)
         return ts.TypeLayout(
@@ -114,7 +114,7 @@ class Array(_InC, Parametric, kind="c.array"):
         )
 
 
-class Function(_InC, Parametric, kind="c.function"):
+class Function(InC, Parametric, kind="c.function"):
     """A prototype. As in C, a parameter that is an array or a function is passed as a pointer.
 
     >>> ctx = ts.Context()
@@ -124,17 +124,17 @@ class Function(_InC, Parametric, kind="c.function"):
     True
     """
 
-    result: CType
-    params: Sequence[CType]
+    result: ts.Type
+    params: Sequence[ts.Type]
     variadic: bool = False
 
     def verify(self) -> None:
-        require_c_type(self.result, "the result")
-        if isinstance(self.result, Array | Function):
+        require(self.result, ts.Type, "the result")
+        if isinstance(self.result, Array | Function | ts.FunctionType):
             raise ts.InvalidTypeError(f"the result cannot be {brief(self.result)}; use a pointer")
         require(self.params, tuple, "the parameters")
         for position, param in enumerate(self.params):
-            require_c_type(param, f"parameter {position}")
+            require(param, ts.Type, f"parameter {position}")
             if is_void(param):
                 raise ts.InvalidTypeError(
                     f"parameter {position} cannot be void; for `f(void)`, give an empty list"
@@ -156,7 +156,7 @@ class Member:
     """
 
     name: str | None
-    type: CType
+    type: ts.Type
     _: KW_ONLY
     bits: int | None = None
     align: int | None = None
@@ -172,11 +172,11 @@ class Member:
 
 
 # The name, type, bits and align of each member; then packed, align and pack.
-_Members: TypeAlias = tuple[tuple[str | None, "CType", int | None, int | None], ...]
+_Members: TypeAlias = tuple[tuple[str | None, ts.Type, int | None, int | None], ...]
 _Body: TypeAlias = tuple[_Members, bool, int | None, int | None]
 
 
-class Record(_InC, Identified[_Body], kind="c.record"):
+class Record(InC, Identified[_Body], kind="c.record"):
     """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
 
     >>> ctx = ts.Context()
@@ -202,7 +202,7 @@ class Record(_InC, Identified[_Body], kind="c.record"):
         for position, member in enumerate(given):
             require(member, Member, f"member {position} of {brief(self)}")
             place = place_of(self, member, position)
-            require_c_type(member.type, place)
+            _require_object(member.type, place)
             if member.type.context is not self.context:
                 raise ts.ContextMismatchError(f"{place} has a type of another context")
             require_complete(member.type, place)
@@ -246,14 +246,15 @@ class Record(_InC, Identified[_Body], kind="c.record"):
         if body is None:
             raise ts.UnsizedTypeError(f"{brief(self)} is incomplete, so it has no size; define it")
         members = [
-            Unplaced(name, t, bits, align, layout.type_layout(t))
+            Unplaced(name, t, bits, align, layout_in_c(t, layout))
             for name, t, bits, align in body[0]
         ]
         for position, (_, t, bits, _, inner) in enumerate(members):
-            if bits and bits > 8 * inner.size:
+            if bits is not None and bits > (widest := _widest_bit_field(inner)):
                 raise ts.InvalidTypeError(
-                    f"{place_of(self, self.members[position], position)} is {bits} bits wide, "
-                    f"but {brief(t)} has {8 * inner.size} bits on {model.triple}"
+                    f"{place_of(self, self.members[position], position)} is a bit-field of {bits} "
+                    f"bits, but {brief(t)} "
+                    + (f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer")
                 )
         attributes = Attributes(self.union, *body[1:])
         if not model.has_msvc_layout:
@@ -279,53 +280,58 @@ class Record(_InC, Identified[_Body], kind="c.record"):
 
 
 CType: TypeAlias = Scalar | Pointer | Array | Function | Record
-_VISIBLE_NAMES: Cache[CType, set[str]] = Cache()
+_VISIBLE_NAMES: Cache[ts.Type, set[str]] = Cache()
 
 
 def is_void(t: ts.Type) -> bool:
     return t is t.context.void or (isinstance(t, Scalar) and t.name == "void")
 
 
-def is_integer(t: CType) -> TypeGuard[Scalar]:
-    return isinstance(t, Scalar) and t.name in scalars.INTEGER_SIZES
+def layout_in_c(t: ts.Type, layout: ts.Layout) -> ts.TypeLayout:
+    """In C the padding at the end is part of a type, which a kind of another family may omit."""
+    found = layout.type_layout(t)
+    if found.size % found.align and not isinstance(t, InC):
+        return replace(found, size=round_up(found.size, found.align))
+    return found
 
 
-def is_flexible(t: CType) -> bool:
+def _has_no_count(t: ts.Type) -> bool:
     return isinstance(t, Array) and t.count is None
 
 
-def decayed(t: CType) -> CType:
+def _widest_bit_field(found: ts.TypeLayout) -> int:
+    """-1 if it is no integer."""
+    held = found.llvm_type
+    if found.category != "integer":
+        return 1 if found.category == "boolean" else -1
+    return held.width if isinstance(held, ts.IntegerType) else 8 * found.size
+
+
+def decayed(t: ts.Type) -> ts.Type:
     """The type of a parameter that is declared as `t`."""
     if isinstance(t, Array):
         return Pointer(t.context, t.element)
-    return Pointer(t.context, t) if isinstance(t, Function) else t
+    return Pointer(t.context, t) if isinstance(t, Function | ts.FunctionType) else t
 
 
 def signature_of(function: Function | ts.FunctionType) -> tuple[ts.Type, ...]:
     """Its result, and its parameters as they are passed."""
-    return function.children if isinstance(function, ts.FunctionType) else (*parts_of(function),)
+    return (function.result, *map(decayed, function.params))
 
 
 @memoized
 def _required_align(t: ts.Type, layout: ts.Layout) -> int:
     """What MSVC keeps even in a packed record, because an `aligned` attribute asked for it."""
-    if isinstance(t, Array):
-        return _required_align(t.element, layout)
-    if not isinstance(t, Record) or t.align:
-        return layout.abi_align(t) if isinstance(t, Record) else 1
-    whole = [it for it in t.members if it.bits is None]
-    return max([max(it.align or 1, _required_align(it.type, layout)) for it in whole], default=1)
-
-
-def parts_of(t: CType) -> list[CType]:
-    """The types that it refers to directly. A function's are its result and decayed parameters."""
+    found = layout.type_layout(t)
+    if found.category == "array" and found.element is not None:
+        return _required_align(found.element, layout)
     if isinstance(t, Record):
-        return [member.type for member in t.members]
-    if isinstance(t, Function):
-        return [t.result, *map(decayed, t.params)]
-    if isinstance(t, Scalar):
-        return []
-    return [t.pointee if isinstance(t, Pointer) else t.element]
+        asked = [found.align] if t.align else [it.align or 1 for it in t.members if it.bits is None]
+    else:  # Only an attribute could have raised it above that of its members.
+        natural = max([layout.abi_align(it.type) for it in found.all_members], default=found.align)
+        asked = [found.align] * (found.align > natural)
+    inner = [_required_align(it.type, layout) for it in found.all_members if not it.is_bit_field]
+    return max([1, *asked, *inner])
 
 
 def brief(t: ts.Type) -> str:
@@ -362,13 +368,8 @@ def place_of(record: Record, member: Member, position: int) -> str:
     return f"member {label} of {brief(record)}"
 
 
-def require_c_type(t: object, place: str) -> None:
-    if not isinstance(t, CType):
-        raise TypeError(f"{place} must be a type of typestore.c, not {shown(t)}")
-
-
-def require_complete(t: CType, place: str) -> None:
-    """Refuses an incomplete record, and an array of one."""
+def require_complete(t: ts.Type, place: str) -> None:
+    """Refuses an incomplete record, any other kind with no fixed size, and an array of those."""
     while isinstance(t, Array):
         t = t.element
     if isinstance(t, Record) and t.body is None:
@@ -376,11 +377,13 @@ def require_complete(t: CType, place: str) -> None:
             f"{place} holds {brief(t)} by value, which is incomplete; "
             "define that first, or use a pointer"
         )
+    if not isinstance(t, InC) and (not t.is_sized or t.is_scalable):
+        raise ts.UnsizedTypeError(f"{place} holds {brief(t)} by value, which has no fixed size")
 
 
-def _require_object(t: CType, place: str) -> None:
-    require_c_type(t, place)
-    if is_void(t) or isinstance(t, Function):
+def _require_object(t: ts.Type, place: str) -> None:
+    require(t, ts.Type, place)
+    if is_void(t) or isinstance(t, Function | ts.FunctionType):
         raise ts.InvalidTypeError(f"{place} cannot be {brief(t)}; use a pointer")
 
 
@@ -423,22 +426,27 @@ def _check_member(member: Member, place: str, is_last: bool) -> None:
         require(member.name, str, f"the name of {place}")
     if member.bits is not None:
         require(member.bits, int, f"the width of {place}")
-        if not is_integer(member.type):
+        t, narrowest = member.type, 0 if member.name is None else 1
+        if isinstance(t, Scalar) and t.name in scalars.INTEGER_SIZES:
+            widest = 1 if t.name == "_Bool" else 8 * scalars.INTEGER_SIZES[t.name]
+        elif isinstance(t, Parametric | Identified) and not isinstance(t, InC):
+            widest = 128  # Its lowering may not be known yet, so `lower_for` checks the rest.
+        elif isinstance(t, ts.IntegerType):
+            widest = t.width
+        else:
             raise ts.InvalidTypeError(
-                f"{place} is a bit-field, so it must be an integer, not {brief(member.type)}"
+                f"{place} is a bit-field, so it must be an integer, not {brief(t)}"
             )
-        name = member.type.name
-        widest = 1 if name == "_Bool" else 8 * scalars.INTEGER_SIZES[name]
-        narrowest = 0 if member.name is None else 1
         if not narrowest <= member.bits <= widest:
             raise ts.InvalidTypeError(
-                f"the width of {place}, a bit-field of {name}, must be from {narrowest} to {widest}"
+                f"the width of {place}, a bit-field of {brief(t)}, must be from {narrowest} to "
+                f"{widest}"
             )
     if member.name == "" or (is_anonymous(member) and not isinstance(member.type, Record)):
         raise ts.InvalidTypeError(
             f"{place} needs a name; only a bit-field or a record may have the name None"
         )
-    if is_flexible(member.type) and not is_last:
+    if _has_no_count(member.type) and not is_last:
         raise ts.InvalidTypeError(f"{place} is a flexible array, so it must be the last member")
 
 

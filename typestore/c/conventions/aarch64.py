@@ -7,108 +7,109 @@ integer registers, and a larger one by address. LLVM itself moves what does not 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import typestore as ts
-from typestore.c.convention import (
-    BARE_METAL,
-    UNIX,
-    Convention,
-    complex_part,
-    is_aggregate,
-    is_float,
-)
+from typestore.c.contents import INTEGERS, contents, element_of, is_empty, natural_align
+from typestore.c.convention import Convention, in_register
 from typestore.c.lowering import lower
-from typestore.c.measuring import is_empty, measure
-from typestore.c.model import DataModel, Steps, recursive
+from typestore.c.model import DataModel
 from typestore.c.passing import Passing
-from typestore.c.types import Array, CType, Pointer, Record
+from typestore.kinds import memoized
 
 
 class AArch64(Convention):
     triple = "aarch64-unknown-linux-gnu"
-    spellings = rf"(aarch64|arm64)-({UNIX}|{BARE_METAL}|(\w*-)?linux-android\d*)"
+    architectures = ("aarch64", "arm64")
+    environments: ClassVar[tuple[str, ...]] = ("", "gnu", "musl", "android", "ohos")
     char_is_signed = False
     unnamed_bit_fields_align = True
 
-    def result(self, t: CType) -> Passing:
-        context, size = self.context, self.size_of(t)
-        if not is_aggregate(t):
+    def result(self, t: ts.Type) -> Passing:
+        context, found = t.context, contents(t, self)
+        if not self.is_aggregate(t):
             return self.scalar(t)
-        if size == 0 or is_empty(self, t):
+        if found.size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if _homogeneous(self, t):
-            return self.coerced(t, lower(self, t))
-        if size > 16:
+        if homogeneous(t, self):
+            return self.coerced(t, lower(t, self))
+        if found.size > 16:
             return self.sret(t)
-        if size <= 8 or self.align_of(t) == 16:
-            return self.coerced(t, context.integer(8 * size))
+        if found.size <= 8 or found.align == 16:
+            return self.coerced(t, context.integer(8 * found.size))
         return self.coerced(t, context.array(context.i64, 2))
 
-    def arguments(self, types: Sequence[CType], fixed: int, has_sret: bool) -> list[Passing]:
-        return [self._aggregate(t) if is_aggregate(t) else self.scalar(t) for t in types]
+    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+        return [self.aggregate(t) if self.is_aggregate(t) else self.scalar(t) for t in types]
 
-    def scalar(self, t: CType) -> Passing:
+    def scalar(self, t: ts.Type) -> Passing:
         return self.value(t)
 
-    def argument_align(self, t: CType) -> int:
-        return 16 if measure(self, t).natural_align >= 16 else 8
+    def argument_align(self, t: ts.Type) -> int:
+        return 16 if natural_align(contents(t, self), self) >= 16 else 8
 
-    def float_attributes(self, t: CType) -> tuple[str, ...]:
+    def float_attributes(self, t: ts.Type) -> tuple[str, ...]:
         return (f"alignstack({self.argument_align(t)})",)
 
-    def _aggregate(self, t: CType) -> Passing:
-        context, size = self.context, self.size_of(t)
-        if size == 0 or is_empty(self, t):
+    def aggregate(self, t: ts.Type) -> Passing:
+        context, size = t.context, contents(t, self).size
+        if size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if floats := _homogeneous(self, t):
+        if floats := homogeneous(t, self):
             return self.coerced(t, context.array(*floats), *self.float_attributes(t))
         if size > 16:
             return self.reference(t)
         if self.argument_align(t) == 16:
             return self.coerced(t, context.i128)
-        register = context.ptr if _has_only_pointers(self, t) else context.i64
+        register = context.ptr if _has_only_pointers(t, self) else context.i64
         return self.coerced(t, register if size <= 8 else context.array(register, 2))
 
 
-@recursive
-def _homogeneous(model: DataModel, t: CType) -> Steps[CType, tuple[ts.Type, int] | None]:
+def homogeneous(t: ts.Type, model: DataModel) -> tuple[ts.Type, int] | None:
     """The type and the number of its floats, if it is one to four alike with no padding."""
-    if is_float(t):
-        return lower(model, t), 1
-    if part := complex_part(t):
-        return lower(model, part), 2
-    parts: list[tuple[ts.Type, int] | None] = []
-    if isinstance(t, Array):
-        element = yield t.element
-        parts.append(element and (element[0], element[1] * (t.count or 0)))
-    elif isinstance(t, Record):
-        for member in t.members:
-            if _has_no_elements(member.type):
-                return None
-            if member.bits != 0 and not is_empty(model, member.type):
-                parts.append((yield member.type))
-    found = [part for part in parts if part]
-    if len(found) != len(parts) or len({base for base, _ in found}) != 1:
+    bases, count = _floats(t, model) or ((), 0)
+    # Two vectors of one size may be alike, so each must be a scalar that the rules know.
+    held = [in_register(it, model) for it in bases]
+    return (held[0], count) if len(held) == 1 else None
+
+
+@memoized
+def _floats(t: ts.Type, model: DataModel) -> tuple[frozenset[ts.Type], int] | None:
+    found = contents(t, model)
+    if found.category in (*INTEGERS, "pointer"):
         return None
-    counts = [count for _, count in found]
-    base, count = found[0][0], max(counts) if isinstance(t, Record) and t.union else sum(counts)
-    has_padding = count * model.layout.alloc_size(base) != measure(model, t).size
-    return None if has_padding or not 0 < count <= 4 else (base, count)
+    if found.category in ("float", "vector", "opaque"):
+        return frozenset([lower(t, model)]), 1
+    parts = []
+    if element := element_of(found):
+        part = _floats(element, model)
+        parts.append(part and (part[0], part[1] * (found.count or 0)))
+    for member in found.members:
+        if _has_no_elements(member.type, model):
+            return None
+        if (member.size_in_bits or not member.is_bit_field) and not is_empty(member.type, model):
+            parts.append(_floats(member.type, model))
+    floats = [part for part in parts if part]
+    if not floats or len(floats) != len(parts):
+        return None
+    bases = frozenset().union(*[it for it, _ in floats])
+    count = (max if found.category == "union" else sum)([it for _, it in floats])
+    is_full = all(count * model.layout.alloc_size(it) == found.size for it in bases)
+    return (bases, count) if is_full and 0 < count <= 4 else None
 
 
-def _has_no_elements(t: CType) -> bool:
-    while isinstance(t, Array) and t.count:
-        t = t.element
-    return isinstance(t, Array)
+def _has_no_elements(t: ts.Type, model: DataModel) -> bool:
+    found = contents(t, model)
+    while (element := element_of(found)) and found.count:
+        found = contents(element, model)
+    return found.category == "array"
 
 
-@recursive
-def _has_only_pointers(model: DataModel, t: CType) -> Steps[CType, bool]:
-    if isinstance(t, Array):
-        return (yield t.element)
-    if not isinstance(t, Record) or is_empty(model, t):
-        return isinstance(t, Pointer)
-    for member in t.members:
-        if not (yield member.type):
-            return False
-    return True
+@memoized
+def _has_only_pointers(t: ts.Type, model: DataModel) -> bool:
+    found = contents(t, model)
+    if element := element_of(found):
+        return _has_only_pointers(element, model)
+    if not found.members or is_empty(t, model):
+        return found.category == "pointer"
+    return all(_has_only_pointers(it.type, model) for it in found.members)

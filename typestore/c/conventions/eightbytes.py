@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
-from typestore.c.convention import complex_part, is_float
-from typestore.c.measuring import has_flexible_array, is_padding, measure, placed
-from typestore.c.model import DataModel, Steps, recursive
-from typestore.c.types import Array, CType, Record
+import typestore as ts
+from typestore.c.contents import AGGREGATES, contents, element_of, has_flexible_array
+from typestore.c.convention import in_register
+from typestore.c.model import DataModel
+from typestore.kinds import memoized
 
 
 class Class(Enum):
     NONE = auto()
     INTEGER = auto()
     SSE = auto()
+    SSE_UP = auto()
     X87 = auto()
     X87_UP = auto()
     COMPLEX_X87 = auto()
@@ -24,42 +26,41 @@ Classes = tuple[Class, Class]
 _IN_MEMORY = (Class.MEMORY, Class.MEMORY)
 
 
-def classify(model: DataModel, t: CType) -> Classes:
-    part = complex_part(t)
-    if part and part.name == "long double":
+def classify(t: ts.Type, model: DataModel) -> Classes:
+    found = contents(t, model)
+    if found.category == "complex" and classify(found.members[0].type, model)[0] is Class.X87:
         return (Class.COMPLEX_X87, Class.NONE)
-    return _classify_at(model, (t, 0))
+    return _classify_at(t, model, 0)
 
 
-@recursive
-def _classify_at(model: DataModel, where: tuple[CType, int]) -> Steps[tuple[CType, int], Classes]:
+@memoized
+def _classify_at(t: ts.Type, model: DataModel, offset: int) -> Classes:
     """What a part at this byte offset adds to the classes of the whole."""
-    t, offset = where
-    size = measure(model, t).size
-    if size > 16 or offset % measure(model, t).align or has_flexible_array(model, t):
+    found = contents(t, model)
+    size, is_scalar = found.size, found.category not in AGGREGATES
+    if size > 16 or offset % found.align or has_flexible_array(t, model):
         return _IN_MEMORY
+    if is_scalar and not isinstance(held := in_register(t, model), ts.FloatType):
+        return _covering(Class.INTEGER, 8 * offset, 8 * size)
+    if is_scalar and size == 16:
+        return (Class.X87, Class.X87_UP) if held is t.context.f80 else (Class.SSE, Class.SSE_UP)
+    if is_scalar:
+        return _covering(Class.SSE, 8 * offset, 8 * size)
     parts = []
-    if isinstance(t, Array):
-        step = measure(model, t.element).size
-        for index in range(min(t.count or 0, 16 if step else 1)):
-            parts.append((yield t.element, offset + index * step))
-    elif isinstance(t, Record):
-        for member, bit in placed(model, t):
-            if member.bits is None:
-                parts.append((yield member.type, offset + bit // 8))
-            elif not is_padding(member):
-                parts.append(_covering(Class.INTEGER, 8 * offset + bit, member.bits))
-    elif is_float(t) and size == 16:
-        return (Class.X87, Class.X87_UP)
-    else:
-        is_sse = is_float(t) or complex_part(t)
-        return _covering(Class.SSE if is_sse else Class.INTEGER, 8 * offset, 8 * size)
+    if element := element_of(found):
+        for index in range(min(found.count or 0, 16 if found.stride else 1)):
+            parts.append(_classify_at(element, model, offset + index * found.stride))
+    for it in found.members:
+        if not it.is_bit_field:
+            parts.append(_classify_at(it.type, model, offset + it.offset_in_bits // 8))
+        elif not it.is_padding:
+            parts.append(_covering(Class.INTEGER, 8 * offset + it.offset_in_bits, it.size_in_bits))
     low = high = Class.NONE
     for part in parts:
         low, high = merged(low, part[0]), merged(high, part[1])
     if Class.MEMORY in (low, high) or (high is Class.X87_UP and low is not Class.X87):
         return _IN_MEMORY
-    return (low, high)
+    return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
 
 
 def _covering(its: Class, bit: int, bits: int) -> Classes:
@@ -71,28 +72,26 @@ def merged(one: Class, other: Class) -> Class:
         return other if one is Class.NONE else one
     if Class.INTEGER in (one, other) and Class.MEMORY not in (one, other):
         return Class.INTEGER
-    return Class.MEMORY
+    return Class.SSE if {one, other} == {Class.SSE, Class.SSE_UP} else Class.MEMORY
 
 
-def has_data(model: DataModel, t: CType, start: int, end: int) -> bool:
+def has_data(t: ts.Type, model: DataModel, start: int, end: int) -> bool:
     """Whether a member reaches into these bytes. A bit-field counts with all of its type."""
-    return any(low < 8 * end and high > 8 * start for low, high in _extents(model, t))
+    return any(low < 8 * end and high > 8 * start for low, high in _extents(t, model))
 
 
-@recursive
-def _extents(model: DataModel, t: CType) -> Steps[CType, set[tuple[int, int]]]:
+@memoized
+def _extents(t: ts.Type, model: DataModel) -> set[tuple[int, int]]:
     """The first bit and the end of each scalar in a value of up to 16 bytes."""
-    bits = 8 * measure(model, t).size
-    if not bits:
-        return set()
-    if isinstance(t, Array):
-        parts = [(t.element, bit) for bit in range(0, bits, 8 * measure(model, t.element).size)]
-    elif isinstance(t, Record):
-        parts = [(member.type, bit) for member, bit in placed(model, t)]
-    else:
-        return {(0, bits)}
-    extents = set()
-    for inner, bit in parts:
-        found = yield inner
-        extents |= {(bit + low, min(bit + high, bits)) for low, high in found}
-    return extents
+    found = contents(t, model)
+    bits = 8 * found.size
+    if not bits or found.category not in AGGREGATES:
+        return {(0, bits)} if bits else set()
+    parts = [(it.type, it.offset_in_bits) for it in found.members]
+    if element := element_of(found):
+        parts = [(element, bit) for bit in range(0, bits, 8 * found.stride or bits)]
+    return {
+        (bit + low, min(bit + high, bits))
+        for inner, bit in parts
+        for low, high in _extents(inner, model)
+    }

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import typestore as ts
 from typestore.c.calls import Call
+from typestore.c.contents import AGGREGATES, contents, element_of, is_flexible
 from typestore.c.conventions.eightbytes import Class, classify, merged
-from typestore.c.measuring import is_padding, measure, placed
-from typestore.c.model import DataModel, Steps, recursive
+from typestore.c.model import DataModel
 from typestore.c.passing import Passing
 from typestore.c.placing import round_up
-from typestore.c.types import Array, CType, Member, Record, Scalar, brief, is_flexible
+from typestore.c.types import Record, is_void
+from typestore.kinds import memoized
 
 # The class of each eightbyte that a part touches, or None for memory.
 _Words = tuple[Class, ...] | None
@@ -24,13 +26,13 @@ _REGISTERS = {
 def differences(model: DataModel, call: Call) -> Iterator[str]:
     """A sentence for each value on which they differ. Only the first is sure: it moves the rest."""
     result = call.result
-    if isinstance(result.type, Record) and (found := _difference(model, result, None)):
-        yield f"the result, {brief(result.type)}, {found}"
+    if not is_void(result.type) and (found := _difference(model, result, None)):
+        yield f"the result, {result.type:.80}, {found}"
     free = {Class.INTEGER: 6 - (result.mode == "reference"), Class.SSE: 8}
     for position, passing in enumerate(call.arguments):
-        if isinstance(passing.type, Record) and (found := _difference(model, passing, free)):
-            yield f"argument {position}, {brief(passing.type)}, {found}"
-        for it in _taken(classify(model, passing.type), free) or ():
+        if found := _difference(model, passing, free):
+            yield f"argument {position}, {passing.type:.80}, {found}"
+        for it in _taken(classify(passing.type, model), free) or ():
             if it in free:
                 free[it] -= 1
 
@@ -38,18 +40,20 @@ def differences(model: DataModel, call: Call) -> Iterator[str]:
 def _difference(model: DataModel, passing: Passing, free: dict[Class, int] | None) -> str | None:
     """`free` counts the registers that are left for an argument, and is None for the result."""
     t = passing.type
-    if moved := _moved_bit_field(model, t):
-        return f"holds {brief(moved)}, whose bit-fields gcc lays out otherwise than clang"
-    clangs, gccs = _taken(classify(model, t), free), _taken(_words(model, (t, 0)), free)
+    if contents(t, model).category not in ("struct", "union", "array"):
+        return None
+    if moved := _moved_bit_field(t, model):
+        return f"holds {moved:.80}, whose bit-fields gcc lays out otherwise than clang"
+    clangs, gccs = _taken(classify(t, model), free), _taken(_words(t, model, 0), free)
     # gcc gives a record with no data its registers, but never any memory.
-    if gccs is None and _has_no_data(model, t):
+    if gccs is None and _has_no_data(t, model):
         gccs = ()
     # No value follows a result, so one more register for its padding does no harm.
     if free is None and clangs is not None and gccs and gccs[: len(clangs)] == clangs:
         gccs = clangs
     if clangs != gccs:
         return f"goes {_route(clangs)} with clang, but {_route(gccs)} with gcc"
-    if passing.mode == "pieces" and _data_bytes(model, t) - _passed_bytes(model, passing):
+    if passing.mode == "pieces" and _data_bytes(t, model) - _passed_bytes(model, passing):
         return "has bytes that gcc passes and clang leaves out"
     return None
 
@@ -72,38 +76,35 @@ def _route(words: _Words) -> str:
     return f"in {' and '.join(names)}" if names else "nowhere"
 
 
-@recursive
-def _words(model: DataModel, where: tuple[CType, int]) -> Steps[tuple[CType, int], _Words]:
+@memoized
+def _words(t: ts.Type, model: DataModel, offset: int) -> _Words:
     """gcc's classes for a part at this byte offset, from the eightbyte that it starts in.
 
     Unlike clang, gcc skips a flexible array, counts an unnamed bit-field as an integer, looks only
     at the first element of an array, and asks only scalars to be aligned.
     """
-    t, offset = where
-    size, align = measure(model, t)[:2]
-    count = (offset % 8 + size + 7) // 8
-    if count > 2:
+    found = contents(t, model)
+    count = (offset % 8 + found.size + 7) // 8
+    if count > 2 or (found.category not in AGGREGATES and offset % found.align):
         return None
-    if not isinstance(t, Array | Record):
-        low, high = classify(model, t)
-        # A `float _Complex` can lie across two eightbytes.
-        return None if offset % align else (low, high if size == 16 else low)[:count]
+    if found.category not in AGGREGATES:
+        if found.category == "float":
+            return (Class.X87, Class.X87_UP) if found.size == 16 else (Class.SSE,)
+        return (Class.INTEGER,) * count
     if not count:
         return (Class.NONE,)
     words = [Class.NONE] * count
-    if isinstance(t, Array):
-        element = yield t.element, offset
-        if element is None:
+    if element := element_of(found):
+        if (first := _words(element, model, offset)) is None:
             return None
-        words = [element[index % len(element)] for index in range(count)]
-    for member, bit in placed(model, t) if isinstance(t, Record) else ():
-        assert isinstance(t, Record)
-        start, held = 8 * (offset % 8) + bit, _classified_as(t, member, bit)
+        words = [first[index % len(first)] for index in range(count)]
+    for member in found.members:
+        start = 8 * (offset % 8) + member.offset_in_bits
         part: _Words = ()
-        if held is not None:
-            part = yield held, (offset + bit // 8) % 64
-        elif member.bits:
-            part = (Class.INTEGER,) * ((start % 64 + member.bits + 63) // 64)
+        if held := _classified_as(member, t, model):
+            part = _words(held, model, (offset + member.offset_in_bits // 8) % 64)
+        elif member.size_in_bits:
+            part = (Class.INTEGER,) * ((start % 64 + member.size_in_bits + 63) // 64)
         if part is None:
             return None
         for index, it in zip(range(start // 64, count), part, strict=False):
@@ -113,67 +114,67 @@ def _words(model: DataModel, where: tuple[CType, int]) -> Steps[tuple[CType, int
     return tuple(words)
 
 
-def _classified_as(record: Record, member: Member, bit: int) -> CType | None:
+def _classified_as(member: ts.MemberLayout, owner: ts.Type, model: DataModel) -> ts.Type | None:
     """A bit-field counts as a plain integer in a union, or if it has the size and place of one."""
-    if member.bits is None:
-        return None if is_flexible(member.type) else member.type
-    integers = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
-    width = min(it for it in integers if it >= member.bits)
-    is_plain = width == member.bits and bit % width == 0 and not record.packed
-    return Scalar(record.context, integers[width]) if record.union or is_plain else None
+    if not member.is_bit_field:
+        return None if is_flexible(contents(member.type, model)) else member.type
+    width = max(8, 1 << (member.size_in_bits - 1).bit_length())
+    is_packed = isinstance(owner, Record) and owner.packed
+    is_plain = width == member.size_in_bits and member.offset_in_bits % width == 0 and not is_packed
+    is_union = contents(owner, model).category == "union"
+    return owner.context.integer(width) if is_union or is_plain else None
 
 
-@recursive
-def _has_no_data(model: DataModel, t: CType) -> Steps[CType, bool]:
-    if isinstance(t, Array):
-        return not t.count or (yield t.element)
-    if not isinstance(t, Record):
-        return False
-    for member in t.members:
-        if not is_padding(member) and not (yield member.type):
-            return False
-    return True
+@memoized
+def _has_no_data(t: ts.Type, model: DataModel) -> bool:
+    found = contents(t, model)
+    if element := element_of(found):
+        return not found.count or _has_no_data(element, model)
+    is_record = found.category in AGGREGATES
+    return is_record and all(it.is_padding or _has_no_data(it.type, model) for it in found.members)
 
 
-@recursive
-def _data_bytes(model: DataModel, t: CType) -> Steps[CType, set[int]]:
+@memoized
+def _data_bytes(t: ts.Type, model: DataModel) -> set[int]:
     """The offsets of the bytes that are not padding, in a value of up to 16 bytes."""
-    size, found = measure(model, t).size, set[int]()
-    if isinstance(t, Array) and size:
-        element = yield t.element
-        starts = range(0, size, measure(model, t.element).size)
-        return {start + it for start in starts for it in element}
-    if not isinstance(t, Record):
-        return set(range(10 if classify(model, t)[0] is Class.X87 else size))
-    for member, bit in placed(model, t):
-        if member.bits is None:
-            found |= {bit // 8 + it for it in (yield member.type)}
-        elif not is_padding(member):
-            found |= {*range(bit // 8, (bit + member.bits + 7) // 8)}
-    return found
+    found, used = contents(t, model), set[int]()
+    if found.category not in AGGREGATES:
+        return set(range(model.layout.store_size(t)))
+    if (element := element_of(found)) and found.size and found.stride:
+        starts = range(0, found.size, found.stride)
+        return {start + it for start in starts for it in _data_bytes(element, model)}
+    for member in found.members:
+        bit = member.offset_in_bits
+        if not member.is_bit_field:
+            used |= {bit // 8 + it for it in _data_bytes(member.type, model)}
+        elif not member.is_padding:
+            used |= {*range(bit // 8, (bit + member.size_in_bits + 7) // 8)}
+    return used
 
 
 def _passed_bytes(model: DataModel, passing: Passing) -> set[int]:
     return {at + it for held, at in passing.pieces for it in range(model.layout.store_size(held))}
 
 
-@recursive
-def _moved_bit_field(model: DataModel, t: CType) -> Steps[CType, Record | None]:
-    """The record, in or equal to this one, in which gcc puts an `aligned` bit-field elsewhere."""
-    if isinstance(t, Array):
-        return (yield t.element)
-    if not isinstance(t, Record):
-        return None
-    end = 0
-    for member, bit in placed(model, t):
-        if inner := (yield member.type):
+@memoized
+def _moved_bit_field(t: ts.Type, model: DataModel) -> Record | None:
+    """The record, in or equal to this one, in which gcc puts an `aligned` bit-field elsewhere.
+
+    Only a C record says which attributes it was declared with.
+    """
+    found, end = contents(t, model), 0
+    for part in filter(None, [element_of(found), *[it.type for it in found.members]]):
+        if inner := _moved_bit_field(part, model):
             return inner
-        unit = 8 * measure(model, member.type).size
-        if member.bits and member.align and not t.union:
+    if not isinstance(t, Record) or t.union:
+        return None
+    for member, placed in zip(t.members, found.members, strict=True):
+        unit = 8 * contents(member.type, model).size
+        if member.bits and member.align:
             start = round_up(end, 8 * min(member.align, t.pack or member.align))
             if not t.packed and not t.pack and start % unit + member.bits > unit:
                 start = round_up(start, unit)
-            if start != bit:
+            if start != placed.offset_in_bits:
                 return t
-        end = bit + (unit if member.bits is None else member.bits)
+        end = placed.offset_in_bits + placed.size_in_bits
     return None

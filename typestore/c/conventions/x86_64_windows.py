@@ -4,31 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from typestore.c.convention import Convention, is_aggregate
-from typestore.c.measuring import has_flexible_array
+import typestore as ts
+from typestore.c.contents import contents, has_flexible_array
+from typestore.c.convention import Convention
 from typestore.c.passing import Passing
-from typestore.c.types import CType, is_integer
 
 
 class Windows(Convention):
     triple = "x86_64-pc-windows-msvc"
-    spellings = r"(x86_64|amd64)-(pc-|unknown-)?windows(-msvc[\d.]*)?"
+    architectures = ("x86_64", "amd64")
+    systems = ("windows",)
+    environments = ("msvc",)
     long_size = 4
     long_double = "double"
     has_msvc_layout = True
 
-    def result(self, t: CType) -> Passing:
-        if is_integer(t) and self.size_of(t) == 16:
-            return self.coerced(t, self.context.vector(self.context.i64, 2))
+    def result(self, t: ts.Type) -> Passing:
+        found = contents(t, self)
+        if found.category == "integer" and found.size == 16:
+            return self.coerced(t, t.context.vector(t.context.i64, 2))
         return self._in_a_register(t) or self.sret(t)
 
-    def arguments(self, types: Sequence[CType], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._in_a_register(t) or self.reference(t) for t in types]
 
-    def _in_a_register(self, t: CType) -> Passing | None:
-        size = self.size_of(t)
-        if size not in (1, 2, 4, 8) or has_flexible_array(self, t):
+    def _in_a_register(self, t: ts.Type) -> Passing | None:
+        found = contents(t, self)
+        if found.size not in (1, 2, 4, 8) or has_flexible_array(t, self):
             return None
-        if is_aggregate(t):
-            return self.coerced(t, self.context.integer(8 * size))
-        return self.extended(t) if self.value_type(t) is self.context.i1 else self.value(t)
+        if self.is_aggregate(t):
+            return self.coerced(t, t.context.integer(8 * found.size))
+        return self.extended(t) if found.category == "boolean" else self.value(t)

@@ -132,8 +132,9 @@ class _Classes(Exporter[Any]):
             tried[t] = trials.export(t)
             if isinstance(tried[t], Refusal):
                 raise Mismatch(f"it passes {tried[t].way}: {tried[t].reason}")
-        if isinstance(view.type, c.Function):
-            check_passing(c.Abi.host(), view.type, tried)
+        assert isinstance(view.type, c.Function | FunctionType)
+        if isinstance(view.type, c.Function) or any(self.view(t).is_record for t in tried):
+            check_passing(view.type, self.layout, tried)
         return function_class(self.context, parts[0], tuple(parts[1:]))
 
 

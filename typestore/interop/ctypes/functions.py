@@ -11,21 +11,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from typestore.c import Abi, Function, Passing
+from typestore.c.model import model_named
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Mismatch
 from typestore.interop.ctypes.libffi import faults
 from typestore.interop.ctypes.scalars import Int128, UInt128
+from typestore.layout.base import Layout
 from typestore.support.traversal import postorder
 from typestore.types.spelling import brief
-from typestore.types.types import Type
+from typestore.types.types import FunctionType, Type
 
 _RECORDS = (ctypes.Structure, ctypes.Union)
 
 
-def check_passing(abi: Abi, function: Function, classes: Mapping[Type, Any]) -> None:
+def check_passing(
+    function: Function | FunctionType, host: Layout, classes: Mapping[Type, Any]
+) -> None:
     """Raises Mismatch unless ctypes passes the arguments and the result as C does."""
+    if model_named(str(host.triple)) is None:
+        return  # There are no rules to compare with, and C's own types do not get this far.
     try:
-        call = abi.lower_call(function)
+        call = Abi.for_target(str(host.triple)).lower_call(function)
     except UnsupportedTypeError as error:
         raise Mismatch(str(error)) from None
     places = ["the result", *[f"parameter {n}" for n in range(len(call.arguments))]]

@@ -78,7 +78,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         hint = "; give lower_call the types of the variadic ones as `extra`"
         raise TypeError(
             f"the call takes {len(types)} argument{'s' * (len(types) != 1)}, not {len(values)}"
-            + (hint if call.function.variadic and len(values) > len(types) else "")
+            + (hint if call.type.is_variadic and len(values) > len(types) else "")
         )
     for position, (value, t) in enumerate(zip(values, types, strict=True)):
         memory.require_value(value, t, f"argument {position}")

@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir
 
 from typestore.c import Abi
+from typestore.c.contents import is_flexible
 from typestore.errors import InvalidIndexError, UnsizedTypeError
 from typestore.interop.llvmlite.c_memory import Memory, require_pointer
 from typestore.layout.base import Layout
@@ -52,8 +53,7 @@ def store_member(
     """
     memory, member, place = _locate(ir_builder, abi, record, pointer, name)
     t, offset, width = member.type, member.offset_in_bits // 8, member.size_in_bits
-    found = memory.layout.type_layout(t)
-    if found.category == "array" and found.count is None:
+    if is_flexible(memory.layout.type_layout(t)):
         raise UnsizedTypeError(
             f"{place} is a flexible array, so it has no size to copy; use member_address"
         )

@@ -14,6 +14,7 @@ from llvmlite import ir
 
 from typestore.c import Abi
 from typestore.c.checks import require, shown
+from typestore.c.contents import is_flexible
 from typestore.errors import UnsizedTypeError
 from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
@@ -110,7 +111,7 @@ class Memory:
 
     def slot(self, t: Type, name: str = "") -> Any:
         found = self.layout.type_layout(t)
-        if found.category == "array" and found.count is None:
+        if is_flexible(found):
             raise UnsizedTypeError("an array with no count has no size")
         return self._alloca(self.type_of(t), self.layout.alloc_size(t), found.align, name)
 

@@ -25,10 +25,11 @@ def operand_attributes(call: Call) -> list[list[str]]:
 
 def _attributes(abi: Abi, passing: Passing) -> list[str]:
     """`byval` and `sret` take their size from a type, which without a layout may be too small."""
-    held, size = abi.lower(passing.type), abi.size_of(passing.type)
-    if passing.mode in ("value", "pieces") or _NO_LAYOUT.alloc_size(held) == size:
-        return list(passing.attributes)
-    return [it.replace(f"({held})", f"([{size} x i8])") for it in passing.attributes]
+    found, t = list(passing.attributes), passing.type
+    is_typed = bool(found) and found[0].startswith(("sret(", "byval("))
+    if is_typed and _NO_LAYOUT.alloc_size(abi.lower(t)) != abi.size_of(t):
+        found[0] = f"{found[0].partition('(')[0]}([{abi.size_of(t)} x i8])"
+    return found
 
 
 def send(memory: Memory, passing: Passing, value: Any) -> list[Any]:

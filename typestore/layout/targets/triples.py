@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from typestore.errors import UnsupportedTypeError
+from typestore.support.arguments import require
 
 _ARM_VERSION = r"(?:v\d[\w.]*)"
 _RISCV_EXTENSIONS = r"(?:[ieg][mafdqcbv]*|a2[0-3])?"
@@ -65,8 +66,9 @@ _OBJECT_FORMATS = ("coff", "elf", "goff", "macho", "spirv", "wasm", "xcoff")
 # Environments that only rustc knows, and the one that LLVM gets in their place.
 _RUST_ENVIRONMENTS = {
     **dict.fromkeys(["gnullvm", "gnuspe", "gnuasan", "gnuabiv2", "gnuabiv2hf", "uclibc"], "gnu"),
-    **dict.fromkeys(["softfloat", "freestanding", "spe", "sgx", "qnx", "qnx710_iosock"], ""),
+    **dict.fromkeys(["freestanding", "spe", "sgx", "qnx", "qnx710_iosock"], ""),
     "muslspe": "musl",
+    "softfloat": "softfloat",  # It has the same layout, but passes floats in other registers.
     "newlibeabihf": "eabihf",
     "sim": "simulator",
     "uclibceabi": "gnueabi",
@@ -113,7 +115,13 @@ def starts_with_architecture(text: str) -> bool:
 
 
 def parse_triple(text: str) -> Triple:
-    """The parts may come in any order, and all but the architecture may be missing."""
+    """The parts of a triple. They may come in any order, and only the architecture is needed.
+
+    >>> found = parse_triple("amd64-pc-win32")
+    >>> found.architecture, found.system, found.environment
+    ('x86_64', 'windows', 'msvc')
+    """
+    require(text, str, "the triple")
     words = text.split("-")
     # After the first word, `spirv` is the object format.
     candidates = [words[0], *(word for word in words if word not in _OBJECT_FORMATS)]
