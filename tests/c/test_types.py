@@ -59,7 +59,7 @@ def test_other_bad_records(ctx, int_):
     with pytest.raises(ts.InvalidTypeError, match="2 members named 'x'"):
         define(ctx, "S", c.Member("x", int_), c.Member(None, inner))
     for t in (incomplete, c.Array(ctx, incomplete, 2)):
-        with pytest.raises(ts.UnsizedTypeError, match=r"member 'x' of struct S .*struct later"):
+        with pytest.raises(ts.UnsizedTypeError, match=r"member 'x' of struct S: .*struct later"):
             define(ctx, "S", c.Member("x", t))
     for option in ({"align": 24}, {"pack": 3}, {"pack": 32}):
         with pytest.raises(ts.InvalidTypeError, match=r"struct S must be a power of two"):

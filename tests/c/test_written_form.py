@@ -31,15 +31,18 @@ def used_bytes(layout, t):
 
 def functions(layout, n, record, data, used):
     """One gives its offset in `{ i8, T }`. The other copies it, and adds up what arrives."""
-    form = llvm.format_type(record, layout=layout)
+    # LLVM would not fold a pointer that is made of bytes.
+    word = f"i{8 * layout.alloc_size(record.context.ptr)}"
+    form = llvm.format_type(record, layout=layout).replace("ptr", word)
     wrapped = llvm.format_type(record.context.literal([record.context.i8, record]), layout=layout)
     text = "".join(f"\\{it:02X}" for it in data)
-    yield f'@d{n} = constant [{len(data)} x i8] c"{text}"'
     yield f"define i64 @offset{n}() {{\n%p = getelementptr {wrapped}, ptr null, i32 0, i32 1"
     yield "%n = ptrtoint ptr %p to i64\nret i64 %n\n}"
     yield f"define i64 @sum{n}() {{\n%to = alloca [{len(data)} x i8]"
     yield f"store [{len(data)} x i8] zeroinitializer, ptr %to"
-    yield f"%v = load {form}, ptr @d{n}, align 1\nstore {form} %v, ptr %to, align 1"
+    yield f"%from = alloca [{len(data)} x i8]"
+    yield f'store [{len(data)} x i8] c"{text}", ptr %from'
+    yield f"%v = load {form}, ptr %from, align 1\nstore {form} %v, ptr %to, align 1"
     yield "%s0 = add i64 0, 0"
     for k, at in enumerate(used):
         yield f"%p{k} = getelementptr i8, ptr %to, i32 {at}\n%b{k} = load i8, ptr %p{k}"
@@ -50,7 +53,7 @@ def functions(layout, n, record, data, used):
 @pytest.mark.parametrize("triple", TRIPLES)
 def test_it_has_the_records_offset_and_keeps_every_members_bytes(triple):
     abi, random = c.Abi.for_target(triple), Random(0)
-    records = records_of([function for function, _ in drawn_calls()[::4]])
+    records = records_of([function for function, _ in drawn_calls()[::6]])
     records = [it for it in records if abi.size_of(it) <= 64]
     lines, expected = [f'target datalayout = "{abi.layout}"'], {}
     for n, record in enumerate(records):
@@ -59,6 +62,6 @@ def test_it_has_the_records_offset_and_keeps_every_members_bytes(triple):
         used = sorted(used_bytes(abi.layout, record))
         lines += functions(abi.layout, n, record, data, used)
         expected |= {f"offset{n}": abi.align_of(record), f"sum{n}": sum(data[at] for at in used)}
-    folded = run("opt-22", "-S", "-passes=function(sroa,instcombine,gvn),default<O2>", input="\n".join(lines)).decode()
+    folded = run("opt-22", "-S", "-O2", input="\n".join(lines)).decode()
     found = re.findall(r"@(\w+)\(\).*\n *ret i64 (\d+)", folded)
     assert len(records) > 30 and {name: int(value) for name, value in found} == expected

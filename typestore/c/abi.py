@@ -14,7 +14,7 @@ from typestore.c.conventions import x86_64_gcc
 from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
 from typestore.c.model import MODELS, DataModel, model_named, unknown_abi
-from typestore.c.types import CType, Function, is_void, layout_in_c
+from typestore.c.types import FUNCTIONS, CType, Function, is_void, layout_in_c
 
 
 class Abi:
@@ -87,7 +87,7 @@ class Abi:
     def lower(self, t: ts.Type) -> ts.Type:
         """The LLVM type that it has in memory, in the same context. A `_Bool` is an `i8`."""
         require(t, ts.Type, "the type")
-        if isinstance(t, Function | ts.FunctionType):
+        if isinstance(t, FUNCTIONS):
             return self.lower_call(t).type
         return t.context.void if is_void(t) else lower(t, self._target)
 
@@ -102,11 +102,8 @@ class Abi:
         >>> Abi.for_target("x86_64-linux-gnu").lower_call(function).declaration("f")
         'declare void @f(i16 signext)'
         """
-        if not isinstance(function, ts.FunctionType):
-            require(function, Function, "the function")
-        extra = tuple(extra)
-        for position, t in enumerate(extra):
-            require(t, ts.Type, f"argument {len(function.params) + position}")
+        for t in (extra := tuple(extra)):
+            require(t, ts.Type, "each of `extra`")
         return calls.lower_call(function, self._target, extra)
 
     def __repr__(self) -> str:

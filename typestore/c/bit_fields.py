@@ -2,55 +2,40 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import typestore as ts
 from typestore.c.model import DataModel
-
-
-class BitField(NamedTuple):
-    offset: int
-    bits: int
-    type: ts.Type
-
-
-class Slot(NamedTuple):
-    """A field of an LLVM body, with its offset in bytes."""
-
-    offset: int
-    type: ts.Type
+from typestore.c.passing import Piece
 
 
 def byte_array(context: ts.Context, size: int) -> ts.Type:
     return context.i8 if size == 1 else context.array(context.i8, size)
 
 
-def storage_units(model: DataModel, run: list[BitField], limit: int, align: int) -> list[Slot]:
+def storage_units(
+    model: DataModel, run: list[ts.MemberLayout], limit: int, align: int
+) -> list[Piece]:
     """`limit` is the offset of whatever is stored next, and `align` is the struct's alignment."""
-    return (
-        _declared_units(model, run) if model.has_msvc_layout else _merged(model, run, limit, align)
-    )
-
-
-def _declared_units(model: DataModel, run: list[BitField]) -> list[Slot]:
-    units, end = [], 0
-    for field in run:
-        if field.offset >= end:
-            units.append(Slot(field.offset // 8, field.type))
-            end = field.offset + 8 * model.layout.alloc_size(field.type)
+    context, units, end = run[0].type.context, [], 0
+    if not model.has_msvc_layout:
+        return _merged(model, run, limit, align)
+    for it in run:
+        if it.offset_in_bits >= end:
+            bits = 8 * model.layout.alloc_size(it.type)
+            units.append(Piece(context.integer(bits), it.offset_in_bits // 8))
+            end = it.offset_in_bits + bits
     return units
 
 
-def _merged(model: DataModel, run: list[BitField], limit: int, align: int) -> list[Slot]:
+def _merged(model: DataModel, run: list[ts.MemberLayout], limit: int, align: int) -> list[Piece]:
     """Bit-fields that share a byte form a span. A unit takes as many spans as one load can."""
     context = run[0].type.context
     starts: list[int] = []
     ends: list[int] = []
-    for field in run:
-        if field.offset % 8 == 0 or not starts:
-            starts.append(field.offset // 8)
+    for it in run:
+        if it.offset_in_bits % 8 == 0 or not starts:
+            starts.append(it.offset_in_bits // 8)
             ends.append(0)
-        ends[-1] = (field.offset + field.bits + 7) // 8
+        ends[-1] = (it.offset_in_bits + it.size_in_bits + 7) // 8
     limits = [*starts[1:], limit]
     units, first = [], 0
     while first < len(starts):
@@ -68,6 +53,6 @@ def _merged(model: DataModel, run: list[BitField], limit: int, align: int) -> li
                 break
             if start + room <= limits[last]:
                 unit, following = context.integer(8 * room), last + 1
-        units.append(Slot(start, unit))
+        units.append(Piece(unit, start))
         first = following
     return units

@@ -59,6 +59,8 @@ def result_attributes(result: Passing) -> tuple[str, ...]:
 def lower_call(
     function: Function | ts.FunctionType, target: Convention, extra: tuple[ts.Type, ...]
 ) -> Call:
+    if not isinstance(function, ts.FunctionType):
+        require(function, Function, "the function")
     context, fixed = function.context, len(function.params)
     is_variadic = function.variadic if isinstance(function, Function) else function.is_variadic
     if extra and not is_variadic:

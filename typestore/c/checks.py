@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 
 import typestore as ts
 
@@ -25,7 +24,7 @@ def check_alignment(align: int | None, what: str, largest: int = 2**28) -> None:
             raise ts.InvalidTypeError(f"{what} must be a power of two, from 1 to {largest:,}")
 
 
-def refuse_repeats(names: Iterable[str], owner: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise ts.InvalidTypeError(f"{owner} has {count} members named {name[:80]!r}")
+def refuse_repeats(names: list[str], owner: ts.Type) -> None:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise ts.InvalidTypeError(f"{owner:.80} has {count} members named {name[:80]!r}")

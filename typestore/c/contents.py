@@ -70,13 +70,13 @@ def natural_align(found: ts.TypeLayout, model: DataModel) -> int:
 
 
 @memoized
-def is_empty(t: ts.Type, model: DataModel) -> bool:
+def is_empty(t: ts.Type, model: DataModel, or_flexible: bool = False) -> bool:
     """Whether it holds only unnamed bit-fields and arrays of no elements, at any depth."""
     found = contents(t, model)
-    if element := element_of(found):
-        return found.count is not None and (found.count == 0 or is_empty(element, model))
-    is_record = found.category in AGGREGATES
-    return is_record and all(it.is_padding or is_empty(it.type, model) for it in found.members)
+    if found.category not in AGGREGATES or (is_flexible(found) and not or_flexible):
+        return False
+    parts = [found.element] if found.count else [m.type for m in found.members if not m.is_padding]
+    return all(is_empty(it, model, or_flexible) for it in filter(None, parts))
 
 
 def is_flexible(found: ts.TypeLayout) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import count
 
 import typestore as ts
-from typestore.c.bit_fields import BitField, Slot, byte_array, storage_units
+from typestore.c.bit_fields import byte_array, storage_units
 from typestore.c.contents import AGGREGATES, contents, element_of
 from typestore.c.model import DataModel
+from typestore.c.passing import Piece
 from typestore.c.placing import round_up
 from typestore.c.types import Record
 from typestore.kinds import memoized
@@ -44,36 +45,37 @@ def lower(t: ts.Type, model: DataModel) -> ts.Type:
 
 def _struct_slots(
     members: Sequence[ts.MemberLayout], whole: ts.TypeLayout, model: DataModel
-) -> list[Slot]:
-    slots: list[Slot] = []
-    run: list[BitField] = []
+) -> list[Piece]:
+    slots: list[Piece] = []
+    run: list[ts.MemberLayout] = []
     is_run_over = False
-    for _, t, offset, bits, is_bit_field, _, _ in members:
-        held = lower(t, model)
-        if bits == 0 if is_bit_field else _needs_no_storage(t, model):
+    for it in members:
+        if _needs_no_storage(it, model):
             is_run_over = True
             continue
-        if run and (is_run_over or not is_bit_field):
-            slots += storage_units(model, run, offset // 8, whole.align)
+        if run and (is_run_over or not it.is_bit_field):
+            slots += storage_units(model, run, it.offset_in_bits // 8, whole.align)
             run = []
         is_run_over = False
-        if is_bit_field:
-            run.append(BitField(offset, bits, held))
+        if it.is_bit_field:
+            run.append(it)
         else:
-            slots.append(Slot(offset // 8, held))
+            slots.append(Piece(lower(it.type, model), it.offset_in_bits // 8))
     return slots + storage_units(model, run, whole.size, whole.align) if run else slots
 
 
+def _needs_no_storage(member: ts.MemberLayout, model: DataModel) -> bool:
+    return not member.size_in_bits if member.is_bit_field else _is_hollow(member.type, model)
+
+
 @memoized
-def _needs_no_storage(t: ts.Type, model: DataModel) -> bool:
+def _is_hollow(t: ts.Type, model: DataModel) -> bool:
     found = contents(t, model)
-    return found.category in ("struct", "union") and all(
-        it.size_in_bits == 0 if it.is_bit_field else _needs_no_storage(it.type, model)
-        for it in found.members
-    )
+    is_record = found.category in ("struct", "union")
+    return is_record and all(_needs_no_storage(it, model) for it in found.members)
 
 
-def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Slot]:
+def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Piece]:
     """A union is held as its most aligned member, and among those the first of the largest.
 
     An enum is its tag and such a variant. What C could not declare is left to be plain bytes.
@@ -88,9 +90,9 @@ def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Slot]:
             held = lower(t, model)
             if is_bit_field and bits and not model.has_msvc_layout:
                 held = t.context.integer(round_up(bits, 8))
-            choices.append([Slot(0, held)] if bits or not is_bit_field else [])
+            choices.append([Piece(held)] if bits or not is_bit_field else [])
 
-    def weight(slots: list[Slot]) -> tuple[int, int]:
+    def weight(slots: list[Piece]) -> tuple[int, int]:
         align = max([layout.abi_align(it.type) for it in slots])
         return align, round_up(slots[-1].offset + layout.alloc_size(slots[-1].type), align)
 
@@ -100,7 +102,7 @@ def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Slot]:
 
 
 def _padded(
-    context: ts.Context, slots: list[Slot], whole: ts.TypeLayout, model: DataModel
+    context: ts.Context, slots: list[Piece], whole: ts.TypeLayout, model: DataModel
 ) -> tuple[tuple[ts.Type, ...], bool]:
     """The body that puts each slot at its offset, and whether it must be packed for that."""
     layout, size = model.layout, whole.size
@@ -109,7 +111,7 @@ def _padded(
     packed = size % align != 0 or any(it.offset % a for it, a in zip(slots, aligns, strict=True))
     body: list[ts.Type] = []
     end = 0
-    for (offset, held), own in zip(slots, aligns, strict=True):
+    for (held, offset), own in zip(slots, aligns, strict=True):
         if offset > round_up(end, 1 if packed else own):
             body.append(byte_array(context, offset - end))
         body.append(held)

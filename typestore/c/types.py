@@ -11,7 +11,7 @@ import typestore as ts
 from typestore.c import scalars
 from typestore.c.checks import check_alignment, refuse_repeats, require
 from typestore.c.model import model_of
-from typestore.c.placing import Attributes, Unplaced, place_like_gcc, place_like_msvc, round_up
+from typestore.c.placing import Body, Field, place_like_gcc, place_like_msvc, round_up
 from typestore.kinds import Cache, Identified, Parametric, memoized
 
 
@@ -130,8 +130,8 @@ class Function(InC, Parametric, kind="c.function"):
 
     def verify(self) -> None:
         require(self.result, ts.Type, "the result")
-        if isinstance(self.result, Array | Function | ts.FunctionType):
-            raise ts.InvalidTypeError(f"the result cannot be {brief(self.result)}; use a pointer")
+        if isinstance(self.result, (Array, *FUNCTIONS)):
+            raise ts.InvalidTypeError(f"the result cannot be {self.result:.80}; use a pointer")
         require(self.params, tuple, "the parameters")
         for position, param in enumerate(self.params):
             require(param, ts.Type, f"parameter {position}")
@@ -171,12 +171,7 @@ class Member:
         return f"Member(name={name}, type={t}, bits={bits}, align={align})"
 
 
-# The name, type, bits and align of each member; then packed, align and pack.
-_Members: TypeAlias = tuple[tuple[str | None, ts.Type, int | None, int | None], ...]
-_Body: TypeAlias = tuple[_Members, bool, int | None, int | None]
-
-
-class Record(InC, Identified[_Body], kind="c.record"):
+class Record(InC, Identified[Body], kind="c.record"):
     """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
 
     >>> ctx = ts.Context()
@@ -198,20 +193,23 @@ class Record(InC, Identified[_Body], kind="c.record"):
         pack: int | None = None,
     ) -> None:
         """Sets the body, once. `packed` and `align` are attributes; `pack` is `#pragma pack`."""
-        given = list(members)
-        for position, member in enumerate(given):
-            require(member, Member, f"member {position} of {brief(self)}")
-            place = place_of(self, member, position)
-            _require_object(member.type, place)
-            if member.type.context is not self.context:
-                raise ts.ContextMismatchError(f"{place} has a type of another context")
-            require_complete(member.type, place)
+        fields, context = list[Field](), self.context
+        for it in members:
+            try:
+                require(it, Member, "it")
+                _require_object(it.type, "its type")
+                if it.type.context is not context:
+                    raise ts.ContextMismatchError("it has a type of another context")
+                require_complete(it.type, "it")
+            except (TypeError, ts.TypeStoreError) as error:
+                raise self._blame(len(fields), getattr(it, "name", None), error) from None
+            fields.append((it.name, it.type, it.bits, it.align))
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
-        names = _distinct_names(self, given)
-        fields = tuple([(it.name, it.type, it.bits, it.align) for it in given])
-        self.set_body((fields, bool(packed), align, pack))
-        if any(map(is_anonymous, given)):
-            _VISIBLE_NAMES.keep(self.context, self, names)
+        has_anonymous = any(name is None and bits is None for name, _, bits, _ in fields)
+        names = _distinct_names(self, fields) if has_anonymous else None
+        self.set_body((tuple(fields), bool(packed), align, pack))
+        if names is not None:
+            _VISIBLE_NAMES.keep(context, self, names)
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -234,57 +232,63 @@ class Record(InC, Identified[_Body], kind="c.record"):
         """The `#pragma pack` that it was defined under."""
         return self.body[3] if self.body else None
 
-    def set_body(self, body: _Body) -> None:
+    def set_body(self, body: Body) -> None:
         """Use `define`. This takes the body as it is stored, and names a member that differs."""
         if not self.mutate(body):
             raise ts.RedefinitionError(
-                f"{brief(self)} {_difference(self, body)}; give the new record another name"
+                f"{self:.80} {_difference(self, body)}; give the new record another name"
             )
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
         model, body = model_of(layout), self.body
         if body is None:
-            raise ts.UnsizedTypeError(f"{brief(self)} is incomplete, so it has no size; define it")
-        members = [
-            Unplaced(name, t, bits, align, layout_in_c(t, layout))
-            for name, t, bits, align in body[0]
-        ]
-        for position, (_, t, bits, _, inner) in enumerate(members):
-            if bits is not None and bits > (widest := _widest_bit_field(inner)):
-                raise ts.InvalidTypeError(
-                    f"{place_of(self, self.members[position], position)} is a bit-field of {bits} "
-                    f"bits, but {brief(t)} "
-                    + (f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer")
-                )
-        attributes = Attributes(self.union, *body[1:])
+            raise ts.UnsizedTypeError(f"{self:.80} is incomplete, so it has no size; define it")
+        fields = body[0]
+        inners = [layout_in_c(it[1], layout) for it in fields]
+        for position, (name, t, bits, _) in enumerate(fields):
+            if bits is not None and bits > (widest := _widest_bit_field(inners[position])):
+                has = f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer"
+                error = ts.InvalidTypeError(f"it is a bit-field of {bits} bits, but {t:.80} {has}")
+                raise self._blame(position, name, error)
         if not model.has_msvc_layout:
-            return place_like_gcc(attributes, members, model.unnamed_bit_fields_align)
-        required = [_required_align(it.type, layout) for it in members]
-        return place_like_msvc(attributes, members, required, model.pointer_size)
+            return place_like_gcc(model, self.union, body, inners)
+        required = [_required_align(it[1], layout) for it in fields]
+        return place_like_msvc(model, self.union, body, inners, required)
 
     def verify(self) -> None:
         require(self.name, str, "a record's name")
         require(self.union, bool, "union")
         if not self.name:
             raise ts.InvalidTypeError("a record needs a name, even to be an anonymous member")
-        if self.body is None:
+        body = self.body
+        if body is None:
             return
-        if not _is_body(self.body):
-            raise TypeError(f"that is no body for {brief(self)}; use `define`")
-        check_alignment(self.align, f"the alignment of {brief(self)}")
-        check_alignment(self.pack, f"the pack of {brief(self)}", 16)
-        members = self.members
-        for position, member in enumerate(members):
-            _check_member(member, place_of(self, member, position), position == len(members) - 1)
-        refuse_repeats([it.name for it in members if it.name is not None], brief(self))
+        if not _is_body(body):
+            raise TypeError(f"that is no body for {self:.80}; use `define`")
+        fields, _, align, pack = body
+        if align is not None or pack is not None:
+            check_alignment(align, f"the alignment of {self:.80}")
+            check_alignment(pack, f"the pack of {self:.80}", 16)
+        for position, field in enumerate(fields):
+            try:
+                _check_member(field, position == len(fields) - 1)
+            except (TypeError, ts.InvalidTypeError) as error:
+                raise self._blame(position, field[0], error) from None
+        refuse_repeats([it[0] for it in fields if it[0] is not None], self)
+
+    def _blame(self, position: int, name: object, error: Exception) -> Exception:
+        """The same error, with the member's name. To spell that ahead would slow every record."""
+        label = repr(name[:80]) if isinstance(name, str) else position
+        return type(error)(f"member {label} of {self:.80}: {error}")
 
 
 CType: TypeAlias = Scalar | Pointer | Array | Function | Record
+FUNCTIONS = (Function, ts.FunctionType)
 _VISIBLE_NAMES: Cache[ts.Type, set[str]] = Cache()
 
 
 def is_void(t: ts.Type) -> bool:
-    return t is t.context.void or (isinstance(t, Scalar) and t.name == "void")
+    return t.name == "void" if type(t) is Scalar else t is t.context.void
 
 
 def layout_in_c(t: ts.Type, layout: ts.Layout) -> ts.TypeLayout:
@@ -311,7 +315,7 @@ def decayed(t: ts.Type) -> ts.Type:
     """The type of a parameter that is declared as `t`."""
     if isinstance(t, Array):
         return Pointer(t.context, t.element)
-    return Pointer(t.context, t) if isinstance(t, Function | ts.FunctionType) else t
+    return Pointer(t.context, t) if isinstance(t, FUNCTIONS) else t
 
 
 def signature_of(function: Function | ts.FunctionType) -> tuple[ts.Type, ...]:
@@ -332,10 +336,6 @@ def _required_align(t: ts.Type, layout: ts.Layout) -> int:
         asked = [found.align] * (found.align > natural)
     inner = [_required_align(it.type, layout) for it in found.all_members if not it.is_bit_field]
     return max([1, *asked, *inner])
-
-
-def brief(t: ts.Type) -> str:
-    return f"{t:.80}"
 
 
 def declaration(t: ts.Type, name: str, depth: int = 3) -> str:
@@ -363,40 +363,33 @@ def _printable(name: str) -> str:
     return name if name.isprintable() else ascii(name)
 
 
-def place_of(record: Record, member: Member, position: int) -> str:
-    label = repr(member.name[:80]) if isinstance(member.name, str) else position
-    return f"member {label} of {brief(record)}"
-
-
 def require_complete(t: ts.Type, place: str) -> None:
     """Refuses an incomplete record, any other kind with no fixed size, and an array of those."""
     while isinstance(t, Array):
         t = t.element
     if isinstance(t, Record) and t.body is None:
         raise ts.UnsizedTypeError(
-            f"{place} holds {brief(t)} by value, which is incomplete; "
+            f"{place} holds {t:.80} by value, which is incomplete; "
             "define that first, or use a pointer"
         )
     if not isinstance(t, InC) and (not t.is_sized or t.is_scalable):
-        raise ts.UnsizedTypeError(f"{place} holds {brief(t)} by value, which has no fixed size")
+        raise ts.UnsizedTypeError(f"{place} holds {t:.80} by value, which has no fixed size")
 
 
 def _require_object(t: ts.Type, place: str) -> None:
     require(t, ts.Type, place)
-    if is_void(t) or isinstance(t, Function | ts.FunctionType):
-        raise ts.InvalidTypeError(f"{place} cannot be {brief(t)}; use a pointer")
+    if is_void(t) or isinstance(t, FUNCTIONS):
+        raise ts.InvalidTypeError(f"{place} cannot be {t:.80}; use a pointer")
 
 
-def _difference(record: Record, new: _Body) -> str:
+def _difference(record: Record, new: Body) -> str:
     old = record.body
     if old is None:
         return "is marked opaque"
-    for position, (member, was, now) in enumerate(
-        zip(record.members, old[0], new[0], strict=False)
-    ):
+    for position, (was, now) in enumerate(zip(old[0], new[0], strict=False)):
         for part, one, other in zip(("name", "type", "width", "alignment"), was, now, strict=True):
             if one != other:
-                label = repr(member.name[:80]) if member.name else position
+                label = repr(was[0][:80]) if was[0] else position
                 return (
                     f"is already defined, with another {part} for member {label}: "
                     f"`{_written(was)}`, not `{_written(now)}`"
@@ -406,7 +399,7 @@ def _difference(record: Record, new: _Body) -> str:
     return "is already defined, with another `packed`, `align` or `pack`"
 
 
-def _written(member: tuple[str | None, ts.Type, int | None, int | None]) -> str:
+def _written(member: Field) -> str:
     name, t, bits, align = member
     text = f"_Alignas({align}) " * bool(align) + declaration(t, name or "")[:160]
     return text if bits is None else f"{text} : {bits}"
@@ -419,14 +412,15 @@ def _is_body(body: object) -> bool:
     return False
 
 
-def _check_member(member: Member, place: str, is_last: bool) -> None:
-    _require_object(member.type, place)
-    check_alignment(member.align, f"the alignment of {place}")
-    if member.name is not None:
-        require(member.name, str, f"the name of {place}")
-    if member.bits is not None:
-        require(member.bits, int, f"the width of {place}")
-        t, narrowest = member.type, 0 if member.name is None else 1
+def _check_member(field: Field, is_last: bool) -> None:
+    name, t, bits, align = field
+    _require_object(t, "its type")
+    if align is not None:
+        check_alignment(align, "its alignment")
+    if name is not None:
+        require(name, str, "its name")
+    if bits is not None:
+        require(bits, int, "its width")
         if isinstance(t, Scalar) and t.name in scalars.INTEGER_SIZES:
             widest = 1 if t.name == "_Bool" else 8 * scalars.INTEGER_SIZES[t.name]
         elif isinstance(t, Parametric | Identified) and not isinstance(t, InC):
@@ -434,49 +428,39 @@ def _check_member(member: Member, place: str, is_last: bool) -> None:
         elif isinstance(t, ts.IntegerType):
             widest = t.width
         else:
+            raise ts.InvalidTypeError(f"a bit-field must be an integer, not {t:.80}")
+        if not (narrowest := int(name is not None)) <= bits <= widest:
             raise ts.InvalidTypeError(
-                f"{place} is a bit-field, so it must be an integer, not {brief(t)}"
+                f"the width of a bit-field of {t:.80} must be from {narrowest} to {widest}"
             )
-        if not narrowest <= member.bits <= widest:
-            raise ts.InvalidTypeError(
-                f"the width of {place}, a bit-field of {brief(t)}, must be from {narrowest} to "
-                f"{widest}"
-            )
-    if member.name == "" or (is_anonymous(member) and not isinstance(member.type, Record)):
-        raise ts.InvalidTypeError(
-            f"{place} needs a name; only a bit-field or a record may have the name None"
-        )
-    if _has_no_count(member.type) and not is_last:
-        raise ts.InvalidTypeError(f"{place} is a flexible array, so it must be the last member")
+    if name == "" or (name is None and bits is None and not isinstance(t, Record)):
+        raise ts.InvalidTypeError("it needs a name; only a bit-field or a record may have None")
+    if not is_last and _has_no_count(t):
+        raise ts.InvalidTypeError("a flexible array must be the last member")
 
 
-def is_anonymous(member: Member) -> bool:
-    return member.name is None and member.bits is None
-
-
-def _distinct_names(record: Record, members: list[Member]) -> set[str]:
+def _distinct_names(record: Record, fields: list[Field]) -> set[str]:
     """The names that the members make visible. None may come twice."""
     # It takes over the largest set of its anonymous members, since to copy that at each level of
     # a deep nest would be quadratic.
     kept = _VISIBLE_NAMES.of(record.context)
-    taken = [kept.pop(it.type, None) if it.name is None else None for it in members]
     groups = [
-        set(visible_names(member)) if names is None else names
-        for member, names in zip(members, taken, strict=True)
+        kept.pop(it[1]) if it[0] is None and it[1] in kept else set(_visible_names(it))
+        for it in fields
     ]
-    total, names = sum(map(len, groups)), max(groups, key=len, default=set())
+    total, names = sum(map(len, groups)), max(groups, key=len)
     names.update(*[it for it in groups if it is not names])
     if len(names) < total:
-        refuse_repeats([name for it in members for name in visible_names(it)], brief(record))
+        refuse_repeats([name for it in fields for name in _visible_names(it)], record)
     return names
 
 
-def visible_names(member: Member) -> Iterator[str]:
+def _visible_names(field: Field) -> Iterator[str]:
     """Its own name, or else those that an anonymous record adds to the record around it."""
-    pending, seen = [member], set()
-    for it in pending:
-        if isinstance(it.name, str):
-            yield it.name
-        elif isinstance(it.type, Record) and it.type not in seen:
-            seen.add(it.type)
-            pending += it.type.members
+    pending, seen = [field], set()
+    for name, t, _, _ in pending:
+        if isinstance(name, str):
+            yield name
+        elif isinstance(t, Record) and t.body is not None and t not in seen:
+            seen.add(t)
+            pending += t.body[0]

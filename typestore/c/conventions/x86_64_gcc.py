@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import typestore as ts
 from typestore.c.calls import Call
-from typestore.c.contents import AGGREGATES, contents, element_of, is_flexible
+from typestore.c.contents import AGGREGATES, contents, element_of, is_empty, is_flexible
 from typestore.c.conventions.eightbytes import Class, classify, merged
 from typestore.c.model import DataModel
 from typestore.c.passing import Passing
@@ -46,7 +46,7 @@ def _difference(model: DataModel, passing: Passing, free: dict[Class, int] | Non
         return f"holds {moved:.80}, whose bit-fields gcc lays out otherwise than clang"
     clangs, gccs = _taken(classify(t, model), free), _taken(_words(t, model, 0), free)
     # gcc gives a record with no data its registers, but never any memory.
-    if gccs is None and _has_no_data(t, model):
+    if gccs is None and is_empty(t, model, True):
         gccs = ()
     # No value follows a result, so one more register for its padding does no harm.
     if free is None and clangs is not None and gccs and gccs[: len(clangs)] == clangs:
@@ -123,15 +123,6 @@ def _classified_as(member: ts.MemberLayout, owner: ts.Type, model: DataModel) ->
     is_plain = width == member.size_in_bits and member.offset_in_bits % width == 0 and not is_packed
     is_union = contents(owner, model).category == "union"
     return owner.context.integer(width) if is_union or is_plain else None
-
-
-@memoized
-def _has_no_data(t: ts.Type, model: DataModel) -> bool:
-    found = contents(t, model)
-    if element := element_of(found):
-        return not found.count or _has_no_data(element, model)
-    is_record = found.category in AGGREGATES
-    return is_record and all(it.is_padding or _has_no_data(it.type, model) for it in found.members)
 
 
 @memoized

@@ -35,8 +35,8 @@ def to_ctypes(t: Type) -> Any:
     """The ctypes class for a type, the same one each time; None for `void`.
 
     LLVM's integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with
-    no body can be pointed at, and is completed by a later call. Only the functions of
-    `typestore.c` say how C passes a struct by value.
+    no body can be pointed at, and is completed by a later call. A function that ctypes would
+    not call as C does is refused.
 
     >>> import typestore as ts
     >>> to_ctypes(ts.Context().f64)

@@ -14,6 +14,7 @@ from typestore.c import Abi, Call
 from typestore.c.abi import difference_from_gcc
 from typestore.c.calls import check_function_name, result_attributes
 from typestore.c.checks import require
+from typestore.c.model import model_named
 from typestore.c.types import decayed, is_void
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.c_memory import Memory, require_pointer
@@ -171,20 +172,15 @@ def _signature(module: Any, call: Call) -> Any:
     """llvmlite's function type. Also registers the structs that attributes and slots name."""
     require(call, Call, "the call")
     abi = Abi.for_target(call.triple)
-    if module.triple not in _NO_TARGET and not _is_spelling_of(module.triple, abi):
+    if module.triple not in _NO_TARGET and model_named(module.triple) is not model_named(
+        abi.triple
+    ):
         raise UnsupportedTypeError(
             f"the call was lowered for {call.triple}, but the module's triple is {module.triple}"
         )
     for passing in (call.result, *call.arguments):
         to_llvmlite(abi.lower(passing.type), module.context)
     return to_llvmlite(call.type, module.context)
-
-
-def _is_spelling_of(triple: str, abi: Abi) -> bool:
-    try:
-        return Abi.for_target(triple) is abi
-    except UnsupportedTypeError:
-        return False
 
 
 def _require_match(function: Any, call: Call, signature: Any, place: str) -> None:
