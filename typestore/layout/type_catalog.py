@@ -11,7 +11,6 @@ from typestore.engine.storage import body_of, state_of
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
 from typestore.layout.catalog import Catalog, Outline, Part
-from typestore.layout.data_layout import DataLayout, measure_quickly
 from typestore.layout.measuring import Measure
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
@@ -105,7 +104,7 @@ def surely_unchanged(old: Mapping[str, Type], new: Mapping[str, Type]) -> set[st
 
 
 def measure_of(t: Type, layout: Layout) -> Measure | Refusal:
-    return (isinstance(layout, DataLayout) and measure_quickly(t, layout)) or measure(t, layout)
+    return layout._measure_quickly(t) or measure(t, layout)
 
 
 def _layout_of(t: Type, layout: Layout) -> TypeLayout | str:
