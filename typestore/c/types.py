@@ -202,7 +202,8 @@ class Record(InC, Identified[Body], kind="c.record"):
                     raise ts.ContextMismatchError("it has a type of another context")
                 require_complete(it.type, "it")
             except (TypeError, ts.TypeStoreError) as error:
-                raise self._blame(len(fields), getattr(it, "name", None), error) from None
+                name = it.name if isinstance(it, Member) else None
+                raise self._blame(len(fields), name, error) from None
             fields.append((it.name, it.type, it.bits, it.align))
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
         has_anonymous = any(name is None and bits is None for name, _, bits, _ in fields)
