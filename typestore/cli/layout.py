@@ -13,13 +13,13 @@ from typestore.cli.layout_table import Table, as_json, print_tables, table_of
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
-from typestore.layout.base import Layout
+from typestore.layout.base import Layout, measure
 from typestore.layout.catalog import numbered
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
 from typestore.layout.reordering import better_order, better_order_for_clang
-from typestore.layout.type_catalog import TypeCatalog, measure_of
+from typestore.layout.type_catalog import TypeCatalog
 from typestore.layout.type_layout import TypeLayout
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
@@ -150,7 +150,7 @@ def _show(arguments: argparse.Namespace, wanted: Iterator[Table], layout: Layout
 def _figures(catalog: TypeCatalog, t: Type) -> dict[str, object] | None:
     if not isinstance(t, StructType):
         return as_json(catalog, t)
-    if isinstance(found := measure_of(t, catalog.layout), Refusal):
+    if isinstance(found := measure(t, catalog.layout), Refusal):
         return None
     placed = catalog.layout.struct_layout(t, vscale=1)
     figures = {"size": placed.size, "align": placed.align, "offsets": placed.offsets}

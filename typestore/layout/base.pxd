@@ -21,8 +21,8 @@ cdef class Layout(Scope):
     cdef _scale(self, t, Measure found, vscale)
 
 cpdef measure(Type t, Layout layout)
+cdef _ask(Type t, Layout layout)
 cpdef Measure _measure_or_raise(Type t, Layout layout)
 @cython.locals(parts=tuple, known=dict)
 cpdef _measure_parts_first(Type t, Layout layout)
 cpdef _describe(Type t, Layout layout, scale)
-cpdef field_size(Layout layout, field)

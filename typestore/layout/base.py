@@ -216,7 +216,7 @@ class Layout(Scope):
             if start >= TOO_MANY_BYTES:
                 raise LimitError(f"field {at} starts past 2**64 bits, which LLVM cannot count")
             self.alloc_size(field)  # only to refuse a scalable one
-            spans[at] = (start, start + field_size(self, field))
+            spans[at] = (start, start + self._measure(field).extent)
         return spans[index][0]
 
     # A subclass supplies these.
@@ -247,6 +247,10 @@ class Layout(Scope):
 
 
 def measure(t: Type, layout: Layout) -> Measure | Refusal:
+    return layout._measure_quickly(t) or _ask(t, layout)
+
+
+def _ask(t: Type, layout: Layout) -> Measure | Refusal:
     try:
         return ask(answers_about(t, layout._key), t, _measure_parts_first, (t, layout))
     except NeedsItself:
@@ -254,7 +258,7 @@ def measure(t: Type, layout: Layout) -> Measure | Refusal:
 
 
 def _measure_or_raise(t: Type, layout: Layout) -> Measure:
-    found = measure(t, layout)
+    found = _ask(t, layout)
     if isinstance(found, Refusal):
         raise as_error(found, layout._refusal_error())
     return found
@@ -269,11 +273,11 @@ def _measure_parts_first(t: Type, layout: Layout) -> Measure | Refusal:
             held_as = held_as.llvm_type
         if isinstance(held_as, Refusal):
             return held_as
-        found = layout._measure_quickly(held_as) or measure(held_as, layout)
+        found = measure(held_as, layout)
         return found.within(t, 0) if isinstance(found, Refusal) else found
     parts, known = stored_inline(t), {}
     for position, part in enumerate(parts):
-        found = measure(part, layout)
+        found = _ask(part, layout)
         if isinstance(found, Refusal):
             return found.within(t, position)
         known[part] = found
@@ -296,12 +300,6 @@ def _describe(t: Type, layout: Layout, scale: int) -> TypeLayout:
         stride = layout._element_stride(t.children[0])
     parts = [layout._measure(part) for part in stored_inline(t)]
     return describe_built_in(t, layout._measure(t), parts, stride, scale).given_by(layout)
-
-
-def field_size(layout: Layout, field: Type) -> int:
-    """The bytes that a field takes in a struct, at vscale 1."""
-    found = layout._measure(field)
-    return int(found.extent)
 
 
 def require_layout(layout: object) -> None:

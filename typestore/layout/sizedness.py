@@ -20,11 +20,11 @@ STAND_IN = DataLayout.for_target("x86_64-unknown-linux-gnu")
 
 
 def is_sized(t: Type) -> bool:
-    return isinstance(_measure(t), Measure)
+    return isinstance(measure(t, STAND_IN), Measure)
 
 
 def is_scalable(t: Type) -> bool:
-    found = _measure(t)
+    found = measure(t, STAND_IN)
     if isinstance(found, Measure):
         return found.is_scalable
     return atomically(t.context, _holds_scalable, (t,))
@@ -45,15 +45,15 @@ def held_by_value(t: Type) -> Sequence[Type]:
     return [it.type for it in found.all_members] or [*filter(None, [found.element])]
 
 
-def _measure(t: Type) -> Measure | Refusal:
-    return STAND_IN._measure_quickly(t) or measure(t, STAND_IN)
-
-
 def _holds_scalable(root: Type) -> bool:
     known = answers_about(root, _holds_scalable)
     reached = list(postorder([root], lambda it: () if it in known else held_by_value(it)))
     new = [it for it in reached if it not in known]
-    found = [it for it in reached if known.get(it) or getattr(_measure(it), "is_scalable", False)]
+    found = [
+        it
+        for it in reached
+        if known.get(it) or getattr(measure(it, STAND_IN), "is_scalable", False)
+    ]
     holders = reaching(found, new, held_by_value)
     known.keep({it: it in holders for it in new})
     return root in holders

@@ -11,7 +11,6 @@ from typestore.engine.storage import body_of, state_of
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
 from typestore.layout.catalog import Catalog, Outline, Part
-from typestore.layout.measuring import Measure
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
 from typestore.layout.type_layout import MemberLayout, TypeLayout
@@ -45,7 +44,7 @@ class TypeCatalog(Catalog[Type]):
         return _layout_of(t, self.layout)
 
     def summary(self, t: Type, found: TypeLayout, unit: str = "") -> str:
-        unit = " x vscale" * getattr(measure_of(t, self.layout), "is_scalable", False)
+        unit = " x vscale" * getattr(measure(t, self.layout), "is_scalable", False)
         is_packed = isinstance(t, StructType) and t.is_packed
         return super().summary(t, found, unit) + ", packed" * is_packed
 
@@ -103,13 +102,9 @@ def surely_unchanged(old: Mapping[str, Type], new: Mapping[str, Type]) -> set[st
     return {name for name, t in new.items() if t not in suspects}
 
 
-def measure_of(t: Type, layout: Layout) -> Measure | Refusal:
-    return layout._measure_quickly(t) or measure(t, layout)
-
-
 def _layout_of(t: Type, layout: Layout) -> TypeLayout | str:
     try:
-        found = measure_of(t, layout)
+        found = measure(t, layout)
         return str(found) if isinstance(found, Refusal) else layout.type_layout(t, vscale=1)
     except TypeStoreError as error:
         return str(error)
