@@ -289,7 +289,7 @@ def _describe(t: Type, layout: Layout, scale: int) -> TypeLayout:
     """The type is known to have a size."""
     held_as = lowered(t, layout)
     if isinstance(held_as, TypeLayout):
-        return held_as.given_by(layout)
+        return held_as._given_by(layout)
     assert isinstance(held_as, Type)
     if held_as is not t:
         return layout.type_layout(held_as, vscale=scale)
@@ -299,7 +299,7 @@ def _describe(t: Type, layout: Layout, scale: int) -> TypeLayout:
     elif not isinstance(t, StructType) and stored_inline(t):
         stride = layout._element_stride(t.children[0])
     parts = [layout._measure(part) for part in stored_inline(t)]
-    return describe_built_in(t, layout._measure(t), parts, stride, scale).given_by(layout)
+    return describe_built_in(t, layout._measure(t), parts, stride, scale)._given_by(layout)
 
 
 def require_layout(layout: object) -> None:

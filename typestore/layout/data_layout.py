@@ -105,7 +105,7 @@ class DataLayout(Layout):
             if found.element is not None and found.stride:
                 t, (index, offset) = found.element, divmod(offset, found.stride)
             elif found.category in ("struct", "union", "complex"):
-                inside = found.position_at(offset)
+                inside = found._position_at(offset)
                 if inside is None:
                     return None
                 index, member = inside, found.members[inside]

@@ -127,7 +127,7 @@ class TypeLayout:
                 return found._replace(offset_in_bits=start)
             inside = self._layout_of(found.type)
 
-    def position_at(self, offset: int) -> int | None:
+    def _position_at(self, offset: int) -> int | None:
         """The position of the first member that uses this byte, or None."""
         ends = self._running_ends
         for position in range(bisect_right(ends, 8 * offset), len(ends)):
@@ -137,7 +137,7 @@ class TypeLayout:
                 return position
         return None
 
-    def given_by(self, describer: Describer) -> TypeLayout:
+    def _given_by(self, describer: Describer) -> TypeLayout:
         """A copy whose `member` asks the describer about the members' types."""
         copy = object.__new__(TypeLayout)
         vars(copy).update({name: getattr(self, name) for name in _FIELDS}, _describer=describer)
