@@ -14,6 +14,8 @@ from tests.support import run
 from typestore import c
 from typestore.formats import archive
 from typestore.kinds import Identified
+from typestore.layout.comparing import Build, compare
+from typestore.layout.type_catalog import TypeCatalog
 
 X86 = ("--target", "x86_64-linux-gnu")
 
@@ -75,6 +77,7 @@ struct message: 16 bytes, aligned to 8
 """, "")  # fmt: skip
     found = json.loads(cli("layout", "a", "--json", "--target", "wasm32-wasi").out)
     assert found["struct message"]["size"] == 12
+    assert found["struct message"]["offsets"] == [0, 0, 1, 2, 8, 12]
     assert found["struct message"]["members"][3]["members"][1] == {
         "name": "bytes",
         "offset_in_bits": 16,
@@ -206,3 +209,16 @@ def test_a_c_record_of_an_archive_gets_advice(cli, ctx):
     c.Record(ctx, "s").define([c.Member(name, c.Scalar(ctx, t)) for name, t in members])
     out = cli("layout", "a", *X86, a=archive.dumps(ctx)).out
     assert out.endswith("the order b, a, c would be 8 bytes smaller (16)\n")
+
+
+def test_types_with_no_body_are_compared_under_the_names_that_they_are_given():
+    def build(scalar):
+        ctx = ts.Context()
+        number, char = c.Scalar(ctx, scalar), c.Scalar(ctx, "char")
+        types = {"f": c.Function(ctx, char, [number]), "id": number, "letter": char}
+        return Build(TypeCatalog(ts.DataLayout.for_target(X86[1]), types))
+
+    assert compare(build("int"), build("float")).changed == {
+        "f": ["type char (int) -> char (float)"],
+        "id": ["type int -> float"],
+    }

@@ -149,9 +149,11 @@ def _show(arguments: argparse.Namespace, wanted: Iterator[Table], layout: Layout
 
 def _figures(catalog: TypeCatalog, t: Type) -> dict[str, object] | None:
     if not isinstance(t, StructType):
-        return as_json(catalog, t)
-    if isinstance(found := measure(t, catalog.layout), Refusal):
+        members = getattr(catalog.layout_of(t), "members", ())
+        record = as_json(catalog, t)
+        return record and record | {"offsets": [it.offset_in_bits // 8 for it in members]}
+    if isinstance(measured := measure(t, catalog.layout), Refusal):
         return None
     placed = catalog.layout.struct_layout(t, vscale=1)
     figures = {"size": placed.size, "align": placed.align, "offsets": placed.offsets}
-    return {**figures, "scalable": True} if found.is_scalable else figures
+    return {**figures, "scalable": True} if measured.is_scalable else figures

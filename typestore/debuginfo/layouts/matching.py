@@ -6,16 +6,13 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from typestore.debuginfo.layouts import nodes
 from typestore.debuginfo.layouts.catalog import DebugCatalog
-from typestore.debuginfo.layouts.facts import MEMBER
 from typestore.debuginfo.layouts.nodes import Node, child, number, text
-from typestore.errors import ParseError
 from typestore.graph.stems import stem_of
+from typestore.layout.catalog import Base
 from typestore.layout.placement import padding_of
 from typestore.layout.type_layout import TypeLayout
 
@@ -31,17 +28,11 @@ class Match(NamedTuple):
     names: dict[int, str]
 
 
-class _Member(NamedTuple):
-    name: str
-    offset: int
-    is_empty: bool
-    must_start_a_field: bool
-
-
 class _Outline(NamedTuple):
     """What matching looks at in a record. Many instances of a template have the same one."""
 
-    members: tuple[_Member, ...]
+    # Each one's name, offset and size in bits, and whether it is a bit-field.
+    members: tuple[tuple[str | None, int, int, bool], ...]
     separator: str
 
 
@@ -80,8 +71,10 @@ class Group:
     """Records of one name and size, indexed so that a struct is not tried against each of them."""
 
     def __init__(self, catalog: DebugCatalog, records: list[Node]) -> None:
-        self._catalog, self._records = catalog, records
-        outlines = dict.fromkeys(map(_outline, records))
+        self._catalog = catalog
+        layouts = {it: catalog.layout_of(it) for it in records}
+        self._layouts = {it: found for it, found in layouts.items() if not isinstance(found, str)}
+        outlines = dict.fromkeys(map(_outline, self._layouts.values()))
         uses = Counter(start for it in outlines for start in _needed_starts(it))
         self._by_rarest_start: dict[int | None, list[_Outline]] = {}
         for outline in outlines:
@@ -107,29 +100,21 @@ class Group:
     def alignments(self) -> dict[int | None, int]:
         """In bytes: for the member at each offset, and under None for the whole."""
         found: dict[int | None, int] = {}
-        # Debug types that cannot be read only make the advice unsure.
-        with suppress(ParseError):
-            for record, layout in self._layouts():
-                asked = [(it.offset_in_bits, self._catalog.align_of(it)) for it in layout.members]
-                for at, align in [*asked, (None, self._catalog.facts.of(record).usual_align // 8)]:
-                    found[at] = max(found.get(at, 1), align)
-            return found
-        return {}
+        for record, layout in self._layouts.items():
+            asked = [(it.offset_in_bits, self._catalog.align_of(it)) for it in layout.members]
+            for at, align in [*asked, (None, self._catalog.facts.of(record).usual_align // 8)]:
+                found[at] = max(found.get(at, 1), align)
+        return found
 
     @cached_property
     def _align_bounds(self) -> dict[tuple[tuple[int, int], ...], set[tuple[int, int]]]:
         """By the records' holes. No LLVM type shows bit-fields or variants."""
         bounds: dict[tuple[tuple[int, int], ...], set[tuple[int, int]]] = {}
-        for record, layout in self._layouts():
+        for record, layout in self._layouts.items():
             if not layout.variants and not any(it.is_bit_field for it in layout.members):
                 facts, holes = self._catalog.facts.of(record), tuple(padding_of(layout))
                 bounds.setdefault(holes, set()).add((facts.least_align, facts.most_align))
         return bounds
-
-    def _layouts(self) -> Iterator[tuple[Node, TypeLayout]]:
-        for record in self._records:
-            if not isinstance(layout := self._catalog.layout_of(record), str):
-                yield record, layout
 
     def _fitting(self, fields: Sequence[tuple[int, int]]) -> Iterator[dict[int, str]]:
         sized = {offset: index for index, (offset, size) in enumerate(fields) if size}
@@ -163,19 +148,13 @@ def _scope_name(record: Node) -> str:
     return _path(text(scope, "name"))[-1] if scope else ""
 
 
-def _outline(record: Node) -> _Outline:
-    members = []
-    for member in nodes.elements(record):
-        if text(member, "tag") == MEMBER and not nodes.has_flag(member, "StaticMember"):
-            offset, size = number(member, "offset"), number(member, "size")
-            is_bit_field = nodes.has_flag(member, "BitField")
-            is_plain = size > 0 and not is_bit_field and (offset | size) % 8 == 0
-            members.append(_Member(text(member, "name"), offset, not size, is_plain))
-    return _Outline(tuple(members), " | " if text(record, "tag") == nodes.UNION else ", ")
+def _outline(record: TypeLayout) -> _Outline:
+    members = [(it.name, *it[2:5]) for it in record.members if not isinstance(it, Base)]
+    return _Outline(tuple(members), " | " if record.category == "union" else ", ")
 
 
 def _needed_starts(outline: _Outline) -> Iterator[int]:
-    return (it.offset for it in outline.members if it.must_start_a_field)
+    return (offset for _, offset, size, in_bits in outline.members if size and not in_bits)
 
 
 def _names(
@@ -187,14 +166,14 @@ def _names(
         offset: index for index, (offset, size) in reversed(list(enumerate(fields))) if not size
     }
     names: dict[int, list[str]] = {}
-    for member in outline.members:
-        if member.is_empty:
-            index = empty.get(member.offset)
-        elif at := bisect_right(starts, member.offset):
+    for name, start, bits, _ in outline.members:
+        if not bits:
+            index = empty.get(start)
+        elif at := bisect_right(starts, start):
             index = sized[starts[at - 1]]
-            index = index if member.offset < sum(fields[index]) else None
+            index = index if start < sum(fields[index]) else None
         else:
             index = None
-        if index is not None and member.name:
-            names.setdefault(index, []).append(member.name)
+        if index is not None and name:
+            names.setdefault(index, []).append(name)
     return {index: outline.separator.join(found) for index, found in names.items()}
