@@ -28,6 +28,13 @@ def tool(name):
     return shutil.which(name) or missing(name)
 
 
+def require_libclang():
+    try:
+        importlib.import_module("typestore.interop.clang").parse_header(ts.Context(), "")
+    except ImportError:
+        missing("libclang")
+
+
 def started_by(name, arguments):
     """The tools that a compiler starts in turn, with these arguments."""
     arguments = [it for it in map(str, arguments) if it.startswith("-")]

@@ -1,3 +1,3 @@
-"""Conversions to and from llvmlite, ctypes and numpy. Each module imports only its own library."""
+"""Conversions to and from llvmlite, ctypes, numpy and clang. Each imports only its library."""
 
-__all__ = ["ctypes", "llvmlite", "numpy"]
+__all__ = ["clang", "ctypes", "llvmlite", "numpy"]

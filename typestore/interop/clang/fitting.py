@@ -1,0 +1,138 @@
+"""Finds the definition, in `typestore.c`'s terms, that has the layout which clang gives a record.
+
+`typestore.c` has no `packed` on one member and no alignment on a typedef, and libclang does not
+give the value of `#pragma pack`. So the few definitions that could mean the same are measured.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+from typestore import c
+from typestore.errors import TypeStoreError
+from typestore.interop.clang.attributes import Attributes, Inexpressible
+from typestore.types.context import Context
+
+_PACKS = (None, 16, 8, 4, 2, 1)
+
+
+class Field(NamedTuple):
+    """A member as clang has it. `type_align` is that of its type as written, typedefs and all."""
+
+    member: c.Member
+    packed: bool
+    type_align: int
+
+
+class Measures(NamedTuple):
+    size: int
+    align: int
+    offsets_in_bits: tuple[int, ...]
+
+
+class Definition(NamedTuple):
+    members: Sequence[c.Member]
+    packed: bool
+    align: int | None
+    pack: int | None
+
+    def give_to(self, record: c.Record) -> None:
+        record.define(self.members, packed=self.packed, align=self.align, pack=self.pack)
+
+
+class Fitter:
+    """Its trials stay in the context, which must not be the user's."""
+
+    def __init__(self, context: Context, abi: c.Abi) -> None:
+        self._context, self._abi, self._numbers = context, abi, count()
+
+    def fit(
+        self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
+    ) -> Definition:
+        fitting, first = [], None
+        for definition in self._candidates(own, fields):
+            trial = c.Record(self._context, f"{record.name} {next(self._numbers)}", record.union)
+            ours = self._measure(trial, definition, record.name)
+            first = first or ours
+            if ours == clangs and not (own.align and own.may_have_pack):
+                return definition
+            if ours == clangs:
+                fitting.append((definition, self._passing(trial)))
+        if not fitting:
+            assert first is not None
+            raise Inexpressible(_difference(first, clangs, fields))
+        # `aligned` hides what the pragma did to the members' alignment, by which Arm passes it.
+        if len({passing for _, passing in fitting}) > 1:
+            raise Inexpressible(
+                "how it is passed depends on its `#pragma pack`, whose value libclang does not give"
+            )
+        return fitting[0][0]
+
+    def _measure(self, trial: c.Record, definition: Definition, name: str) -> Measures:
+        abi = self._abi
+        try:
+            definition.give_to(trial)
+            return Measures(abi.size_of(trial), abi.align_of(trial), abi.offsets_in_bits(trial))
+        except TypeStoreError as error:
+            raise Inexpressible(str(error).replace(trial.name, name)) from None
+
+    def _passing(self, trial: c.Record) -> str:
+        function = c.Function(self._context, trial, [c.Scalar(self._context, "int"), trial])
+        return self._abi.lower_call(function).declaration("f").replace(trial.name, "")
+
+    def _candidates(self, own: Attributes, fields: Sequence[Field]) -> Iterator[Definition]:
+        for members, packed in self._spellings(own, fields):
+            for pack in _PACKS if own.may_have_pack else [None]:
+                yield Definition(members, packed, own.align, pack)
+
+    def _spellings(
+        self, own: Attributes, fields: Sequence[Field]
+    ) -> Iterator[tuple[list[c.Member], bool]]:
+        """The members, and whether the record is packed. The plainest come first."""
+        naturals = [self._abi.align_of(it.member.type) for it in fields]
+        pairs = list(zip(fields, naturals, strict=True))
+        raised = [it.type_align if it.type_align > natural else 1 for it, natural in pairs]
+        kept = [1 if it.packed or own.packed else it.type_align for it in fields]
+        is_lowered = not own.packed and any(
+            max(align, it.member.align or 1) < natural
+            for align, (it, natural) in zip(kept, pairs, strict=True)
+        )
+        # With `aligned`, equal measures would not show that the members' alignment is equal too.
+        if not (is_lowered and own.align):
+            plain = _aligned(fields, list(map(min, raised, kept)))
+            yield plain, own.packed
+            # Microsoft's rules keep a typedef's alignment even in a packed record.
+            if self._abi.triple.endswith("msvc") and (stiff := _aligned(fields, raised)) != plain:
+                yield stiff, own.packed
+        if is_lowered:
+            # Pack them all, and give each its alignment back. That would move most bit-fields.
+            whole = [1 if it.member.bits else align for it, align in zip(fields, kept, strict=True)]
+            if max(whole) == max(kept):
+                yield _aligned(fields, whole), True
+            yield _aligned(fields, kept), True
+
+
+def _aligned(fields: Sequence[Field], least: Sequence[int]) -> list[c.Member]:
+    return [
+        it.member if align <= (it.member.align or 1) else replace(it.member, align=align)
+        for it, align in zip(fields, least, strict=True)
+    ]
+
+
+def _difference(ours: Measures, clangs: Measures, fields: Sequence[Field]) -> str:
+    moved = [
+        f"puts {repr(it.member.name) if it.member.name else f'member {position}'} at bit {theirs}, "
+        f"not {mine}"
+        for position, (it, mine, theirs) in enumerate(
+            zip(fields, ours.offsets_in_bits, clangs.offsets_in_bits, strict=True)
+        )
+        if mine != theirs
+    ]
+    sized = (
+        f"gives it size {clangs.size} and alignment {clangs.align}, "
+        f"not {ours.size} and {ours.align}"
+    )
+    return f"typestore.c cannot express its layout: clang {moved[0] if moved else sized}"

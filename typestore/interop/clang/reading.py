@@ -1,0 +1,318 @@
+"""Converts clang's types, in a context of its own, and checks each against clang's measures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from typestore import c
+from typestore.errors import TypeStoreError
+from typestore.interop.clang.attributes import AttributeReader, Inexpressible
+from typestore.interop.clang.fitting import Field, Fitter, Measures
+from typestore.interop.clang.libclang import (
+    OTHER_ATTRIBUTE,
+    PARAMETER,
+    ClangType,
+    Cursor,
+    calls,
+    children,
+    identity_of,
+    kind_of,
+    name_of,
+    printed,
+    text_of,
+)
+from typestore.interop.clang.listing import Listing, is_union
+from typestore.interop.clang.source import Source
+from typestore.support.traversal import postorder_outside
+from typestore.types.context import Context
+
+# libclang's numbers for the kinds of types. Plain `char` is 4 without a sign, and 13 with one.
+_SCALARS = {
+    2: "void",
+    3: "_Bool",
+    4: "unsigned char",
+    5: "unsigned char",
+    8: "unsigned short",
+    9: "unsigned int",
+    10: "unsigned long",
+    11: "unsigned long long",
+    12: "unsigned __int128",
+    13: "signed char",
+    14: "signed char",
+    16: "short",
+    17: "int",
+    18: "long",
+    19: "long long",
+    20: "__int128",
+    21: "float",
+    22: "double",
+    23: "long double",
+}
+_FLOATS = (21, 22, 23)
+_UNSIGNED_PLAIN_CHAR, _SIGNED_PLAIN_CHAR = 4, 13
+_COMPLEX, _POINTER, _RECORD, _ENUM, _NO_PROTOTYPE, _PROTOTYPE = 100, 101, 105, 106, 110, 111
+_ARRAY, _OPEN_ARRAY = 112, 114
+_FEATURES = {
+    _NO_PROTOTYPE: "a function with no prototype; for no parameters, write `(void)`",
+    113: "a vector",
+    115: "an array of variable length",
+    176: "a vector",
+    177: "an `_Atomic` type",
+}
+_C_CONVENTION, _EXTERNAL_LINKAGE = 1, 4
+
+# For each offset, libclang walks by recursion through all the members of all the nested records.
+_MOST_STEPS, _DEEPEST = 400_000_000, 2_000
+
+
+class Reader:
+    """A record is only declared when it is met, and gets its body from `settle`."""
+
+    def __init__(self, source: Source, listing: Listing) -> None:
+        self._source, self._listing, self._abi = source, listing, source.abi
+        self._context = Context()
+        self._attributes = AttributeReader(source)
+        self._fitter = Fitter(self._context, self._abi)
+        # By the address of clang's canonical type. A str is the reason why there is no such type.
+        self._types: dict[int, c.CType | str] = {}
+        self._definitions: dict[c.Record, Cursor] = {}
+        self._refused: dict[c.Record, str] = {}
+        self._extents: dict[c.CType, tuple[int, int]] = {}
+
+    def named_type(self, name: str) -> c.CType:
+        if name in self._listing.ambiguous:
+            raise Inexpressible("it is defined twice, once in a parameter list")
+        written = self._listing.types[name].type
+        t = self._usable(written)
+        if isinstance(t, c.Function) or written.get_size() < 0 or _is_void(t):
+            return t
+        self._require_measures(t, written)
+        return t
+
+    def function(self, name: str) -> c.CType:
+        cursor = self._listing.functions[name]
+        if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
+            kind = "static inline" if calls.Cursor_isFunctionInlined(cursor) else "static"
+            raise Inexpressible(f"it is {kind}, so no library has a symbol for it")
+        for kind, child, _ in children(cursor, [PARAMETER]):
+            if kind == OTHER_ATTRIBUTE:
+                if "_object_size(" in printed(cursor):
+                    raise Inexpressible("`pass_object_size` gives it a hidden parameter")
+                if "((overloadable))" in printed(cursor):
+                    raise Inexpressible("it is `overloadable`, so its name may stand for several")
+                break
+        return self._usable(cursor.type)
+
+    def variable(self, name: str) -> c.CType:
+        cursor = self._listing.variables[name]
+        if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
+            raise Inexpressible("it is static, so no library has a symbol for it")
+        if calls.getCursorTLSKind(cursor):
+            raise Inexpressible("it is thread-local, so its symbol is not its address")
+        return self._usable(cursor.type)
+
+    def symbol(self, cursor: Cursor) -> str:
+        symbol = text_of(calls.Cursor_getMangling(cursor))
+        if "apple" not in self._abi.triple:
+            return symbol
+        # LLVM and dlsym add Apple's underscore themselves. After `\1`, LLVM adds nothing.
+        return symbol[1:] if symbol.startswith("_") else f"\1{symbol}"
+
+    def record_named(self, identity: int) -> c.CType | None:
+        """The record of the listing with this identity, if it can be expressed."""
+        try:
+            return self._usable(self._listing.declarations[identity][0].type)
+        except Inexpressible:
+            return None
+
+    def settle(self, record: c.Record) -> None:
+        """Defines it, after what it holds by value. One that is refused stays incomplete."""
+        fields: dict[c.Record, list[Cursor]] = {}
+
+        def held(outer: c.Record) -> list[c.Record]:
+            if outer.body is not None or outer in self._refused or outer not in self._definitions:
+                return []
+            fields[outer] = list(self._definitions[outer].type.get_fields())
+            inner = [_innermost(self._convert(it.type)) for it in fields[outer]]
+            return [it for it in inner if isinstance(it, c.Record)]
+
+        for it in postorder_outside((), [record], held):
+            if it in fields:
+                try:
+                    self._define(it, fields[it])
+                except Inexpressible as reason:
+                    self._refused[it] = str(reason)
+
+    def _define(self, record: c.Record, cursors: Sequence[Cursor]) -> None:
+        definition = self._definitions[record]
+        own = self._attributes.of(self._listing.declarations.get(identity_of(definition), []))
+        if own.is_transparent:
+            raise Inexpressible("it is a `transparent_union`, which is passed as its first member")
+        own = own._replace(may_have_pack=own.may_have_pack or self._source.packs_everything)
+        fields = [self._field(it) for it in cursors]
+        inner = [self._extents.get(it.member.type, (0, 0)) for it in fields]
+        unfolded = sum(1 + members for members, _ in inner)
+        depth = 1 + max([depth for _, depth in inner], default=0)
+        if unfolded * len(fields) > _MOST_STEPS or depth > _DEEPEST:
+            raise Inexpressible("it has too many members or levels for libclang to give offsets")
+        offsets = tuple([it.get_field_offsetof() for it in cursors])
+        clangs = Measures(definition.type.get_size(), definition.type.get_align(), offsets)
+        fitted = self._fitter.fit(record, own, fields, clangs)
+        self._extents[record] = unfolded, depth
+        fitted.give_to(record)
+
+    def _field(self, cursor: Cursor) -> Field:
+        # libclang spells an anonymous member as `s::(anonymous union at ...)`.
+        name = None if "(" in name_of(cursor) else name_of(cursor) or None
+        place = f"member {name!r}" if name else "an unnamed member"
+        t = self._convert(cursor.type)
+        if isinstance(t, str):
+            raise Inexpressible(f"{place} has {t}")
+        self._require_body(t, f"{place} holds")
+        own = self._attributes.of([cursor])
+        bits = cursor.get_bitfield_width() if cursor.is_bitfield() else None
+        member = c.Member(name, t, bits=bits, align=own.align)
+        return Field(member, own.packed, cursor.type.get_align())
+
+    def _usable(self, written: ClangType) -> c.CType:
+        """The type, with a body for each record that it is, holds or passes by value."""
+        t = self._convert(written)
+        if isinstance(t, str):
+            raise Inexpressible(f"it has {t}")
+        for part in [t.result, *t.params] if isinstance(t, c.Function) else [t]:
+            if isinstance(record := _innermost(part), c.Record):
+                self.settle(record)
+        if isinstance(t, c.Function):
+            self._require_body(t.result, "it returns")
+            for param in t.params:
+                self._require_body(param, "it takes")
+        elif not isinstance(t, c.Record):
+            self._require_body(t, "it holds")
+        elif t in self._refused:
+            raise Inexpressible(self._refused[t])
+        return t
+
+    def _require_body(self, t: c.CType, verb: str) -> None:
+        record = _innermost(t)
+        if isinstance(record, c.Record) and record.body is None:
+            reason = self._refused.get(record, "it is incomplete")
+            # Only the first cause is kept, or the text would grow with each level.
+            raise Inexpressible(f"{verb} {record:.200} by value: {reason.split(' by value: ')[-1]}")
+
+    def _require_measures(self, t: c.CType, written: ClangType) -> None:
+        clangs = written.get_size(), written.get_align()
+        try:
+            ours = self._abi.size_of(t), self._abi.align_of(t)
+        except TypeStoreError as error:
+            raise Inexpressible(str(error)) from None
+        if ours != clangs:
+            raise Inexpressible(
+                f"clang gives it size {clangs[0]} and alignment {clangs[1]}, "
+                f"but `{t:.200}` has {ours[0]} and {ours[1]}"
+            )
+
+    def _convert(self, written: ClangType) -> c.CType | str:
+        root, met = written.get_canonical(), {}
+
+        def parts(address: int) -> list[int]:
+            found = _parts_of(met[address][0])
+            met[address] = met[address][0], [it.data[0] for it in found]
+            for it in found:
+                met.setdefault(it.data[0], (it, []))
+            return met[address][1]
+
+        met[root.data[0]] = root, []
+        for address in postorder_outside(self._types, [root.data[0]], parts):
+            t, inner = met[address]
+            try:
+                self._types[address] = self._make(t, [self._types[it] for it in inner])
+            except (Inexpressible, TypeStoreError) as reason:
+                self._types[address] = str(reason)
+        return self._types[root.data[0]]
+
+    def _make(self, t: ClangType, given: list[c.CType | str]) -> c.CType:
+        context, kind = self._context, kind_of(t)
+        if calls.getAddressSpace(t):
+            raise Inexpressible("a type in another address space")
+        if kind == _POINTER and kind_of(t.get_pointee()) == _NO_PROTOTYPE:
+            given = [c.Scalar(context, "void")]
+        parts = [it for it in given if not isinstance(it, str)]
+        if len(parts) < len(given):
+            raise Inexpressible(next(it for it in given if isinstance(it, str)))
+        if kind == _POINTER:
+            return c.Pointer(context, parts[0])
+        if kind in (_ARRAY, _OPEN_ARRAY):
+            return self._array(t, parts[0])
+        if kind == _PROTOTYPE:
+            return self._function(t, parts)
+        if kind == _RECORD:
+            return self._declare(t.get_declaration())
+        if kind == _ENUM and parts:
+            return parts[0]
+        return self._scalar(t)
+
+    def _array(self, t: ClangType, element: c.CType) -> c.CType:
+        return c.Array(self._context, element, t.get_array_size() if kind_of(t) == _ARRAY else None)
+
+    def _function(self, t: ClangType, parts: list[c.CType]) -> c.CType:
+        # Only i686 has `regparm`, and only the spelling shows it.
+        has_regparm = self._abi.triple.startswith("i686") and "((regparm" in t.spelling
+        if has_regparm or calls.getFunctionTypeCallingConv(t) != _C_CONVENTION:
+            raise Inexpressible("a calling convention other than C's")
+        return c.Function(self._context, parts[0], parts[1:], t.is_function_variadic())
+
+    def _scalar(self, t: ClangType) -> c.CType:
+        kind, name = kind_of(t), _SCALARS.get(kind_of(t))
+        if kind == _COMPLEX and kind_of(t.element_type) in _FLOATS:
+            name = f"{_SCALARS[kind_of(t.element_type)]} _Complex"
+        if kind in (_UNSIGNED_PLAIN_CHAR, _SIGNED_PLAIN_CHAR):
+            is_signed = self._abi.is_signed(c.Scalar(self._context, "char"))
+            name = "char" if is_signed == (kind == _SIGNED_PLAIN_CHAR) else name
+        if name is None:
+            raise Inexpressible(_FEATURES.get(kind) or f"`{t.spelling}`, which typestore.c lacks")
+        made = c.Scalar(self._context, name)
+        if name != "void":
+            try:
+                self._require_measures(made, t)
+            except Inexpressible as reason:
+                raise Inexpressible(f"`{name}`, and {reason}") from None
+        return made
+
+    def _declare(self, cursor: Cursor) -> c.CType:
+        name, definition = self._listing.names.get(identity_of(cursor)), cursor.get_definition()
+        # A tag that is not listed is one of clang's own, such as `__va_list_tag`, or is local.
+        if name is None and definition is not None and cursor.location.file is not None:
+            raise Inexpressible("a record that is defined in a parameter list or an expression")
+        record = c.Record(self._context, name or name_of(cursor), is_union(cursor))
+        if f"{record}" in self._listing.ambiguous:
+            raise Inexpressible(f"{record}, which is defined twice, once in a parameter list")
+        if definition is not None:
+            self._definitions[record] = definition
+        elif (listed := self._listing.types.get(f"{record}")) and listed.get_definition():
+            self._definitions[record] = listed.get_definition()
+        return record
+
+
+def _parts_of(t: ClangType) -> list[ClangType]:
+    kind = kind_of(t)
+    if kind == _POINTER:
+        parts = [t.get_pointee()]
+    elif kind in (_ARRAY, _OPEN_ARRAY):
+        parts = [t.get_array_element_type()]
+    elif kind == _PROTOTYPE:
+        parts = [t.get_result(), *t.argument_types()]
+    elif kind == _ENUM and t.get_size() > 0:
+        parts = [t.get_declaration().enum_type]
+    else:
+        parts = []
+    return [it.get_canonical() for it in parts]
+
+
+def _innermost(t: c.CType | str) -> c.CType | str:
+    while isinstance(t, c.Array):
+        t = t.element
+    return t
+
+
+def _is_void(t: c.CType) -> bool:
+    return isinstance(t, c.Scalar) and t.name == "void"
