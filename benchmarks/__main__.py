@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import typestore
-from benchmarks import c_calls, commands, inputs, lineup
+from benchmarks import c_calls, commands, headers, inputs, lineup
 from benchmarks.lineup import OTHER_KINDS, OURS, STRUCT_ROWS, Contender
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import FROM_LISTS, Results
@@ -43,7 +43,7 @@ def main() -> None:
             lineup.in_turns({title: partial(run, it) for title, it in contenders}, arguments.rounds)
         )
         if long_rounds:
-            _print_commands(commands.rows(folder))
+            _print_commands(commands.rows(folder) + headers.rows())
             c_calls.main()
 
 

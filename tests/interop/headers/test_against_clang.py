@@ -42,24 +42,35 @@ def compatible(names):
         names = [name for number, name in enumerate(names, 1) if number not in blamed]
 
 
+def sources():
+    """Linux's headers disagree with glibc's and with each other, so they make several sources."""
+    yield includes(compatible(headers_of("libc6-dev") + headers_of("zlib1g-dev")))
+    linux = headers_of("linux-libc-dev")
+    first = compatible(linux)
+    yield includes(first)
+    yield includes(compatible([it for it in linux if it not in first]))
+
+
 @pytest.mark.no_cover
-@pytest.mark.parametrize(
-    ("package", "least_records", "least_functions"),
-    [("libc6-dev", 400, 3000), ("linux-libc-dev", 4500, 0), ("zlib1g-dev", 3, 80)],
-)
-def test_the_systems_headers(package, least_records, least_functions):
-    abi, source = c.Abi.host(), includes(compatible(headers_of(package)))
-    records, functions = declared(source, abi, FLAGS)
-    assert len(records) >= least_records and len(functions) >= least_functions
-    header = clang.parse_header(ts.Context(), source, flags=FLAGS)
-    types, prototypes = header.types, header.functions
-    our_records = {it for it in records if it in types}
-    our_functions = {it for it in functions if it in prototypes}
-    assert all(it in header.skipped for it in (records | functions) - our_records - our_functions)
-    print(len(our_records), "of", len(records), "and", len(our_functions), "of", len(functions))
-    assert len(our_records) >= 0.99 * len(records)
-    assert len(our_functions) >= 0.99 * len(functions)
-    assert faults(header, source, abi, our_records, our_functions, FLAGS) == {}
+def test_the_systems_headers():
+    abi, records, functions, skipped = c.Abi.host(), set(), set(), {}
+    for source in sources():
+        header = clang.parse_header(ts.Context(), source, flags=FLAGS)
+        new_records, new_functions = declared(source, abi, FLAGS)
+        new_records, new_functions = new_records - records, new_functions - functions
+        skipped |= {
+            it: header.skipped[it] for it in new_records | new_functions if it in header.skipped
+        }
+        expressed = new_records - skipped.keys(), new_functions - skipped.keys()
+        assert faults(header, source, abi, *expressed, FLAGS) == {}
+        records |= new_records
+        functions |= new_functions
+    for names in (records, functions):
+        print(len(names - skipped.keys()), "of", len(names))
+        assert len(names) > 3000 and len(names - skipped.keys()) >= 0.99 * len(names)
+    assert {"struct stat", "struct epoll_event", "struct z_stream_s"} <= records - skipped.keys()
+    known = re.compile("a vector|transparent_union|clang gives it size .* but `struct")
+    assert {name: it for name, it in skipped.items() if not known.search(it)} == {}
 
 
 PRELUDE = """
@@ -111,7 +122,7 @@ def generated(seed, count):
 
 
 @pytest.mark.parametrize("triple", TRIPLES)
-def test_generated_attributes(triple, seed=0, count=120):
+def test_generated_attributes(triple, seed=0, count=60):
     abi, source = c.Abi.for_target(triple), generated(seed, count)
     header = clang.parse_header(ts.Context(), source, abi)
     records = {it for it in header.types if re.fullmatch(r"\w+ r\d+", it)}

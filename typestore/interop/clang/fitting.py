@@ -105,8 +105,9 @@ class Fitter:
             plain = _aligned(fields, list(map(min, raised, kept)))
             yield plain, own.packed
             # Microsoft's rules keep a typedef's alignment even in a packed record.
-            if self._abi.triple.endswith("msvc") and (stiff := _aligned(fields, raised)) != plain:
-                yield stiff, own.packed
+            if self._abi.triple.endswith("msvc"):
+                asked = [1 if it.type_align == natural else it.type_align for it, natural in pairs]
+                yield _aligned(fields, asked), own.packed
         if is_lowered:
             # Pack them all, and give each its alignment back. That would move most bit-fields.
             whole = [1 if it.member.bits else align for it, align in zip(fields, kept, strict=True)]

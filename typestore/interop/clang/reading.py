@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from typestore import c
@@ -94,13 +95,12 @@ class Reader:
         if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
             kind = "static inline" if calls.Cursor_isFunctionInlined(cursor) else "static"
             raise Inexpressible(f"it is {kind}, so no library has a symbol for it")
-        for kind, child, _ in children(cursor, [PARAMETER]):
-            if kind == OTHER_ATTRIBUTE:
-                if "_object_size(" in printed(cursor):
-                    raise Inexpressible("`pass_object_size` gives it a hidden parameter")
-                if "((overloadable))" in printed(cursor):
-                    raise Inexpressible("it is `overloadable`, so its name may stand for several")
-                break
+        if any(it[0] == OTHER_ATTRIBUTE for it in children(cursor, [PARAMETER])):
+            text = printed(cursor)
+            if re.search(r"(\(\(|::)pass_(dynamic_)?object_size\(", text):
+                raise Inexpressible("`pass_object_size` gives it a hidden parameter")
+            if re.search(r"(\(\(|::)overloadable\b", text):
+                raise Inexpressible("it is `overloadable`, so its name may stand for several")
         return self._usable(cursor.type)
 
     def variable(self, name: str) -> c.CType:
@@ -212,18 +212,17 @@ class Reader:
             )
 
     def _convert(self, written: ClangType) -> c.CType | str:
-        root, met = written.get_canonical(), {}
+        root = written.get_canonical()
+        met, links = {root.data[0]: root}, {}
 
         def parts(address: int) -> list[int]:
-            found = _parts_of(met[address][0])
-            met[address] = met[address][0], [it.data[0] for it in found]
-            for it in found:
-                met.setdefault(it.data[0], (it, []))
-            return met[address][1]
+            found = _parts_of(met[address])
+            met.update({it.data[0]: it for it in found})
+            links[address] = [it.data[0] for it in found]
+            return links[address]
 
-        met[root.data[0]] = root, []
         for address in postorder_outside(self._types, [root.data[0]], parts):
-            t, inner = met[address]
+            t, inner = met[address], links[address]
             try:
                 self._types[address] = self._make(t, [self._types[it] for it in inner])
             except (Inexpressible, TypeStoreError) as reason:

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from typestore.c import Abi
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
+from typestore.formats.input_text import error_at
 from typestore.formats.printable import printable
-from typestore.formats.source import error_at
 from typestore.interop.clang import libclang
 from typestore.interop.clang.installation import ADVICE
 from typestore.interop.clang.libclang import calls, cindex, text_of

@@ -33,10 +33,13 @@ def pointer_class(context: Context, pointee: Any) -> Any:
     return known[pointee]
 
 
-def function_class(context: Context, result: Any, params: tuple[Any, ...]) -> Any:
+def function_class(
+    context: Context, result: Any, params: tuple[Any, ...], use_errno: bool = False
+) -> Any:
     if not any(map(_mentions_our_struct, (result, *params))):
-        return ctypes.CFUNCTYPE(result, *params)
+        return ctypes.CFUNCTYPE(result, *params, use_errno=use_errno)
     known, flags = _INTERNALS["_c_functype_cache"], _INTERNALS["_FUNCFLAG_CDECL"]
+    flags |= _INTERNALS["_FUNCFLAG_USE_ERRNO"] if use_errno else 0
     key = (result, params, flags)
     if key not in known:
         known[key] = _new_class(

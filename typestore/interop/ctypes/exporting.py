@@ -13,7 +13,7 @@ from typestore.engine.questions import atomically
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
-from typestore.interop.ctypes.derived import function_class, pointer_class
+from typestore.interop.ctypes.derived import FUNCTION, function_class, pointer_class
 from typestore.interop.ctypes.functions import check_passing
 from typestore.interop.ctypes.records import add_names, complete, empty_class
 from typestore.interop.ctypes.scalars import scalar_class
@@ -31,12 +31,13 @@ from typestore.types.types import ArrayType, FunctionType, Type
 _host_layout = cache(DataLayout.host)
 
 
-def to_ctypes(t: Type) -> Any:
+def to_ctypes(t: Type, *, use_errno: bool = False) -> Any:
     """The ctypes class for a type, the same one each time; None for `void`.
 
     LLVM's integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with
     no body can be pointed at, and is completed by a later call. A function that ctypes would
-    not call as C does is refused.
+    not call as C does is refused. With `use_errno`, a call leaves its `errno` for
+    `ctypes.get_errno`.
 
     >>> import typestore as ts
     >>> to_ctypes(ts.Context().f64)
@@ -46,7 +47,13 @@ def to_ctypes(t: Type) -> Any:
     made = atomically(t.context, _export, (t, _host_layout()))
     if isinstance(made, Refusal):
         raise UnsupportedTypeError(f"cannot convert {made.way}: {made.reason}")
-    return made
+    if not use_errno:
+        return made
+    if made is None or not issubclass(made, FUNCTION):
+        raise UnsupportedTypeError(
+            f"use_errno is for a function or a pointer to one, and {brief(t)} is neither"
+        )
+    return function_class(t.context, made._restype_, made._argtypes_, use_errno=True)
 
 
 def _export(t: Type, layout: Layout) -> Any:
