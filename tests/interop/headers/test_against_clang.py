@@ -3,6 +3,7 @@
 import random
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ FLAGS = ["-D_GNU_SOURCE"]
 def headers_of(package):
     listed = subprocess.run(command_line("dpkg-query", "-L", package), capture_output=True)
     paths = re.findall(r"^/usr/include/(?:\w+-linux-gnu/)?(.*\.h)$", listed.stdout.decode(), re.M)
-    private = ("bits/", "gnu/", "finclude/", "asm-generic/")
+    private = ("bits/", "gnu/", "finclude/", "asm-generic/", "asm/posix_types_")
     return sorted(it for it in paths if not it.startswith(private)) or missing(package)
 
 
@@ -30,7 +31,8 @@ def includes(names):
 
 def compatible(names):
     """Those that can be included together, in this order."""
-    command = command_line("clang-22", *FLAGS, "-fsyntax-only", "-w", "-ferror-limit=0", "-xc", "-")
+    options = ["-fsyntax-only", "-w", "-ferror-limit=0", "-fno-spell-checking"]
+    command = command_line("clang-22", *FLAGS, *options, "-xc", "-")
     while True:
         done = subprocess.run(command, input=includes(names), capture_output=True, text=True)
         if done.returncode == 0:
@@ -39,7 +41,20 @@ def compatible(names):
         for found in re.finditer(r"<stdin>:(\d+):|error: ", done.stderr):
             line = int(found[1]) if found[1] else line
             blamed |= set() if found[1] else {line}
-        names = [name for number, name in enumerate(names, 1) if number not in blamed]
+        # An error in a shared header shows only for its first user, and would take a run for each.
+        shared = re.findall(r"^/usr/include/(\S+):\d+:\d+: error: ", done.stderr, re.M)
+        names = [
+            name
+            for number, name in enumerate(names, 1)
+            if number not in blamed and included_by(name).isdisjoint(shared)
+        ]
+
+
+@cache
+def included_by(name):
+    path = Path("/usr/include", name)
+    text = path.read_text(errors="replace") if path.exists() else ""
+    return set(re.findall(r"^#include <(.*)>", text, re.M))
 
 
 def sources():
@@ -48,7 +63,7 @@ def sources():
     linux = headers_of("linux-libc-dev")
     first = compatible(linux)
     yield includes(first)
-    yield includes(compatible([it for it in linux if it not in first]))
+    yield includes(compatible(["sys/socket.h", *[it for it in linux if it not in first]]))
 
 
 @pytest.mark.no_cover

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 from typestore import c
+from typestore.engine.questions import atomically
 from typestore.errors import TypeStoreError
 from typestore.interop.clang.attributes import Attributes, Inexpressible
-from typestore.types.context import Context
 
 _PACKS = (None, 16, 8, 4, 2, 1)
 
@@ -39,49 +38,57 @@ class Definition(NamedTuple):
     align: int | None
     pack: int | None
 
-    def give_to(self, record: c.Record) -> None:
-        record.define(self.members, packed=self.packed, align=self.align, pack=self.pack)
+
+class _Undo(Exception):
+    """Takes a trial's definition back. It carries what the trial has found."""
 
 
 class Fitter:
-    """Its trials stay in the context, which must not be the user's."""
+    def __init__(self, abi: c.Abi) -> None:
+        self._abi = abi
 
-    def __init__(self, context: Context, abi: c.Abi) -> None:
-        self._context, self._abi, self._numbers = context, abi, count()
-
-    def fit(
+    def define(
         self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
-    ) -> Definition:
-        fitting, first = [], None
-        for definition in self._candidates(own, fields):
-            trial = c.Record(self._context, f"{record.name} {next(self._numbers)}", record.union)
-            ours = self._measure(trial, definition, record.name)
-            first = first or ours
-            if ours == clangs and not (own.align and own.may_have_pack):
-                return definition
-            if ours == clangs:
-                fitting.append((definition, self._passing(trial)))
-        if not fitting:
-            assert first is not None
-            raise Inexpressible(_difference(first, clangs, fields))
+    ) -> None:
+        """Gives the record a body with clang's measures, or leaves it incomplete."""
+        candidates = list(self._candidates(own, fields))
         # `aligned` hides what the pragma did to the members' alignment, by which Arm passes it.
-        if len({passing for _, passing in fitting}) > 1:
-            raise Inexpressible(
-                "how it is passed depends on its `#pragma pack`, whose value libclang does not give"
-            )
-        return fitting[0][0]
+        if own.align and own.may_have_pack:
+            trials = [self._try(record, it, None) for it in candidates]
+            if len({it[1] for it in trials if it and it[0] == clangs}) > 1:
+                raise Inexpressible(
+                    "how it is passed depends on its `#pragma pack`, "
+                    "whose value libclang does not give"
+                )
+        misfits = []
+        for definition in candidates:
+            misfit = self._try(record, definition, clangs)
+            if misfit is None:
+                return
+            misfits.append(misfit[0])
+        raise Inexpressible(_difference(misfits[0], clangs, fields))
 
-    def _measure(self, trial: c.Record, definition: Definition, name: str) -> Measures:
-        abi = self._abi
+    def _try(
+        self, record: c.Record, definition: Definition, wanted: Measures | None
+    ) -> tuple[Measures, str] | None:
+        """Keeps the definition if it fits. Otherwise gives its measures, and how it is passed."""
+        abi, context = self._abi, record.context
+
+        def attempt() -> None:
+            members, packed, align, pack = definition
+            record.define(members, packed=packed, align=align, pack=pack)
+            ours = Measures(abi.size_of(record), abi.align_of(record), abi.offsets_in_bits(record))
+            if ours != wanted:
+                function = c.Function(context, record, [c.Scalar(context, "int"), record])
+                raise _Undo(ours, "" if wanted else abi.lower_call(function).declaration("f"))
+
         try:
-            definition.give_to(trial)
-            return Measures(abi.size_of(trial), abi.align_of(trial), abi.offsets_in_bits(trial))
+            atomically(context, attempt)
+        except _Undo as found:
+            return found.args[0], found.args[1]
         except TypeStoreError as error:
-            raise Inexpressible(str(error).replace(trial.name, name)) from None
-
-    def _passing(self, trial: c.Record) -> str:
-        function = c.Function(self._context, trial, [c.Scalar(self._context, "int"), trial])
-        return self._abi.lower_call(function).declaration("f").replace(trial.name, "")
+            raise Inexpressible(str(error)) from None
+        return None
 
     def _candidates(self, own: Attributes, fields: Sequence[Field]) -> Iterator[Definition]:
         for members, packed in self._spellings(own, fields):

@@ -145,19 +145,17 @@ class Header:
 
     def _absence(self, name: object, what: str) -> KeyError:
         if isinstance(name, str) and self._is_skipped(name):
-            return _Skipped(f"{name} is skipped: {self._reason(name)}")
+            return SkippedError(f"{name} is skipped: {self._reason(name)}")
         tags = [f"{keyword} {name}" for keyword in ("struct", "union", "enum")]
         near = [f"; it has the type {it!r}" for it in tags if it in self._listing.types]
-        return _Absent(f"the header has no {what} {name!r}{''.join(near)}")
+        return KeyError(f"the header has no {what} {name!r}{''.join(near)}")
 
 
-class _Absent(KeyError):
+class SkippedError(UnsupportedTypeError, KeyError):
+    """It is a KeyError too, since `in` says that the name is not there."""
+
     def __str__(self) -> str:
         return str(self.args[0])
-
-
-class _Skipped(_Absent, UnsupportedTypeError):
-    """It is a KeyError too, since `in` says that the name is not there."""
 
 
 class _Names(Mapping[str, V]):

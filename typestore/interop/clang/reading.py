@@ -73,7 +73,7 @@ class Reader:
         self._source, self._listing, self._abi = source, listing, source.abi
         self._context = Context()
         self._attributes = AttributeReader(source)
-        self._fitter = Fitter(self._context, self._abi)
+        self._fitter = Fitter(self._abi)
         # By the address of clang's canonical type. A str is the reason why there is no such type.
         self._types: dict[int, c.CType | str] = {}
         self._definitions: dict[c.Record, Cursor] = {}
@@ -157,9 +157,8 @@ class Reader:
             raise Inexpressible("it has too many members or levels for libclang to give offsets")
         offsets = tuple([it.get_field_offsetof() for it in cursors])
         clangs = Measures(definition.type.get_size(), definition.type.get_align(), offsets)
-        fitted = self._fitter.fit(record, own, fields, clangs)
         self._extents[record] = unfolded, depth
-        fitted.give_to(record)
+        self._fitter.define(record, own, fields, clangs)
 
     def _field(self, cursor: Cursor) -> Field:
         # libclang spells an anonymous member as `s::(anonymous union at ...)`.
