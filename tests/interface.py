@@ -9,7 +9,7 @@ MODULES = [
     "typestore.c",
     "typestore.debuginfo",
     *(f"typestore.formats.{name}" for name in ("archive", "llvm", "mlir", "spirv")),
-    *(f"typestore.interop.{name}" for name in ("ctypes", "llvmlite", "numpy")),
+    *(f"typestore.interop.{name}" for name in ("clang", "ctypes", "llvmlite", "numpy")),
     "typestore.strategies",
 ]
 

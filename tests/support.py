@@ -28,11 +28,14 @@ def tool(name):
     return shutil.which(name) or missing(name)
 
 
-def require_libclang():
+def require_libclang(*headers):
+    text = "".join(f"#include <{name}>\n" for name in headers)
     try:
-        importlib.import_module("typestore.interop.clang").parse_header(ts.Context(), "")
+        importlib.import_module("typestore.interop.clang").parse_header(ts.Context(), text)
     except ImportError:
         missing("libclang")
+    except ts.ParseError:
+        missing(" or ".join(headers))
 
 
 def started_by(name, arguments):

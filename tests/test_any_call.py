@@ -25,6 +25,7 @@ from typestore.formats import archive
 
 # These take paths, or an llvmlite function to write into, and have tests of their own.
 LEFT_OUT = ("archive.save", "archive.load", "link_files", "gep", "_c", "_member", "member_address")
+LEFT_OUT += ("parse_header",)  # It needs libclang.
 FUNCTIONS = [
     *(
         it
@@ -64,6 +65,7 @@ CONSTANTS = {
     "name": NAMES,
     "prefix": NAMES,
     "text": TEXTS,
+    "use_errno": [False, True],
     "triple": ["avr", "x86_64-linux-gnu", "vax"],
     "kind": ["DISubrange", "DISubprogram", "DINamespace", "DIBasicType", "tuple"],
     "tag": ["DW_TAG_union_type", "0"],

@@ -14,7 +14,7 @@ import pytest
 
 import typestore as ts
 from tests.interface import exported, listing
-from tests.support import ROOT, missing
+from tests.support import ROOT, missing, require_libclang
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -46,7 +46,10 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 @with_blocks("pycon")
 def test_sessions(page):
-    check_session("\n".join(blocks(page, "pycon")), page.name, {"__name__": "example"})
+    text = "\n".join(blocks(page, "pycon"))
+    if "parse_header" in text:
+        require_libclang(*re.findall(r"#include <(.*?)>", text))
+    check_session(text, page.name, {"__name__": "example"})
 
 
 def examples_in_docstrings():

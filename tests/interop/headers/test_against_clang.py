@@ -11,9 +11,10 @@ import pytest
 import typestore as ts
 from tests.c.clang import TRIPLES
 from tests.interop.headers.oracle import declared, faults
-from tests.support import command_line, missing, run
+from tests.support import command_line, missing, require_libclang, run
 from typestore import c
 from typestore.interop import clang
+from typestore.support.traversal import postorder
 
 FLAGS = ["-D_GNU_SOURCE"]
 
@@ -42,11 +43,13 @@ def compatible(names):
             line = int(found[1]) if found[1] else line
             blamed |= set() if found[1] else {line}
         # An error in a shared header shows only for its first user, and would take a run for each.
-        shared = re.findall(r"^/usr/include/(\S+):\d+:\d+: error: ", done.stderr, re.M)
+        shared = re.findall(
+            r"^/usr/include/(?:\w+-linux-gnu/)?(\S+):\d+:\d+: error: ", done.stderr, re.M
+        )
         names = [
             name
             for number, name in enumerate(names, 1)
-            if number not in blamed and included_by(name).isdisjoint(shared)
+            if number not in blamed and set(postorder([name], included_by)).isdisjoint(shared)
         ]
 
 
@@ -54,7 +57,7 @@ def compatible(names):
 def included_by(name):
     path = Path("/usr/include", name)
     text = path.read_text(errors="replace") if path.exists() else ""
-    return set(re.findall(r"^#include <(.*)>", text, re.M))
+    return re.findall(r"^#include <(.*)>", text, re.M)
 
 
 def sources():
@@ -146,6 +149,7 @@ def test_generated_attributes(triple, seed=0, count=60):
 
 
 def test_constants_are_those_of_a_compiled_program(tmp_path):
+    require_libclang("zlib.h")
     source = includes(["zlib.h", "fcntl.h", "stdint.h", "signal.h", "sys/ioctl.h", "sys/socket.h"])
     constants = clang.parse_header(ts.Context(), source).constants
     assert len(constants) > 1000 and {"Z_OK", "TIOCGPTN", "UINT64_MAX"} <= constants.keys()

@@ -11,6 +11,7 @@ from typestore.engine.questions import atomically
 from typestore.errors import RedefinitionError
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
+from typestore.types.types import Type
 
 
 class Copier:
@@ -18,22 +19,22 @@ class Copier:
 
     def __init__(self, context: Context, settle: Callable[[c.Record], None]) -> None:
         self._context, self._settle = context, settle
-        self._twins: dict[c.CType, c.CType] = {}
+        self._twins: dict[Type, Type] = {}
 
-    def copy(self, roots: Sequence[c.CType]) -> list[c.CType]:
+    def copy(self, roots: Sequence[Type]) -> list[Type]:
         reached = postorder_outside(self._twins, roots, self._settled_parts)
         if reached:
             self._twins.update(atomically(self._context, self._copy, (reached,)))
         return [self._twins[it] for it in roots]
 
-    def _settled_parts(self, t: c.CType) -> list[c.CType]:
+    def _settled_parts(self, t: Type) -> list[Type]:
         if isinstance(t, c.Record):
             self._settle(t)
             return [it.type for it in t.members]
         return _parts(t)
 
-    def _copy(self, reached: list[c.CType]) -> dict[c.CType, c.CType]:
-        new: dict[c.CType, c.CType] = {}
+    def _copy(self, reached: list[Type]) -> dict[Type, Type]:
+        new: dict[Type, Type] = {}
         twins = ChainMap(new, self._twins)
         for t in postorder_outside(self._twins, reached, _parts):
             new[t] = _twin(self._context, t, twins)
@@ -51,7 +52,7 @@ class Copier:
         return new
 
 
-def _parts(t: c.CType) -> list[c.CType]:
+def _parts(t: Type) -> list[Type]:
     """What must exist before it can be made."""
     if isinstance(t, c.Function):
         return [t.result, *t.params]
@@ -60,14 +61,14 @@ def _parts(t: c.CType) -> list[c.CType]:
     return [t.element] if isinstance(t, c.Array) else []
 
 
-def _held(t: c.CType) -> list[c.CType]:
+def _held(t: Type) -> list[Type]:
     """What must be defined before it can be."""
     if isinstance(t, c.Record):
         return [it.type for it in t.members]
     return [t.element] if isinstance(t, c.Array) else []
 
 
-def _twin(context: Context, t: c.CType, twins: Mapping[c.CType, c.CType]) -> c.CType:
+def _twin(context: Context, t: Type, twins: Mapping[Type, Type]) -> Type:
     if isinstance(t, c.Scalar):
         return c.Scalar(context, t.name)
     if isinstance(t, c.Record):
@@ -76,4 +77,5 @@ def _twin(context: Context, t: c.CType, twins: Mapping[c.CType, c.CType]) -> c.C
         return c.Pointer(context, twins[t.pointee])
     if isinstance(t, c.Array):
         return c.Array(context, twins[t.element], t.count)
+    assert isinstance(t, c.Function)
     return c.Function(context, twins[t.result], [twins[it] for it in t.params], t.variadic)

@@ -19,6 +19,7 @@ from typestore.interop.clang.reading import Reader
 from typestore.interop.clang.source import Source
 from typestore.support.arguments import require
 from typestore.types.context import Context
+from typestore.types.types import Type
 
 V = TypeVar("V")
 
@@ -60,8 +61,8 @@ class Header:
         self._copier = Copier(ctx, reader.settle)
         # libclang serves one thread at a time.
         self._lock = threading.RLock()
-        self._outcomes: dict[str, c.CType | str] = {}
-        self._readers: list[tuple[Collection[str], Callable[[str], c.CType]]] = [
+        self._outcomes: dict[str, Type | str] = {}
+        self._readers: list[tuple[Collection[str], Callable[[str], Type]]] = [
             (listing.types, reader.named_type),
             (listing.functions, reader.function),
             (listing.variables, reader.variable),
@@ -115,7 +116,7 @@ class Header:
     def _declared(self, what: str, names: Collection[str], get: Callable[[str], V]) -> _Names[V]:
         return _Names(self, what, names, lambda name: not self._is_skipped(name), get)
 
-    def _outcome(self, name: str) -> c.CType | str | None:
+    def _outcome(self, name: str) -> Type | str | None:
         """Its type in the reader's context, or the reason why it has none."""
         with self._lock:
             for names, read in self._readers:
@@ -133,7 +134,7 @@ class Header:
         return cast(str, self._outcome(name))
 
     def _type_of(self, name: str) -> c.CType:
-        return self._copier.copy([cast("c.CType", self._outcome(name))])[0]
+        return cast("c.CType", self._copier.copy([cast(Type, self._outcome(name))])[0])
 
     def _refuse_clashes(self, ctx: Context) -> None:
         """Compares at once the records that the context already has a body for."""

@@ -26,6 +26,7 @@ from typestore.interop.clang.listing import Listing, is_union
 from typestore.interop.clang.source import Source
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
+from typestore.types.types import Type
 
 # libclang's numbers for the kinds of types. Plain `char` is 4 without a sign, and 13 with one.
 _SCALARS = {
@@ -75,12 +76,12 @@ class Reader:
         self._attributes = AttributeReader(source)
         self._fitter = Fitter(self._abi)
         # By the address of clang's canonical type. A str is the reason why there is no such type.
-        self._types: dict[int, c.CType | str] = {}
+        self._types: dict[int, Type | str] = {}
         self._definitions: dict[c.Record, Cursor] = {}
         self._refused: dict[c.Record, str] = {}
-        self._extents: dict[c.CType, tuple[int, int]] = {}
+        self._extents: dict[Type, tuple[int, int]] = {}
 
-    def named_type(self, name: str) -> c.CType:
+    def named_type(self, name: str) -> Type:
         if name in self._listing.ambiguous:
             raise Inexpressible("it is defined twice, once in a parameter list")
         written = self._listing.types[name].type
@@ -90,7 +91,7 @@ class Reader:
         self._require_measures(t, written)
         return t
 
-    def function(self, name: str) -> c.CType:
+    def function(self, name: str) -> Type:
         cursor = self._listing.functions[name]
         if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
             kind = "static inline" if calls.Cursor_isFunctionInlined(cursor) else "static"
@@ -103,7 +104,7 @@ class Reader:
                 raise Inexpressible("it is `overloadable`, so its name may stand for several")
         return self._usable(cursor.type)
 
-    def variable(self, name: str) -> c.CType:
+    def variable(self, name: str) -> Type:
         cursor = self._listing.variables[name]
         if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
             raise Inexpressible("it is static, so no library has a symbol for it")
@@ -118,7 +119,7 @@ class Reader:
         # LLVM and dlsym add Apple's underscore themselves. After `\1`, LLVM adds nothing.
         return symbol[1:] if symbol.startswith("_") else f"\1{symbol}"
 
-    def record_named(self, identity: int) -> c.CType | None:
+    def record_named(self, identity: int) -> Type | None:
         """The record of the listing with this identity, if it can be expressed."""
         try:
             return self._usable(self._listing.declarations[identity][0].type)
@@ -173,7 +174,7 @@ class Reader:
         member = c.Member(name, t, bits=bits, align=own.align)
         return Field(member, own.packed, cursor.type.get_align())
 
-    def _usable(self, written: ClangType) -> c.CType:
+    def _usable(self, written: ClangType) -> Type:
         """The type, with a body for each record that it is, holds or passes by value."""
         t = self._convert(written)
         if isinstance(t, str):
@@ -191,14 +192,14 @@ class Reader:
             raise Inexpressible(self._refused[t])
         return t
 
-    def _require_body(self, t: c.CType, verb: str) -> None:
+    def _require_body(self, t: Type, verb: str) -> None:
         record = _innermost(t)
         if isinstance(record, c.Record) and record.body is None:
             reason = self._refused.get(record, "it is incomplete")
             # Only the first cause is kept, or the text would grow with each level.
             raise Inexpressible(f"{verb} {record:.200} by value: {reason.split(' by value: ')[-1]}")
 
-    def _require_measures(self, t: c.CType, written: ClangType) -> None:
+    def _require_measures(self, t: Type, written: ClangType) -> None:
         clangs = written.get_size(), written.get_align()
         try:
             ours = self._abi.size_of(t), self._abi.align_of(t)
@@ -210,7 +211,7 @@ class Reader:
                 f"but `{t:.200}` has {ours[0]} and {ours[1]}"
             )
 
-    def _convert(self, written: ClangType) -> c.CType | str:
+    def _convert(self, written: ClangType) -> Type | str:
         root = written.get_canonical()
         met, links = {root.data[0]: root}, {}
 
@@ -228,7 +229,7 @@ class Reader:
                 self._types[address] = str(reason)
         return self._types[root.data[0]]
 
-    def _make(self, t: ClangType, given: list[c.CType | str]) -> c.CType:
+    def _make(self, t: ClangType, given: list[Type | str]) -> Type:
         context, kind = self._context, kind_of(t)
         if calls.getAddressSpace(t):
             raise Inexpressible("a type in another address space")
@@ -249,17 +250,17 @@ class Reader:
             return parts[0]
         return self._scalar(t)
 
-    def _array(self, t: ClangType, element: c.CType) -> c.CType:
+    def _array(self, t: ClangType, element: Type) -> Type:
         return c.Array(self._context, element, t.get_array_size() if kind_of(t) == _ARRAY else None)
 
-    def _function(self, t: ClangType, parts: list[c.CType]) -> c.CType:
+    def _function(self, t: ClangType, parts: list[Type]) -> Type:
         # Only i686 has `regparm`, and only the spelling shows it.
         has_regparm = self._abi.triple.startswith("i686") and "((regparm" in t.spelling
         if has_regparm or calls.getFunctionTypeCallingConv(t) != _C_CONVENTION:
             raise Inexpressible("a calling convention other than C's")
         return c.Function(self._context, parts[0], parts[1:], t.is_function_variadic())
 
-    def _scalar(self, t: ClangType) -> c.CType:
+    def _scalar(self, t: ClangType) -> Type:
         kind, name = kind_of(t), _SCALARS.get(kind_of(t))
         if kind == _COMPLEX and kind_of(t.element_type) in _FLOATS:
             name = f"{_SCALARS[kind_of(t.element_type)]} _Complex"
@@ -276,7 +277,7 @@ class Reader:
                 raise Inexpressible(f"`{name}`, and {reason}") from None
         return made
 
-    def _declare(self, cursor: Cursor) -> c.CType:
+    def _declare(self, cursor: Cursor) -> Type:
         name, definition = self._listing.names.get(identity_of(cursor)), cursor.get_definition()
         # A tag that is not listed is one of clang's own, such as `__va_list_tag`, or is local.
         if name is None and definition is not None and cursor.location.file is not None:
@@ -306,11 +307,11 @@ def _parts_of(t: ClangType) -> list[ClangType]:
     return [it.get_canonical() for it in parts]
 
 
-def _innermost(t: c.CType | str) -> c.CType | str:
+def _innermost(t: Type | str) -> Type | str:
     while isinstance(t, c.Array):
         t = t.element
     return t
 
 
-def _is_void(t: c.CType) -> bool:
+def _is_void(t: Type) -> bool:
     return isinstance(t, c.Scalar) and t.name == "void"
