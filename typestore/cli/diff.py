@@ -70,9 +70,9 @@ def report(old: Build[T], new: Build[T], as_json: bool, remark: str = "") -> Dif
         output.print_json(found._replace(changed=changed)._asdict())
         return found
     lines = [remark] if remark and found.changed else []
-    lines += [f"removed {old.catalog.title(it)}" for it in found.removed]
-    lines += [f"added {new.catalog.title(it)}" for it in found.added]
+    lines += [f"removed {old.title(it)}" for it in found.removed]
+    lines += [f"added {new.title(it)}" for it in found.added]
     for name, changes in found.changed.items():
-        lines += [f"changed {new.catalog.title(name)}", *(f"  {it}" for it in changes)]
+        lines += [f"changed {new.title(name)}", *(f"  {it}" for it in changes)]
     output.print_text("".join(printable(line) + "\n" for line in lines))
     return found

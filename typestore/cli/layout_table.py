@@ -11,6 +11,7 @@ from typestore.layout.catalog import Base, Catalog, T, WithVirtualBases, count
 from typestore.layout.placement import Row, name_of, place
 from typestore.layout.reordering import Order
 from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.types.structs import StructType
 
 _MAX_ORDER_SHOWN = 24
 _MAX_COLOURED_LINES = 20_000
@@ -25,7 +26,7 @@ class Table(NamedTuple):
 def table_of(
     catalog: Catalog[T], name: str, t: T, found: TypeLayout | str, order: Order | None
 ) -> Table:
-    is_numbered, advice = catalog.is_numbered(t), ""
+    is_numbered, advice = isinstance(t, StructType), ""
     if order and not isinstance(found, str):
         shown = order.positions[:_MAX_ORDER_SHOWN]
         labels = [str(at) if is_numbered else name_of(found.members[at], at) for at in shown]

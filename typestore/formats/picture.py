@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from html import escape
-from itertools import cycle, pairwise
+from itertools import cycle, groupby, pairwise
 
 from typestore.errors import LimitError
 from typestore.formats.printable import display_name, printable
@@ -97,7 +98,7 @@ def draw(wholes: Iterable[Row], total: int, layout: Layout, max_height: int) -> 
         left_out += ["the rest of this type"] if has_room else []
         if more := total - number - has_room:
             left_out.append(count(more, "more type"))
-        canvas.add_note(f"Not shown, to limit the height: {' and '.join(left_out)}")
+        canvas.add_line(f"Not shown, to limit the height: {' and '.join(left_out)}", 'fill="#666"')
         break
     return LayoutPicture(canvas.svg(), not left_out)
 
@@ -117,15 +118,15 @@ class _Canvas:
 
     def add_type(self, whole: Row) -> bool:
         """Whether all of it fits."""
-        has_layout = whole.role != "no layout"
-        self._shapes.append(_title(whole.name, whole.type if has_layout else whole.role, self._y))
-        self._y += _ROW
-        fits = not has_layout or self._add_bytes(whole)
+        summary = whole.role if whole.role == "no layout" else whole.type
+        name = _cut(whole.name, _LEFT + _WIDTH - _MARGIN - _CHARACTER * (len(summary) + 2))
+        self.add_line(f"{name}: {summary}", 'font-weight="bold"')
+        fits = whole.role == "no layout" or self._add_bytes(whole)
         self._y += _MARGIN
         return fits
 
-    def add_note(self, text: str) -> None:
-        self._shapes.append(_text(_MARGIN, self._y + 10, text, "#666", "start"))
+    def add_line(self, text: str, look: str) -> None:
+        self._shapes.append(f'<text x="{_MARGIN}" y="{self._y + 14}" {look}>{escape(text)}</text>')
         self._y += _ROW
 
     def svg(self) -> str:
@@ -144,44 +145,72 @@ class _Canvas:
         columns = self._word // 8
         for byte in range(columns if whole.parts else 0):
             x = _LEFT + (byte + 0.5) * _WIDTH / columns
-            self._shapes.append(_text(x, self._y - 5, f"+{byte}", "#666"))
+            self._text(x, -5, f"+{byte}", "#666")
         for number, layer in enumerate(_layers(whole._replace(name=UNNAMED), "")):
             variants = [f"{it.name}: {it.type}" for it in layer if it.role == "variant"]
             if number or variants:
                 if not self.has_room(_RULER + 4 + _ROW):
                     return False
                 caption = _cut(printable(", ".join(variants) or "or, in the same bytes:"), _WIDTH)
-                self._shapes.append(_text(_LEFT, self._y + 15, caption, "#111", "start"))
+                self._text(_LEFT, 15, caption, "#111", "start")
                 self._y += _RULER + 4
-            spans = [it for it in layer if it.used and it.role != "variant"]
-            empty = [it for it in layer if not it.size and it.role == "value" and it.name != BASE]
-            if not (self._add_rows(spans, whole.size) and all(map(self._add_empty, empty))):
+            if not self._add_rows([it for it in layer if it.used and it.role != "variant"]):
                 return False
+            # A member that takes no bytes, such as a flexible array, gets the rest of a new row.
+            for it in layer:
+                is_empty = not it.size and it.role == "value" and it.name != BASE
+                rest = self._word - it.offset % self._word
+                if is_empty and not self._add_rows([it._replace(used=rest)]):
+                    return False
         return True
 
-    def _add_rows(self, spans: Sequence[Row], size: int) -> bool:
-        starts = _row_starts(spans, size, self._word)
+    def _add_rows(self, spans: Sequence[Row]) -> bool:
+        starts = _row_starts(spans, self._word)
         shown = starts[: max(self._bottom - self._y, 0) // _ROW + 1]
-        rows = {offset: number for number, offset in enumerate(shown)}
-        self._shapes += _offsets(shown, self._word, self._y)
+        for number, (offset, following) in enumerate(pairwise(shown)):
+            label = str(offset // 8) if offset < 8 * 10**8 else f"{offset // 8:.2e}"
+            label += "…" if following - offset > self._word else ""
+            self._text(_LEFT - 8, number * _ROW + 17, label, "#666", "end")
         for span in spans:
-            fill = "url(#hole)" if span.role == "padding" else next(self._colours)
-            self._shapes += _boxes(span, fill, min(size, shown[-1]), rows, self._word, self._y)
+            self._add_boxes(span, shown)
         self._y += (len(shown) - 1) * _ROW
         return len(shown) == len(starts)
 
-    def _add_empty(self, span: Row) -> bool:
-        """A member that takes no bytes, such as a flexible array, gets a dashed box of its own."""
-        if not self.has_room(_ROW):
-            return False
-        bit = span.offset % self._word
-        x, width = _LEFT + bit * _WIDTH / self._word, (self._word - bit) * _WIDTH / self._word
-        self._shapes += _offsets([span.offset - bit, span.offset], self._word, self._y)
+    def _add_boxes(self, span: Row, starts: list[int]) -> None:
+        """Rows of which it covers the same bits share a box."""
+        start, end, word = span.offset, min(span.offset + span.used, starts[-1]), self._word
+        rows = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+        covered = groupby(
+            rows, lambda at: (max(start - starts[at], 0), min(end - starts[at], word))
+        )
+        boxes = [(first, last - first, [*own]) for (first, last), own in covered]
         look = 'fill="white" stroke-dasharray="4 3"'
-        self._shapes.append(_rect(span, x, self._y, width, _ROW, look))
-        self._shapes.append(_text(x + width / 2, self._y + 17, _cut(_label(span), width), "#111"))
-        self._y += _ROW
-        return True
+        label, extent = "padding", f"{span.size // 8} bytes at {start // 8}"
+        if span.role == "padding":
+            look = 'fill="url(#hole)"'
+        else:
+            look = f'fill="{next(self._colours)}"' if span.size else look
+            label = printable(f"{span.name or span.position}: {span.type}".removesuffix(": "))
+        if span.is_in_bits:
+            extent = f"{span.size} bits at byte {start // 8}, bit {start % 8}"
+        for box in boxes:
+            bit, length, own = box
+            x, y = _LEFT + bit * _WIDTH / word, own[0] * _ROW
+            width, height = length * _WIDTH / word, len(own) * _ROW
+            self._shapes.append(
+                f'<rect x="{x:g}" y="{self._y + y}" width="{width:g}" height="{height}" {look} '
+                f'stroke="#444"><title>{escape(label)}, {extent}</title></rect>'
+            )
+            if box is max(boxes, key=lambda it: it[1]) and span.role != "padding":
+                is_folded = span.size > _MAX_REPEATED_ROWS * word
+                text = label + f" ({span.size // 8:,} bytes)" * is_folded
+                if span.name and len(span.name) + 4 > width / _CHARACTER:
+                    text = printable(span.name)
+                self._text(x + width / 2, y + height // 2 + 4, _cut(text, width - 6), "#111")
+
+    def _text(self, x: float, down: int, text: str, colour: str, anchor: str = "middle") -> None:
+        place = f'x="{x:g}" y="{self._y + down}" fill="{colour}" text-anchor="{anchor}"'
+        self._shapes.append(f"<text {place}>{escape(text)}</text>")
 
 
 def _layers(row: Row, prefix: str) -> list[list[Row]]:
@@ -203,11 +232,11 @@ def _layers(row: Row, prefix: str) -> list[list[Row]]:
     return layers
 
 
-def _row_starts(spans: Sequence[Row], size: int, word: int) -> list[int]:
+def _row_starts(spans: Sequence[Row], word: int) -> list[int]:
     """The offset at which each row starts, and last the end of them all."""
     edges = set() if spans else {0}
     for span in spans:
-        for edge in (min(span.offset, size), min(span.offset + span.used, size)):
+        for edge in (span.offset, span.offset + span.used):
             edges.update((edge // word * word, -(-edge // word) * word))
     starts: list[int] = []
     for start, end in pairwise(sorted(edges)):
@@ -215,73 +244,8 @@ def _row_starts(spans: Sequence[Row], size: int, word: int) -> list[int]:
     return [*starts, max(edges)]
 
 
-def _offsets(starts: list[int], word: int, top: int) -> Iterator[str]:
-    for number, (offset, following) in enumerate(pairwise(starts)):
-        byte = offset // 8
-        label = str(byte) if byte < 10**8 else f"{byte:.2e}"
-        label += "…" if following - offset > word else ""
-        yield _text(_LEFT - 8, top + number * _ROW + 17, label, "#666", "end")
-
-
-def _boxes(
-    span: Row, fill: str, limit: int, rows: dict[int, int], word: int, top: int
-) -> Iterator[str]:
-    start, end = span.offset, min(span.offset + span.used, limit)
-    if start >= end:
-        return
-    first_whole, last_whole = -(-start // word) * word, end // word * word
-    # Each box: its first and last row, and the bits of a row that it covers.
-    boxes = []
-    if start < first_whole:
-        row = rows[first_whole - word]
-        boxes.append((row, row + 1, start % word, min(end, first_whole) - start))
-    if first_whole < last_whole:
-        boxes.append((rows[first_whole], rows[last_whole], 0, word))
-    if first_whole <= last_whole < end:
-        boxes.append((rows[last_whole], rows[last_whole] + 1, 0, end - last_whole))
-
-    widest = max(boxes, key=lambda box: box[3])
-    for box in boxes:
-        first_row, end_row, bit, length = box
-        x, y = _LEFT + bit * _WIDTH / word, top + first_row * _ROW
-        width, height = length * _WIDTH / word, (end_row - first_row) * _ROW
-        yield _rect(span, x, y, width, height, f'fill="{fill}"')
-        if box is widest and span.role != "padding":
-            is_folded = span.size > _MAX_REPEATED_ROWS * word
-            text = _label(span) + f" ({span.size // 8:,} bytes)" * is_folded
-            if span.name and len(span.name) + 4 > width / _CHARACTER:
-                text = printable(span.name)
-            yield _text(x + width / 2, y + height / 2 + 4, _cut(text, width - 6), "#111")
-
-
-def _label(span: Row) -> str:
-    label = "padding" if span.role == "padding" else f"{span.name or span.position}: {span.type}"
-    return printable(label.removesuffix(": "))
-
-
-def _rect(span: Row, x: float, y: int, width: float, height: int, look: str) -> str:
-    extent = f"{span.size // 8} bytes at {span.offset // 8}"
-    if span.is_in_bits:
-        extent = f"{span.size} bits at byte {span.offset // 8}, bit {span.offset % 8}"
-    return (
-        f'<rect x="{x:g}" y="{y}" width="{width:g}" height="{height}" {look} stroke="#444">'
-        f"<title>{escape(_label(span))}, {extent}</title></rect>"
-    )
-
-
 def _cut(text: str, width: float) -> str:
     room = int(width / _CHARACTER)
     if room < 2:
         return text[:1]
     return text if len(text) <= room else text[: room - 1] + "…"
-
-
-def _title(name: str, summary: str, y: int) -> str:
-    name = _cut(name, _LEFT + _WIDTH - _MARGIN - _CHARACTER * (len(summary) + 2))
-    return f'<text x="{_MARGIN}" y="{y + 14}" font-weight="bold">{escape(name)}: {summary}</text>'
-
-
-def _text(x: float, y: float, text: str, colour: str, anchor: str = "middle") -> str:
-    return (
-        f'<text x="{x:g}" y="{y:.0f}" fill="{colour}" text-anchor="{anchor}">{escape(text)}</text>'
-    )

@@ -65,20 +65,11 @@ class Catalog(ABC, Generic[T]):
         """Types that are compared only if both builds have them."""
         return {}
 
-    def title(self, name: str) -> str:
-        """A name as it stands in a sentence."""
-        return name
-
     @abstractmethod
     def layout_of(self, t: T) -> TypeLayout | str:
         """The layout, whose `align` is 0 if that is not known; or why there is none."""
 
-    def summary(self, t: T, found: TypeLayout, unit: str = "") -> str:
-        """Such as `16 bytes, aligned to 8`."""
-        return count(found.size, "byte") + unit + f", aligned to {found.align}" * bool(found.align)
-
-    def is_numbered(self, t: T) -> bool:
-        """Whether its members are known by their positions."""
+    def is_scalable(self, t: T) -> bool:
         return False
 
     @abstractmethod

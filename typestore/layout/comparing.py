@@ -20,7 +20,7 @@ from typestore.layout.catalog import (
 )
 from typestore.layout.placement import name_of
 from typestore.layout.type_layout import MemberLayout, TypeLayout
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder, reaching
 from typestore.types.structs import StructType
 
 _MAX_TEXT = 120
@@ -44,6 +44,10 @@ class Build(Generic[T]):
         self.outlines: dict[T, Outline[T]] = {}
         self.listed = self._different(only or catalog.by_name())
         self.unlisted = {} if only else self._different(catalog.unlisted())
+
+    def title(self, name: str) -> str:
+        """A name as it stands in a sentence."""
+        return str(t) if isinstance(t := self.listed.get(name), StructType) else name
 
     def _different(self, by_name: Mapping[str, list[T]]) -> dict[str, T]:
         """Linked modules repeat the types of a header, and those copies count once."""
@@ -88,7 +92,6 @@ class Build(Generic[T]):
             shown = "any other" if value is None else str(value)
             yield f"variant {prefix}{name}", Part({"tag": shown})
             groups.append((f"{prefix}{name}.", [*members]))
-        is_numbered = self.catalog.is_numbered(t)
         for scope, members in groups:
             for at, member in enumerate(members):
                 offset = start + member.offset_in_bits
@@ -99,7 +102,7 @@ class Build(Generic[T]):
                     part = self.catalog.part(t, member)
                     part.figures.update(_place(offset, member.size_in_bits))
                     label = f"{'base' if isinstance(member, Base) else 'member'} {name}"
-                    label = member.name or "" if is_numbered else label
+                    label = member.name or "" if isinstance(t, StructType) else label
                     yield label, Part(part.figures) if inner else part
                 if inner:
                     within = f"{name}." if member.name else scope
@@ -157,23 +160,14 @@ class _Comparer(Generic[T]):
                 ]
         self._pairs = numbered(first_names)
         self._names = {pair: name for name, pair in self._pairs.items()}
-        # For each name or type that has changed, the name that is to blame: its own, if it has one.
-        self._causes: dict[T | str, str] = {}
+        # The names that have changed, and the types that hold one of those.
+        self._changed: set[T | str] = set()
 
     def changed(self) -> dict[str, list[str]]:
-        pending: list[T | str] = [it for it in self._pairs if self._lines(it)]
-        holders: dict[T | str, list[T | str]] = {}
-        roots: list[T | str] = [*self._pairs] if pending else []
-        for holder in postorder(roots, self._held):
-            for held in self._held(holder):
-                holders.setdefault(held, []).append(holder)
-        self._causes = {it: str(it) for it in pending}
-        for held in pending:
-            for holder in holders.get(held, ()):
-                if holder not in self._causes:
-                    self._causes[holder] = holder if isinstance(holder, str) else self._causes[held]
-                    pending.append(holder)
-        return {it: self._lines(it) for it in sorted(self._pairs.keys() & self._causes.keys())}
+        names: list[T | str] = [*self._pairs]
+        if different := [it for it in self._pairs if self._lines(it)]:
+            self._changed = reaching(different, postorder(names, self._held), self._held)
+        return {it: self._lines(it) for it in sorted(self._pairs) if it in self._changed}
 
     def _held(self, holder: T | str) -> Sequence[T | str]:
         if not isinstance(holder, str):
@@ -193,7 +187,7 @@ class _Comparer(Generic[T]):
         before, after = self._old.outlines[was].parts, self._new.outlines[now].parts
         if before is None or after is None:
             return
-        if self._old.catalog.is_numbered(was) and self._new.catalog.is_numbered(now):
+        if isinstance(was, StructType) and isinstance(now, StructType):
             yield from _match_fields(before, after)
             return
         old, new = numbered(before), numbered(after)
@@ -208,7 +202,7 @@ class _Comparer(Generic[T]):
             label, before, after, note = match
             if before and after:
                 notes = [note] * bool(note) + _moves(before.figures, after.figures)
-                notes += self._blame(self._inside(match)) if self._causes else ()
+                notes += self._blame(self._inside(match)) if self._changed else ()
                 if not notes and before.digest != after.digest:
                     notes = [f"something inside {after.figures['type']} moved or changed"]
                 lines += [f"{label}: {', '.join(notes)}"] if notes else ()
@@ -220,12 +214,15 @@ class _Comparer(Generic[T]):
         return lines or self._blame(new.held) or ["has another body"] * (old.digest != new.digest)
 
     def _blame(self, inside: Sequence[T | str]) -> list[str]:
-        names = dict.fromkeys([self._causes[it] for it in inside if it in self._causes])
+        def within(it: T | str) -> Sequence[T | str]:
+            return self._held(it) if it in self._changed and not isinstance(it, str) else ()
+
         return [
-            f"holds {cut(self._new.catalog.title(it), _MAX_TEXT)}, which changed"
+            f"holds {cut(self._new.title(it), _MAX_TEXT)}, which changed"
             if it in self._new.listed or it in self._new.unlisted
             else f"uses {it}, which changed"
-            for it in names
+            for it in postorder(inside, within)
+            if isinstance(it, str) and it in self._changed
         ]
 
 

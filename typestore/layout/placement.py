@@ -6,8 +6,9 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Generic, Literal, NamedTuple, cast
 
-from typestore.layout.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, cut
+from typestore.layout.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, count, cut
 from typestore.layout.type_layout import MemberLayout, TypeLayout, gaps_between
+from typestore.types.structs import StructType
 from typestore.types.types import Type
 
 UNNAMED, BASE = "(unnamed)", "(base)"
@@ -62,7 +63,10 @@ def place(catalog: Catalog[T], t: T, title: str, found: TypeLayout | str | None 
     else:
         spelled = catalog.spell(MemberLayout(None, cast(Type, t), 0, size))
         parts = [Row(0, size, size, "(value)", spelled)]
-    return Row(0, size, size, title, catalog.summary(t, found), _role(found), parts)
+    summary = count(found.size, "byte") + " x vscale" * catalog.is_scalable(t)
+    summary += f", aligned to {found.align}" * bool(found.align)
+    summary += ", packed" * (isinstance(t, StructType) and t.is_packed)
+    return Row(0, size, size, title, summary, _role(found), parts)
 
 
 def padding_of(found: TypeLayout) -> list[tuple[int, int]]:
@@ -81,7 +85,7 @@ def _role(found: TypeLayout) -> Literal["struct", "union"]:
 class _Placer(Generic[T]):
     def __init__(self, catalog: Catalog[T], whole: T) -> None:
         self._catalog, self._opened = catalog, {whole}
-        self._is_numbered = catalog.is_numbered(whole)
+        self._is_numbered = isinstance(whole, StructType)
 
     def rows(self, found: TypeLayout, start: int, depth: int) -> list[Row]:
         """The members and holes in the order of their offsets, or for an enum the variants."""

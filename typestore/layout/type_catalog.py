@@ -37,19 +37,11 @@ class TypeCatalog(Catalog[Type]):
     def by_name(self) -> dict[str, list[Type]]:
         return {name: [t] for name, t in self.types.items()}
 
-    def title(self, name: str) -> str:
-        return str(self.types[name]) if isinstance(self.types[name], StructType) else name
-
     def layout_of(self, t: Type) -> TypeLayout | str:
         return _layout_of(t, self.layout)
 
-    def summary(self, t: Type, found: TypeLayout, unit: str = "") -> str:
-        unit = " x vscale" * getattr(measure(t, self.layout), "is_scalable", False)
-        is_packed = isinstance(t, StructType) and t.is_packed
-        return super().summary(t, found, unit) + ", packed" * is_packed
-
-    def is_numbered(self, t: Type) -> bool:
-        return isinstance(t, StructType)
+    def is_scalable(self, t: Type) -> bool:
+        return not isinstance(found := measure(t, self.layout), Refusal) and found.is_scalable
 
     def spell(self, member: MemberLayout) -> str:
         return self._spelled(member.type)

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typestore.debuginfo.keywords import has_flag
 from typestore.debuginfo.layouts import nodes
 from typestore.debuginfo.layouts.facts import BASE
+from typestore.debuginfo.layouts.names import convention_of
 from typestore.debuginfo.layouts.nodes import Node, child, text
 from typestore.debuginfo.layouts.records import DebugRecords, type_of
 from typestore.layout.catalog import Base, Catalog, Outline, Part
 from typestore.layout.type_layout import MemberLayout
 
 _BY_VALUE = (*nodes.ALIASES, *nodes.QUALIFIERS, nodes.ARRAY)
-_REFERENCES = {"LValueReference": " &", "RValueReference": " &&"}
+_REFERENCES = {"LValueReference": "&", "RValueReference": "&&"}
 _PASSING = {"TypePassByValue": "by value", "TypePassByReference": "by reference"}
 
 
@@ -97,28 +98,21 @@ class DebugCatalog(DebugRecords, Catalog[Node]):
         ):
             return
         spell = self.expanded.of
-        for at, method in enumerate(
-            it for it in nodes.items(record, "elements") if it and _is_virtual(it)
-        ):
+        methods = [it for it in nodes.items(record, "elements") if it and _is_virtual(it)]
+        for at, method in enumerate(methods):
             type = child(method, "type")
-            signature = nodes.items(type, "types") if type else []
+            signature = nodes.items(type, "types")
             result, this = [*signature, None, None][:2]
-            label = f"{text(method, 'name')}({', '.join(map(spell, signature[2:]))})"
-            target = child(this, "baseType") if this else None
-            label += "".join(
-                f" {it}" for it in spell(target).split()[:2] if it in ("const", "volatile")
-            )
-            label += "".join(
-                mark for flag, mark in _REFERENCES.items() if nodes.has_flag(method, flag)
-            )
+            words = spell(child(this, "baseType")).split()[:2]
+            marks = [it for it in words if it in ("const", "volatile")]
+            marks += [mark for flag, mark in _REFERENCES.items() if nodes.has_flag(method, flag)]
+            call = f"{text(method, 'name')}({', '.join(map(spell, signature[2:]))})"
             # MLIR drops the slot, and keeps the order.
             slot = nodes.value_of(method, "virtualIndex")
             figures = {"position": str(at)} if slot is None else {"slot": str(slot)}
-            figures["result"] = spell(result)
-            figures["convention"] = (text(type, "cc") if type else "").removeprefix(
-                "DW_CC_"
-            ) or "normal"
-            yield f"virtual function {label}", Part(figures, type, self._unnamed_in(type))
+            figures |= {"result": spell(result), "convention": convention_of(type) or "normal"}
+            label = " ".join(["virtual function", call, *marks])
+            yield label, Part(figures, type, self._unnamed_in(type))
 
 
 def _has_content(type: Node) -> bool:
@@ -129,6 +123,5 @@ def _is_virtual(method: Node) -> bool:
     """Leaves out what the compiler declares, since it describes that only where it is used."""
     flags = nodes.value_of(method, "spFlags")
     is_virtual = has_flag(flags, "DISPFlagVirtual") or has_flag(flags, "DISPFlagPureVirtual")
-    return (is_virtual or bool(text(method, "virtuality"))) and not nodes.has_flag(
-        method, "Artificial"
-    )
+    is_declared = not nodes.has_flag(method, "Artificial")
+    return (is_virtual or bool(text(method, "virtuality"))) and is_declared

@@ -47,9 +47,6 @@ class TypeFacts:
         self._integer_align = integer_align
         self.of = nodes.memoized(self._compute, Facts())
 
-    def is_virtual(self, base: Node, record: Node) -> bool:
-        return _is_virtual(base, self.of(record).vtable_pointer)
-
     def member_align(self, type: Node | None, offset: int, size: int, stated: int) -> int:
         """The most that a member at this offset may need."""
         usual = self.of(type).usual_align or _lowest_bit(size)
@@ -93,9 +90,8 @@ class TypeFacts:
 
     def _scalar_align(self, node: Node) -> int:
         size = number(node, "size")
-        is_pair = "complex" in text(node, "encoding") or (
-            "ptr_to" in text(node, "tag") and size > 64
-        )
+        is_method = "ptr_to_member" in text(node, "tag") and size > 64
+        is_pair = is_method or "complex" in text(node, "encoding")
         align = _lowest_bit(size // 2 if is_pair else size)
         is_capped = align <= 64 and not nodes.has_flag(node, "Vector")
         return min(align, self._integer_align) if is_capped else align
@@ -118,8 +114,7 @@ class TypeFacts:
             is_empty=len(bases) == len(members) and all(self._type_of(b).is_empty for b in bases),
             vtable_pointer=vtable_pointer,
             has_virtual_base=any(
-                _is_virtual(it, vtable_pointer) or self._type_of(it).has_virtual_base
-                for it in bases
+                is_virtual(it, vtable_pointer) or self._type_of(it).has_virtual_base for it in bases
             ),
         )
 
@@ -163,7 +158,7 @@ def _bases_and_members(record: Node) -> list[Node]:
     ]
 
 
-def _is_virtual(base: Node, vtable_pointer: int) -> bool:
+def is_virtual(base: Node, vtable_pointer: int) -> bool:
     # MLIR drops the flag. A virtual base's offset is a place in the vtable, in bytes, so as a
     # number of bits it falls inside the vtable pointer, where no other base can lie.
     return nodes.has_flag(base, "Virtual") or 0 < number(base, "offset") < vtable_pointer

@@ -59,7 +59,8 @@ class Matcher:
         if key not in self._in_scope:
             self._in_scope[key] = {}
             for record in self._records[key]:
-                self._in_scope[key].setdefault(_scope_name(record), []).append(record)
+                own_scope = _path(text(child(record, "scope"), "name"))[-1]
+                self._in_scope[key].setdefault(own_scope, []).append(record)
         in_scope = self._in_scope[key].get(scope)
         group = (*key, scope if in_scope else None)
         if group not in self._groups:
@@ -141,11 +142,6 @@ def _path(name: str) -> list[str]:
         if depth == 0 and part != ">":
             outside.append(part)
     return "".join(outside).split("::")
-
-
-def _scope_name(record: Node) -> str:
-    scope = child(record, "scope")
-    return _path(text(scope, "name"))[-1] if scope else ""
 
 
 def _outline(record: TypeLayout) -> _Outline:

@@ -120,8 +120,12 @@ class TypeSpeller:
             if it is None or not nodes.has_flag(it, "ObjectPointer")
         ]
         left, right = self._known(result)
-        convention = text(node, "cc").removeprefix("DW_CC_").replace("normal", "")
-        return left, f"({', '.join(spelled)}){convention and ' '}{convention}{right}"
+        return left, f"({', '.join(spelled)}) {convention_of(node)}".rstrip() + right
+
+
+def convention_of(function: Node | None) -> str:
+    """Empty for the usual calling convention."""
+    return text(function, "cc").removeprefix("DW_CC_").replace("normal", "")
 
 
 def _shortened(spelled: str) -> str:

@@ -38,12 +38,15 @@ class Node(Protocol):
     def __hash__(self) -> int: ...
 
 
-def value_of(node: Node, field: str) -> object:
+def value_of(node: Node | None, field: str) -> object:
+    """No node has no fields, so that a chain of reads needs no test at each step."""
+    if node is None:
+        return None
     # `DebugNode.fields` copies each list, which for a class is as long as the class.
     return (fields_of(node) if isinstance(node, DebugNode) else node.fields).get(field)
 
 
-def text(node: Node, field: str) -> str:
+def text(node: Node | None, field: str) -> str:
     """A string, or a keyword even if it is given as a number."""
     value = value_of(node, field)
     if field in keywords.KEYWORDS and str(value).isdecimal():
@@ -56,12 +59,12 @@ def number(node: Node, field: str) -> int:
     return value if isinstance(value, int) and value > 0 else 0
 
 
-def child(node: Node, field: str) -> Node | None:
+def child(node: Node | None, field: str) -> Node | None:
     value = value_of(node, field)
     return cast(Node, value) if hasattr(value, "kind") else None
 
 
-def items(node: Node, field: str) -> list[Node | None]:
+def items(node: Node | None, field: str) -> list[Node | None]:
     """The items of a list of nodes."""
     listed = child(node, field)
     values = listed.fields.values() if listed and listed.kind == "tuple" else ()

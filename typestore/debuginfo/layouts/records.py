@@ -7,7 +7,7 @@ from functools import cache
 from typing import cast
 
 from typestore.debuginfo.layouts import nodes
-from typestore.debuginfo.layouts.facts import BASE, VARIANTS, TypeFacts
+from typestore.debuginfo.layouts.facts import BASE, VARIANTS, TypeFacts, is_virtual
 from typestore.debuginfo.layouts.names import QualifiedNames, TypeSpeller
 from typestore.debuginfo.layouts.nodes import Node, child, number, text
 from typestore.layout.catalog import Base, DeclaredBase, WithVirtualBases
@@ -88,7 +88,7 @@ class DebugRecords:
         for part in parts:
             if text(part, "tag") != BASE:
                 members.append(self._member(part))
-            elif self.facts.is_virtual(part, record):
+            elif is_virtual(part, facts.vtable_pointer):
                 virtual_bases.append(self._base(part).name or "")
             else:
                 members.append(self._base(part))
