@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import typestore as ts
-from typestore.c import calls
-from typestore.c.calls import Call
+from typestore.c.calls import Call, lower_call
 from typestore.c.checks import require, shown
 from typestore.c.contents import INTEGERS, is_flexible
 from typestore.c.convention import Convention
@@ -102,9 +101,10 @@ class Abi:
         >>> Abi.for_target("x86_64-linux-gnu").lower_call(function).declaration("f")
         'declare void @f(i16 signext)'
         """
-        for t in (extra := tuple(extra)):
-            require(t, ts.Type, "each of `extra`")
-        return calls.lower_call(function, self._target, extra)
+        if extra != ():
+            for t in (extra := tuple(extra)):
+                require(t, ts.Type, "each of `extra`")
+        return lower_call(function, self._target, extra)
 
     def __repr__(self) -> str:
         return f"Abi.for_target({self.triple!r})"

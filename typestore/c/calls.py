@@ -72,13 +72,13 @@ def lower_call(
         if is_void(t):
             raise ts.InvalidTypeError(f"argument {position} cannot be void")
         types.append(decayed(t))
-    for position, t in enumerate(types):
-        _require_passable(t, target, f"argument {position}")
+    is_returned = not is_void(result_type)
+    for position, t in enumerate([*types, result_type] if is_returned else types):
+        require_complete(t, f"argument {position}" if position < len(types) else "the result")
+        if not target.is_aggregate(t):
+            in_register(t, target)
     types[fixed:] = [_promoted(t, target) for t in types[fixed:]]
-    result = Passing(result_type, "ignored")
-    if not is_void(result_type):
-        _require_passable(result_type, target, "the result")
-        result = target.result(result_type)
+    result = target.result(result_type) if is_returned else Passing(result_type, "ignored")
     arguments = target.arguments(types, fixed, result.mode == "reference")
 
     returned: ts.Type = context.void
@@ -88,12 +88,6 @@ def lower_call(
     params = [t for t, _ in operands(result, arguments[:fixed])]
     signature = context.function(returned, params, variadic=is_variadic)
     return Call(target.triple, function, extra, signature, result, tuple(arguments))
-
-
-def _require_passable(t: ts.Type, target: Convention, place: str) -> None:
-    require_complete(t, place)
-    if not target.is_aggregate(t):
-        in_register(t, target)
 
 
 def _promoted(t: ts.Type, target: Convention) -> ts.Type:

@@ -14,6 +14,7 @@ AGGREGATES = ("struct", "union", "complex", "array")
 INTEGERS = ("integer", "boolean")
 
 
+@memoized
 def contents(t: ts.Type, model: DataModel) -> ts.TypeLayout:
     """Its layout as C would have it: never an enum, and a struct's members one after another.
 
@@ -22,13 +23,8 @@ def contents(t: ts.Type, model: DataModel) -> ts.TypeLayout:
     A tag that lies in a member is no member of its own. If such a tag fills the enum, the enum is
     a scalar, and still has its `variants`.
     """
-    return model.layout.type_layout(t) if isinstance(t, InC) else _rearranged(t, model)
-
-
-@memoized
-def _rearranged(t: ts.Type, model: DataModel) -> ts.TypeLayout:
     found = layout_in_c(t, model.layout)
-    if found.category not in ("struct", "enum"):
+    if isinstance(t, InC) or found.category not in ("struct", "enum"):
         return found
     data = [it for variant in found.variants for it in variant.members if it.size_in_bits]
     tag = found.tag

@@ -50,20 +50,22 @@ class Convention(DataModel, ABC):
         return Passing(t, "reference", (Piece(t.context.ptr),))
 
     def sret(self, t: ts.Type) -> Passing:
-        attributes = (f"sret({self._spelled(t)})", f"align {contents(t, self).align}")
+        attributes = (f"sret({_spelled(t, self)})", f"align {contents(t, self).align}")
         return Passing(t, "reference", (Piece(t.context.ptr),), attributes)
 
     def byval(self, t: ts.Type, align: int) -> Passing:
-        attributes = (f"byval({self._spelled(t)})", f"align {align}")
+        attributes = (f"byval({_spelled(t, self)})", f"align {align}")
         return Passing(t, "byval", (Piece(t.context.ptr),), attributes)
 
-    def _spelled(self, t: ts.Type) -> str:
-        """A struct with no name can take exponentially long to spell, and only its size counts."""
-        held = lower(t, self)
-        if isinstance(held, ts.StructType) and held.is_identified:
-            return str(held)
-        text = f"{held:.{_LONGEST_SPELLING}}"
-        return text if len(text) < _LONGEST_SPELLING else f"[{contents(t, self).size} x i8]"
+
+@memoized
+def _spelled(t: ts.Type, model: DataModel) -> str:
+    """A struct with no name can take exponentially long to spell, and only its size counts."""
+    held = lower(t, model)
+    if isinstance(held, ts.StructType) and held.is_identified:
+        return str(held)
+    text = f"{held:.{_LONGEST_SPELLING}}"
+    return text if len(text) < _LONGEST_SPELLING else f"[{contents(t, model).size} x i8]"
 
 
 @memoized

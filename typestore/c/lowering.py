@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import count
+from contextlib import suppress
 
 import typestore as ts
 from typestore.c.bit_fields import byte_array, storage_units
@@ -30,17 +30,17 @@ def lower(t: ts.Type, model: DataModel) -> ts.Type:
         if isinstance(found.llvm_type, ts.PointerType):
             return context.pointer(address_space=found.llvm_type.address_space)
         return t if found.llvm_type is t else lower(found.llvm_type, model)
-    if found.category == "union":
-        slots = _union_slots(found, model)
-    else:
-        slots = _struct_slots(found.members, found, model)
-    body, packed = _padded(context, slots, found, model)
-    if isinstance(t, Record):
-        stem = f"{found.category}.{t.name}"
-        structs = (context.identified(f"{stem}.{n}" if n else stem) for n in count())
-        return next(struct for struct in structs if struct.mutate(body, packed))
-    is_its_own_form = isinstance(t, ts.StructType) and (t.body, t.is_packed) == (body, packed)
-    return t if is_its_own_form else context.literal(body, packed=packed)
+    fields, packed = fields_of(t, model)
+    body = tuple([it.type for it in fields])
+    if not isinstance(t, Record):
+        is_its_own_form = isinstance(t, ts.StructType) and (t.body, t.is_packed) == (body, packed)
+        return t if is_its_own_form else context.literal(body, packed=packed)
+    stem = f"{found.category}.{t.name}"
+    suffix = 0
+    while True:
+        with suppress(ts.RedefinitionError):
+            return context.define(f"{stem}.{suffix}" if suffix else stem, body, packed=packed)
+        suffix += 1
 
 
 def _struct_slots(
@@ -101,23 +101,22 @@ def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Piece]:
     return sorted(best, key=lambda it: it.offset)
 
 
-def _padded(
-    context: ts.Context, slots: list[Piece], whole: ts.TypeLayout, model: DataModel
-) -> tuple[tuple[ts.Type, ...], bool]:
-    """The body that puts each slot at its offset, and whether it must be packed for that."""
-    layout, size = model.layout, whole.size
+def fields_of(record: ts.Type, model: DataModel) -> tuple[list[Piece], bool]:
+    """The fields of its LLVM struct, padding included, and whether that must be packed."""
+    context, layout, found = record.context, model.layout, contents(record, model)
+    size, is_union = found.size, found.category == "union"
+    slots = _union_slots(found, model) if is_union else _struct_slots(found.members, found, model)
     aligns = [layout.abi_align(slot.type) for slot in slots]
     align = max(aligns, default=1)
     packed = size % align != 0 or any(it.offset % a for it, a in zip(slots, aligns, strict=True))
-    body: list[ts.Type] = []
-    end = 0
-    for (held, offset), own in zip(slots, aligns, strict=True):
-        if offset > round_up(end, 1 if packed else own):
-            body.append(byte_array(context, offset - end))
-        body.append(held)
-        overlaps, end = offset < end, offset + layout.alloc_size(held)
+    fields, end = [], 0
+    for slot, own in zip(slots, aligns, strict=True):
+        if slot.offset > round_up(end, 1 if packed else own):
+            fields.append(Piece(byte_array(context, slot.offset - end), end))
+        fields.append(slot)
+        overlaps, end = slot.offset < end, slot.offset + layout.alloc_size(slot.type)
         if overlaps or end > size:
-            return (byte_array(context, size),), False
-    if size != round_up(end, 1 if packed or whole.category == "union" else align):
-        body.append(byte_array(context, size - end))
-    return tuple(body), packed
+            return [Piece(byte_array(context, size))], False
+    if size != round_up(end, 1 if packed or is_union else align):
+        fields.append(Piece(byte_array(context, size - end), end))
+    return fields, packed

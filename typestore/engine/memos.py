@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, wraps
-from typing import Generic, ParamSpec, TypeVar
+from functools import partial, update_wrapper
+from typing import Generic, ParamSpec, TypeVar, cast
 
-from typestore.engine.questions import recall
+from typestore.engine.questions import Remembered
 from typestore.engine.uniquer import Uniquer, on_failure
 
 K = TypeVar("K")
@@ -66,10 +66,4 @@ def memoized(rule: Callable[P, V]) -> Callable[P, V]:
     """
     if not callable(rule):
         raise TypeError(f"memoized() takes a function, not {type(rule).__name__}")
-
-    def remembered(*arguments: P.args, **keywords: P.kwargs) -> V:
-        if keywords or not arguments:
-            raise TypeError("a memoized function takes a type first, and no keywords")
-        return recall(rule, arguments)
-
-    return wraps(rule)(remembered)
+    return cast("Callable[P, V]", update_wrapper(Remembered(rule), rule))

@@ -47,12 +47,16 @@ cdef class Question:
     cdef _drop(self)
     cdef _close(self)
 
+@cython.final
+cdef class Remembered:
+    cdef object _rule
+    cdef dict __dict__
+
 cpdef Answers answers_of(Uniquer context, job)
 cpdef Answers answers_about(Storage node, job)
 @cython.locals(context=Uniquer, asker=Question, earlier=Question)
 cpdef ask(Answers answers, key, rule, tuple arguments)
 cpdef atomically(Uniquer context, function, tuple arguments=*)
-cpdef recall(rule, tuple arguments)
 cpdef Question running(Uniquer context)
 cdef _asked_again(Question asker, Question earlier)
 @cython.locals(call=Call, question=Question)

@@ -15,7 +15,7 @@ stack, they are abandoned, the innermost is answered first, and each of the othe
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from types import TracebackType
+from types import MethodType, TracebackType
 from typing import Any, TypeVar
 
 from typestore.engine.storage import Storage
@@ -220,12 +220,24 @@ def ask(answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tupl
         return found
 
 
-def recall(rule: Callable[..., V], arguments: tuple[Any, ...]) -> V:
-    """As `ask`, with the arguments as the key. The first is a node."""
-    if not isinstance(arguments[0], Storage):
-        raise TypeError(f"the first argument must be a Type, not {type(arguments[0]).__name__}")
-    key = tuple([it._key if isinstance(it, Scope) else it for it in arguments])
-    return ask(answers_about(arguments[0], rule), key, rule, arguments)
+class Remembered:
+    """A function that asks its rule, with the arguments as the key. The first is a node."""
+
+    def __init__(self, rule: Callable[..., Any]) -> None:
+        self._rule = rule
+
+    def __call__(self, *arguments: Any) -> Any:
+        if not arguments or not isinstance(arguments[0], Storage):
+            found = type(arguments[0]).__name__ if arguments else "nothing"
+            raise TypeError(f"the first argument must be a Type, not {found}")
+        key = arguments
+        for argument in arguments:
+            if isinstance(argument, Scope):
+                key = tuple([it._key if isinstance(it, Scope) else it for it in arguments])
+        return ask(answers_about(arguments[0], self._rule), key, self._rule, arguments)
+
+    def __get__(self, instance: object, owner: type | None) -> object:
+        return self if instance is None else MethodType(self, instance)
 
 
 def atomically(context: Uniquer, function: Callable[..., V], arguments: tuple[Any, ...] = ()) -> V:

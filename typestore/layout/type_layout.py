@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from typestore.errors import InvalidIndexError
@@ -140,7 +141,7 @@ class TypeLayout:
     def _given_by(self, describer: Describer) -> TypeLayout:
         """A copy whose `member` asks the describer about the members' types."""
         copy = object.__new__(TypeLayout)
-        vars(copy).update({name: getattr(self, name) for name in _FIELDS}, _describer=describer)
+        vars(copy).update(zip(_FIELDS, _values_of(self), strict=True), _describer=describer)
         return copy
 
     @cached_property
@@ -194,6 +195,7 @@ class TypeLayout:
 
 
 _FIELDS = tuple(TypeLayout.__dataclass_fields__)
+_values_of = attrgetter(*_FIELDS)
 
 
 def gaps(members: Iterable[MemberLayout], end: int) -> list[tuple[int, int]]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
-
 import typestore as ts
 from typestore.c.contents import AGGREGATES, contents, element_of, has_flexible_array
 from typestore.c.convention import in_register
@@ -11,18 +9,15 @@ from typestore.c.model import DataModel
 from typestore.kinds import memoized
 
 
-class Class(Enum):
-    NONE = auto()
-    INTEGER = auto()
-    SSE = auto()
-    SSE_UP = auto()
-    X87 = auto()
-    X87_UP = auto()
-    COMPLEX_X87 = auto()
-    MEMORY = auto()
+class Class:
+    """Plain strings, since an Enum's members are slow to read and to hash."""
+
+    NONE, INTEGER, MEMORY = "none", "an integer register", "memory"
+    SSE, SSE_UP = "an SSE register", "its upper half"
+    X87, X87_UP, COMPLEX_X87 = "an x87 register", "its exponent", "two x87 registers"
 
 
-Classes = tuple[Class, Class]
+Classes = tuple[str, str]
 _IN_MEMORY = (Class.MEMORY, Class.MEMORY)
 
 
@@ -63,11 +58,11 @@ def _classify_at(t: ts.Type, model: DataModel, offset: int) -> Classes:
     return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
 
 
-def _covering(its: Class, bit: int, bits: int) -> Classes:
+def _covering(its: str, bit: int, bits: int) -> Classes:
     return (its if bit < 64 else Class.NONE, its if bit + bits > 64 else Class.NONE)
 
 
-def merged(one: Class, other: Class) -> Class:
+def merged(one: str, other: str) -> str:
     if one is other or Class.NONE in (one, other):
         return other if one is Class.NONE else one
     if Class.INTEGER in (one, other) and Class.MEMORY not in (one, other):

@@ -14,8 +14,10 @@ import typestore as ts
 from typestore.c.contents import contents, only_scalar
 from typestore.c.convention import Convention
 from typestore.c.conventions.eightbytes import Class, classify, has_data
-from typestore.c.lowering import lower
+from typestore.c.lowering import fields_of, lower
+from typestore.c.model import DataModel
 from typestore.c.passing import Passing, Piece
+from typestore.kinds import memoized
 
 
 class SystemV(Convention):
@@ -31,7 +33,7 @@ class SystemV(Convention):
             return Passing(t, "pieces", (Piece(fp80), Piece(fp80, 16)))
         if classes[0] is Class.X87:
             return self.coerced(t, fp80)
-        return self.sret(t) if Class.MEMORY in classes else self._in_registers(t, classes)
+        return self.sret(t) if Class.MEMORY in classes else _in_registers(t, self)
 
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         free_integers, free_sse, passings = 6 - has_sret, 8, []
@@ -45,7 +47,7 @@ class SystemV(Convention):
             if not self.is_aggregate(t):
                 passings.append(self.extended(t))
             elif fits:
-                passings.append(self._in_registers(t, classes))
+                passings.append(_in_registers(t, self))
             else:
                 passings.append(self._on_the_stack(t, free_integers))
         return passings
@@ -56,54 +58,63 @@ class SystemV(Convention):
             return self.coerced(t, t.context.integer(8 * size))
         return self.byval(t, align)
 
-    def _in_registers(self, t: ts.Type, classes: tuple[Class, Class]) -> Passing:
-        context = t.context
-        if classes[1] is Class.SSE_UP:
-            whole = context.f128 if only_scalar(t, self) else context.vector(context.f64, 2)
-            return self.coerced(t, whole)
-        pieces = [
-            Piece(self._integer_at(t, at) if it is Class.INTEGER else self._floats_at(t, at), at)
-            for it, at in zip(classes, (0, 8), strict=True)
-            if it is not Class.NONE
-        ]
-        if len(pieces) == 2:
-            low, high = pieces[0].type, pieces[1].type
-            if low is context.i128:
-                del pieces[1]
-            elif max(self.layout.alloc_size(low), self.layout.abi_align(high)) < 8:
-                # In the LLVM struct of both, the second must start at byte 8.
-                pieces[0] = Piece(context.f64 if low is context.f32 else context.i64)
-        return Passing(t, "pieces" if pieces else "ignored", tuple(pieces))
 
-    def _integer_at(self, t: ts.Type, offset: int) -> ts.Type:
-        """The field that is there, if no data follows it in the eightbyte; else all the bytes."""
-        context, field = t.context, self._field_at(t, offset)
-        if field in (context.ptr, context.i64, context.i128):
+@memoized
+def _in_registers(t: ts.Type, model: DataModel) -> Passing:
+    context, layout, classes = t.context, model.layout, classify(t, model)
+    if classes[1] is Class.SSE_UP:
+        whole = context.f128 if only_scalar(t, model) else context.vector(context.f64, 2)
+        return Passing(t, "pieces", (Piece(whole),))
+    is_array = contents(t, model).category == "array"
+    fields = [Piece(lower(t, model))] if is_array else fields_of(t, model)[0]
+    pieces = [
+        Piece((_integer_at if it is Class.INTEGER else _floats_at)(t, model, fields, at), at)
+        for it, at in ((classes[0], 0), (classes[1], 8))
+        if it is not Class.NONE
+    ]
+    if len(pieces) == 2:
+        low, high = pieces[0].type, pieces[1].type
+        if low is context.i128:
+            del pieces[1]
+        elif layout.alloc_size(low) < 8 and layout.abi_align(high) < 8:
+            # In the LLVM struct of both, the second must start at byte 8.
+            pieces[0] = Piece(context.f64 if low is context.f32 else context.i64)
+    return Passing(t, "pieces" if pieces else "ignored", tuple(pieces))
+
+
+def _integer_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -> ts.Type:
+    """The field that is there, if no data follows it in the eightbyte; else all the bytes."""
+    context, field = t.context, _field_at(fields, model.layout, offset)
+    if field in (context.ptr, context.i64, context.i128):
+        return field
+    if field in (context.i8, context.i16, context.i32):
+        end = offset + model.layout.alloc_size(field)
+        if not has_data(t, model, end, offset + 8):
             return field
-        if field in (context.i8, context.i16, context.i32):
-            end = offset + self.layout.alloc_size(field)
-            if not has_data(t, self, end, offset + 8):
-                return field
-        return context.integer(8 * min(contents(t, self).size - offset, 8))
+    return context.integer(8 * min(contents(t, model).size - offset, 8))
 
-    def _floats_at(self, t: ts.Type, offset: int) -> ts.Type:
-        context = t.context
-        if self._field_at(t, offset) is not context.f32:
-            return context.f64
-        second = self._field_at(t, offset + 4) if contents(t, self).size > offset + 4 else None
-        if not isinstance(second, ts.FloatType):
-            return context.f32
-        return context.vector(context.f32, 2) if second is context.f32 else context.f64
 
-    def _field_at(self, t: ts.Type, offset: int) -> ts.Type | None:
-        """The scalar of its LLVM type that starts at this offset."""
-        held = lower(t, self)
-        while True:
-            if isinstance(held, ts.StructType) and held.body:
-                offsets = self.layout.struct_layout(held).offsets
-                index = bisect_right(offsets, offset) - 1
-                held, offset = held.body[index], offset - offsets[index]
-            elif isinstance(held, ts.ArrayType) and (size := self.layout.alloc_size(held.element)):
-                held, offset = held.element, offset % size
-            else:
-                return None if offset else held
+def _floats_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -> ts.Type:
+    context = t.context
+    if _field_at(fields, model.layout, offset) is not context.f32:
+        return context.f64
+    has_room = contents(t, model).size > offset + 4
+    second = _field_at(fields, model.layout, offset + 4) if has_room else None
+    if not isinstance(second, ts.FloatType):
+        return context.f32
+    return context.vector(context.f32, 2) if second is context.f32 else context.f64
+
+
+def _field_at(fields: list[Piece], layout: ts.Layout, offset: int) -> ts.Type | None:
+    """The scalar of its LLVM type that starts at this offset."""
+    held, start = [it for it in fields if it.offset <= offset][-1]
+    offset -= start
+    while True:
+        if isinstance(held, ts.StructType) and held.body:
+            offsets = layout.struct_layout(held).offsets
+            index = bisect_right(offsets, offset) - 1
+            held, offset = held.body[index], offset - offsets[index]
+        elif isinstance(held, ts.ArrayType) and (size := layout.alloc_size(held.element)):
+            held, offset = held.element, offset % size
+        else:
+            return None if offset else held

@@ -15,12 +15,7 @@ from typestore.c.types import Record, is_void
 from typestore.kinds import memoized
 
 # The class of each eightbyte that a part touches, or None for memory.
-_Words = tuple[Class, ...] | None
-_REGISTERS = {
-    Class.INTEGER: "an integer register",
-    Class.SSE: "an SSE register",
-    Class.X87: "an x87 register",
-}
+_Words = tuple[str, ...] | None
 
 
 def differences(model: DataModel, call: Call) -> Iterator[str]:
@@ -37,7 +32,7 @@ def differences(model: DataModel, call: Call) -> Iterator[str]:
                 free[it] -= 1
 
 
-def _difference(model: DataModel, passing: Passing, free: dict[Class, int] | None) -> str | None:
+def _difference(model: DataModel, passing: Passing, free: dict[str, int] | None) -> str | None:
     """`free` counts the registers that are left for an argument, and is None for the result."""
     t = passing.type
     if contents(t, model).category not in ("struct", "union", "array"):
@@ -58,7 +53,7 @@ def _difference(model: DataModel, passing: Passing, free: dict[Class, int] | Non
     return None
 
 
-def _taken(words: _Words, free: dict[Class, int] | None) -> _Words:
+def _taken(words: _Words, free: dict[str, int] | None) -> _Words:
     """The same classes without those of padding at the end, or None if it goes in memory."""
     if words is None or Class.MEMORY in words:
         return None
@@ -72,7 +67,7 @@ def _taken(words: _Words, free: dict[Class, int] | None) -> _Words:
 def _route(words: _Words) -> str:
     if words is None:
         return "in memory"
-    names = [_REGISTERS[it] for it in words if it in _REGISTERS]
+    names = [it for it in words if it in (Class.INTEGER, Class.SSE, Class.X87)]
     return f"in {' and '.join(names)}" if names else "nowhere"
 
 
