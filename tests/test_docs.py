@@ -79,6 +79,8 @@ def test_scripts(page):
 
 @with_blocks("console")
 def test_commands(page):
+    if re.search(r"^\$ typestore .*\.h\b", "".join(blocks(page, "console")), re.MULTILINE):
+        require_libclang()
     for example in ("\n" + "".join(blocks(page, "console"))).split("\n$ ")[1:]:
         command, *expected = example.splitlines()
         done = subprocess.run(command, shell=True, capture_output=True, text=True)

@@ -359,5 +359,5 @@ def test_an_option_may_stand_between_files_and_names(cli):
 
 @pytest.mark.parametrize(("name", "compiler"), [("a.c", "clang "), ("a.rs", "rustc ")])
 def test_a_source_file_is_sent_to_its_compiler(cli, name, compiler):
-    status, _, err = cli("layout", name, **{name: "struct point { int x; };"})
+    status, _, err = cli("show", name, **{name: "struct point { int x; };"})
     assert status == 2 and f"compile it with `{compiler}" in err

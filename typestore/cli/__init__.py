@@ -25,6 +25,7 @@ _COMMANDS = {
 }
 _EPILOG = """\
 FILE is LLVM IR text or bitcode, MLIR text, a typestore archive, or - for standard input.
+layout and diff also read C: a .h or .c file, with clang's flags after --.
 NAME is the name of a struct or a C record, or a glob such as 'struct.*'.
 
 exit status: 0 for success, 1 for findings (check, diff), 2 for bad input, usage or a crash
@@ -41,7 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with collector.paused(until_exit=argv is None), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            words, flags = _split_flags(words)
             arguments = _parse(words)
+            arguments.flags = flags
             with progress.shown():
                 status: int = arguments.run(arguments)
     except KeyboardInterrupt:
@@ -71,6 +74,14 @@ def _prepare_streams() -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         with contextlib.suppress(AttributeError):
             getattr(sys, name).reconfigure(errors="backslashreplace")
+
+
+def _split_flags(words: list[str]) -> tuple[list[str], list[str]]:
+    """After a C file, what follows `--` is for clang. Otherwise it is names, as usual."""
+    end = words.index("--") if "--" in words else len(words)
+    if words[:1] in (["layout"], ["diff"]) and any(it.endswith((".h", ".c")) for it in words[:end]):
+        return words[:end], words[end + 1 :]
+    return words, []
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Callable
 
 from typestore.cli import inputs, output, progress
 from typestore.engine.uniquer import has_user_kinds
@@ -18,14 +20,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="B", help="the new build")
     inputs.add_target_or_source(parser)
     inputs.add_json(parser)
+    inputs.mention_c(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     paths = (arguments.old, arguments.new)
     inputs.refuse_stdin_twice(paths)
+    if any(map(inputs.is_c_source, paths)):
+        return output.FINDINGS if any(_diff_c(arguments, paths)) else output.SUCCESS
     files = [(inputs.load(path), path) for path in paths]
     found = (_diff_records if arguments.source else _diff_types)(arguments, files)
     return output.FINDINGS if any(found) else output.SUCCESS
+
+
+def _diff_c(arguments: argparse.Namespace, paths: tuple[str, str]) -> Differences:
+    from typestore.cli.header_diff import differences
+    from typestore.cli.headers import CFile
+
+    for path in paths:
+        # A pipe has no name to tell by.
+        if os.path.isfile(path) and not inputs.is_c_source(path):
+            raise output.UsageError(
+                f"C source is compared only with C source, and {inputs.title(path)} is not C "
+                "in a .h or .c file"
+            )
+    old, new = (CFile(path, arguments) for path in paths)
+    progress.step("comparing")
+    found = differences(old, new)
+    _print(found, str, str, arguments.json)
+    return found
 
 
 def _diff_records(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) -> Differences:
@@ -65,14 +88,24 @@ def report(old: Build[T], new: Build[T], as_json: bool, remark: str = "") -> Dif
     """Compares and prints. The remark comes first if a type has changed."""
     progress.step("comparing")
     found = compare(old, new)
+    _print(found, old.title, new.title, as_json, remark)
+    return found
+
+
+def _print(
+    found: Differences,
+    old_title: Callable[[str], str],
+    new_title: Callable[[str], str],
+    as_json: bool,
+    remark: str = "",
+) -> None:
     if as_json:
         changed = {name: [*map(printable, lines)] for name, lines in found.changed.items()}
         output.print_json(found._replace(changed=changed)._asdict())
-        return found
+        return
     lines = [remark] if remark and found.changed else []
-    lines += [f"removed {old.title(it)}" for it in found.removed]
-    lines += [f"added {new.title(it)}" for it in found.added]
+    lines += [f"removed {old_title(it)}" for it in found.removed]
+    lines += [f"added {new_title(it)}" for it in found.added]
     for name, changes in found.changed.items():
-        lines += [f"changed {new.title(name)}", *(f"  {it}" for it in changes)]
+        lines += [f"changed {new_title(name)}", *(f"  {it}" for it in changes)]
     output.print_text("".join(printable(line) + "\n" for line in lines))
-    return found

@@ -9,7 +9,6 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
 
 from typestore.cli import progress
 from typestore.cli.output import UsageError, warn
@@ -32,6 +31,7 @@ from typestore.types.types import Type
 FILE_HELP = "LLVM IR text or bitcode, MLIR text, or an archive; - for standard input"
 _COMPILERS = {
     ".c": "clang -g -S -emit-llvm",
+    ".h": "clang -xc -g -fno-eliminate-unused-debug-types -S -emit-llvm",
     **dict.fromkeys((".cpp", ".cc", ".cxx"), "clang++ -g -fstandalone-debug -S -emit-llvm"),
     ".rs": "rustc -g --crate-type lib --emit llvm-ir",
 }
@@ -75,6 +75,23 @@ def add_target_or_source(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def mention_c(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A .h or .c file is read with libclang. Give its flags after --, as in -- -Iinclude"
+    )
+
+
+def is_c(path: str) -> bool:
+    return path.endswith((".h", ".c"))
+
+
+def is_c_source(path: str) -> bool:
+    """`clang -S -emit-llvm -o a.c` is unwise, but its output is still read for what it is."""
+    if not is_c(path) or not os.path.isfile(path):
+        return is_c(path)
+    return not loading.is_recognized(read(path))
+
+
 def title(path: str) -> str:
     return "<stdin>" if path == "-" else printable(path)
 
@@ -107,7 +124,8 @@ def blaming(path: str) -> Iterator[None]:
         cause = error.message.removeprefix(f"{title(path)}: ")
         message = f"{place}: {cause}\n{excerpt_of(error)}".rstrip()
         if compiler := _COMPILERS.get(os.path.splitext(path)[1]):
-            message += f"\ntypestore does not read source code; compile it with `{compiler}` first"
+            cause = "only layout and diff read C" if is_c(path) else "typestore does not read it"
+            message += f"\nthis is source code, and {cause}; compile it with `{compiler}` first"
         raise UsageError(message) from None
     except TypeStoreError as error:
         raise UsageError(f"{title(path)}: {error}") from None
@@ -137,15 +155,18 @@ def select(loaded: Loaded, types: dict[str, Type], patterns: Sequence[str]) -> d
     """The types that the NAME arguments ask for, in their order; with none, all."""
     chosen = {} if patterns else types
     for pattern in map(as_utf_8, patterns):
-        found = [*islice(filter(types.__contains__, _spellings(loaded, pattern)), 1)] or [
-            name for name in types if fnmatch.fnmatchcase(name, pattern)
-        ]
-        if not found:
-            # People leave out the `struct.` that clang adds.
-            short = {name.partition(".")[2] or name: name for name in types}
-            raise UnknownNameError(pattern, suggestion(pattern, list(types), short, "show"))
-        chosen |= {name: types[name] for name in found}
+        name = next(filter(types.__contains__, _spellings(loaded, pattern)), None)
+        chosen |= select_by_glob(types, pattern, "show") if name is None else {name: types[name]}
     return chosen
+
+
+def select_by_glob(types: dict[str, Type], pattern: str, listing_command: str) -> dict[str, Type]:
+    found = {name: t for name, t in types.items() if fnmatch.fnmatchcase(name, pattern)}
+    if not found:
+        # People leave out the `struct.` that clang adds.
+        short = {re.split("[. ]", name, maxsplit=1)[-1]: name for name in types}
+        raise UnknownNameError(pattern, suggestion(pattern, list(types), short, listing_command))
+    return found
 
 
 def as_utf_8(argument: str) -> str:

@@ -38,11 +38,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_target_or_source(parser)
     parser.add_argument("--svg", metavar="OUT", help="also write a picture of the bytes")
     inputs.add_json(parser)
+    inputs.mention_c(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.json and _draws_on_stdout(arguments):
         raise output.UsageError("--json needs standard output, so give --svg a file")
+    if inputs.is_c_source(arguments.file):
+        _show_c(arguments)
+        return output.SUCCESS
     loaded = inputs.load(arguments.file)
     with inputs.blaming(arguments.file):
         (_show_records if arguments.source else _show_types)(arguments, loaded)
@@ -51,6 +55,22 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _draws_on_stdout(arguments: argparse.Namespace) -> bool:
     return bool(arguments.svg) and output.is_stdout(arguments.svg)
+
+
+def _show_c(arguments: argparse.Namespace) -> None:
+    from typestore.cli.headers import CFile
+
+    file = CFile(arguments.file, arguments)
+    with inputs.blaming(arguments.file):
+        catalog = TypeCatalog(file.layout, file.select(arguments.names))
+        _show(arguments, _tables(catalog, {}, True), file.layout)
+    if arguments.json:
+        output.print_json({name: as_json(catalog, it) for name, it in catalog.types.items()})
+    elif not catalog.types:
+        output.warn(
+            f"{inputs.title(arguments.file)} has no records of its own to show; "
+            "for one from the system's headers, give its NAME"
+        )
 
 
 def _show_records(arguments: argparse.Namespace, loaded: Loaded) -> None:

@@ -16,13 +16,13 @@ _VALUE, _END = "__typestore_value", "__typestore_end"
 _CLOSE_BRACKETS = ";)]};)]};)]};\n"
 
 
-def macro_names(source: Source) -> list[str]:
+def macros(source: Source) -> dict[str, libclang.Cursor]:
     """Those without parameters that a file defines. Clang's own and those of -D are left out."""
     unit, _ = source.followed_by(b"", LIST_MACROS)
-    macros = [it for kind, it, _ in children(unit.cursor) if kind == MACRO]
+    found = [it for kind, it, _ in children(unit.cursor) if kind == MACRO]
     # libclang calls a macro object-like once it is undefined, which `evaluate` then finds out.
-    plain = [it for it in macros if not calls.Cursor_isMacroFunctionLike(it)]
-    return [name_of(it) for it in plain if it.location.file is not None]
+    plain = [it for it in found if not calls.Cursor_isMacroFunctionLike(it)]
+    return {name_of(it): it for it in plain if it.location.file is not None}
 
 
 def evaluate(source: Source, expressions: Iterable[str], prelude: str = "") -> dict[str, int]:

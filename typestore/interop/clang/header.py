@@ -12,8 +12,9 @@ from typestore import c
 from typestore.engine.uniquer import family_of, lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.interop.clang.attributes import Inexpressible
-from typestore.interop.clang.constants import evaluate, macro_names
+from typestore.interop.clang.constants import evaluate, macros
 from typestore.interop.clang.copying import Copier
+from typestore.interop.clang.libclang import Cursor
 from typestore.interop.clang.listing import Listing
 from typestore.interop.clang.reading import Reader
 from typestore.interop.clang.source import Source
@@ -110,8 +111,12 @@ class Header:
         return f"<Header for {self._source.abi.triple}>"
 
     @cached_property
+    def _constant_declarations(self) -> dict[str, Cursor]:
+        return self._listing.enumerators() | macros(self._source)
+
+    @cached_property
     def _values(self) -> dict[str, int]:
-        return evaluate(self._source, [*self._listing.enumerators(), *macro_names(self._source)])
+        return evaluate(self._source, self._constant_declarations)
 
     def _declared(self, what: str, names: Collection[str], get: Callable[[str], V]) -> _Names[V]:
         return _Names(self, what, names, lambda name: not self._is_skipped(name), get)

@@ -35,6 +35,7 @@ RECORDS = (STRUCT, UNION)
 _CONTINUE, _RECURSE = 1, 2
 _TERSE_OUTPUT = 17
 _INTEGER_RESULT = 1
+_EXTERNAL_LINKAGE = 4
 
 
 class _String(ctypes.Structure):
@@ -126,6 +127,10 @@ def identity_of(cursor: Cursor) -> int:
     """The same number for each declaration of one thing."""
     address: int = calls.getCanonicalCursor(cursor).data[0]
     return address
+
+
+def has_symbol(cursor: Cursor) -> bool:
+    return bool(calls.getCursorLinkage(cursor) == _EXTERNAL_LINKAGE)
 
 
 def children(parent: Cursor, enter: Container[int] = ()) -> list[tuple[int, Cursor, int]]:

@@ -41,9 +41,9 @@ class Listing:
         self._tags: set[str] = set()
         self._walk(root)
 
-    def enumerators(self) -> list[str]:
+    def enumerators(self) -> dict[str, Cursor]:
         found = [it for enum in self.enums for it in children(enum)]
-        return [name_of(it) for kind, it, _ in found if kind == ENUMERATOR]
+        return {name_of(it): it for kind, it, _ in found if kind == ENUMERATOR}
 
     def _walk(self, root: Cursor) -> None:
         tables = {TYPEDEF: self.types, FUNCTION: self.functions, VARIABLE: self.variables}

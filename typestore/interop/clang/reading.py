@@ -16,6 +16,7 @@ from typestore.interop.clang.libclang import (
     Cursor,
     calls,
     children,
+    has_symbol,
     identity_of,
     kind_of,
     name_of,
@@ -61,7 +62,7 @@ _FEATURES = {
     176: "a vector",
     177: "an `_Atomic` type",
 }
-_C_CONVENTION, _EXTERNAL_LINKAGE = 1, 4
+_C_CONVENTION = 1
 
 # For each offset, libclang walks by recursion through all the members of all the nested records.
 _MOST_STEPS, _DEEPEST = 400_000_000, 2_000
@@ -93,7 +94,7 @@ class Reader:
 
     def function(self, name: str) -> Type:
         cursor = self._listing.functions[name]
-        if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
+        if not has_symbol(cursor):
             kind = "static inline" if calls.Cursor_isFunctionInlined(cursor) else "static"
             raise Inexpressible(f"it is {kind}, so no library has a symbol for it")
         if any(it[0] == OTHER_ATTRIBUTE for it in children(cursor, [PARAMETER])):
@@ -106,7 +107,7 @@ class Reader:
 
     def variable(self, name: str) -> Type:
         cursor = self._listing.variables[name]
-        if calls.getCursorLinkage(cursor) != _EXTERNAL_LINKAGE:
+        if not has_symbol(cursor):
             raise Inexpressible("it is static, so no library has a symbol for it")
         if calls.getCursorTLSKind(cursor):
             raise Inexpressible("it is thread-local, so its symbol is not its address")

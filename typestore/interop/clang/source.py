@@ -96,7 +96,7 @@ class Source:
         place = error.location
         if place.file is None:
             if place.line:  # in the text that clang makes of -D and -include
-                return ParseError(f"in the flags: {message}")
+                return ParseError(f"{message}, in the flags")
             return UnsupportedTypeError(f"clang refuses the flags: {message}")
         path, data = libclang.path_of(place.file), libclang.contents_of(self.unit, place.file)
         before = data[: place.offset].decode("utf-8-sig", "surrogateescape")

@@ -1,0 +1,39 @@
+"""Tells a project's own declarations from those of the system's headers, for the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from typestore.interop.clang.header import Header
+from typestore.interop.clang.libclang import RECORDS, Cursor, has_symbol, kind_of
+
+
+class OwnNames:
+    """Static functions and variables are left out, since no other file can use them."""
+
+    def __init__(self, header: Header) -> None:
+        self._header, listing = header, header._listing
+        self.types = _own(listing.types)
+        self.functions = [it for it in _own(listing.functions) if has_symbol(listing.functions[it])]
+        self.variables = [it for it in _own(listing.variables) if has_symbol(listing.variables[it])]
+        declared = {
+            name: _definition(listing.declarations[it]) for it, name in listing.names.items()
+        }
+        # The `name` of each record, and the keys in `types` that stand for those.
+        self.records = {it for it in _own(declared) if kind_of(declared[it]) in RECORDS}
+        self.record_keys = [it for it in self.types if it.rpartition(" ")[2] in self.records]
+
+    def all(self) -> list[str]:
+        return [*self.types, *self.functions, *self.variables]
+
+    def constants(self) -> dict[str, int]:
+        values = self._header.constants
+        return {it: values[it] for it in _own(self._header._constant_declarations) if it in values}
+
+
+def _definition(declarations: list[Cursor]) -> Cursor:
+    return declarations[0].get_definition() or declarations[0]
+
+
+def _own(declarations: Mapping[str, Cursor]) -> list[str]:
+    return [name for name, it in declarations.items() if not it.location.is_in_system_header]
