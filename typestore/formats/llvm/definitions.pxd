@@ -17,5 +17,3 @@ cdef class DefinitionReader(TypeReader):
     cdef resolve(self, str name, Py_ssize_t start)
     @cython.locals(body=Body)
     cdef _definition(self)
-    @cython.locals(is_finished=dict, pending=list)
-    cdef bint _reaches_cycle(self, roots) except -1

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from typestore.errors import RedefinitionError
 from typestore.formats.input_text import locate
@@ -60,7 +59,7 @@ class DefinitionReader(TypeReader):
                 skip_entity(scanner)
         for name, start in self._undefined_at.items():
             raise scanner.error_at(start, f"{show_name(name)} is used, but never defined")
-        if self._reaches_cycle(self._used_early):
+        if any(cycles(self._used_early, must_not_cycle_through)):
             self._refuse_cycles()
 
     def resolve(self, name: str, start: int) -> Type:
@@ -133,26 +132,6 @@ class DefinitionReader(TypeReader):
         for part in self.target[name].split("-") if name == "datalayout" else ():
             if match := _NAMED_SPACE.fullmatch(part):
                 self._named_spaces[match[1] or match[4]] = int(match[2] or match[3] or 0)
-
-    def _reaches_cycle(self, roots: Iterable[Type]) -> bool:
-        """Whether some type holds itself by value. This is far quicker than to find which."""
-        is_finished: dict[Type, bool] = {}
-        # None lies above a type whose children are being searched.
-        pending: list[Any] = list(roots)
-        while pending:
-            node = pending.pop()
-            if node is None:
-                is_finished[pending.pop()] = True
-            elif node not in is_finished:
-                is_finished[node] = False
-                pending.append(node)
-                pending.append(None)
-                for child in must_not_cycle_through(node):
-                    if must_not_cycle_through(child):
-                        pending.append(child)
-            elif not is_finished[node]:
-                return True
-        return False
 
     def _refuse_cycles(self) -> None:
         """Raises for a cycle through a body that the text gives. The context may hold others."""
