@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cache
 
 from typestore.debuginfo.fields import COMPOSITE
@@ -37,17 +36,6 @@ def format_mlir(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
     return "".join(lines)
 
 
-@dataclass(slots=True)
-class _Frame:
-    node: DebugNode
-    unwritten: Iterator[str | DebugNode]
-    written: list[str] = field(default_factory=list)
-    # The depths of the enclosing frames that its self references stand for.
-    free: set[int] = field(default_factory=set)
-    # The nodes whose last copy refers to this frame, and so must not be used outside it.
-    dependents: list[DebugNode] = field(default_factory=list)
-
-
 class _Writer:
     """A copy of a node is used again while all that it refers back to still encloses it."""
 
@@ -57,7 +45,11 @@ class _Writer:
         self._length = 0
         self._repeats = 0
         self._pieces = cache(pieces)
+        # A copy's alias, and the depths of the enclosing nodes that its self references stand for.
         self._copies: dict[DebugNode, tuple[str, set[int]]] = {}
+        self._depth_of: dict[DebugNode, int] = {}
+        # By depth, the nodes whose copy refers back to there, and so must not be used outside it.
+        self._dependents: dict[int, list[DebugNode]] = {}
         self._was_written: set[DebugNode] = set()
         self._ids: dict[tuple[DebugNode, str], str] = {}
 
@@ -75,34 +67,45 @@ class _Writer:
             )
 
     def unfold(self, root: DebugNode) -> str:
-        frames = [_Frame(root, iter([root]))]
-        depth_of: dict[DebugNode, int] = {}
-        while True:
-            frame = frames[-1]
-            for piece in frame.unwritten:
-                if isinstance(piece, str):
-                    frame.written.append(piece)
-                elif piece in depth_of:
-                    stub = f"{self._id(piece, 'recId')}, isRecSelf = true"
-                    frame.written.append(self._alias(piece, stub))
-                    frame.free.add(depth_of[piece])
-                elif piece in self._copies:
-                    alias, free = self._copies[piece]
-                    frame.written.append(alias)
-                    frame.free |= free
-                else:
-                    if piece.kind in _CAN_BE_RECURSIVE:
-                        depth_of[piece] = len(frames)
-                    frames.append(self._enter(piece))
-                    break
+        waiting = [] if root in self._copies else [self._copy(root, 0)]
+        while waiting:
+            if (part := next(waiting[-1], None)) is None:
+                waiting.pop()
             else:
-                frames.pop()
-                if not frames:
-                    return frame.written[0]
-                depth_of.pop(frame.node, None)
-                self._leave(frame, frames)
+                waiting.append(self._copy(part, len(waiting)))
+        return self._copies[root][0]
 
-    def _enter(self, node: DebugNode) -> _Frame:
+    def _copy(self, node: DebugNode, depth: int) -> Iterator[DebugNode]:
+        """Puts a copy of the node in `_copies`. It yields each part that needs a copy first."""
+        self._count_repeat(node)
+        if node.kind in _CAN_BE_RECURSIVE:
+            self._depth_of[node] = depth
+        written, free = [], set()
+        for piece in self._pieces(node):
+            if isinstance(piece, str):
+                written.append(piece)
+            elif piece in self._depth_of:
+                written.append(self._alias(piece, f"{self._id(piece, 'recId')}, isRecSelf = true"))
+                free.add(self._depth_of[piece])
+            else:
+                if piece not in self._copies:
+                    yield piece
+                alias, free_in_part = self._copies[piece]
+                written.append(alias)
+                free |= free_in_part
+        self._depth_of.pop(node, None)
+        for dependent in self._dependents.pop(depth, ()):
+            self._copies.pop(dependent, None)
+        ids = [self._id(node, "recId")] if depth in free else []
+        if node.kind == "DICompileUnit" or (node.kind == "DISubprogram" and node.is_distinct):
+            ids.append(self._id(node, "id"))
+        free.discard(depth)
+        inside = ", ".join(filter(None, [*ids, "".join(written)]))
+        self._copies[node] = (self._alias(node, inside), free)
+        if free:
+            self._dependents.setdefault(max(free), []).append(node)
+
+    def _count_repeat(self, node: DebugNode) -> None:
         if node in self._was_written:
             self._repeats += 1 + len(self._pieces(node)) // 2
             if self._repeats * _COST_OF_A_REPEAT > self._max_length:
@@ -111,23 +114,6 @@ class _Writer:
                     "write LLVM metadata or an archive, or give a larger max_length="
                 )
         self._was_written.add(node)
-        return _Frame(node, iter(self._pieces(node)))
-
-    def _leave(self, frame: _Frame, frames: list[_Frame]) -> None:
-        node, parts = frame.node, []
-        if len(frames) in frame.free:
-            frame.free.remove(len(frames))
-            parts.append(self._id(node, "recId"))
-        if node.kind == "DICompileUnit" or (node.kind == "DISubprogram" and node.is_distinct):
-            parts.append(self._id(node, "id"))
-        alias = self._alias(node, ", ".join(filter(None, [*parts, "".join(frame.written)])))
-        for dependent in frame.dependents:
-            self._copies.pop(dependent, None)
-        self._copies[node] = (alias, frame.free)
-        if frame.free:
-            frames[max(frame.free)].dependents.append(node)
-        frames[-1].written.append(alias)
-        frames[-1].free |= frame.free
 
     def _id(self, node: DebugNode, parameter: str) -> str:
         text = f"{parameter} = distinct[{len(self._ids)}]<>"
