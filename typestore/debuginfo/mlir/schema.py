@@ -63,19 +63,8 @@ ATTRIBUTES = {
 
 LISTS = ("elements", "types", "retainedNodes", "annotations")
 FLAG_PREFIXES = {"flags": "DIFlag", "spFlags": "DISPFlag"}
-FLAGS = {
-    "flags": """
-        Private Protected Public FwdDecl AppleBlock ReservedBit4 Virtual Artificial Explicit
-        Prototyped ObjcClassComplete ObjectPointer Vector StaticMember LValueReference
-        RValueReference ExportSymbols SingleInheritance MultipleInheritance VirtualInheritance
-        IntroducedVirtual BitField NoReturn TypePassByValue TypePassByReference EnumClass Thunk
-        NonTrivial BigEndian LittleEndian AllCallsDescribed
-    """,
-    "spFlags": """
-        Virtual PureVirtual LocalToUnit Definition Optimized Pure Elemental Recursive
-        MainSubprogram Deleted ObjCDirect
-    """,
-}
+# MLIR has each of LLVM's flags but these.
+MISSING_FLAGS = {"IndirectVirtualBase", "NameIsSimplified"}
 # MLIR's word for each, and LLVM's.
 FLAG_ALIASES = {"Bit0": "Private", "Bit1": "Protected"}
 EMISSION_KINDS = {"None": "NoDebug", "Full": "FullDebug"}

@@ -36,7 +36,10 @@ _DEFAULTS: dict[str, dict[str, object]] = {
     "DICompileUnit": {"isOptimized": False, "emissionKind": Word("NoDebug")},
 }
 _EMISSION_KINDS = {theirs: ours for ours, theirs in schema.EMISSION_KINDS.items()}
-_KNOWN_FLAGS = {name: set(flags.split()) for name, flags in schema.FLAGS.items()}
+_KNOWN_FLAGS = {
+    name: {flag.removeprefix(prefix) for flag in KEYWORDS[name]} - schema.MISSING_FLAGS
+    for name, prefix in schema.FLAG_PREFIXES.items()
+}
 
 
 def pieces(node: DebugNode) -> list[str | DebugNode]:
