@@ -135,7 +135,7 @@ def _in_order(names: tuple[str, ...]) -> list[str]:
     return found
 
 
-def _are_names(kind: object, names: tuple[Any, ...]) -> bool:
+def _are_names(kind: object, names: tuple[object, ...]) -> bool:
     for name in (kind, *names):
         if not (type(name) is str and name in _KNOWN_NAMES) and not _is_identifier(name):
             return False
@@ -147,7 +147,7 @@ def _is_identifier(name: object) -> bool:
 
 
 def accept(
-    kind: str, given: Mapping[str, Any], make_tuple: Callable[[dict[str, object]], Node]
+    kind: str, given: Mapping[str, object], make_tuple: Callable[[dict[str, object]], Node]
 ) -> dict[str, object]:
     """A constructor's arguments as the values of fields. None means that a field is left out."""
     if kind not in KINDS:

@@ -110,13 +110,13 @@ class DebugNode(Node):
         shape: Shape = self._label
         return (*shape[:2], DISTINCT) if self._keying == BY_IDENTITY else shape
 
-    def _key_children(self) -> tuple[Any, ...]:
+    def _key_children(self) -> tuple[DebugNode, ...]:
         return () if self._keying == BY_IDENTITY else self._children
 
     def _body(self) -> Body | None:
         return self._content() if self._keying == BY_IDENTITY else None
 
-    def _take_body(self, transaction: Any, body: Body) -> bool:
+    def _take_body(self, transaction: Transaction | None, body: Body) -> bool:
         """Only for a node that `new_distinct` has just made."""
         _check_content(self._context, body.shape, body.children)
         if body.shape[1] != self.kind or not (body.state == DEFINED or self.kind == COMPOSITE):
@@ -124,14 +124,14 @@ class DebugNode(Node):
         publish(transaction, self, body.state, body.shape, False, body.children)
         return True
 
-    def _compared(self, names: bool) -> tuple[Shape, tuple[Any, ...]]:
+    def _compared(self, names: bool) -> tuple[Shape, tuple[DebugNode, ...]]:
         state, shape, children = self._content()
         return (*shape, self.is_distinct, state), children
 
     def _place(self, position: int) -> str:
         return [name for name, it in fields_of(self).items() if isinstance(it, Node)][position]
 
-    def _contained(self) -> Sequence[Any]:
+    def _contained(self) -> Sequence[DebugNode]:
         if self.tag not in _HOLDING_TAGS and not isinstance(self, Composite):
             return ()
         fields = fields_of(self)

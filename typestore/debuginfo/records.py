@@ -79,14 +79,7 @@ def realize(context: Context, records: list[Record]) -> Module:
     for record in records:
         for name in _NOT_ABOUT_TYPES.get(record.kind, ()):
             record.fields.pop(name, None)
-    nodes = make_nodes(context, [record for record in records if record.kind in TYPE_KINDS])
-    in_order = sorted(nodes, key=lambda record: record.start)
-    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept or ()]
-    return Module(dict.fromkeys(nodes[it] for it in in_order if it.kind != TUPLE), skipped)
-
-
-def make_nodes(context: Context, roots: list[Record]) -> dict[Record, DebugNode]:
-    """Makes a node for each record that the roots reach, all of them or none."""
+    roots = [record for record in records if record.kind in TYPE_KINDS]
     reached = list(postorder(roots, methodcaller("references")))
     for record in reached:
         record.is_distinct |= record.kind == COMPOSITE
@@ -94,7 +87,10 @@ def make_nodes(context: Context, roots: list[Record]) -> dict[Record, DebugNode]
     for group in list(cycles(reached, _plain_references)):
         for record in group:
             record.is_distinct = True
-    return transact(context, partial(_build, reached))
+    nodes = transact(context, partial(_build, reached))
+    in_order = sorted(nodes, key=lambda record: record.start)
+    skipped = [f"{nodes[it]!r}: {reason}" for it in in_order for reason in it.unkept or ()]
+    return Module(dict.fromkeys(nodes[it] for it in in_order if it.kind != TUPLE), skipped)
 
 
 def _plain_references(record: Record) -> list[Record]:

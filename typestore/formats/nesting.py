@@ -19,11 +19,11 @@ class Construct:
     # The height of its tallest part so far.
     tallest: int
 
-    def open(self) -> Any:
+    def open(self) -> object:
         """Reads what comes before the first part."""
         raise NotImplementedError
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Any) -> object:
         """Receives a part, and reads what follows it."""
         raise NotImplementedError
 
@@ -33,11 +33,11 @@ class NestedReader:
 
     scanner: Scanner
 
-    def begin(self) -> Any:
+    def begin(self) -> object:
         """Reads a simple value whole, or returns the `Construct` for one with parts."""
         raise NotImplementedError
 
-    def extend(self, value: Any) -> Any:
+    def extend(self, value: Any) -> object:
         """As `begin`, for a suffix such as `*` after a finished value. None if there is none."""
         return None
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from typestore.engine.storage import roles_of
 from typestore.errors import InvalidTypeError
 from typestore.formats.nesting import Construct
@@ -31,7 +29,7 @@ class TypeConstruct(Construct):
         self.parts: list[Type] = []
         self.part_start = 0
 
-    def ask_for_part(self) -> Any:
+    def ask_for_part(self) -> Construct:
         self.part_start = self.scanner.start
         return self
 
@@ -44,17 +42,17 @@ class Fields(TypeConstruct):
 
     packed: bool
 
-    def open_fields(self) -> Any:
+    def open_fields(self) -> object:
         return self._close() if self.scanner.token == self.closer else self.ask_for_part()
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Type) -> object:
         self.add_part(part, FIELD)
         return self.ask_for_part() if self.scanner.accept(",") else self._close()
 
-    def finish(self) -> Any:
+    def finish(self) -> object:
         raise NotImplementedError
 
-    def _close(self) -> Any:
+    def _close(self) -> object:
         self.scanner.expect(self.closer, "or ',' after a field")
         return self.finish()
 
@@ -62,12 +60,12 @@ class Fields(TypeConstruct):
 class Array(TypeConstruct):
     """`4 x T` and the closer."""
 
-    def open(self) -> Any:
+    def open(self) -> object:
         self._count = self.scanner.take_unsigned("an array's count", 0, MAX_ARRAY_COUNT)
         self.scanner.expect("x", "after the count")
         return self.ask_for_part()
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Type) -> object:
         check_role(self.scanner, part, ARRAY_ELEMENT, self.part_start, 0)
         self.scanner.expect(self.closer, "at the end of the array")
         return self.context.array(part, self._count)
@@ -79,7 +77,7 @@ class Vector(TypeConstruct):
     count: int
     scalable: bool
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Type) -> object:
         check_role(self.scanner, part, VECTOR_ELEMENT, self.part_start, 0)
         self.scanner.expect(self.closer, "at the end of the vector")
         return self.context.vector(part, self.count, scalable=self.scalable)
@@ -88,23 +86,23 @@ class Vector(TypeConstruct):
 class Parameters(TypeConstruct):
     """`T, U, ...)`. A subclass reads the function's result."""
 
-    def open_parameters(self) -> Any:
+    def open_parameters(self) -> object:
         return self._close() if self.scanner.token == ")" else self._next_parameter()
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Type) -> object:
         self.add_part(part, PARAMETER)
         return self._next_parameter() if self.scanner.accept(",") else self._close()
 
-    def finish(self, variadic: bool) -> Any:
+    def finish(self, variadic: bool) -> object:
         raise NotImplementedError
 
-    def _next_parameter(self) -> Any:
+    def _next_parameter(self) -> object:
         if not self.scanner.accept("..."):
             return self.ask_for_part()
         self.scanner.expect(")", "after '...'")
         return self.finish(True)
 
-    def _close(self) -> Any:
+    def _close(self) -> object:
         self.scanner.expect(")", "or ',' after a parameter")
         return self.finish(False)
 
@@ -116,15 +114,15 @@ class Target(TypeConstruct):
         TypeConstruct.__init__(self, context, scanner, closer)
         self._start = start
 
-    def open(self) -> Any:
+    def open(self) -> object:
         self._name = self.scanner.take_string("the target type's name")
         return self._next_parameter()
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: Type) -> object:
         self.parts.append(part)
         return self._next_parameter()
 
-    def _next_parameter(self) -> Any:
+    def _next_parameter(self) -> object:
         scanner = self.scanner
         integers: list[int] = []
         while scanner.accept(","):

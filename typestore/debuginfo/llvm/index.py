@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from array import array
 from functools import cached_property
-from typing import Any
 
 from typestore.debuginfo.fields import COMPOSITE, TUPLE
 from typestore.debuginfo.llvm.metadata import NodeReader
@@ -103,7 +102,7 @@ class _Index(NodeReader):
             found += [it for it in self.records[1:] if _is_type(it)]
         return found
 
-    def reference(self) -> Any:
+    def reference(self) -> LazyNode:
         used_at = self.scanner.start
         number = self.take_number()
         start = self._start_of(number)

@@ -21,7 +21,6 @@ cdef class NodeReader(NestedReader):
 
     cpdef reference(self)
     cpdef take_number(self)
-    cpdef read_definition(self, Record record)
     cdef read_node(self, Record record)
     cdef str name(self, str text)
     cpdef begin(self)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from typestore.debuginfo.fields import TUPLE, Word
 from typestore.debuginfo.records import Record
@@ -40,19 +39,13 @@ class NodeReader(NestedReader):
         self._words: dict[str, Word] = {}
         self.at_operands = False
 
-    def reference(self) -> Any:
+    def reference(self) -> object:
         """Takes a token such as `!7`."""
         raise NotImplementedError
 
     def take_number(self) -> int:
         digits = self.scanner.token[1:]
         return self.scanner.take_integer(digits, 10, "a node's number", 0, MAX_NODE_NUMBER)
-
-    def read_definition(self, record: Record) -> None:
-        """Reads what follows a node's name."""
-        self.scanner.expect("=", "after the name")
-        record.is_distinct = self.scanner.accept("distinct")
-        self.read_node(record)
 
     def read_node(self, record: Record) -> None:
         """Reads `!{...}` or `!Kind(...)` into the record."""
@@ -74,7 +67,7 @@ class NodeReader(NestedReader):
             known = self._names[text] = text
         return known
 
-    def begin(self) -> Any:
+    def begin(self) -> object:
         scanner = self.tokens
         token, start = scanner.token, scanner.start
         if self.at_operands:
@@ -137,7 +130,7 @@ class _Node(Construct):
         self._scanner = reader.scanner
         self._record = record
 
-    def open(self) -> Any:
+    def open(self) -> object:
         scanner, record = self._scanner, self._record
         token, opener = scanner.token, scanner.peek()
         if token == "!" and opener == "{":
@@ -149,7 +142,7 @@ class _Node(Construct):
         scanner.advance()
         return self._open_fields()
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: object) -> object:
         if isinstance(part, _Unkept):
             reason = f"{self._name} was {part.text}, which needs its module, and is now null"
             self._record.leave_out(reason)
@@ -157,14 +150,14 @@ class _Node(Construct):
         self._record.fields[self._name] = part
         return self._next_field() if self._scanner.accept(",") else self._close()
 
-    def _open_fields(self) -> Any:
+    def _open_fields(self) -> object:
         kind = self._record.kind
         self._is_listed = kind in (TUPLE, "DIExpression")
         self._closer = "}" if self._scanner.advance() == "{" else ")"
         self._reader.records.append(self._record)
         return self._close() if self._scanner.token == self._closer else self._next_field()
 
-    def _next_field(self) -> Any:
+    def _next_field(self) -> object:
         scanner, fields = self._scanner, self._record.fields
         if self._is_listed:
             self._name = str(len(fields))
@@ -180,7 +173,7 @@ class _Node(Construct):
         self._reader.at_operands = scanner.token == "{" and name == "operands"
         return self
 
-    def _close(self) -> Any:
+    def _close(self) -> object:
         self._scanner.expect(self._closer, "or ',' after a value")
         return self._record
 
@@ -188,7 +181,7 @@ class _Node(Construct):
 class _Operands(_Node):
     """The list of a GenericDINode, which has no `!` before it."""
 
-    def open(self) -> Any:
+    def open(self) -> object:
         return self._open_fields()
 
 
@@ -218,7 +211,9 @@ class ModuleMetadata(NodeReader):
         if record.kind:
             raise self.defined_twice(record.start, start)
         record.start = start
-        self.read_definition(record)
+        scanner.expect("=", "after the name")
+        record.is_distinct = scanner.accept("distinct")
+        self.read_node(record)
 
     def finish(self) -> list[Record]:
         for number, record in self._numbered.items():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from typing import Any
 
 from typestore.debuginfo.fields import Word
 from typestore.debuginfo.mlir.schema import LISTS
@@ -47,13 +46,13 @@ class Attribute:
 class _Steps(Construct):
     """A construct that a generator reads. Each `yield` asks for a part, and receives it."""
 
-    def __init__(self, steps: Generator[None, Any, Attribute]) -> None:
+    def __init__(self, steps: Generator[None, object, Attribute]) -> None:
         self._steps = steps
 
-    def open(self) -> Any:
+    def open(self) -> object:
         return self.take(None)
 
-    def take(self, part: Any) -> Any:
+    def take(self, part: object) -> object:
         try:
             self._steps.send(part)
         except StopIteration as finished:
@@ -75,7 +74,7 @@ class AttributeReader(NestedReader):
             if "." not in scanner.token and scanner.peek() == "=" and self._starts_a_line():
                 self._alias()
             elif self._at_attribute():
-                self.used_outside.append(self._attribute())
+                self.used_outside.append(self.read_value())
             else:
                 scanner.advance()
 
@@ -97,12 +96,8 @@ class AttributeReader(NestedReader):
         alias = scanner.advance()
         scanner.advance()
         if self._at_attribute():
-            attribute = self._aliases[alias] = self._attribute()
+            attribute = self._aliases[alias] = self.read_value()
             attribute.alias = attribute.alias or alias
-
-    def _attribute(self) -> Attribute:
-        found: Attribute = self.read_value()
-        return found
 
     def begin(self) -> object:
         scanner = self.scanner
@@ -151,7 +146,7 @@ class AttributeReader(NestedReader):
             self._word("the number's type")
         return value
 
-    def _body(self, attribute: Attribute) -> Generator[None, Any, Attribute]:
+    def _body(self, attribute: Attribute) -> Generator[None, object, Attribute]:
         scanner, parameters = self.scanner, attribute.parameters
         if attribute.name == "di_null_type":
             return attribute
@@ -179,7 +174,7 @@ class AttributeReader(NestedReader):
             else:
                 parameters[str(len(parameters))] = Word(self._word("an operation"))
 
-    def _parameters(self, parameters: dict[str, object]) -> Generator[None, Any, None]:
+    def _parameters(self, parameters: dict[str, object]) -> Generator[None, object, None]:
         scanner = self.scanner
         has_more = True
         while has_more:

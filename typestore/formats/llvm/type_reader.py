@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from typestore.formats.llvm.lexer import LlvmScanner
-from typestore.formats.nesting import NestedReader
+from typestore.formats.nesting import Construct, NestedReader
 from typestore.formats.shared_grammar import Array, Fields, Parameters, Target, Vector, check_role
 from typestore.types import checks, roles
 from typestore.types.context import Context
@@ -61,7 +60,7 @@ class TypeReader(NestedReader):
         scanner = self.scanner
         return scanner.token == "{" or (scanner.token == "<" and scanner.peek() == "{")
 
-    def begin(self) -> Any:
+    def begin(self) -> Type | Construct:
         scanner = self.tokens
         token = scanner.token
         if scanner.at_name("%"):
@@ -87,7 +86,7 @@ class TypeReader(NestedReader):
         leaf = self._leaves[token] = self._new_leaf()
         return leaf
 
-    def extend(self, value: Any) -> Any:
+    def extend(self, value: Type) -> Type | Construct | None:
         scanner = self.scanner
         if scanner.token == "," or scanner.token == "}":
             return None
@@ -144,24 +143,25 @@ class TypeReader(NestedReader):
 class Body(Fields):
     """`{ ... }` or `<{ ... }>`. Its value is the list of fields."""
 
-    def open(self) -> Any:
+    def open(self) -> object:
         self.packed = self.scanner.accept("<")
         self.scanner.advance()
         return self.open_fields()
 
-    def finish(self) -> Any:
+    def finish(self) -> object:
         if self.packed:
             self.scanner.expect(">", "at the end of a packed struct")
         return self.parts
 
 
 class _Literal(Body):
-    def finish(self) -> Any:
-        return self.context.literal(Body.finish(self), packed=self.packed)
+    def finish(self) -> Type:
+        Body.finish(self)
+        return self.context.literal(self.parts, packed=self.packed)
 
 
 class LlvmVector(Vector):
-    def open(self) -> Any:
+    def open(self) -> object:
         scanner = self.scanner
         scanner.advance()
         self.scalable = scanner.accept("vscale")
@@ -175,10 +175,10 @@ class LlvmVector(Vector):
 class _Function(Parameters):
     result: Type
 
-    def open(self) -> Any:
+    def open(self) -> object:
         check_role(self.scanner, self.result, roles.RESULT, self.scanner.start, 0)
         self.scanner.advance()
         return self.open_parameters()
 
-    def finish(self, variadic: bool) -> Any:
+    def finish(self, variadic: bool) -> object:
         return self.context.function(self.result, self.parts, variadic=variadic)

@@ -59,18 +59,13 @@ def format_definitions(
     """A `%name = type ...` line for each identified struct that the roots reach."""
     forms = LlvmForms(layout)
     starts = [forms.of(root) for root in as_roots(roots, Type)]
-    parts: list[Type | str] = []
-    for struct in in_definition_order(postorder(starts, forms.children), forms):
-        parts += (struct, " = type ", *_body(struct, forms), "\n")
-    return _write(parts, starts, forms, opaque_pointers, max_length)
-
-
-def in_definition_order(reached: Iterable[Type], forms: LlvmForms) -> list[StructType]:
-    """The identified structs among these, in an order that LLVM reads. None may hold itself."""
-    in_order = postorder(reached, partial(_prerequisites, forms))
+    in_order = postorder(postorder(starts, forms.children), partial(_prerequisites, forms))
     structs = [node for node in in_order if is_identified(node)]
     forms.refuse_self_holders(structs)
-    return structs
+    parts: list[Type | str] = []
+    for struct in structs:
+        parts += (struct, " = type ", *_body(struct, forms), "\n")
+    return _write(parts, starts, forms, opaque_pointers, max_length)
 
 
 def needs_opaque_pointers(roots: Iterable[Type], forms: LlvmForms) -> bool:
