@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import copyreg
 import sys
+from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 from typestore.engine.memos import Cache
 from typestore.engine.snapshot import Snapshot
@@ -24,8 +25,12 @@ from typestore.types.node import Node
 from typestore.types.structs import StructType
 from typestore.types.types import Type
 
+T = TypeVar("T")
+# The function that loads a value, and its arguments.
+_Reduced = tuple[Callable[..., T], tuple[object, ...]]
+
 _POSITIONS: Cache[Node, int] = Cache()
-_UNPICKLED: Cache[str, list[Any]] = Cache()
+_UNPICKLED: Cache[str, Sequence[Node]] = Cache()
 
 
 def register() -> None:
@@ -36,14 +41,14 @@ def register() -> None:
     copyreg.pickle(Node, _reduce_node)
 
 
-def _reduce_context(context: Context) -> tuple[Any, ...]:
+def _reduce_context(context: Context) -> _Reduced[Context]:
     from typestore.formats import archive
 
     return load_context, (archive.dumps(context), *filter(_is_importable, user_kinds(context)))
 
 
 def _is_importable(kind: type) -> bool:
-    module: Any = None if kind.__module__ == "__main__" else sys.modules.get(kind.__module__)
+    module: object = None if kind.__module__ == "__main__" else sys.modules.get(kind.__module__)
     path = kind.__qualname__.split(".")
     found: object = reduce(lambda outer, name: getattr(outer, name, None), path, module)
     return found is kind
@@ -58,7 +63,7 @@ def load_context(data: bytes, *kinds: type) -> Context:
     return context
 
 
-def _reduce_node(node: Node) -> tuple[Any, ...]:
+def _reduce_node(node: Node) -> _Reduced[Node]:
     context = node.context
     if keying_of(node) == BY_NAME:
         return load_node, (context, "named", shape_of(node)[1])
@@ -71,7 +76,7 @@ def _reduce_node(node: Node) -> tuple[Any, ...]:
     return load_node, (context, section, positions[node])
 
 
-def load_node(context: Context, section: str, place: Any) -> Any:
+def load_node(context: Context, section: str, place: Any) -> Node:
     try:
         nodes = context.structs if section == "named" else _UNPICKLED.of(context)[section]
         return nodes[place]
@@ -82,7 +87,7 @@ def load_node(context: Context, section: str, place: Any) -> Any:
         ) from None
 
 
-def _reduce_key(key: StructKey) -> tuple[Any, ...]:
+def _reduce_key(key: StructKey) -> _Reduced[StructKey]:
     return load_key, (key.name, key.body, key.is_packed, key.is_marked_opaque)
 
 
@@ -90,7 +95,7 @@ def load_key(name: str | None, body: tuple[Type, ...], packed: bool, opaque: boo
     return new_key(name, body, packed, opaque)
 
 
-def _reduce_field(field: Field) -> tuple[Any, ...]:
+def _reduce_field(field: Field) -> _Reduced[Field]:
     # A field that its struct's body bears out no longer needs its builder's draft.
     draft = draft_of(field) if field.struct.is_opaque or is_void(field) else None
     return load_field, (field.struct, field.index, field.type, field.name, draft)
@@ -102,7 +107,7 @@ def load_field(
     return new_field(struct, index, type, name, draft)
 
 
-def _reduce_draft(draft: Draft) -> tuple[Any, ...]:
+def _reduce_draft(draft: Draft) -> _Reduced[Draft]:
     return load_draft, (tuple(draft.types), draft.packed, draft.is_void)
 
 

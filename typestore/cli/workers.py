@@ -9,10 +9,11 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import ParamSpec, TypeVar
 
 from typestore.cli import collector
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -22,7 +23,7 @@ class Workers(ProcessPoolExecutor):
     def __init__(self, count: int) -> None:
         super().__init__(count, initializer=_start_worker)
 
-    def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         return super().submit(_run, job, *args, **kwargs)
 
 
@@ -43,6 +44,6 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _run(job: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+def _run(job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     collector.free_earlier_files()
     return job(*args, **kwargs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import as_name, require
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder, postorder_by_id
 from typestore.types.context import Context
 from typestore.types.paths import path_to
 from typestore.types.primitives import keyword_types
@@ -32,6 +32,8 @@ from typestore.types.transaction import transact
 from typestore.types.types import Type
 
 __all__ = ["from_dtype", "to_dtype"]
+
+_DType: TypeAlias = "np.dtype[np.generic]"
 
 _FLOATS = {2: "half", 4: "float", 8: "double"}
 _POINTER_BITS = (8, 16, 32, 64)
@@ -62,7 +64,7 @@ def to_dtype(t: Type, layout: Layout) -> np.dtype[Any]:
         return [it.type for it in found.all_members if not it.is_bit_field]
 
     unfolding = Unfolding("numpy")
-    dtypes: dict[Type, np.dtype[Any]] = {}
+    dtypes: dict[Type, _DType] = {}
     for node in postorder([t], parts):
         unfolding.admit(node, parts(node))
         found = layout.type_layout(node)
@@ -79,7 +81,7 @@ def to_dtype(t: Type, layout: Layout) -> np.dtype[Any]:
     return dtypes[t]
 
 
-def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
     order, held = _byte_order(layout), found.llvm_type
     if found.category in ("struct", "union", "enum"):
         return _record(found, layout, dtypes)
@@ -116,9 +118,9 @@ def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]])
     raise ValueError("numpy has no such type")
 
 
-def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]) -> np.dtype[Any]:
+def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
     visible = dict(visible_members(found.members, layout))
-    fields: dict[str, tuple[np.dtype[Any], int]] = {}
+    fields: dict[str, tuple[_DType, int]] = {}
     for own_name, member in zip(field_names(found.members, visible), found.members, strict=True):
         is_visible = member.is_anonymous or member.is_padding
         for name, it in visible_members([member], layout) if is_visible else [(own_name, member)]:
@@ -136,7 +138,7 @@ def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]
         "offsets": [offset for _, offset in fields.values()],
         "itemsize": found.size,
     }
-    made: np.dtype[Any] = np.dtype(description)
+    made: _DType = np.dtype(description)
     if not getattr(found.llvm_type, "is_packed", False) and (fields or _CAN_ALIGN_EMPTY):
         # numpy refuses the flag where the target aligns less strictly than this machine.
         with contextlib.suppress(ValueError):
@@ -144,11 +146,11 @@ def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, np.dtype[Any]]
     return made
 
 
-def _padded(dtype: np.dtype[Any], size: int) -> np.dtype[Any]:
+def _padded(dtype: _DType, size: int) -> _DType:
     if dtype.itemsize >= size:
         return dtype
     description: Any = {"names": ["value"], "formats": [dtype], "itemsize": size}
-    padded: np.dtype[Any] = np.dtype(description)
+    padded: _DType = np.dtype(description)
     return padded
 
 
@@ -156,7 +158,7 @@ def _byte_order(layout: Layout) -> str:
     return ">" if layout.is_big_endian else "<"
 
 
-def _halves(order: str, sign: str = "i") -> np.dtype[Any]:
+def _halves(order: str, sign: str = "i") -> _DType:
     halves = [("low64", f"{order}u8"), ("high64", f"{order}{sign}8")]
     return np.dtype(halves if order == "<" else halves[::-1])
 
@@ -188,29 +190,18 @@ class _Importer:
         self._scratch = Context()
         self._layout = layout
         self._trust_flags = trust_flags
-        self._dtypes: dict[int, np.dtype[Any]] = {}
-        self._types: dict[int, Type] = {}
         self._records: dict[object, Type] = {}
 
-    def convert(self, root: np.dtype[Any]) -> Type:
-        self._dtypes[id(root)] = root
-        for key in postorder([id(root)], self._parts):
-            dtype = self._dtypes[key]
-            made = self._types[key] = self._make(
-                dtype, [self._types[it] for it in self._parts(key)]
-            )
-            size = self._layout.alloc_size(made)
+    def convert(self, root: _DType) -> Type:
+        types: dict[int, Type] = {}
+        for dtype in postorder_by_id(types, [root], _parts):
+            types[id(dtype)] = self._make(dtype, [types[id(it)] for it in _parts(dtype)])
+            size = self._layout.alloc_size(types[id(dtype)])
             if size != dtype.itemsize:
                 raise _refusal(dtype, f"has {dtype.itemsize} bytes, and in this layout {size}")
-        return self._types[id(root)]
+        return types[id(root)]
 
-    def _parts(self, key: int) -> list[int]:
-        dtype = self._dtypes[key]
-        parts = [dtype.subdtype[0]] if dtype.subdtype else [dtype[n] for n in dtype.names or ()]
-        self._dtypes.update({id(part): part for part in parts})
-        return [id(part) for part in parts]
-
-    def _make(self, dtype: np.dtype[Any], parts: list[Type]) -> Type:
+    def _make(self, dtype: _DType, parts: list[Type]) -> Type:
         scratch, order = self._scratch, _byte_order(self._layout)
         if dtype.subdtype:
             made = parts[0]
@@ -233,8 +224,9 @@ class _Importer:
         real = keyword_types(scratch)[keyword]
         return real if dtype.kind == "f" else scratch.literal([real, real])
 
-    def _record(self, dtype: Any, names: tuple[str, ...], fields: list[Type]) -> Type:
+    def _record(self, dtype: _DType, names: tuple[str, ...], fields: list[Type]) -> Type:
         scratch, where = self._scratch, dtype.fields
+        assert where is not None
         placed = (tuple([where[name][1] for name in names]), dtype.itemsize)
         has_flag = self._trust_flags and (bool(fields) or _CAN_ALIGN_EMPTY)
         prefer_packed = has_flag and not dtype.isalignedstruct
@@ -250,5 +242,9 @@ class _Importer:
         return self._records[key]
 
 
-def _refusal(dtype: np.dtype[Any], reason: str) -> UnsupportedTypeError:
+def _parts(dtype: np.dtype[Any]) -> list[_DType]:
+    return [dtype.subdtype[0]] if dtype.subdtype else [dtype[name] for name in dtype.names or ()]
+
+
+def _refusal(dtype: _DType, reason: str) -> UnsupportedTypeError:
     return UnsupportedTypeError(f"the dtype {dtype.str!r} {reason}")

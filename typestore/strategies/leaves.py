@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 from hypothesis import strategies as st
 
@@ -20,6 +21,8 @@ from typestore.types.types import (
     Type,
 )
 
+Recipes: TypeAlias = st.SearchStrategy[Recipe]
+
 _WIDTHS = st.integers(1, 300) | st.sampled_from([1000, MAX_WIDTH])
 # An example shrinks toward the first. A repeated one is drawn more often.
 _COMMON = """
@@ -35,12 +38,12 @@ class Leaves:
         scratch, others = Context(), []
         leaves = options.leaves
         if leaves is None:
-            leaves = tuple([parse_type(scratch, spelling) for spelling in _COMMON.split()])
+            leaves = [parse_type(scratch, spelling) for spelling in _COMMON.split()]
             others += [_WIDTHS.map(_integer)] * 4
             if "pointer" in options.kinds:
                 others += [ADDRESS_SPACES.map(_pointer)] * 4
 
-        def those(wanted: Callable[[Type], bool]) -> list[st.SearchStrategy[Recipe]]:
+        def those(wanted: Callable[[Type], bool]) -> list[Recipes]:
             return [st.just(_given(leaf)) for leaf in leaves if wanted(leaf)]
 
         self.fixed = weighted(those(_is_fixed) + others)
@@ -52,14 +55,14 @@ class Leaves:
         self.void = weighted(those(lambda it: it is it.context.void))
 
 
-def weighted(choices: list[st.SearchStrategy[Recipe]]) -> st.SearchStrategy[Recipe]:
+def weighted(choices: list[Recipes]) -> Recipes:
     """As `one_of`, but a choice that is listed twice is drawn twice as often."""
     possible = [choice for choice in choices if not choice.is_empty]
     return _one_of(tuple(possible)) if possible else st.nothing()
 
 
 @st.composite
-def _one_of(draw: st.DrawFn, choices: tuple[st.SearchStrategy[Recipe], ...]) -> Recipe:
+def _one_of(draw: st.DrawFn, choices: tuple[Recipes, ...]) -> Recipe:
     return draw(choices[draw(st.integers(0, len(choices) - 1))])
 
 

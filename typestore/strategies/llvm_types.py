@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 from hypothesis import strategies as st
 
 from typestore.strategies.example import Example
-from typestore.strategies.options import DEFAULT_DEPTH, Options, checked_options
-from typestore.strategies.recipes import Level, Recipes
+from typestore.strategies.leaves import Recipes
+from typestore.strategies.options import DEFAULT_DEPTH, Options
+from typestore.strategies.recipes import Level
 from typestore.types.context import Context
 from typestore.types.structs import StructType
 from typestore.types.types import Type
@@ -38,7 +39,7 @@ def types(
     >>> find(types(leaves=["i32"], kinds=["array"]), lambda t: len(t.children) > 0)
     <ArrayType [1 x i32]>
     """
-    options = checked_options(ctx, leaves, kinds, min_fields, max_fields, max_depth)
+    options = Options(ctx, leaves, kinds, min_fields, max_fields, max_depth)
     return _made(options, Level.deepest(options).types(sized), "type", sized)
 
 
@@ -59,12 +60,13 @@ def structs(
     >>> find(flat, lambda s: s.body[0] is not s.body[1] and str(s.body[0]) == "i8")
     <StructType { i8, double }>
     """
-    options = checked_options(ctx, leaves, kinds, min_fields, max_fields, max_depth)
+    options = Options(ctx, leaves, kinds, min_fields, max_fields, max_depth)
     if not options.kinds & {"literal", "identified"}:
         raise ValueError("to draw structs, kinds must have 'literal' or 'identified' in it")
     if not options.max_depth:
         raise ValueError("to draw structs, max_depth must be 1 or more: a struct of leaves has 1")
-    return _made(options, Level.deepest(options).structs(sized), "struct", sized)
+    made = _made(options, Level.deepest(options).structs(sized), "struct", sized)
+    return cast("st.SearchStrategy[StructType]", made)
 
 
 def contexts() -> st.SearchStrategy[Context]:
@@ -84,7 +86,7 @@ def contexts() -> st.SearchStrategy[Context]:
 
 def _made(
     options: Options, recipes: Recipes, noun: str, sized: bool | None
-) -> st.SearchStrategy[Any]:
+) -> st.SearchStrategy[Type]:
     if recipes.is_empty:
         size = "" if sized is None else " of a fixed size" if sized else " with no size"
         raise ValueError(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TypeVar
 
 from hypothesis import strategies as st
@@ -25,52 +24,44 @@ _DEFAULT_EXTRA_FIELDS = 6
 _DEEPEST = 12
 
 
-@dataclass(frozen=True)
 class Options:
     """`context` is None if each example gets a new one, and `leaves` is None for the default."""
 
-    context: Context | None = None
-    leaves: tuple[Type, ...] | None = None
-    kinds: frozenset[str] = frozenset(KINDS)
-    min_fields: int = 0
-    max_fields: int = _DEFAULT_EXTRA_FIELDS
-    max_depth: int = DEFAULT_DEPTH
+    def __init__(
+        self,
+        context: Context | None = None,
+        leaves: Iterable[Type | str] | None = None,
+        kinds: Iterable[str] | None = None,
+        min_fields: int = 0,
+        max_fields: int | None = None,
+        max_depth: int = DEFAULT_DEPTH,
+    ) -> None:
+        if context is not None:
+            require(context, Context, "the context")
+        self.context = context
+        self.leaves: list[Type] | None = None
+        if leaves is not None:
+            self.context, self.leaves = _leaves(context, _as_list(leaves, "leaves"))
+        self.min_fields = _as_count(min_fields, "min_fields")
+        if max_fields is None:
+            max_fields = self.min_fields + _DEFAULT_EXTRA_FIELDS
+        self.max_fields = _as_count(max_fields, "max_fields")
+        if self.max_fields < self.min_fields:
+            raise ValueError(
+                f"max_fields is {show_int(self.max_fields)}, which is less than min_fields, "
+                f"{show_int(self.min_fields)}"
+            )
+        self.max_depth = min(_as_count(max_depth, "max_depth"), _DEEPEST)
+        self.kinds = _kinds(kinds)
 
 
-def checked_options(
-    context: Context | None,
-    leaves: Iterable[Type | str] | None,
-    kinds: Iterable[str] | None,
-    min_fields: int,
-    max_fields: int | None,
-    max_depth: int,
-) -> Options:
-    if context is not None:
-        require(context, Context, "the context")
-    leaf_types = None
-    if leaves is not None:
-        context, leaf_types = _leaves(context, _as_list(leaves, "leaves"))
-    min_fields = _as_count(min_fields, "min_fields")
-    if max_fields is None:
-        max_fields = min_fields + _DEFAULT_EXTRA_FIELDS
-    elif _as_count(max_fields, "max_fields") < min_fields:
-        raise ValueError(
-            f"max_fields is {show_int(int(max_fields))}, which is less than min_fields, "
-            f"{show_int(min_fields)}"
-        )
-    max_depth = min(_as_count(max_depth, "max_depth"), _DEEPEST)
-    return Options(context, leaf_types, _kinds(kinds), min_fields, int(max_fields), max_depth)
-
-
-def _leaves(
-    context: Context | None, leaves: list[Type | str]
-) -> tuple[Context | None, tuple[Type, ...]]:
+def _leaves(context: Context | None, leaves: list[Type | str]) -> tuple[Context | None, list[Type]]:
     """With no context given, leaves that are types supply it."""
     if not leaves:
         raise ValueError("leaves is empty; give at least one type, or None for the default")
     context = context or next((it.context for it in leaves if isinstance(it, Type)), None)
     home = context or Context()
-    return context, tuple([_leaf(home, leaf, f"leaves[{at}]") for at, leaf in enumerate(leaves)])
+    return context, [_leaf(home, leaf, f"leaves[{at}]") for at, leaf in enumerate(leaves)]
 
 
 def _leaf(context: Context, leaf: object, place: str) -> Type:

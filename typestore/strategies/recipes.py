@@ -7,15 +7,14 @@ strategy here is empty if the options allow no such type, and lists its simplest
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from hypothesis import strategies as st
 
 from typestore.strategies.example import Recipe
-from typestore.strategies.leaves import Leaves, weighted
+from typestore.strategies.leaves import Leaves, Recipes, weighted
 from typestore.strategies.options import ADDRESS_SPACES, Options
 
-Recipes: TypeAlias = st.SearchStrategy[Recipe]
+_Lists = st.SearchStrategy[list[Recipe]]
 
 _NAMES = st.one_of(
     st.sampled_from(["a", "b", "Node", "struct.anon", "a.1", "std::pair<int, char>", "7", "größe"]),
@@ -144,18 +143,14 @@ def _repeated(draw: st.DrawFn, one: Recipes, counts: st.SearchStrategy[int]) -> 
 
 
 @st.composite
-def _with_one(
-    draw: st.DrawFn, one: Recipes, others: st.SearchStrategy[list[Recipe]]
-) -> list[Recipe]:
+def _with_one(draw: st.DrawFn, one: Recipes, others: _Lists) -> list[Recipe]:
     fields = draw(others)
     fields.insert(len(fields) - draw(st.integers(0, len(fields))), draw(one))
     return fields
 
 
 @st.composite
-def _struct(
-    draw: st.DrawFn, forms: Sequence[str], bodies: st.SearchStrategy[list[Recipe]]
-) -> Recipe:
+def _struct(draw: st.DrawFn, forms: Sequence[str], bodies: _Lists) -> Recipe:
     # A literal draws a name too, so that a struct can shrink to one and keep its fields.
     form, name, has_field_names = draw(st.sampled_from(forms)), draw(_NAMES), draw(st.booleans())
     packed = draw(st.sampled_from([False, False, False, True]))
@@ -202,9 +197,7 @@ def _vector(draw: st.DrawFn, elements: Recipes, scalable: bool) -> Recipe:
 
 
 @st.composite
-def _function(
-    draw: st.DrawFn, results: Recipes, parameters: st.SearchStrategy[list[Recipe]]
-) -> Recipe:
+def _function(draw: st.DrawFn, results: Recipes, parameters: _Lists) -> Recipe:
     result, params, variadic = draw(results), draw(parameters), draw(st.booleans())
     return lambda it: it.context.function(
         result(it), [param(it) for param in params], variadic=variadic

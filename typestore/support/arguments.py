@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from operator import index
-from typing import Any
 
 from typestore.errors import InvalidTypeError
 
 
-def as_integer(value: Any, what: str) -> int:
+def as_integer(value: object, what: str) -> int:
     """A plain int. `True` and `32.0` are refused, though as keys they would equal 1 and 32."""
     if type(value) is int:
         return value

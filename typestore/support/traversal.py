@@ -32,10 +32,23 @@ def postorder(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Ite
 
 def postorder_outside(
     known: Container[N], roots: Iterable[N], successors: Callable[[N], Sequence[N]]
-) -> list[N]:
+) -> Iterator[N]:
     """As `postorder`, without the known nodes and what only they lead to."""
     met = postorder(roots, lambda node: () if node in known else successors(node))
-    return [node for node in met if node not in known]
+    return (node for node in met if node not in known)
+
+
+def postorder_by_id(
+    known: Container[int], roots: Iterable[N], successors: Callable[[N], Iterable[N]]
+) -> Iterator[N]:
+    """As `postorder_outside`, but by `id`, for nodes whose own hash or `==` will not do."""
+    nodes: dict[int, N] = {}
+
+    def ids(some: Iterable[N]) -> list[int]:
+        return [id(nodes.setdefault(id(it), it)) for it in some]
+
+    met = postorder_outside(known, ids(roots), lambda key: ids(successors(nodes[key])))
+    return (nodes[key] for key in met)
 
 
 def reaching(
@@ -83,19 +96,28 @@ def cycles(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterat
                 starts.pop()
 
 
+def shortest_way(roots: Iterable[N], goal: N, successors: Callable[[N], Iterable[N]]) -> list[N]:
+    """The nodes from one of the roots to the goal, both ends included."""
+    came_from: dict[N, N | None] = dict.fromkeys(roots)
+    frontier = list(came_from)
+    for node in frontier:
+        if goal in came_from:
+            break
+        for following in successors(node):
+            if following not in came_from:
+                came_from[following] = node
+                frontier.append(following)
+    way = [goal]
+    while (before := came_from.get(way[-1])) is not None:
+        way.append(before)
+    return way[::-1]
+
+
 def shortest_cycle(start: N, group: list[N], successors: Callable[[N], Iterable[N]]) -> list[N]:
     """A shortest way from `start` back to it, both ends included, within a group of `cycles`."""
     members = set(group)
-    came_from: dict[N, N] = {}
-    frontier = [start]
-    for node in frontier:
-        for following in successors(node):
-            if following in members and following not in came_from:
-                came_from[following] = node
-                frontier.append(following)
-        if start in came_from:
-            break
-    way = [start, came_from[start]]
-    while way[-1] != start:
-        way.append(came_from[way[-1]])
-    return way[::-1]
+
+    def within(node: N) -> list[N]:
+        return [it for it in successors(node) if it in members]
+
+    return [start, *shortest_way(within(start), start, within)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypeVar
 
 from typestore.engine.states import BY_CONTENT
 from typestore.support.traversal import shortest_cycle
@@ -12,15 +12,15 @@ from typestore.types.paths import chain
 from typestore.types.spelling import brief
 from typestore.types.types import Type
 
+N = TypeVar("N", bound=Node)
 
-def to_blame(group: list[Any]) -> Any:
+
+def to_blame(group: list[N]) -> N:
     """Of a group that `cycles` found, the first node whose body closes the cycle."""
     return next((node for node in group if node._keying != BY_CONTENT), group[0])
 
 
-def describe_cycle(
-    start: Node, group: list[Any], successors: Callable[[Any], Iterable[Any]]
-) -> str:
+def describe_cycle(start: N, group: list[N], successors: Callable[[N], Iterable[N]]) -> str:
     """The message for one node in a group that `cycles` found."""
     way = shortest_cycle(start, group, successors)
     if not isinstance(start, Type):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+from typestore.support.traversal import shortest_way
 from typestore.types.node import Node
 from typestore.types.spelling import brief
 
@@ -42,22 +44,11 @@ def chain(steps: Sequence[T], show: Callable[[T], str], dropped: int = 0) -> str
     return " → ".join([*map(show, head), *middle, *map(show, rest[-_STEPS_AT_EACH_END:])])
 
 
-def path_to(roots: Iterable[N], goal: N, successors: Callable[[N], Iterable[N]]) -> str:
+def path_to(roots: Iterable[N], goal: N, successors: Callable[[N], Sequence[N]]) -> str:
     """A shortest way, such as `%Outer field 2 → [4 x %Handle] element → %Handle`."""
-    came_from: dict[N, tuple[N, int | None]] = {}
-    frontier = list(roots)
-    starts = set(frontier)
-    for node in frontier:
-        if node is goal:
-            break
-        for position, child in enumerate(successors(node)):
-            if child not in starts and child not in came_from:
-                came_from[child] = (node, position)
-                frontier.append(child)
-    steps: list[tuple[N, int | None]] = [(goal, None)]
-    while steps[-1][0] in came_from:
-        steps.append(came_from[steps[-1][0]])
-    return chain(steps[::-1], _show_step)
+    way = shortest_way(roots, goal, successors)
+    steps = [(node, successors(node).index(child)) for node, child in pairwise(way)]
+    return chain([*steps, (goal, None)], _show_step)
 
 
 def _show_step(step: tuple[Node, int | str | None]) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from typestore.engine.registry import register
@@ -30,7 +31,7 @@ _MAX_DEFINITIONS_SHOWN = 50
 
 
 @cache
-def _sizedness() -> Any:
+def _sizedness() -> ModuleType:
     """To have a size is to be measurable, which only a higher layer can tell."""
     return import_module("typestore.layout.sizedness")
 
@@ -99,11 +100,11 @@ class IntegerType(Type):
     def _shape(self) -> Shape:
         return ("integer", self._label)
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         return [f"i{self._label}"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         return context.integer(shape[1]) if len(shape) == 2 and not children else None
 
 
@@ -112,11 +113,11 @@ class KeywordType(Type):
 
     __slots__ = ()
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         return [self._label]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         found = None if children else context._keywords.get(shape[-1])
         return found if found is not None and found._shape() == shape else None
 
@@ -166,7 +167,7 @@ class PointerType(Type):
     def _shape(self) -> Shape:
         return ("pointer", self._label)
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         space = f" addrspace({self._label})" if self._label else ""
         if self._children and not opaque_pointers:
             return [self._children[0], space + "*"]
@@ -175,11 +176,11 @@ class PointerType(Type):
     def _place(self, position: int) -> str:
         return "pointee"
 
-    def _contained(self) -> Sequence[Any]:
+    def _contained(self) -> Sequence[Node]:
         return ()
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) <= 1
         return context.pointer(*children, address_space=shape[1]) if is_whole else None
 
@@ -214,11 +215,11 @@ class ArrayType(SequenceType):
     def _shape(self) -> Shape:
         return ("array", self._label)
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         return [f"[{self._label} x ", self._children[0], "]"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) == 1
         return context.array(children[0], shape[1]) if is_whole else None
 
@@ -231,11 +232,11 @@ class VectorType(SequenceType):
     def _shape(self) -> Shape:
         return ("vector", self._label, bool(self._flag))
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         return [f"<{'vscale x ' if self._flag else ''}{self._label} x ", self._children[0], ">"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         is_whole = len(shape) == 3 and len(children) == 1
         return context.vector(children[0], shape[1], scalable=shape[2]) if is_whole else None
 
@@ -265,7 +266,7 @@ class FunctionType(Type):
     def _shape(self) -> Shape:
         return ("function", bool(self._flag))
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         params = [*self._children[1:], "..."] if self._flag else self._children[1:]
         return [self._children[0], " (", *separated(params), ")"]
 
@@ -281,7 +282,7 @@ class FunctionType(Type):
                 )
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) >= 1
         return context.function(children[0], children[1:], variadic=shape[1]) if is_whole else None
 
@@ -311,7 +312,7 @@ class TargetType(Type):
     def _shape(self) -> Shape:
         return ("target", *self._label)
 
-    def _pieces(self, opaque_pointers: bool) -> list[Any]:
+    def _pieces(self, opaque_pointers: bool) -> list[Node | str]:
         arguments = [quote(self.name), *self._children, *map(str, self.int_params)]
         return ["target(", *separated(arguments), ")"]
 
@@ -319,7 +320,7 @@ class TargetType(Type):
         return f"parameter {position}"
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Any], _: object) -> Any:
+    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
         return context.target(shape[1], children, shape[2:]) if len(shape) >= 2 else None
 
 

@@ -22,11 +22,11 @@ FUNCTION: Any = _INTERNALS["_CFuncPtr"]
 POINTER: Any = _INTERNALS["_Pointer"]
 
 
-def pointer_class(context: Context, pointee: Any) -> Any:
+def pointer_class(context: Context, pointee: type) -> type:
     # Since 3.14 a class holds its own pointer class.
     if sys.version_info >= (3, 14) or not _mentions_our_struct(pointee):
         return ctypes.POINTER(pointee)
-    known = _INTERNALS["_pointer_type_cache"]
+    known: dict[type, type] = _INTERNALS["_pointer_type_cache"]
     if pointee not in known:
         known[pointee] = _new_class(f"LP_{pointee.__name__}", POINTER, _type_=pointee)
         weakref.finalize(context, known.pop, pointee, None)
@@ -34,11 +34,12 @@ def pointer_class(context: Context, pointee: Any) -> Any:
 
 
 def function_class(
-    context: Context, result: Any, params: tuple[Any, ...], use_errno: bool = False
-) -> Any:
+    context: Context, result: type | None, params: tuple[type, ...], use_errno: bool = False
+) -> type:
     if not any(map(_mentions_our_struct, (result, *params))):
         return ctypes.CFUNCTYPE(result, *params, use_errno=use_errno)
-    known, flags = _INTERNALS["_c_functype_cache"], _INTERNALS["_FUNCFLAG_CDECL"]
+    known: dict[object, type] = _INTERNALS["_c_functype_cache"]
+    flags = _INTERNALS["_FUNCFLAG_CDECL"]
     flags |= _INTERNALS["_FUNCFLAG_USE_ERRNO"] if use_errno else 0
     key = (result, params, flags)
     if key not in known:
@@ -49,19 +50,19 @@ def function_class(
     return known[key]
 
 
-def _new_class(name: str, base: Any, **attributes: Any) -> Any:
+def _new_class(name: str, base: type, **attributes: object) -> type:
     return _metaclass(base)(name, (base,), attributes)
 
 
 @cache
-def _metaclass(base: Any) -> Any:
-    def accepts(made: Any, value: object) -> bool:
+def _metaclass(base: type) -> type[type]:
+    def accepts(made: type, value: object) -> bool:
         return type.__instancecheck__(made, value) or _are_alike(made, type(value))
 
     return type(type(base).__name__, (type(base),), {"__instancecheck__": accepts})
 
 
-def _describe(c_type: Any) -> tuple[object, tuple[Any, ...]]:
+def _describe(c_type: Any) -> tuple[object, tuple[object, ...]]:
     """What a class is, and the classes that it is derived from. A struct is only itself."""
     bases = getattr(c_type, "__mro__", ())
     if FUNCTION in bases and hasattr(c_type, "_argtypes_"):
@@ -72,10 +73,10 @@ def _describe(c_type: Any) -> tuple[object, tuple[Any, ...]]:
     return (POINTER, (c_type._type_,)) if POINTER in bases else (c_type, ())
 
 
-def _are_alike(left: Any, right: Any) -> bool:
+def _are_alike(left: object, right: object) -> bool:
     (kind, parts), (other_kind, other_parts) = _describe(left), _describe(right)
     return left is right or (kind == other_kind and all(map(_are_alike, parts, other_parts)))
 
 
-def _mentions_our_struct(c_type: Any) -> bool:
+def _mentions_our_struct(c_type: object) -> bool:
     return hasattr(c_type, "_llvm_name_") or any(map(_mentions_our_struct, _describe(c_type)[1]))

@@ -46,19 +46,19 @@ class _Importer:
     def __init__(self) -> None:
         self.scratch = Context()
         self._layout = DataLayout.host()
-        self._types: dict[Any, Type] = {None: self.scratch.void, Int128: self.scratch.i128}
+        self._types: dict[type | None, Type] = {None: self.scratch.void, Int128: self.scratch.i128}
 
-    def convert(self, root: Any) -> Type:
+    def convert(self, root: type | None) -> Type:
         reached = list(postorder([root], _parts))
         named = {it: self.scratch.fresh(name) for it in reached if (name := _name(it)) is not None}
         self._types.update(named)
 
-        def needed_first(c_type: Any) -> list[Any]:
+        def needed_first(c_type: type | None) -> list[type | None]:
             is_indirect = c_type is not None and issubclass(c_type, POINTER | FUNCTION)
             return [part for part in _parts(c_type) if not (is_indirect and part in named)]
 
         for c_type in postorder(reached, needed_first):
-            if c_type in named:
+            if c_type is not None and c_type in named:
                 self._define(c_type, named[c_type])
             elif c_type not in self._types:
                 self._types[c_type] = self._make(c_type)
@@ -102,14 +102,14 @@ class _Importer:
             raise _refusal(c_type, "has no counterpart in LLVM")
         return scratch.integer(1 if code == "?" else 8 * ctypes.sizeof(c_type))
 
-    def _define(self, c_type: Any, struct: StructType) -> None:
+    def _define(self, c_type: type, struct: StructType) -> None:
         if hasattr(c_type, "_fields_"):
             fields = [self._types[part] for part in _parts(c_type)]
             packed = self._packing(c_type, fields)
             names = given_names([entry[0] for _, entry in _entries(c_type)])
             transact(self.scratch, lambda it: it.set_body(struct, fields, packed, names))
 
-    def _packing(self, c_type: Any, fields: list[Type]) -> bool:
+    def _packing(self, c_type: type, fields: list[Type]) -> bool:
         offsets = tuple([vars(owner)[entry[0]].offset for owner, entry in _entries(c_type)])
         placed, prefer_packed = (offsets, ctypes.sizeof(c_type)), getattr(c_type, "_pack_", 0) == 1
         return packing_for(
@@ -117,14 +117,14 @@ class _Importer:
         )
 
 
-def _name(c_type: Any) -> str | None:
+def _name(c_type: type | None) -> str | None:
     if c_type is None or c_type is Int128 or not issubclass(c_type, ctypes.Structure):
         return None
     name: str | None = vars(c_type).get("_llvm_name_", c_type.__name__)
     return name
 
 
-def _entries(c_type: Any) -> list[tuple[Any, Any]]:
+def _entries(c_type: type) -> list[tuple[type, tuple[str, type]]]:
     """Each entry of `_fields_` with its class, those of base classes first."""
     bases = reversed(c_type.__mro__)
     entries = [(base, entry) for base in bases for entry in vars(base).get("_fields_", ())]
@@ -140,7 +140,7 @@ def _entries(c_type: Any) -> list[tuple[Any, Any]]:
     return entries
 
 
-def _parts(c_type: Any) -> list[Any]:
+def _parts(c_type: object) -> list[type | None]:
     if c_type is None or c_type is Int128:
         return []
     if not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
@@ -154,7 +154,7 @@ def _parts(c_type: Any) -> list[Any]:
     return [c_type._type_] if has_part else []  # type: ignore[attr-defined]
 
 
-def _advice_for_union(union: Any) -> str:
+def _advice_for_union(union: type) -> str:
     """Its largest member would not do, since a smaller one may need more alignment."""
     size, alignment = ctypes.sizeof(union), max(ctypes.alignment(union), 1)
     for name in ("c_int8", "c_int16", "c_int32", "c_int64", "c_longdouble"):
@@ -167,5 +167,5 @@ def _advice_for_union(union: Any) -> str:
     return ""
 
 
-def _refusal(c_type: Any, reason: str) -> UnsupportedTypeError:
+def _refusal(c_type: type, reason: str) -> UnsupportedTypeError:
     return UnsupportedTypeError(f"the ctypes class {c_type.__name__!r} {reason}")

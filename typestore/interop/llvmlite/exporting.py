@@ -22,7 +22,7 @@ from typestore.interop.llvmlite.missing import (
 from typestore.layout.base import Layout
 from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder
+from typestore.support.traversal import children_of, postorder, postorder_outside
 from typestore.types.context import Context
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
@@ -44,7 +44,7 @@ def to_llvmlite(t: Type, llvmlite_context: Any, *, layout: Layout | None = None)
     return atomically(t.context, _export, (t, llvmlite_context, LlvmForms(layout)))
 
 
-def _export(t: Type, llvmlite_context: Any, forms: LlvmForms) -> Any:
+def _export(t: Type, llvmlite_context: ir.Context, forms: LlvmForms) -> ir.Type:
     t = forms.of(t)
     exported = _Exported(t.context, llvmlite_context, forms)
     if t in exported:
@@ -57,9 +57,8 @@ def _export(t: Type, llvmlite_context: Any, forms: LlvmForms) -> Any:
     for struct in structs:
         made[struct] = _named(struct, llvmlite_context, t, forms)
     speller = Speller(opaque_pointers=True)
-    for node in postorder(new, lambda node: () if node in made else node.children):
-        if node not in made:
-            made[node] = _unnamed(node, tuple([made[child] for child in node.children]), speller)
+    for node in postorder_outside(made, new, children_of):
+        made[node] = _unnamed(node, tuple([made[child] for child in node.children]), speller)
     fields = {it: [made[field] for field in forms.children(it)] for it in structs}
     _refuse_clashes(fields, made)
     for struct in structs:
@@ -75,8 +74,8 @@ class _Exported:
     type and a stamp. Our context drops a type's stamp when a new body makes it out of date.
     """
 
-    def __init__(self, context: Context, llvmlite_context: Any, forms: LlvmForms) -> None:
-        by_context: WeakKeyDictionary[Context, dict[int, tuple[object, Any]]]
+    def __init__(self, context: Context, llvmlite_context: ir.Context, forms: LlvmForms) -> None:
+        by_context: WeakKeyDictionary[Context, dict[int, tuple[object, ir.Type]]]
         by_context = vars(llvmlite_context).setdefault("_typestore_types", WeakKeyDictionary())
         self._stamps = answers_of(context, (_Exported, forms.job))
         self._types = by_context.setdefault(context, {})
@@ -84,27 +83,27 @@ class _Exported:
     def __contains__(self, node: Type) -> bool:
         return id(node) in self._types and self._types[id(node)][0] is self._stamps.get(node)
 
-    def __getitem__(self, node: Type) -> Any:
+    def __getitem__(self, node: Type) -> ir.Type:
         return self._types[id(node)][1]
 
-    def update(self, made: dict[Type, Any]) -> None:
+    def update(self, made: dict[Type, ir.Type]) -> None:
         stamp = object()
         self._stamps.keep({node: stamp for node in made if node not in self._stamps})
         self._types.update({id(it): (self._stamps.get(it, stamp), made[it]) for it in made})
 
 
-def _named(struct: StructType, llvmlite_context: Any, root: Type, forms: LlvmForms) -> Any:
+def _named(struct: StructType, owner: ir.Context, root: Type, forms: LlvmForms) -> ir.Type:
     name = struct.name or ""
-    if name in llvmlite_context.identified_types:
-        return llvmlite_context.identified_types[name]
+    if name in owner.identified_types:
+        return owner.identified_types[name]
     if not name or ("\0" in name and number_of(name) is None):
         path = path_to([root], struct, forms.children)
         raise UnsupportedTypeError(f"{path} has a name that llvmlite cannot hold; rename it")
-    named = ir.IdentifiedStructType(llvmlite_context, name)
+    named = ir.IdentifiedStructType(owner, name)
     return named if name.isprintable() else printed_as(named, spell_name(name))
 
 
-def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
+def _unnamed(node: Type, children: tuple[ir.Type, ...], speller: Speller) -> ir.Type:
     shape = shape_of(node)
     match shape:
         case ("integer", width):
@@ -131,7 +130,7 @@ def _unnamed(node: Type, children: tuple[Any, ...], speller: Speller) -> Any:
     return OtherType(shape, children, speller.rope([node]))
 
 
-def _refuse_clashes(fields: dict[StructType, list[Any]], made: dict[Type, Any]) -> None:
+def _refuse_clashes(fields: dict[StructType, list[ir.Type]], made: dict[Type, ir.Type]) -> None:
     contested = [
         struct
         for struct in fields
@@ -153,10 +152,10 @@ def _refuse_clashes(fields: dict[StructType, list[Any]], made: dict[Type, Any]) 
             )
 
 
-def _register(struct: StructType, named: Any, fields: list[Any], llvmlite_context: Any) -> None:
-    if named.name not in llvmlite_context.identified_types:
-        llvmlite_context.scope.register(named.name)
-        llvmlite_context.identified_types[named.name] = named
+def _register(struct: StructType, named: ir.Type, fields: list[ir.Type], owner: ir.Context) -> None:
+    if named.name not in owner.identified_types:
+        owner.scope.register(named.name)
+        owner.identified_types[named.name] = named
     if named.elements is None and not struct.is_opaque:
         named.packed = struct.is_packed
         named.set_body(*fields)

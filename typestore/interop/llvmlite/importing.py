@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from llvmlite import ir
 
 from typestore.engine.registry import rebuild
-from typestore.engine.storage import roles_of
+from typestore.engine.storage import Shape, roles_of
 from typestore.errors import UnsupportedTypeError
 from typestore.interop.llvmlite.missing import OtherType
 from typestore.support.arguments import as_name, require
-from typestore.support.traversal import postorder
+from typestore.support.traversal import postorder_by_id
 from typestore.types.context import Context
 from typestore.types.roles import POINTEE
 from typestore.types.structs import StructType
 from typestore.types.transaction import StructTransaction, transact
 from typestore.types.types import Type
-
-if TYPE_CHECKING:
-    from typestore.engine.storage import Shape
 
 LEAVES = {
     ir.HalfType: ("float", "half"),
@@ -51,30 +48,22 @@ def from_llvmlite(ctx: Context, ir_type: Any) -> Type:
 class Importer:
     """Converts as far as identified structs, and lists those in `named`.
 
-    It goes by `id`, since llvmlite's types hash by class, and `i8* == ptr == i32*` there.
+    It goes by `id`, since llvmlite's types hash by class, and `i8* == ptr == i32*` there. So
+    what it is given must outlive it.
     """
 
     def __init__(self, context: Context, identified: Callable[[str], StructType]) -> None:
-        self.named: list[Any] = []
+        self.named: list[ir.IdentifiedStructType] = []
         self._context = context
         self._identified = identified
-        self._objects: dict[int, Any] = {}
         self._types: dict[int, Type] = {}
 
-    def convert(self, ir_types: Iterable[Any]) -> list[Type]:
-        roots = self._keys(ir_types)
-        for key in postorder(roots, self._unconverted_parts):
-            if key not in self._types:
-                self._types[key] = self._make(self._objects[key])
-        return [self._types[key] for key in roots]
+    def convert(self, roots: Sequence[ir.Type]) -> list[Type]:
+        for ir_type in postorder_by_id(self._types, roots, lambda it: _describe(it)[1]):
+            self._types[id(ir_type)] = self._make(ir_type)
+        return [self._types[id(it)] for it in roots]
 
-    def _keys(self, ir_types: Iterable[Any]) -> list[int]:
-        return [id(self._objects.setdefault(id(it), it)) for it in ir_types]
-
-    def _unconverted_parts(self, key: int) -> list[int]:
-        return [] if key in self._types else self._keys(_describe(self._objects[key])[1])
-
-    def _make(self, ir_type: Any) -> Type:
+    def _make(self, ir_type: ir.Type) -> Type:
         if isinstance(ir_type, ir.IdentifiedStructType):
             self.named.append(ir_type)
             return self._identified(as_name(ir_type.name))
@@ -86,7 +75,7 @@ class Importer:
         return made
 
 
-def _describe(ir_type: Any) -> tuple[Shape, tuple[Any, ...]]:
+def _describe(ir_type: ir.Type) -> tuple[Shape, tuple[ir.Type, ...]]:
     match ir_type:
         case ir.IntType():
             return ("integer", ir_type.width), ()
