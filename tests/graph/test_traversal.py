@@ -1,11 +1,9 @@
-import re
 from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from typestore.support.traversal import children_of, cycles, postorder, shortest_cycle
-from typestore.types.paths import chain, path_to
+from typestore.support.traversal import cycles, postorder, postorder_by_id, shortest_cycle
 
 GRAPHS = st.integers(1, 8).flatmap(
     lambda size: st.lists(
@@ -53,24 +51,8 @@ def test_a_cycle_starts_where_the_search_met_it_and_runs_forward():
     assert shortest_cycle(0, [0, 1, 2], [[1, 2], [2], [0]].__getitem__) == [0, 2, 0]
 
 
-def test_a_path_is_a_shortest_one_and_starts_at_a_root(ctx):
-    inner = ctx.literal([ctx.i1])
-    middle = ctx.literal([inner])
-    root = ctx.define("r", [ctx.literal([middle]), inner])
-    assert path_to([root], ctx.i1, children_of) == "%r field 1 → { i1 } field 0 → i1"
-    assert path_to([root, inner], ctx.i1, children_of) == "{ i1 } field 0 → i1"
-
-
-def test_each_kind_of_step_has_its_word(ctx):
-    vector = ctx.vector(ctx.i1, 2)
-    takes = ctx.function(ctx.void, [ctx.i8, ctx.target("t", [ctx.i8, vector])])
-    root = ctx.function(ctx.array(ctx.pointer(takes), 1))
-    steps = path_to([root], ctx.i1, children_of).split(" → ")
-    assert [re.findall(r"[a-z]+(?: \d)?$", step) for step in steps[:-1]] == [
-        [it] for it in ("result", "element", "pointee", "parameter 1", "parameter 1", "element")
-    ]
-
-
-def test_a_long_chain_loses_its_middle():
-    assert chain(range(12), str) == " → ".join(map(str, range(12)))
-    assert chain(range(13), str) == "0 → 1 → 2 → 3 → 4 → 5 → (1 more) → 7 → 8 → 9 → 10 → 11 → 12"
+def test_a_walk_by_id_tells_equal_nodes_apart_and_stops_at_known_ones():
+    first, second, known = [], [], [[]]
+    root = [first, second, first, known]
+    met = postorder_by_id({id(known)}, [root], list)
+    assert list(map(id, met)) == [id(first), id(second), id(root)]
