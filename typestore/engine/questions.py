@@ -355,13 +355,17 @@ def _run(question: Question) -> Any:
     _pass_up(question, question.asker)
     if answers is not None or question.found:
         context._transaction.undo.append(question.take_back)
-        question._close()
-        if answers is not None:
-            answers.store(question.key, result, question)
-        for others, found in question.found:
-            for key, it in found.items():
-                others.store(key, it, question)
+        _store(question, result)
     return result
+
+
+def _store(question: Question, result: object) -> None:
+    question._close()
+    if question.answers is not None:
+        question.answers.store(question.key, result, question)
+    for others, found in question.found:
+        for key, it in found.items():
+            others.store(key, it, question)
 
 
 def _fail(question: Question, error: Exception) -> None:
