@@ -15,6 +15,7 @@ from typestore.errors import (
     ContextMismatchError,
     InvalidIndexError,
     InvalidTypeError,
+    InvalidValueError,
     LimitError,
     LinkError,
     ParseError,
@@ -96,6 +97,8 @@ else:
 _pickling.register()
 _old_names.install()
 _register_module("debug", "typestore.debuginfo.nodes")
+for _kind in ("int", "ref", "struct", "union", "enum"):
+    _register_module(f"data.{_kind}", "typestore.data")
 
 __version__ = "0.1.0"
 
@@ -116,6 +119,7 @@ __all__ = [
     "IntegerType",
     "InvalidIndexError",
     "InvalidTypeError",
+    "InvalidValueError",
     "Layout",
     "LayoutPicture",
     "LimitError",

@@ -29,6 +29,10 @@ class InvalidIndexError(TypeStoreError, IndexError):
     """An index, an offset or a field selects nothing in this type."""
 
 
+class InvalidValueError(TypeStoreError, ValueError):
+    """A Python value does not fit its type, or some bytes are no value of it."""
+
+
 class LinkError(TypeStoreError, ValueError):
     """Two contexts disagree about a name."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from typestore.engine.questions import NeedsItself, Scope, answers_about, ask, atomically, running
 from typestore.engine.states import BY_FIELDS
@@ -21,6 +22,7 @@ from typestore.layout.lowering import lowered
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, as_error, refuse
 from typestore.layout.type_layout import TypeLayout
+from typestore.layout.values import packing, unpacking
 from typestore.support.arguments import as_integer, check_range, require
 from typestore.types.checks import MAX_ADDRESS_SPACE
 from typestore.types.fields import Draft, Field
@@ -108,6 +110,20 @@ class Layout(Scope):
         if scale != 1:
             return atomically(t.context, _describe, (t, self, scale))
         return ask(answers_about(t, (_describe, self._key)), t, _describe, (t, self, 1))
+
+    def pack(self, t: Type, value: object) -> bytes:
+        """The bytes that hold a value, with zero in the padding. docs/data.md lists the values.
+
+        >>> import typestore as ts
+        >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("s390x-linux-gnu")
+        >>> layout.pack(ctx.literal([ctx.i8, ctx.i16]), (1, -2)).hex(" ")
+        '01 00 ff fe'
+        """
+        return packing.pack(self, t, value)[0]
+
+    def unpack(self, t: Type, data: object) -> Any:
+        """The value at the start of some bytes, or of any other buffer."""
+        return unpacking.unpack(self, t, data)
 
     def offset_of(
         self, source: Type, indices: Iterable[int | Field], *, address_space: int = 0
