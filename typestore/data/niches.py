@@ -5,7 +5,7 @@ Compiled code depends on each choice that is made here, so none may change.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import typestore as ts
@@ -32,14 +32,9 @@ def spare(niche: Niche | None) -> int:
     return niche.values.index(niche.values[-1]) + 1 if niche and niche.values else 0
 
 
-def largest(niches: Iterable[Niche]) -> Niche | None:
-    """Of several with equally many values, the first."""
-    return max(niches, key=spare, default=None)
-
-
 def is_better_late(early: Niche | None, late: Niche | None, size: int) -> bool:
-    """Whether there is more room before `late` than on either side of `early`."""
-    if early is None or late is None:
+    """Whether `early` is at no end, and has less room on each side than there is before `late`."""
+    if early is None or late is None or not early.offset or early.end == size:
         return False
     return late.offset > max(early.offset, size - early.end)
 
@@ -56,12 +51,15 @@ def niche_of(t: ts.Type, layout: ts.Layout) -> Niche | None:
         return niche_of(found.element, layout)
     if found.category not in ("struct", "enum"):
         return None
+    members = list(_alone(found.all_members))
+    if found.niche_member is not None:
+        members = [it for it in members if it is found.all_members[found.niche_member]]
     inside = [
         niche.moved(member.offset_in_bits // 8)
-        for member in _alone(found.all_members)
+        for member in members
         if (niche := niche_of(member.type, layout))
     ]
-    early, late = largest(inside), largest(inside[::-1])
+    early, late = [max(it, key=spare, default=None) for it in (inside, inside[::-1])]
     return late if is_better_late(early, late, found.size) else early
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from typestore.data.niches import Niche, is_better_late, largest, spare
+from typestore.data.niches import Niche, is_better_late, spare
 
 
 class Part(NamedTuple):
@@ -28,7 +28,8 @@ class Placed(NamedTuple):
     offsets: Sequence[int]
     size: int
     align: int
-    niche: Niche | None
+    niche: Niche | None = None
+    niche_member: int | None = None
 
 
 class Sum(NamedTuple):
@@ -39,6 +40,7 @@ class Sum(NamedTuple):
     offsets: Sequence[Sequence[int]]
     tag: Niche | None
     tag_values: Sequence[int | None]
+    niche_member: int | None = None
 
 
 def round_up(size: int, align: int) -> int:
@@ -50,13 +52,13 @@ def in_order(parts: Sequence[Part], order: Sequence[int], start: int = 0, align:
     for at in order:
         offsets[at] = round_up(end, parts[at].align)
         end, align = offsets[at] + parts[at].size, max(align, parts[at].align)
-    return Placed(order, offsets, round_up(end, align), align, None)
+    return Placed(order, offsets, round_up(end, align), align)
 
 
 def reordered(parts: Sequence[Part], start: int = 0, align: int = 1) -> Placed:
     """With no holes between the fields, and the niche near an end. A tag may end at `start`."""
     early = _with_niche(parts, start, align, is_late=False)
-    if early.niche is None or early.niche.offset == 0 or early.niche.end == early.size:
+    if early.niche is None:
         return early
     late = _with_niche(parts, start, align, is_late=True)
     return late if is_better_late(early.niche, late.niche, early.size) else early
@@ -84,8 +86,10 @@ def _with_niche(parts: Sequence[Part], start: int, align: int, is_late: bool) ->
         return -rank(part), -spare(niche), niche.offset if niche else 0
 
     placed = in_order(parts, sorted(range(len(parts)), key=key), start, align)
-    niches = [it.moved(placed.offsets[at]) for at in placed.order if (it := parts[at].niche)]
-    return placed._replace(niche=largest(niches[::-1] if is_late else niches))
+    for at in placed.order[:: -1 if is_late else 1]:
+        if (niche := parts[at].niche) and spare(niche) == most_spare:
+            return placed._replace(niche=niche.moved(placed.offsets[at]), niche_member=at)
+    return placed
 
 
 def tag_then_union(variants: Sequence[Sequence[Part]], tag: Part, tag_size: int) -> Sum:
@@ -99,7 +103,7 @@ def smallest(variants: Sequence[Sequence[Part]], integers: Sequence[Part]) -> Su
     """`integers` are the tags to choose from, by size."""
     alone = [reordered(parts) for parts in variants]
     if len(alone) == 1:
-        return Sum(*_extent(alone), [alone[0].offsets], None, [None])
+        return Sum(*_extent(alone), [alone[0].offsets], None, [None], alone[0].niche_member)
     choices = [_with_own_tag(variants, integers), _in_niche(alone)]
     return min(filter(None, choices), key=lambda it: (it.size, -spare(it.tag)))
 

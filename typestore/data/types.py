@@ -94,15 +94,18 @@ class Struct(Parametric, kind="data.struct"):
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
         least_align = self.align or 1
         order: Sequence[int] = range(len(self.fields))
+        lender = None
         if self.reorder:
-            order = placing.reordered(_parts(self.fields, layout), align=least_align).order
+            best = placing.reordered(_parts(self.fields, layout), align=least_align)
+            order, lender = best.order, best.niche_member
         # The layout places the fields, since a GPU buffer has rules of its own for that.
         plain = layout.type_layout(self.context.literal([self.fields[at][1] for at in order]))
         placed = dict(zip(order, plain.members, strict=True))
         members = tuple([placed[at]._replace(name=it[0]) for at, it in enumerate(self.fields)])
         if least_align <= plain.align:
-            return replace(plain, members=members)
-        return ts.TypeLayout(placing.round_up(plain.size, least_align), least_align, members)
+            return replace(plain, members=members, niche_member=lender)
+        size = placing.round_up(plain.size, least_align)
+        return ts.TypeLayout(size, least_align, members, niche_member=lender)
 
     def __str__(self) -> str:
         options = ["reorder"] * self.reorder + [f"align={self.align}"] * bool(self.align)
@@ -172,7 +175,7 @@ class Enum(Parametric, kind="data.enum"):
         ]
         whole = ts.TypeLayout(found.size, found.align, category="enum", variants=tuple(variants))
         if found.tag is None:
-            return whole
+            return replace(whole, niche_member=found.niche_member)
         offset, size, unused = found.tag
         number = self.tag or Int(self.context, 8 * size, False)
         tag = ts.MemberLayout(None, number, 8 * offset, 8 * size)

@@ -53,6 +53,9 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         _check_variants(found, owner, layout)
     if type(found.unused_values) is not range:
         raise Flaw("whose unused_values are not a range")
+    lender = found.niche_member
+    if lender is not None and not (type(lender) is int and 0 <= lender < len(found.all_members)):
+        raise Flaw("whose niche_member is not the position of one of its members")
 
 
 def _type(value: object, owner: Type, what: str) -> Type:

@@ -83,6 +83,8 @@ class TypeLayout:
     is_character: bool = False
     unused_values: range = range(0)
     """What a scalar or a tag never holds, as unsigned numbers. An enum around it may use those."""
+    niche_member: int | None = None
+    """Which of `all_members` an enum around it takes unused values from. With None, it picks."""
     element: Type | None = None
     """The element of an array or a vector, or what a pointer points at."""
     count: int | None = None
@@ -173,7 +175,7 @@ class TypeLayout:
         if not (step.isascii() and step.isdigit() and len(step) <= 20):
             return None
         position = int(step)
-        if self.element is None or not self.stride:
+        if self.element is None or not (self.stride or self.category == "array"):
             return self.members[position] if position < len(self.members) else None
         if self.count and position >= self.count:
             return None
@@ -184,7 +186,8 @@ class TypeLayout:
         names = [repr(it[:40]) for it in list(self._by_name)[:12]]
         more = f" and {len(self._by_name) - 12:,} more" * (len(self._by_name) > 12)
         return (
-            f"ends at a {self.category} with no member named {step[:80]!r}; "
+            f"ends at a{'n' * (self.category[0] in 'aeio')} {self.category} "
+            f"with no member named {step[:80]!r}; "
             f"it has {', '.join(names) or 'no names'}{more}"
         )
 

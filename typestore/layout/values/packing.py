@@ -18,6 +18,7 @@ from typestore.layout.values.walking import (
     Target,
     Walk,
     choices,
+    is_numpy,
     most_parts,
     place,
     run,
@@ -127,7 +128,7 @@ class _Packer:
         else:
             _require_length(items, found.count or 0, "elements", path)
         start, stride, scalar = shape.elements(self._shapes[found.element])
-        if _is_numpy(items) and items.dtype.names is None and items.ndim == 1:
+        if is_numpy(items) and items.dtype.names is None and items.ndim == 1:
             items = items.tolist()
         if scalar and stride == scalar.bits and (whole := self._at_once(scalar, items)):
             self._write_bytes(whole, offset, path)
@@ -158,11 +159,11 @@ class _Packer:
         path = path, variant.name
         yield from self._members(shape, variant, value[1], offset, path, False)
         if shape.found.tag is not None:
-            if variant.tag_value is None:
+            if (number := shape.tag_for(variant)) is None:
                 self._untagged.append((shape, variant, offset, path))
             else:
                 start = offset + shape.found.tag.offset_in_bits
-                self._write(variant.tag_value, start, shape.tag_bits, path)
+                self._write(number, start, shape.tag_bits, path)
 
     def _members(
         self,
@@ -225,7 +226,7 @@ def _by_position(
 ) -> dict[int, Any]:
     """The value of each member that is given."""
     members, keys = shape.members(variant), shape.keys(variant)
-    if _is_numpy(value) and value.dtype.names is not None and not value.shape:
+    if is_numpy(value) and value.dtype.names is not None and not value.shape:
         has_names = all(isinstance(key, str) for key in keys)
         value = {name: value[name] for name in value.dtype.names}
         value = value if has_names else list(value.values())
@@ -248,13 +249,9 @@ def _by_position(
     return given
 
 
-def _is_numpy(value: object) -> bool:
-    return hasattr(value, "__array_interface__") and hasattr(value, "dtype")
-
-
 def _as_sequence(value: Any, path: Path, wanted: str) -> Any:
     is_sequence = isinstance(value, Sequence) and not isinstance(value, str)
-    if not (is_sequence or (_is_numpy(value) and value.shape)):
+    if not (is_sequence or (is_numpy(value) and value.shape)):
         raise TypeError(f"{place(path)} must be {wanted}, not {type(value).__name__}")
     return value
 

@@ -39,6 +39,20 @@ class Shape:
             return None
         return self._by_tag.get(tag) or self._by_tag.get(None)
 
+    def tag_for(self, variant: VariantLayout) -> int | None:
+        """What to write to the tag. None if there is no tag, or a member takes its place."""
+        tag = self.found.tag
+        if tag is None or variant.tag_value is not None:
+            return variant.tag_value
+        start, end = tag.offset_in_bits, tag.offset_in_bits + self.tag_bits
+        for it in self.members(variant):
+            if max(start, it.offset_in_bits) < min(end, it.offset_in_bits + it.size_in_bits):
+                return None
+        unused = self.found.unused_values
+        starts = (0, max(unused.start + 1, unused.stop))
+        free = (it for start in starts for it in range(start, start + len(self._by_tag)))
+        return next((it for it in free if self.variant_for(it) is variant), None)
+
     def members(self, variant: VariantLayout | None) -> Sequence[MemberLayout]:
         """Those of the record, or those that an enum has while it is this variant."""
         return self.found.members if variant is None else (*self.found.members, *variant.members)

@@ -11,7 +11,7 @@ from typestore.layout.bits import read_bits
 from typestore.layout.type_layout import VariantLayout
 from typestore.layout.values.scalars import Scalar
 from typestore.layout.values.shapes import Shape, Shapes
-from typestore.layout.values.walking import Path, Target, Walk, most_parts, place, run
+from typestore.layout.values.walking import Path, Target, Walk, is_numpy, most_parts, place, run
 from typestore.support.arguments import show_int
 from typestore.types.spelling import brief
 from typestore.types.types import Type
@@ -21,20 +21,27 @@ _COUNTLESS = 2**64
 
 def unpack(layout: Target, t: Type, data: Any) -> Any:
     size = layout.alloc_size(t)
+    with _bytes_of(data) as whole:
+        if len(whole) < size:
+            raise InvalidValueError(
+                f"{brief(t)} takes {size:,} bytes, but the data has only {len(whole):,}"
+                + _first_cut(layout, t, len(whole))
+            )
+        unpacker = _Unpacker(layout, whole, size)
+        unpacker.admit(_count_parts(t, layout), t)
+        return run(unpacker.walk(t, 0, t, True))
+
+
+def _bytes_of(data: Any) -> memoryview:
+    """Plain bytes are not copied, since they may be a large mapped buffer."""
+    if is_numpy(data):  # It has no buffer if its fields overlap or were reordered.
+        return memoryview(data.tobytes())
     try:
-        given = memoryview(data)
+        view = memoryview(data)
     except TypeError:
         raise TypeError(f"the data must be bytes or a buffer, not {type(data).__name__}") from None
-    with given:
-        whole = given.tobytes()
-    if len(whole) < size:
-        raise InvalidValueError(
-            f"{brief(t)} takes {size:,} bytes, but the data has only {len(whole):,}"
-            + _first_cut(layout, t, len(whole))
-        )
-    unpacker = _Unpacker(layout, memoryview(whole), size)
-    unpacker.admit(_count_parts(t, layout), t)
-    return run(unpacker.walk(t, 0, t, True))
+    is_plain = view.format == "B" and view.ndim == 1 and view.contiguous
+    return view if is_plain else memoryview(view.tobytes())
 
 
 def _first_cut(layout: Target, t: Type, length: int) -> str:

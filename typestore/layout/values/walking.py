@@ -24,6 +24,10 @@ class Target(Measurer, Protocol):
     def is_big_endian(self) -> bool: ...
 
 
+def is_numpy(value: object) -> bool:
+    return hasattr(type(value), "__array_interface__") and hasattr(value, "dtype")
+
+
 def most_parts(size: int) -> int:
     """Unions and empty types can have any number of parts in a few bytes."""
     return 500_000 + 64 * size
