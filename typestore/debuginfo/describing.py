@@ -123,15 +123,14 @@ class _Describer(Exporter[DebugNode | None]):
         context, tag, bits = self.context, found.tag, 8 * found.size
         fields: dict[str, object] = {}
         if tag is not None:
-            number = basic_type(
-                context, f"u{tag.size_in_bits}", tag.size_in_bits, "DW_ATE_unsigned"
-            )
+            offset, width = self._telling_bits(found, tag)
+            number = basic_type(context, f"u{width}", width, "DW_ATE_unsigned")
             # With no scope it would be shared with other enums, and gdb would print no fields.
             fields["discriminator"] = member(
                 context,
                 "",
                 number,
-                offset_in_bits=tag.offset_in_bits,
+                offset_in_bits=offset,
                 scope=owner,
                 flags="DIFlagArtificial",
             )
@@ -147,6 +146,15 @@ class _Describer(Exporter[DebugNode | None]):
             )
         part.set_body(variants, size_in_bits=bits, align=8 * found.align)
         return part
+
+    def _telling_bits(self, found: TypeLayout, tag: MemberLayout) -> tuple[int, int]:
+        """The offset and size of a tag. gdb 13 reads 64 bits at most, which are mostly enough."""
+        bits, unused = 8 * self.layout.store_size(tag.type), found.unused_values
+        values = [it.tag_value for it in found.variants]
+        is_rest_unused = unused.step == 1 and unused.start <= 2**64 and unused.stop >= 1 << bits
+        if bits > 64 and all(is_rest_unused if it is None else it < 2**64 for it in values):
+            return tag.offset_in_bits + (bits - 64) * self.layout.is_big_endian, 64
+        return tag.offset_in_bits, bits
 
     def _has_plain_elements(self, found: TypeLayout) -> bool:
         """A vector packs its elements closer than an array does, unless they fill their slots."""
@@ -185,13 +193,20 @@ class _Describer(Exporter[DebugNode | None]):
             return basic_type(context, name, bits, encoding)
         width, stored = held.width, 8 * self.layout.store_size(held)
         # gdb 13 cannot apply a dataSize to more than 8 bytes, so it is avoided where it can be.
-        if width in (1, bits) or (width == stored and bits > 64):
+        if width == bits or found.category == "boolean" or (width == stored and bits > 64):
             return basic_type(context, name, stored, encoding)
         if width < stored and self.layout.is_big_endian:
             # Here the unused bits come first, and only a bit-field can skip them.
             whole = basic_type(context, f"i{stored}", stored, encoding)
             return _padded(whole, name, bits, stored - width, width)
         return node(context, "DIBasicType", name=name, size=bits, dataSize=width, encoding=encoding)
+
+
+def without_data_size(basic: DebugNode) -> DebugNode:
+    """An integer with unused bits as a struct with a bit-field, which an LLVM before 22 reads."""
+    size, fields = basic.size_in_bits, basic.fields
+    whole = basic_type(basic.context, basic.name, size, fields["encoding"])
+    return _padded(whole, basic.name, size, 0, fields["dataSize"])
 
 
 def _padded(inner: DebugNode, name: str, size: int, offset: int, width: int) -> DebugNode:

@@ -59,14 +59,14 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
             f"!llvm.dbg.cu = !{{{', '.join(units)}}}\n" if units else "",
             # Without this flag, LLVM drops all debug information.
             f"!llvm.module.flags = !{{!{len(nodes)}}}\n",
-            *(f"{numbers[node]} = {_node(node, numbers)}\n" for node in nodes),
+            *(f"{numbers[node]} = {format_node(node, numbers)}\n" for node in nodes),
             f'!{len(nodes)} = !{{i32 2, !"Debug Info Version", i32 3}}\n',
         ]
     check_length(sum(map(len, lines)), max_length)
     return "".join(lines)
 
 
-def _node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
+def format_node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     fields = fields_of(node)
     check_ranges(node, fields)
     if node.kind in KINDS:

@@ -47,7 +47,7 @@ def _require_type(value: Any, expected: Any, place: str, wanted: str) -> None:
         raise TypeError(f"{place} must be {wanted}, not a value of type {found!s:.80}")
 
 
-def _address_of(pointee: ir.Type) -> ir.PointerType:
+def address_of(pointee: ir.Type) -> ir.PointerType:
     """llvmlite 0.45 would write the address of a `ptr` as `ptr*`, which LLVM refuses."""
     return _POINTER if type(pointee) is ir.PointerType else ir.PointerType(pointee)
 
@@ -57,7 +57,7 @@ class _Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotation
 
     def __init__(self, block: ir.Block, held: ir.Type, size: int, align: int, name: str) -> None:
         super().__init__(block, held, None, name)
-        self.type, self.align = _address_of(held), align
+        self.type, self.align = address_of(held), align
         self._room = ir.ArrayType(_BYTE, size) if isinstance(held, ir.Aggregate) else held
 
     def descr(self, buf: list[str]) -> None:
@@ -122,7 +122,7 @@ class Memory:
         """The address that is `offset` bytes further on, as a pointer to an llvmlite type."""
         prepare(self.builder.module, self.target)
         moved = self.builder.gep(address, [_INDEX(offset)], source_etype=_BYTE)
-        moved.type = _address_of(pointee)
+        moved.type = address_of(pointee)
         return moved
 
     def load(self, address: Any, offset: int, held: Any, align: int = 1) -> Any:
