@@ -7,6 +7,7 @@ MODULES = [
     "typestore",
     "typestore.kinds",
     "typestore.c",
+    "typestore.data",
     "typestore.debuginfo",
     *(f"typestore.formats.{name}" for name in ("archive", "llvm", "mlir", "spirv")),
     *(f"typestore.interop.{name}" for name in ("clang", "ctypes", "llvmlite", "numpy")),

@@ -20,12 +20,13 @@ import typestore as ts
 from tests.interface import exported, members, parameters
 from tests.sample_kinds import Alias, Box, Enum, Slice, Tensor
 from tests.support import observable, read
-from typestore import c, debuginfo
+from typestore import c, data, debuginfo
 from typestore.formats import archive
 
 # These take paths, or an llvmlite function to write into, and have tests of their own.
 LEFT_OUT = ("archive.save", "archive.load", "link_files", "gep", "_c", "_member", "member_address")
 LEFT_OUT += ("parse_header",)  # It needs libclang.
+LEFT_OUT += ("define_global", "_variant", "debug_type", "alloca", "memoized")
 FUNCTIONS = [
     *(
         it
@@ -46,6 +47,11 @@ FUNCTIONS = [
     lambda ctx, c_part, extra, variadic: c.Function(ctx, c_part, extra, variadic),
     lambda ctx, name, packed: c.Record(ctx, name, packed),
     lambda name, c_part, *, bits=None, align=None: c.Member(name, c_part, bits=bits, align=align),
+    lambda ctx, bits, packed: data.Int(ctx, bits, packed),
+    lambda ctx, t: data.Ref(ctx, t),
+    lambda ctx, pairs, packed, align: data.Struct(ctx, pairs, packed, align),
+    lambda ctx, pairs: data.Union(ctx, pairs),
+    lambda ctx, name, pairs: data.Enum(ctx, [(name, pairs), ("other", [])]),
 ]
 PROTOCOLS = (str, repr, hash, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it)))
 START = """
@@ -74,6 +80,7 @@ CONSTANTS = {
     "rules": ["std430", "scalar", "std420"],
     "scalar": ["void", "char", "float _Complex", "long", "uint8_t"],
     **dict.fromkeys(("bits", "align", "pack"), (None, *NUMBERS)),
+    "value": [0, -1, 1.5, True, {}, [], [0, 0], {"f1": 1}, ("other", {}), ("list", [0]), 10**5000],
     "match": ["stem", "name", "body"],
     "field_names": [None, [], ["x"], ["x", None], ["x", "x"]],
     "max_height": [0, 200, 2**64],
@@ -148,6 +155,8 @@ class AnyCall(RuleBasedStateMachine):
             return dict(self.some(lambda: (self.any(ts.Type), self.any(ts.Type))))
         if name in ("members", "extra"):
             return self.some(lambda: self.any(c.Member if name == "members" else c.CType))
+        if name == "pairs":
+            return self.some(lambda: (choice(NAMES), self.any(ts.Type)))
         if name == "int_params":
             return self.some(lambda: choice(NUMBERS))
         if name in ("body", "params", "type_params", "roots", "elements"):
@@ -208,8 +217,8 @@ class AnyCall(RuleBasedStateMachine):
         for ctx in getattr(self, "contexts", ()):
             problems = [it.message for it in ts.verify(ctx)]
             assert all(re.search("holds itself|no body|lower", it) for it in problems), problems
-            data = archive.dumps(ctx)
-            assert archive.dumps(archive.loads(data)) == data
+            stored = archive.dumps(ctx)
+            assert archive.dumps(archive.loads(stored)) == stored
 
 
 TestAnyCall = AnyCall.TestCase

@@ -46,7 +46,7 @@ def _bytes_of(data: Any) -> memoryview:
 
 def _first_cut(layout: Target, t: Type, length: int) -> str:
     found = layout.type_layout(t)
-    position = found.position_at(length)
+    position = found._position_at(length)
     name = None if position is None else found.members[position].name
     return "" if name is None else f", so {name[:80]!r} is cut off"
 
