@@ -204,7 +204,7 @@ class AnyCall(RuleBasedStateMachine):
     def a_member(self):
         owner = self.any(self.random.choice(list(dict.fromkeys(map(type, self.pool)))))
         for name in self.random.choices(members(type(owner)) or ["__class__"], k=3):
-            if inspect.isroutine(getattr(type(owner), name, None)):
+            if inspect.isroutine(it := getattr(type(owner), name, None)) and callable(it):
                 self.call(getattr(owner, name))
             else:
                 self.attempt(getattr, owner, name)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import typestore as ts
 from typestore.c import scalars
+from typestore.c.checks import require
 
 MODELS: list[DataModel] = []
 
@@ -72,6 +73,7 @@ def unknown_abi(triple: str) -> str:
 
 def model_of(layout: ts.Layout) -> DataModel:
     """The rules for C's types under a layout, which must have been made from a triple."""
+    require(layout, ts.Layout, "the layout")
     triple = layout.triple
     if triple is None:
         raise ts.UnsizedTypeError(

@@ -40,6 +40,7 @@ class Int(Parametric, kind="data.int"):
                 )
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
         found = layout.type_layout(self.context.integer(_width(self, layout)))
         return replace(found, category="integer", is_signed=self.signed, unused_values=range(0))
 
@@ -61,6 +62,7 @@ class Ref(Parametric, kind="data.ref"):
         require(self.pointee, ts.Type, "the pointee")
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
         found = layout.type_layout(self.context.ptr)
         return replace(found, element=self.pointee, unused_values=range(1))
 
@@ -92,6 +94,7 @@ class Struct(Parametric, kind="data.struct"):
                 )
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
         least_align = self.align or 1
         order: Sequence[int] = range(len(self.fields))
         lender = None
@@ -126,6 +129,7 @@ class Union(Parametric, kind="data.union"):
         check_fields(self.fields, "a union")
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
         members = _members(self.fields, [0] * len(self.fields), layout)
         align = max([layout.abi_align(it.type) for it in members], default=1)
         size = max([it.size_in_bits // 8 for it in members], default=0)
@@ -160,6 +164,7 @@ class Enum(Parametric, kind="data.enum"):
                 _check_room(self, self.tag, self.tag.bits)
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
         parts = [_parts(fields, layout) for _, fields in self.variants]
         if self.tag is None:
             found = placing.smallest(parts, _integers(self.context, layout))
