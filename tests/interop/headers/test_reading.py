@@ -260,6 +260,11 @@ def test_nameless_records_are_named_after_their_own_declaration():
     assert other.types["P"].pointee is header.types["T"]
 
 
+def test_an_undeclared_tag_is_not_the_typedef_of_that_name():
+    header = read("typedef struct { int a; } T; void f(struct T *);")
+    assert header.types["T"].members and header.functions["f"].params[0].pointee.body is None
+
+
 def test_two_headers_share_a_context_which_can_be_archived():
     ctx = ts.Context()
     stat = parse_header(ctx, "#include <sys/stat.h>").types["struct stat"]
@@ -313,6 +318,7 @@ def test_an_error_has_clangs_message_file_and_line(tmp_path):
         ("namespace a { int b; }", [], ts.ParseError, "only C can be read"),
         ("int f(void) { return absent; }", [], ts.ParseError, "undeclared identifier"),
         ("#error \x1b[2J", [], ts.ParseError, r"\\x1b"),
+        ("int \ud800;", [], ts.ParseError, "column 5: this character has no UTF-8 form"),
         ("", ["-x", "c++"], ts.UnsupportedTypeError, "only C can be read"),
         ("", ["-std=c++17"], ts.UnsupportedTypeError, "only C can be read"),
         ("", ["--no-such-flag"], ts.UnsupportedTypeError, "--no-such-flag"),

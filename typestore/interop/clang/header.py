@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 from typestore import c
 from typestore.engine.uniquer import family_of, lock_of
 from typestore.errors import UnsupportedTypeError
+from typestore.formats.input_text import error_at
 from typestore.interop.clang.attributes import Inexpressible
 from typestore.interop.clang.constants import evaluate, macros
 from typestore.interop.clang.copying import Copier
@@ -44,7 +45,10 @@ def parse_header(
     words = list(flags)
     for word in words:
         require(word, str, "a flag")
-    data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+    try:
+        data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+    except UnicodeEncodeError as error:
+        raise error_at(error.object, error.start, "this character has no UTF-8 form") from None
     return Header(ctx, Source(data, abi, words))
 
 

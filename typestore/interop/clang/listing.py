@@ -38,6 +38,7 @@ class Listing:
         self.declarations: dict[int, list[Cursor]] = {}
         self.names: dict[int, str] = {}
         self.ambiguous: set[str] = set()
+        self.named_by_typedef: set[str] = set()
         self._tags: set[str] = set()
         self._walk(root)
 
@@ -92,6 +93,7 @@ class Listing:
             if not calls.Cursor_isAnonymous(cursor):
                 name = text_of(calls.getTypeSpelling(calls.getCursorType(cursor)))
                 name = f"typedef.{name}" if name in self._tags else name
+                self.named_by_typedef.add(name)
             elif outer and calls.Cursor_isAnonymousRecordDecl(cursor):
                 name = f"{outer}.{anonymous[outer]}"
                 anonymous[outer] += 1

@@ -283,7 +283,11 @@ class Reader:
         # A tag that is not listed is one of clang's own, such as `__va_list_tag`, or is local.
         if name is None and definition is not None and cursor.location.file is not None:
             raise Inexpressible("a record that is defined in a parameter list or an expression")
-        record = c.Record(self._context, name or name_of(cursor), is_union(cursor))
+        if name is None:
+            name = name_of(cursor)
+            # `void f(struct T *)` does not mean the record of `typedef struct {...} T`.
+            name = f"tag.{name}" if name in self._listing.named_by_typedef else name
+        record = c.Record(self._context, name, is_union(cursor))
         if f"{record}" in self._listing.ambiguous:
             raise Inexpressible(f"{record}, which is defined twice, once in a parameter list")
         if definition is not None:
