@@ -65,7 +65,7 @@ _FEATURES = {
 _C_CONVENTION = 1
 
 # For each offset, libclang walks by recursion through all the members of all the nested records.
-_MOST_STEPS, _DEEPEST = 400_000_000, 2_000
+_MOST_UNFOLDED, _MOST_STEPS, _DEEPEST = 1_000_000, 400_000_000, 2_000
 
 
 class Reader:
@@ -155,7 +155,7 @@ class Reader:
         inner = [self._extents.get(it.member.type, (0, 0)) for it in fields]
         unfolded = sum(1 + members for members, _ in inner)
         depth = 1 + max([depth for _, depth in inner], default=0)
-        if unfolded * len(fields) > _MOST_STEPS or depth > _DEEPEST:
+        if unfolded > _MOST_UNFOLDED or unfolded * len(fields) > _MOST_STEPS or depth > _DEEPEST:
             raise Inexpressible("it has too many members or levels for libclang to give offsets")
         offsets = tuple([it.get_field_offsetof() for it in cursors])
         clangs = Measures(definition.type.get_size(), definition.type.get_align(), offsets)
