@@ -22,7 +22,7 @@ class Copier:
         self._twins: dict[Type, Type] = {}
 
     def copy(self, roots: Sequence[Type]) -> list[Type]:
-        reached = postorder_outside(self._twins, roots, self._settled_parts)
+        reached = list(postorder_outside(self._twins, roots, self._settled_parts))
         if reached:
             self._twins.update(atomically(self._context, self._copy, (reached,)))
         return [self._twins[it] for it in roots]
