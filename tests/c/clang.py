@@ -23,7 +23,13 @@ TRIPLES = [
     "riscv64-unknown-linux-gnu",
     "wasm32-unknown-unknown",
     "x86_64-unknown-linux-android",
+    "x86_64-apple-darwin",
+    "x86_64-w64-windows-gnu",
+    "aarch64-pc-windows-msvc",
+    "i686-unknown-linux-gnu",
+    "armv7-unknown-linux-gnueabihf",
 ]
+WITHOUT_INT128 = TRIPLES[-2:]
 _HINTS = re.compile(r" (noundef|dso_local|dead_on_unwind|dead_on_return|writable|#\d+)\b")
 _LAYOUT = re.compile(
     r"Type: (?:struct|union) (\w+)\s+Layout: <ASTRecordLayout\s+Size:(\d+)\s+(?:DataSize:\d+\s+)?"
@@ -31,10 +37,14 @@ _LAYOUT = re.compile(
 )
 
 
-@cache
-def drawn_calls():
+def drawn_calls(triple=TRIPLES[0]):
     """Functions in one context, each with the types of one call's variadic arguments."""
-    functions, found = c_functions(ts.Context()), {}
+    return _drawn_calls(WITHOUT_INT128[0] if triple in WITHOUT_INT128 else TRIPLES[0])
+
+
+@cache
+def _drawn_calls(triple):
+    functions, found = c_functions(ts.Context(), abi=c.Abi.for_target(triple)), {}
 
     @settings(max_examples=4 * settings().max_examples)
     @given(st.data())

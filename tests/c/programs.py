@@ -20,10 +20,18 @@ from typestore.interop import llvmlite as interop
 
 # The program has no libc, so it starts, writes and exits by itself.
 _RUNTIME = r"""
-static long system_call(long x86, long other, long a, long b, long c) {
+static long system_call(long x86, long other, long narrow, long a, long b, long c) {
 #if __x86_64__
     __asm__ volatile("syscall" : "+a"(x86) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
     return x86;
+#elif __i386__
+    __asm__ volatile("int $0x80" : "+a"(narrow) : "b"(a), "c"(b), "d"(c) : "memory");
+    return narrow;
+#elif __arm__
+    register long n __asm__("r7") = narrow, r0 __asm__("r0") = a, r1 __asm__("r1") = b,
+        r2 __asm__("r2") = c;
+    __asm__ volatile("svc 0" : "+r"(r0) : "r"(n), "r"(r1), "r"(r2) : "memory");
+    return r0;
 #elif __aarch64__
     register long n __asm__("x8") = other, r0 __asm__("x0") = a, r1 __asm__("x1") = b,
         r2 __asm__("x2") = c;
@@ -49,14 +57,15 @@ void print(unsigned char *data, int size) {
     for (int n = 0; n < 2 * size; n++)
         line[n] = "0123456789abcdef"[data[n / 2] >> (~n & 1) * 4 & 15];
     line[2 * size] = '\n';
-    system_call(1, 64, 1, (long)line, 2 * size + 1);
+    system_call(1, 64, 4, 1, (long)line, 2 * size + 1);
 }
 void run_all(void);
-#if __x86_64__
+#if __x86_64__ || __i386__
 __attribute__((force_align_arg_pointer))
 #endif
-void _start(void) { run_all(); system_call(60, 93, 0, 0, 0); }
+void _start(void) { run_all(); system_call(60, 93, 1, 0, 0, 0); }
 """
+_EMULATORS = {"i686": "i386", "armv7": "arm"}
 _INT = ir.IntType(32)
 # The caller and the callee. The last is a control: if it fails, the fault is clang's.
 DIRECTIONS = [("ours", "c"), ("c", "ours"), ("c", "c")]
@@ -250,7 +259,9 @@ def optimized(text, triple, level=2):
     """The module after llvmlite's optimizer, and a target machine that was given no options."""
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
-    machine = binding.Target.from_triple(triple).create_target_machine()
+    # llvmlite picks the code model by the host, and i686 has no large one.
+    options = {"codemodel": "small"} if triple.startswith("i686") else {}
+    machine = binding.Target.from_triple(triple).create_target_machine(**options)
     module = binding.parse_assembly(text)
     module.verify()
     if level:
@@ -259,9 +270,13 @@ def optimized(text, triple, level=2):
     return module, machine
 
 
+def linux_on(machine):
+    return f"{machine}-unknown-linux-gnu{'eabihf' * (machine == 'armv7')}"
+
+
 def execute(cases, folder, machine, level="-O0"):
     """The lines that the program prints on a Linux machine, such as "riscv64"."""
-    triple, linux = cases[0].abi.triple, f"{machine}-unknown-linux-gnu"
+    triple, linux = cases[0].abi.triple, linux_on(machine)
     in_c, ours = sources(cases)
     options = [*FLAGS, level, "-fno-stack-protector", "-S", "-emit-llvm", "-o-", "-"]
     theirs = run("clang-22", f"--target={triple}", *options, input=in_c).decode()
@@ -275,7 +290,7 @@ def execute_with_llvmlite(cases, folder, machine, compiler, level=2, keeps_layou
     in_c, ours = sources(cases)
     if not keeps_layout:
         ours = re.sub(r"^target datalayout.*", "", ours, flags=re.MULTILINE)
-    module, target = optimized(ours, f"{machine}-unknown-linux-gnu", level)
+    module, target = optimized(ours, linux_on(machine), level)
     (folder / "ours.o").write_bytes(target.emit_object(module))
     run(*compiler, "-fno-stack-protector", "-c", "-", "-o", folder / "theirs.o", input=in_c)
     return _link_and_run(folder, ["theirs.o", "ours.o"], machine, "-O0")
@@ -283,12 +298,12 @@ def execute_with_llvmlite(cases, folder, machine, compiler, level=2, keeps_layou
 
 def _link_and_run(folder, names, machine, level):
     tool("ld.lld-22")
-    linux = f"{machine}-unknown-linux-gnu"
+    linux = linux_on(machine)
     (folder / "runtime.c").write_text(_RUNTIME)
     files = [folder / name for name in (*names, "runtime.c")]
     linking = ["-static", "-nostdlib", "-ffreestanding", "--ld-path=ld.lld-22", "-w"]
     run("clang-22", f"--target={linux}", level, *linking, *files, "-o", folder / "program")
-    emulator = [] if machine == platform.machine() else [f"qemu-{machine}"]
+    emulator = [] if machine == platform.machine() else [f"qemu-{_EMULATORS.get(machine, machine)}"]
     return run(*emulator, folder / "program").decode().splitlines()
 
 

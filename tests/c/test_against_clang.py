@@ -10,7 +10,7 @@ pytestmark = pytest.mark.parametrize("triple", TRIPLES)
 
 
 def test_generated_calls(triple):
-    cases = drawn_calls()
+    cases = drawn_calls(triple)
     assert len(cases) >= 100 and any(extra for _, extra in cases)
     for batch in in_batches(cases):
         found = disagreements(triple, batch)
@@ -44,6 +44,7 @@ def test_cases_that_are_rarely_generated(triple):
     record(char, char, char)
     record(long, long, align=16)
     record(record(), float_)
+    record(char, c.Member("b", long, bits=15), zero_width, pack=1)
     crowds = [[], [long] * 5, [long] * 7, [long] * 8, [double] * 7, [double] * 8]
     cases = [(c.Function(ctx, it, [*crowd, it, it]), ()) for it in records for crowd in crowds]
     cases += [(c.Function(ctx, long, [long], True), (it, char, float_)) for it in records]

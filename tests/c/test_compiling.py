@@ -5,8 +5,8 @@ import re
 import pytest
 from llvmlite import ir
 
-from tests.c.clang import TRIPLES, drawn_calls
-from tests.c.programs import Case, execute_with_llvmlite, losses, optimized, runnable
+from tests.c.clang import TRIPLES, WITHOUT_INT128, drawn_calls
+from tests.c.programs import Case, execute_with_llvmlite, linux_on, losses, optimized, runnable
 from tests.c.source import FLAGS
 from typestore import c
 from typestore.interop.llvmlite import (
@@ -74,16 +74,18 @@ def test_a_layout_is_not_replaced_or_set_for_windows(ctx, module, triple, layout
     assert module.data_layout == layout
 
 
-@pytest.mark.parametrize("machine", ["x86_64", "aarch64", "riscv64"])
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64", "riscv64", "i686", "armv7"])
 def test_every_scalar_arrives_after_llvmlites_optimizer(ctx, machine, tmp_path):
-    abi = c.Abi.for_target(f"{machine}-linux-gnu")
+    abi = c.Abi.for_target(linux_on(machine))
     # LLVM's default layout makes each of these smaller than it is in C.
     names = [("int", "long"), ("long", "char"), ("int", "long", "long"), ("char", "__int128")]
-    records = [record_of(ctx, *it) for it in names]
+    records = [record_of(ctx, *it) for it in names[: 3 if abi.triple in WITHOUT_INT128 else 4]]
     cases = [Case(abi, 1000 + n, c.Function(ctx, it, [it, it]), ()) for n, it in enumerate(records)]
-    cases += runnable(abi, drawn_calls()[2::10])
+    cases += runnable(abi, drawn_calls(abi.triple)[2::10])
     clang = ["clang-22", f"--target={abi.triple}", *FLAGS]
-    printed = execute_with_llvmlite(cases, tmp_path, machine, clang, keeps_layout=False)
+    # With no layout, LLVM would take a pointer to have 8 bytes.
+    is_narrow = abi.size_of(ctx.ptr) < 8
+    printed = execute_with_llvmlite(cases, tmp_path, machine, clang, keeps_layout=is_narrow)
     assert len(printed) > 300 and not any(losses(cases, printed).values())
 
 

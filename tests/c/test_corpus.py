@@ -45,7 +45,8 @@ def check(abi, case):
 @pytest.mark.no_cover
 @pytest.mark.parametrize("triple", [it for it in TRIPLES if "android" not in it])
 def test_every_recorded_case(triple):
-    lines = shared("c_abi.jsonl")[0].read_text().splitlines()
+    name = "c_abi.jsonl" if triple in TRIPLES[:6] else "c_abi_more.jsonl"
+    lines = shared(name)[0].read_text().splitlines()
     cases = [json.loads(line) for line in lines if f'"{triple}"' in line]
     assert len(cases) == 200
     for case in cases:

@@ -126,7 +126,7 @@ def test_llvms_types_travel_as_their_twins(ctx, triple):
 @every_target
 def test_a_users_kind_travels_as_the_c_type_with_its_layout(triple):
     abi = c.Abi.for_target(triple)
-    for function, extra in drawn_calls()[::10]:
+    for function, extra in drawn_calls(triple)[::10]:
         ctx, result = function.context, function.result
         mirrors = [Mirror(ctx, it) for it in (*function.params, *extra)]
         if any(abi.size_of(it.of) % abi.align_of(it.of) for it in mirrors):

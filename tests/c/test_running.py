@@ -17,6 +17,12 @@ MACHINES = {
     "riscv64-unknown-linux-gnu": "riscv64",
     "x86_64-pc-windows-msvc": "x86_64",
     "arm64-apple-darwin": "aarch64",
+    "i686-unknown-linux-gnu": "i686",
+    "armv7-unknown-linux-gnueabihf": "armv7",
+    "x86_64-unknown-linux-android": "x86_64",
+    "x86_64-apple-darwin": "x86_64",
+    "x86_64-w64-windows-gnu": "x86_64",
+    "aarch64-pc-windows-msvc": "aarch64",
 }
 
 
@@ -26,9 +32,9 @@ MACHINES = {
 def test_every_scalar_arrives(triple, level, tmp_path):
     abi, is_linux = c.Abi.for_target(triple), "linux" in triple
     # `va_arg` is compiled to the target's own way, so it cannot move to another system.
-    drawn = [it for it in drawn_calls() if is_linux or not it[0].variadic]
+    drawn = [it for it in drawn_calls(triple) if is_linux or not it[0].variadic]
     if os.environ.get("HYPOTHESIS_PROFILE") != "long":
-        drawn = drawn[:: 3 if is_linux and level == "-O0" else 8]
+        drawn = drawn[:: 3 if "linux-gnu" in triple and level == "-O0" else 8]
     lines = 0
     for some in in_batches(drawn):
         batch = runnable(abi, some)

@@ -14,7 +14,7 @@ from tests.support import run
 from typestore import c
 
 X86, WINDOWS, AARCH64, APPLE, RISC_V, WASM = TRIPLES[:6]
-ANDROID = "x86_64-unknown-linux-android"
+ANDROID, INTEL_MAC, MINGW, ARM_WINDOWS, I686, ARMV7 = TRIPLES[6:]
 _UNIX = [
     vendor + system
     for vendor in ("", "-", "pc-", "unknown-", "alpine-", "none-", "w64-", "apple-")
@@ -50,6 +50,11 @@ def test_the_spellings_of_the_second_release(triple):
         ("aarch64-linux-android", AARCH64),
         ("arm64-apple-ios17.0-simulator", APPLE),
         ("wasm32", WASM),
+        ("x86_64-w64-mingw32", MINGW),
+        ("x86_64-apple-macosx13.0", INTEL_MAC),
+        ("arm64-pc-win32", ARM_WINDOWS),
+        ("i386-linux-musl", I686),
+        ("arm-linux-gnueabihf", ARMV7),
     ],
 )
 def test_a_spelling_means_what_it_means_to_clang(ctx, spelling, triple):
@@ -67,7 +72,8 @@ def test_a_spelling_means_what_it_means_to_clang(ctx, spelling, triple):
 @pytest.mark.parametrize(
     "triple",
     [
-        *("x86_64-pc-windows-gnu", "x86_64-apple-darwin", "i686-linux-gnu"),
+        *("i686-pc-windows-msvc", "i686-linux-android", "aarch64-w64-windows-gnu", "i686-freebsd"),
+        *("armv7-linux-gnueabi", "armv7-linux-androideabi", "armebv7-linux-gnueabihf"),
         *("x86_64-linux-gnux32", "x86_64-pc-cygwin", "x86_64-pc-windows-msvc-elf", "x86_64-uefi"),
         *("arm64e-apple-ios", "arm64ec-pc-windows-msvc", "aarch64_be-linux-gnu", "", "nonsense"),
         *("aarch64-unknown-none-softfloat", "aarch64-linux-gnu_ilp32", "wasm32-emscripten"),
@@ -86,6 +92,9 @@ def test_any_other_target_is_refused_with_the_list(triple):
         ("android", "x86_64", "android-24-x86_64", ANDROID),
         ("android", "aarch64", "android-24-arm64_v8a", AARCH64),
         ("ios", "iPhone13,2", "ios-13.0-arm64-iphoneos", APPLE),
+        ("win32", "ARM64", "win-arm64", ARM_WINDOWS),
+        ("win32", "ARM64", "mingw_x86_64_ucrt_gnu", MINGW),
+        ("darwin", "x86_64", "macosx-10.13-universal2", INTEL_MAC),
         ("freebsd14", "amd64", "freebsd-14.1-amd64", X86),
     ],
 )

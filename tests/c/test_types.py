@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import typestore as ts
-from tests.c.clang import TRIPLES
+from tests.c.clang import TRIPLES, WITHOUT_INT128
 from typestore import c
 from typestore.formats import archive, llvm
 
@@ -192,3 +192,19 @@ def test_c_types_are_stored_linked_and_replaced_like_any_kind(ctx, int_):
 def test_a_member_prints_whatever_number_it_holds(int_):
     member = c.Member("m", int_, bits=3, align=10**5000)
     assert repr(member) == f"Member(name='m', type={int_!r}, bits=3, align=<a huge int>)"
+
+
+@pytest.mark.parametrize("triple", WITHOUT_INT128)
+def test_a_type_that_the_target_lacks_is_named(ctx, triple):
+    abi, wide = c.Abi.for_target(triple), c.Scalar(ctx, "unsigned __int128")
+    record = define(ctx, "S", c.Member("x", c.Array(ctx, wide, 2)))
+    for ask, t in [
+        (abi.size_of, record),
+        (abi.lower, wide),
+        (abi.lower, c.Function(ctx, wide, [])),
+    ]:
+        with pytest.raises(ts.UnsupportedTypeError, match=f"__int128 does not exist on {triple}"):
+            ask(t)
+    with pytest.raises(ts.UnsupportedTypeError, match="i128 is none of the C scalars"):
+        abi.lower_call(c.Function(ctx, ctx.i128, []))
+    assert abi.size_of(c.Pointer(ctx, record)) == 4

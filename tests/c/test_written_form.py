@@ -53,7 +53,7 @@ def functions(layout, n, record, data, used):
 @pytest.mark.parametrize("triple", TRIPLES)
 def test_it_has_the_records_offset_and_keeps_every_members_bytes(triple):
     abi, random = c.Abi.for_target(triple), Random(0)
-    records = records_of([function for function, _ in drawn_calls()[::6]])
+    records = records_of([function for function, _ in drawn_calls(triple)[::6]])
     records = [it for it in records if abi.size_of(it) <= 64]
     lines, expected = [f'target datalayout = "{abi.layout}"'], {}
     for n, record in enumerate(records):

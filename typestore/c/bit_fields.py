@@ -16,7 +16,7 @@ def storage_units(
 ) -> list[Piece]:
     """`limit` is the offset of whatever is stored next, and `align` is the struct's alignment."""
     context, units, end = run[0].type.context, [], 0
-    if not model.has_msvc_layout:
+    if model.record_rules == "gcc":
         return _merged(model, run, limit, align)
     for it in run:
         if it.offset_in_bits >= end:

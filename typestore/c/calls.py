@@ -65,6 +65,7 @@ def lower_call(
     is_variadic = function.variadic if isinstance(function, Function) else function.is_variadic
     if extra and not is_variadic:
         raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
+    target = target.when_variadic() if is_variadic else target
     result_type, *types = signature_of(function)
     for position, t in enumerate(extra, fixed):
         if t.context is not context:

@@ -25,6 +25,10 @@ class Convention(DataModel, ABC):
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         """The first `fixed` are parameters. With `has_sret`, the result's address precedes them."""
 
+    def when_variadic(self) -> Convention:
+        """The rules for all the values of a variadic function."""
+        return self
+
     def result_type(self, result: Passing) -> ts.Type:
         """What a function returns, when its result is more than one piece."""
         return result.type.context.literal([piece.type for piece in result.pieces])
@@ -74,7 +78,8 @@ def in_register(scalar: ts.Type, model: DataModel) -> ts.Type:
     context, held = scalar.context, lower(scalar, model)
     if contents(scalar, model).category == "boolean" and held is context.i8:
         return context.i1
-    is_integer = isinstance(held, ts.IntegerType) and held.width in (8, 16, 32, 64, 128)
+    widths = (8, 16, 32, 64, 128) if model.has_int128 else (8, 16, 32, 64)
+    is_integer = isinstance(held, ts.IntegerType) and held.width in widths
     if is_integer or str(held) in ("ptr", "float", "double", model.long_double):
         return held
     raise ts.UnsupportedTypeError(

@@ -88,7 +88,7 @@ def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Piece]:
     elif not found.variants and not any(it.offset_in_bits for it in found.members):
         for _, t, _, bits, is_bit_field, _, _ in found.members:
             held = lower(t, model)
-            if is_bit_field and bits and not model.has_msvc_layout:
+            if is_bit_field and bits and model.record_rules == "gcc":
                 held = t.context.integer(round_up(bits, 8))
             choices.append([Piece(held)] if bits or not is_bit_field else [])
 

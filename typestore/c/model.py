@@ -25,7 +25,11 @@ class DataModel:
     long_size: ClassVar[int] = 8
     long_double: ClassVar[str] = "fp128"
     char_is_signed: ClassVar[bool] = True
-    has_msvc_layout: ClassVar[bool] = False
+    has_int128: ClassVar[bool] = True
+    record_rules: ClassVar[str] = "gcc"
+    """Or "msvc", or "mingw", which is gcc's with bit-fields much like MSVC's."""
+    splits_long_double: ClassVar[bool] = False
+    """On x86-64, whether a union may have the halves of one in two kinds of register."""
     unnamed_bit_fields_align: ClassVar[bool] = False
     has_fast_unaligned_access: ClassVar[bool] = True
 
@@ -42,6 +46,8 @@ class DataModel:
             return context.literal([self.lower_scalar(context, scalars.COMPLEX_PARTS[name])] * 2)
         if name in ("long", "unsigned long"):
             return context.integer(8 * self.long_size)
+        if name.endswith("__int128") and not self.has_int128:
+            raise ts.UnsupportedTypeError(f"{name} does not exist on {self.triple}")
         if name in scalars.INTEGER_SIZES:
             return context.integer(8 * scalars.INTEGER_SIZES[name])
         others = {

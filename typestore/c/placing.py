@@ -1,4 +1,4 @@
-"""Where the members of one record go: by the rules of GCC, or by those of MSVC."""
+"""Where the members of one record go: by the rules of gcc, of MinGW or of MSVC."""
 
 from __future__ import annotations
 
@@ -54,6 +54,36 @@ def place_like_gcc(
         placed.append(_placed(field, inner, start, align))
         end = max(end, start + placed[-1].size_in_bits)
     size = round_up(end, 8 * largest) // 8
+    return ts.TypeLayout(size, largest, tuple(placed), category="union" if union else "struct")
+
+
+def place_like_mingw(union: bool, body: Body, inners: list[ts.TypeLayout]) -> ts.TypeLayout:
+    """A bit-field takes a whole unit of its type, even in a packed record, as with MSVC."""
+    fields, packed, record_align, pack = body
+    end, furthest, largest, placed = 0, 0, record_align or 1, []
+    unit, free_bits = 0, 0  # of the previous member, if that was a bit-field
+    for field, inner in zip(fields, inners, strict=True):
+        _, _, bits, wanted = field
+        size = 8 * inner.size
+        if bits is None:
+            align = 1 if packed else inner.align
+        else:
+            align = inner.size if bits or unit else 1
+        align = max(align, wanted or 1)
+        align = min(align, pack) if pack and bits != 0 else align
+        free_bits = free_bits if bits is not None and size == unit and bits <= free_bits else 0
+        if union:
+            start, end = 0, max(end, 8 if bits == 0 else size)
+            align = align if bits is None else 1
+        elif bits and free_bits:
+            start, free_bits = end - free_bits, free_bits - bits
+        else:
+            start = round_up(end - free_bits, 8 * align)
+            end, free_bits = start if bits == 0 else start + size, size - bits if bits else 0
+        unit, largest = size if bits else 0, max(largest, align)
+        furthest = max(furthest, end)  # Under a pack, a zero width can move the end back.
+        placed.append(_placed(field, inner, start, align))
+    size = round_up(furthest, 8 * largest) // 8
     return ts.TypeLayout(size, largest, tuple(placed), category="union" if union else "struct")
 
 

@@ -11,7 +11,14 @@ import typestore as ts
 from typestore.c import scalars
 from typestore.c.checks import check_alignment, refuse_repeats, require
 from typestore.c.model import model_of
-from typestore.c.placing import Body, Field, place_like_gcc, place_like_msvc, round_up
+from typestore.c.placing import (
+    Body,
+    Field,
+    place_like_gcc,
+    place_like_mingw,
+    place_like_msvc,
+    round_up,
+)
 from typestore.kinds import Cache, Identified, Parametric, memoized
 
 
@@ -251,8 +258,10 @@ class Record(InC, Identified[Body], kind="c.record"):
                 has = f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer"
                 error = ts.InvalidTypeError(f"it is a bit-field of {bits} bits, but {t:.80} {has}")
                 raise self._blame(position, name, error)
-        if not model.has_msvc_layout:
+        if model.record_rules == "gcc":
             return place_like_gcc(model, self.union, body, inners)
+        if model.record_rules == "mingw":
+            return place_like_mingw(self.union, body, inners)
         required = [_required_align(it[1], layout) for it in fields]
         return place_like_msvc(model, self.union, body, inners, required)
 

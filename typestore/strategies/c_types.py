@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import typestore as ts
 from typestore.c import Abi, Array, CType, Function, Member, Pointer, Record, Scalar
 from typestore.c.checks import require
+from typestore.c.model import model_of
 from typestore.c.scalars import INTEGER_SIZES, NAMES
 from typestore.kinds import Cache
 
@@ -34,18 +35,20 @@ def c_records(
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
+    abi: Abi | None = None,
 ) -> st.SearchStrategy[Record]:
-    """Complete structs and unions, named `R0`, `R1` and so on, that are valid on every target.
+    """Complete structs and unions, named `R0`, `R1` and so on.
 
     `scalars` are the names of the scalar types to use. `features` are some of "pointer", "array",
     "nested", "union", "bit-field", "anonymous", "packed", "aligned", "pack", "flexible", "empty"
-    and "variadic". Both default to all.
+    and "variadic". Both default to all. The types are valid on every target that has their
+    scalars, and `abi` leaves out those that it lacks.
 
     >>> from hypothesis import find
     >>> find(c_records(scalars=["float"], features=[]), lambda it: True).members[0].type.name
     'float'
     """
-    return _drawn(ctx, scalars, features, _Maker.record)
+    return _drawn(ctx, scalars, features, abi, _Maker.record)
 
 
 def c_functions(
@@ -53,6 +56,7 @@ def c_functions(
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
+    abi: Abi | None = None,
 ) -> st.SearchStrategy[Function]:
     """Prototypes over such records, some with enough parameters to use up the registers.
 
@@ -60,21 +64,25 @@ def c_functions(
     >>> [it.name for it in find(c_functions(), lambda it: it.variadic).params]
     ['int']
     """
-    return _drawn(ctx, scalars, features, _Maker.function)
+    return _drawn(ctx, scalars, features, abi, _Maker.function)
 
 
 def _drawn(
     context: ts.Context | None,
     scalars: Iterable[str] | None,
     features: Iterable[str] | None,
+    abi: Abi | None,
     make: Callable[[_Maker], T],
 ) -> st.SearchStrategy[T]:
     if context is not None:
         require(context, ts.Context, "the context")
     names = _some_of(NAMES[1:], scalars, "scalars")
     allowed = _some_of(_FEATURES, features, "features")
+    if abi is not None:
+        require(abi, Abi, "the ABI")
+        names = [it for it in names if model_of(abi.layout).has_int128 or "__int128" not in it]
     if not names:
-        raise ValueError("scalars cannot be empty")
+        raise ValueError("scalars must name a type that the target has")
 
     @st.composite
     def c_types(draw: st.DrawFn) -> T:

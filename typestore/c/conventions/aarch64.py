@@ -24,6 +24,7 @@ class AArch64(Convention):
     environments: ClassVar[tuple[str, ...]] = ("", "gnu", "musl", "android", "ohos")
     char_is_signed = False
     unnamed_bit_fields_align = True
+    passes_records_as_floats = True
 
     def result(self, t: ts.Type) -> Passing:
         context, found = t.context, contents(t, self)
@@ -55,7 +56,7 @@ class AArch64(Convention):
         context, size = t.context, contents(t, self).size
         if size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if floats := homogeneous(t, self):
+        if self.passes_records_as_floats and (floats := homogeneous(t, self)):
             return self.coerced(t, context.array(*floats), *self.float_attributes(t))
         if size > 16:
             return self.reference(t)

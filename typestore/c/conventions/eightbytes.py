@@ -25,7 +25,8 @@ def classify(t: ts.Type, model: DataModel) -> Classes:
     found = contents(t, model)
     if found.category == "complex" and classify(found.members[0].type, model)[0] is Class.X87:
         return (Class.COMPLEX_X87, Class.NONE)
-    return _classify_at(t, model, 0)
+    low, high = _classify_at(t, model, 0)
+    return (low, Class.SSE if high is Class.X87_UP and low is not Class.X87 else high)
 
 
 @memoized
@@ -53,7 +54,8 @@ def _classify_at(t: ts.Type, model: DataModel, offset: int) -> Classes:
     low = high = Class.NONE
     for part in parts:
         low, high = merged(low, part[0]), merged(high, part[1])
-    if Class.MEMORY in (low, high) or (high is Class.X87_UP and low is not Class.X87):
+    is_split = high is Class.X87_UP and low is not Class.X87
+    if Class.MEMORY in (low, high) or (is_split and not model.splits_long_double):
         return _IN_MEMORY
     return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
 

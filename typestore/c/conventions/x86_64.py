@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import ClassVar
 
 import typestore as ts
 from typestore.c.contents import contents, only_scalar
@@ -22,7 +23,7 @@ from typestore.kinds import memoized
 
 class SystemV(Convention):
     triple = "x86_64-unknown-linux-gnu"
-    architectures = ("x86_64", "amd64")
+    architectures: ClassVar[tuple[str, ...]] = ("x86_64", "amd64")
     long_double = "x86_fp80"
 
     def result(self, t: ts.Type) -> Passing:

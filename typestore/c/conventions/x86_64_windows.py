@@ -17,7 +17,7 @@ class Windows(Convention):
     environments = ("msvc",)
     long_size = 4
     long_double = "double"
-    has_msvc_layout = True
+    record_rules = "msvc"
 
     def result(self, t: ts.Type) -> Passing:
         found = contents(t, self)

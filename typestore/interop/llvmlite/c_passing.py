@@ -61,16 +61,23 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
         return memory.resized(pieces[0], memory.type_of(t)) if memory.is_bool(t) else pieces[0]
     if passing.mode == "ignored":
         return memory.slot(t)
-    if passing.mode != "pieces":
-        return memory.read(t, pieces[0])
-    stored = memory.bytes_slot(_extent(memory, passing))
-    for value, (_, offset) in zip(pieces, passing.pieces, strict=True):
-        memory.store(value, stored, offset, gcd(stored.align, offset))
+    stored = pieces[0]
+    if passing.mode == "pieces":
+        stored = memory.bytes_slot(_extent(memory, passing))
+        for value, (_, offset) in zip(pieces, passing.pieces, strict=True):
+            memory.store(value, stored, offset, gcd(stored.align, offset))
+    elif passing.mode == "reference" or _stack_align(passing) >= memory.layout.abi_align(t):
+        return memory.read(t, stored)
+    # A 32-bit stack may not give a "byval" the alignment of its type, so that is copied too.
     if not memory.is_held_by_address(t):
         return memory.read(t, stored)
     slot = memory.slot(t)
     memory.write(stored, t, slot)
     return slot
+
+
+def _stack_align(byval: Passing) -> int:
+    return int(byval.attributes[1].removeprefix("align "))
 
 
 def _extent(memory: Memory, passing: Passing) -> int:

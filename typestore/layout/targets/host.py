@@ -55,6 +55,8 @@ def host_triple() -> str:
 
 def _architecture(is_64_bit: bool, is_big_endian: bool) -> str:
     machine = _WINDOWS_BUILDS.get(sysconfig.get_platform()) or platform.machine().lower()
+    if sysconfig.get_platform().startswith("mingw_"):  # Such as mingw_x86_64_ucrt_gnu.
+        machine = sysconfig.get_platform().removeprefix("mingw_")
     if sys.platform.startswith("aix"):
         machine = "powerpc"  # AIX gives a serial number as the machine's name
     for family, members in _FAMILIES.items():
@@ -65,6 +67,8 @@ def _architecture(is_64_bit: bool, is_big_endian: bool) -> str:
 
 def _system() -> str:
     name = sys.platform.rstrip("0123456789")
+    if sysconfig.get_platform().startswith("mingw"):
+        return "w64-windows-gnu"
     if name != "linux":
         return _SYSTEMS.get(name, f"unknown-{name}")
     # Such as x86_64-linux-gnux32: the environment that this Python was built for.
