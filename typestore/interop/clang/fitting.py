@@ -11,6 +11,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from typestore import c
+from typestore.c.contents import is_empty
+from typestore.c.conventions.aarch64 import homogeneous
+from typestore.c.model import model_of
 from typestore.engine.questions import atomically
 from typestore.errors import TypeStoreError
 from typestore.interop.clang.attributes import Attributes, Inexpressible
@@ -60,6 +63,8 @@ class Fitter:
                     "how it is passed depends on its `#pragma pack`, "
                     "whose value libclang does not give"
                 )
+        if self._abi.triple.startswith("armv7") and self._has_realigned_floats(fields):
+            raise Inexpressible("how it is passed depends on the alignment of a typedef")
         misfits = []
         for definition in candidates:
             misfit = self._try(record, definition, clangs)
@@ -67,6 +72,13 @@ class Fitter:
                 return
             misfits.append(misfit[0])
         raise Inexpressible(_difference(misfits[0], clangs, fields))
+
+    def _has_realigned_floats(self, fields: Sequence[Field]) -> bool:
+        """On Arm's stack, clang aligns a record of floats by their typedef."""
+        model = model_of(self._abi.layout)
+        is_realigned = any(it.type_align != self._abi.align_of(it.member.type) for it in fields)
+        whole = [it.member.type for it in fields if it.member.bits != 0]
+        return is_realigned and all(homogeneous(t, model) or is_empty(t, model) for t in whole)
 
     def _try(
         self, record: c.Record, definition: Definition, wanted: Measures | None

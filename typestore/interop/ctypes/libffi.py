@@ -18,6 +18,7 @@ from typestore.c import Call, Passing
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
+_WITH_ANOTHER_LONG_DOUBLE = ("x86_64-w64-windows-gnu", "x86_64-unknown-linux-android")
 
 
 def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
@@ -27,7 +28,10 @@ def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
     for passing in (call.result, *call.arguments):
         made = classes[passing.type]
         is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
-        yield rules(call, passing, made, taken) if rules and is_record else None
+        if made is ctypes.c_longdouble and call.triple in _WITH_ANOTHER_LONG_DOUBLE:
+            yield "a long double, which libffi may pass by the rules of another system"
+        else:
+            yield rules(call, passing, made, taken) if rules and is_record else None
         if passing is not call.result and passing.mode != "byval":
             taken.update(_are_floats(passing))
 
@@ -84,8 +88,39 @@ def _on_riscv64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -
     return None
 
 
+def _on_i686(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    if passing is call.result:
+        return (
+            "a complex result, which C returns in registers" if passing.mode == "pieces" else None
+        )
+    return "its alignment" if ctypes.alignment(made) > 4 else None
+
+
+def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    size, is_memory = ctypes.sizeof(made), passing.mode in ("reference", "byval")
+    if (
+        passing.mode == "byval"
+        and f"align {max(ctypes.alignment(made), 4)}" != passing.attributes[1]
+    ):
+        return "its alignment"
+    if 16 < size <= 32:  # libffi looks into these for up to four floats of one type.
+        if not ctypes.sizeof(made._fields_[0][1]):
+            return "an empty part or an `aligned` member at its start"
+        # Which arrays it sees there depends on Python's patch release.
+        one, *others = seen = set(_scalars(made, 32))
+        in_floats = not others and one in _FLOATS and size <= 4 * ctypes.sizeof(one)
+        if in_floats and (is_memory or set(_scalars(made, 16)) != seen):
+            return "floats that libffi and C may not both put in registers"
+    return None
+
+
 _RULES = {
     "x86_64-unknown-linux-gnu": _on_x86_64,
+    "x86_64-unknown-linux-android": _on_x86_64,
+    "x86_64-apple-darwin": _on_x86_64,
+    "i686-unknown-linux-gnu": _on_i686,
+    "armv7-unknown-linux-gnueabihf": _on_armv7,
+    "aarch64-pc-windows-msvc": _on_aarch64,
     "aarch64-unknown-linux-gnu": _on_aarch64,
     "arm64-apple-darwin": _on_aarch64,
     "riscv64-unknown-linux-gnu": _on_riscv64,

@@ -38,7 +38,7 @@ def _long_double() -> str:
         return "double"
     machine = platform.machine().lower()
     if machine in ("x86_64", "amd64", "i386", "i486", "i586", "i686"):
-        return "x86_fp80"
+        return "fp128" if hasattr(sys, "getandroidapilevel") else "x86_fp80"
     return "ppc_fp128" if machine.startswith("ppc") else "fp128"
 
 
