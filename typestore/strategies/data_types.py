@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from typestore import data
 from typestore.strategies.example import Example
-from typestore.strategies.options import checked_options
+from typestore.strategies.options import Options
 from typestore.types.context import Context
 from typestore.types.types import Type
 
@@ -25,7 +25,7 @@ def data_types(
     >>> print(find(data_types(leaves=["i1"]), lambda it: isinstance(it, data.Enum)))
     enum { V0 }
     """
-    options = checked_options(ctx, leaves, None, 0, None, max_depth)
+    options = Options(ctx, leaves, None, 0, None, max_depth)
     if options.max_depth < 1:
         raise ValueError("max_depth must be at least 1, since a struct is one level")
 
