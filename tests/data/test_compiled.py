@@ -119,10 +119,10 @@ def program(cases, layout):
     return str(module)
 
 
-def status_of(text, machine, level, folder):
+def status_of(text, machine, level, folder, in_c=""):
     (folder / "ours.ll").write_text(text)
     (folder / "runtime.c").write_text(
-        RUNTIME % {str(at): it for at, it in enumerate(EXITS[machine])}
+        RUNTIME % {str(at): it for at, it in enumerate(EXITS[machine])} + in_c
     )
     options = ["-static", "-nostdlib", "-ffreestanding", "--ld-path=ld.lld-22", "-w", level]
     files = [folder / "ours.ll", folder / "runtime.c", "-o", folder / "program"]

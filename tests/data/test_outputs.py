@@ -2,8 +2,10 @@
 
 import ctypes
 import pickle
+import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from tests.data.rust import from_json
 from tests.data.values import drawn_types, parts, with_values
 from tests.support import cases, run
 from typestore import data, debuginfo
-from typestore.formats import archive, llvm, mlir
+from typestore.formats import archive, llvm, mlir, spirv
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import gep, to_llvmlite
 from typestore.interop.numpy import to_dtype
@@ -120,3 +122,20 @@ def test_archives_and_pickles_open_with_no_import_of_data(x86, tmp_path):
         assert int(
             subprocess.check_output([sys.executable, "-c", script], stdin=file)
         ) == x86.alloc_size(held)
+
+
+def test_pictures_show_every_name(x86):
+    for t in drawn_types()[:40]:
+        found, picture = x86.type_layout(t), ts.draw_layout(t, x86).svg
+        shown = "".join(ElementTree.fromstring(picture).itertext())
+        used = [it.name for it in found.all_members if it.size_in_bits and it.name]
+        assert all(name in shown for name in used), t
+
+
+def test_a_reordered_struct_is_a_buffer(ctx):
+    layout, vec4 = ts.BufferLayout("std430"), ctx.vector(ctx.f32, 4)
+    fields = [("n", data.Int(ctx, 32, False)), ("color", vec4), ("scale", ctx.f32)]
+    t = data.Struct(ctx, fields, reorder=True)
+    text = spirv.format_module([t], buffer_layout=layout)
+    run("spirv-val", "--target-env", "vulkan1.2", "-", input=run("spirv-as", "--target-env", "vulkan1.2", "-", "-o", "-", input=text))
+    assert sorted(map(int, re.findall(r"Offset (\d+)", text))) == sorted(layout.struct_layout(t).offsets) == [0, 16, 20]
