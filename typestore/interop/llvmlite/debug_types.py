@@ -45,7 +45,8 @@ class _Added:
             return written.setdefault(node, _readable(node)).children
 
         with lock_of(root.context):
-            new, first = postorder_outside(self._values, [root], parts), len(self._module.metadata)
+            new = list(postorder_outside(self._values, [root], parts))
+            first = len(self._module.metadata)
             self._numbers.update({it: f"!{first + at}" for at, it in enumerate(new)})
             # All are written before one is added, since one that LLVM would refuse is an error.
             texts = [format_node(written[it], self._numbers) for it in new]
