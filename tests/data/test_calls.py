@@ -51,10 +51,16 @@ def test_values_come_back_from_c(machine, tmp_path):
         source.append(f"typedef {in_c(t, abi.layout, f'T{n}')};")
         source.append(f"T{n} second{n}(T{n} a, float b, T{n} c) {{ return c; }}")
         call = abi.lower_call(c.Function(t.context, t, [t, t.context.f32, t]))
-        zero = define_global(module, abi, t, f"z{n}", ("V0", {}) if isinstance(t, data.Enum) else {})
+        zero = define_global(
+            module, abi, t, f"z{n}", ("V0", {}) if isinstance(t, data.Enum) else {}
+        )
         given = define_global(module, abi, t, f"v{n}", value)
-        result = call_c(builder, call, declare_c(module, call, f"second{n}"), [zero, ir.FloatType()(1), given])
-        failure = builder.select(all_are_there(builder, abi.layout, t, value, result), failure, I32(n))
+        result = call_c(
+            builder, call, declare_c(module, call, f"second{n}"), [zero, ir.FloatType()(1), given]
+        )
+        failure = builder.select(
+            all_are_there(builder, abi.layout, t, value, result), failure, I32(n)
+        )
     builder.ret(failure)
     assert len(cases) > 20 and any(isinstance(t, data.Enum) for t in types)
     status = status_of(str(module), machine, "-O0", tmp_path, "\n".join(source))
@@ -78,8 +84,12 @@ def test_enums_with_no_twin_keep_their_values_in_a_call(machine, tmp_path):
         call = abi.lower_call(c.Function(t.context, t, [t]))
         callee = ir.IRBuilder(declare_c(module, call, f"same{n}").append_basic_block())
         return_c(callee, call, *parameters_c(callee, call))
-        result = call_c(builder, call, callee.function, [define_global(module, abi, t, f"v{n}", value)])
-        failure = builder.select(all_are_there(builder, abi.layout, t, value, result), failure, I32(n))
+        result = call_c(
+            builder, call, callee.function, [define_global(module, abi, t, f"v{n}", value)]
+        )
+        failure = builder.select(
+            all_are_there(builder, abi.layout, t, value, result), failure, I32(n)
+        )
     builder.ret(failure)
     assert len(cases) > 20
     status = status_of(str(module), machine, "-O0", tmp_path)

@@ -137,5 +137,15 @@ def test_a_reordered_struct_is_a_buffer(ctx):
     fields = [("n", data.Int(ctx, 32, False)), ("color", vec4), ("scale", ctx.f32)]
     t = data.Struct(ctx, fields, reorder=True)
     text = spirv.format_module([t], buffer_layout=layout)
-    run("spirv-val", "--target-env", "vulkan1.2", "-", input=run("spirv-as", "--target-env", "vulkan1.2", "-", "-o", "-", input=text))
-    assert sorted(map(int, re.findall(r"Offset (\d+)", text))) == sorted(layout.struct_layout(t).offsets) == [0, 16, 20]
+    run(
+        "spirv-val",
+        "--target-env",
+        "vulkan1.2",
+        "-",
+        input=run("spirv-as", "--target-env", "vulkan1.2", "-", "-o", "-", input=text),
+    )
+    assert (
+        sorted(map(int, re.findall(r"Offset (\d+)", text)))
+        == sorted(layout.struct_layout(t).offsets)
+        == [0, 16, 20]
+    )
