@@ -17,7 +17,7 @@ from typestore.engine.memos import Cache
 from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.storage import body_of
 from typestore.engine.uniquer import on_failure
-from typestore.errors import UnsupportedTypeError
+from typestore.errors import TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout, measure
 from typestore.layout.lowering import generation_of, is_users, step
 from typestore.layout.refusals import Refusal, refuse
@@ -40,6 +40,8 @@ _EXPORTERS: Cache[object, Any] = Cache()
 class Mismatch(Exception):
     """The other library cannot express a type. The text is the reason."""
 
+    error: type[TypeStoreError] = UnsupportedTypeError
+
 
 class View(NamedTuple):
     """What an exporter knows of a type. A kind with no spelling of its own is seen as its lowering.
@@ -51,6 +53,7 @@ class View(NamedTuple):
     layout: TypeLayout | None = None
     is_record: bool = False
     signature: tuple[Type, ...] = ()
+    name: str | None = None
 
     @property
     def is_void(self) -> bool:
@@ -70,13 +73,6 @@ class View(NamedTuple):
         if self.layout is None:
             return isinstance(self.type, c.Record) and self.type.union
         return self.layout.category == "union"
-
-    @property
-    def name(self) -> str | None:
-        """What its kind calls it. A C record goes by its tag, and a derived C type by nothing."""
-        if isinstance(self.type, c.CType):
-            return self.type.name if isinstance(self.type, c.Record | c.Scalar) else None
-        return own_spelling(self.type)
 
 
 def require_size(t: Type, layout: Layout) -> None:
@@ -151,14 +147,16 @@ class Exporter(Generic[T]):
         if isinstance(t, FunctionType | c.Function):
             return View(t, signature=signature_of(t))
         found = measure(t, self.layout)
-        if is_users(t) and own_spelling(t) is None:
+        if isinstance(t, c.CType):  # A record goes by its tag, and a derived type by nothing.
+            name = t.name if isinstance(t, c.Record | c.Scalar) else None
+        elif (name := own_spelling(t)) is None and is_users(t):
             following = step(t, self.layout)
             if isinstance(following, Type) and not isinstance(found, Refusal):
                 return self.view(following)
         if isinstance(found, Refusal) or found.is_scalable:
-            return View(t, None, body_of(t) is not None or isinstance(t, StructType))
+            return View(t, None, body_of(t) is not None or isinstance(t, StructType), name=name)
         described = self.layout.type_layout(t)
-        return View(t, described, described.category in ("struct", "union", "enum"))
+        return View(t, described, described.category in ("struct", "union", "enum"), name=name)
 
     def _export(self, root: Type) -> T | Refusal:
         self._far_types.clear()
@@ -186,6 +184,7 @@ class Exporter(Generic[T]):
         if old is None or (new := self.view(t)) == old:
             return
         is_same_record = old.is_record and new.is_record and old.is_union == new.is_union
+        is_same_record &= new.type is not old.type or new.name == old.name
         if is_same_record and old.layout is None:
             self._finished.discard(t)
             self._queue.append(t)
@@ -217,7 +216,7 @@ class Exporter(Generic[T]):
         self._finished.add(t)
         refused = [it for it in parts if it in self.refusals]
         try:
-            if refused and self._fails_with_a_part(t):
+            if refused and self.fails_with_a_part(t):
                 self._refuse(t, self._through(t, refused[0]))
             elif self._is_alias(t):
                 self.made[t] = self.made[view.type]
@@ -227,7 +226,7 @@ class Exporter(Generic[T]):
             elif view.layout is not None:
                 self.define(self.made[t], view)
         except Mismatch as mismatch:
-            self._refuse(t, refuse(t, str(mismatch)))
+            self._refuse(t, refuse(t, str(mismatch))._replace(error=mismatch.error))
 
     def _refer(self, user: Type, part: Type) -> None:
         self._note_use(user, part)
@@ -282,7 +281,7 @@ class Exporter(Generic[T]):
     def _unfinished_needs(self, t: Type) -> list[Type]:
         return [] if t in self._finished else self._needs(t)
 
-    def _fails_with_a_part(self, t: Type) -> bool:
+    def fails_with_a_part(self, t: Type) -> bool:
         """Only LLVM's typed pointers promise a pointee. Any other can do without."""
         return isinstance(t, PointerType) or not self._is_pointer(t)
 
@@ -299,7 +298,7 @@ class Exporter(Generic[T]):
         for part in (reached := [t]):
             for user in self._users.get(part, ()):
                 is_open = user in self._finished and user not in self.refusals
-                if is_open and self._fails_with_a_part(user):
+                if is_open and self.fails_with_a_part(user):
                     self.refusals[user] = self._through(user, part)
                     reached.append(user)
 

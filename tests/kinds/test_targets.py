@@ -264,6 +264,10 @@ def _member(t, *place, **options):
     return [ts.MemberLayout("x", t.context.i32, *place, **options)]
 
 
+def _like(layout, t, **changes):
+    return replace(layout.type_layout(t), **changes)
+
+
 def _enum(t, *values):
     variants = [ts.VariantLayout(f"v{at}", [], value) for at, value in enumerate(values)]
     tag = ts.MemberLayout("tag", t.context.i8, 0, 8)
@@ -311,6 +315,25 @@ BAD = {
         lambda t, it: replace(it.type_layout(t.context.array(t.context.i8, 2)), count=3),
         ValueError,
         "3 elements lie outside",
+    ),
+    "not a float": (lambda t, it: _like(it, t.context.i32, category="float"), ValueError, "is not"),
+    "element": (lambda t, it: _like(it, t.context.i32, element=t), ValueError, "no elements"),
+    "complex": (
+        lambda t, it: _like(it, t.context.literal([t.context.i32] * 2), category="complex"),
+        ValueError,
+        "not two floats",
+    ),
+    "in padding": (
+        lambda t, it: _like(
+            it, t.context.literal([t.context.i8, t.context.i32]), members=_member(t, 0, 32)
+        ),
+        ValueError,
+        "padding at byte 1",
+    ),
+    "member's align": (
+        lambda t, _: ts.TypeLayout(4, 4, _member(t, 0, 32, align=3)),
+        ValueError,
+        "'x' has an alignment",
     ),
     "tag value": (lambda t, _: _enum(t, 256), ValueError, "tag cannot hold"),
     "one tag value": (lambda t, _: _enum(t, 1, 1), ValueError, "one tag value"),
@@ -414,6 +437,58 @@ def test_explicit_offsets_reach_ctypes_and_numpy(ctx):
     assert bytes(value) == bytes([7, *[0] * 8, 4, 3, 2, 1, 0, 0, 0]) and value.over == 3
     assert ctypes.alignment(value) == 8
     assert np.frombuffer(bytes(value), to_dtype(t, HOST)).tolist() == [(0x01020304, 7, 3)]
+
+
+def test_a_list_that_a_lowering_uses_again_changes_no_earlier_answer(ctx):
+    members = _member(ctx.i8, 0, 32)
+    t = given(ctx, lambda *_: ts.TypeLayout(4, 4, members))
+    X86.alloc_size(t), members.clear()
+    assert X86.type_layout(t).member("x").size_in_bits == 32
+
+
+def test_numpy_loses_no_member_of_an_anonymous_one(ctx):
+    def around(name):
+        inner = ctx.define(name, [ctx.f32, ctx.i32], field_names=[name, None])
+        members = [*_member(inner, 0, 32), ts.MemberLayout(None, inner, 32, 64, is_anonymous=True)]
+        return given(ctx, lambda *_: ts.TypeLayout(12, 4, members))
+
+    fields = to_dtype(around("y"), X86).fields
+    assert {name: it[1] for name, it in fields.items()} == {"x": 0, "y": 4, "_anonymous1_f1": 8}
+    with pytest.raises(ts.UnsupportedTypeError, match="two members named 'x'"):
+        to_dtype(around("x"), X86)
+
+
+def test_llvmlite_keeps_a_struct_whose_pointee_gets_its_lowering_later(ctx):
+    later, theirs = Cell(ctx, 0), ir.Context()
+    struct = ctx.define("s", [ctx.array(ctx.pointer(later), 2), Size(ctx)])
+    made = to_llvmlite(struct, theirs, layout=X86)
+    later.set_body([struct])
+    assert to_llvmlite(struct, theirs, layout=X86) is made
+    with pytest.raises(ts.RedefinitionError):
+        to_llvmlite(struct, theirs, layout=WASM)
+
+
+def test_ctypes_refuses_a_function_and_not_the_struct_that_points_at_it(ctx):
+    function = ctx.function(ctx.void, [ctx.literal([ctx.i8, ctx.f64], packed=True)])
+    assert to_ctypes(ctx.literal([ctx.pointer(function)]))._fields_ == [("f0", ctypes.c_void_p)]
+    with pytest.raises(ts.UnsupportedTypeError, match="packing"):
+        to_ctypes(function)
+
+
+def test_ctypes_passes_a_packed_struct_whose_fields_have_their_usual_offsets(ctx):
+    pair = ctx.literal([ctx.i32, ctx.i32], packed=True)
+    divide = to_ctypes(ctx.function(pair, [ctx.i32, ctx.i32]))(("div", ctypes.CDLL(None)))
+    assert (divide(17, 5).f0, divide(17, 5).f1) == (3, 2)
+
+
+def test_ctypes_says_that_a_struct_behind_a_pointer_lacks_its_size(ctx):
+    later = ctx.identified("later")
+    pointers = [ctx.pointer(ctx.array(later, 2)), ctx.pointer(ctx.function(ctx.void, [later]))]
+    for pointer in pointers:
+        with pytest.raises(ts.UnsizedTypeError, match="later"):
+            to_ctypes(pointer)
+    later.set_body([ctx.i32])
+    assert ctypes.c_void_p not in map(to_ctypes, pointers)
 
 
 def test_a_released_kind_may_have_a_field_called_lower_for(ctx):

@@ -121,17 +121,27 @@ def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DT
 def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
     visible = dict(visible_members(found.members, layout))
     fields: dict[str, tuple[_DType, int]] = {}
-    for own_name, member in zip(field_names(found.members, visible), found.members, strict=True):
-        is_visible = member.is_anonymous or member.is_padding
-        for name, it in visible_members([member], layout) if is_visible else [(own_name, member)]:
-            if it.is_bit_field:
-                raise ValueError(f"its member {name[:80]!r} is a bit-field, which numpy lacks")
-            fields[name] = (dtypes[it.type], it.offset_in_bits // 8)
+
+    def add(name: str, dtype: _DType, offset: int) -> None:
+        if name in fields:
+            raise ValueError(f"it has two members named {name[:80]!r}")
+        fields[name] = (dtype, offset)
+
+    for name, it in zip(field_names(found.members, visible), found.members, strict=True):
+        if it.is_anonymous:
+            inner, named = dtypes[it.type], dict(visible_members([it], layout))
+            for own, (dtype, offset, *_) in (inner.fields or {}).items():
+                outer = own if own in named else unused(f"{name}_{own}", visible)
+                add(outer, dtype, it.offset_in_bits // 8 + offset)
+        elif not it.is_bit_field:
+            add(name, dtypes[it.type], it.offset_in_bits // 8)
+        elif not it.is_padding:
+            raise ValueError(f"its member {name[:80]!r} is a bit-field, which numpy lacks")
     if found.tag is not None:
-        name = unused(found.tag.name or "tag", {it.name for it in found.variants})
-        fields[name] = (dtypes[found.tag.type], found.tag.offset_in_bits // 8)
+        name = unused(found.tag.name or "tag", {*fields, *[it.name for it in found.variants]})
+        add(name, dtypes[found.tag.type], found.tag.offset_in_bits // 8)
     for name, members, _ in found.variants:
-        fields[name] = (_record(TypeLayout(found.size, found.align, members), layout, dtypes), 0)
+        add(name, _record(TypeLayout(found.size, found.align, members), layout, dtypes), 0)
     description: Any = {
         "names": list(fields),
         "formats": [dtype for dtype, _ in fields.values()],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Protocol, get_args
 
@@ -18,6 +19,11 @@ from typestore.types.types import Type
 _CATEGORIES = get_args(Category)
 _RECORDS = ("struct", "union", "enum", "complex")
 _SEQUENCES = ("array", "vector")
+# What the `llvm_type` of a scalar or a vector may be.
+_HELD_AS = {
+    **dict.fromkeys(("integer", "boolean"), ("integer", "boolean")),
+    **{it: (it,) for it in ("float", "pointer", "vector")},
+}
 
 
 class Measurer(Describer, Protocol):
@@ -34,7 +40,7 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
     size, align, category = found.size, found.align, found.category
     if type(size) is not int or size < 0:
         raise Flaw("whose size is not an int from 0 up")
-    if type(align) is not int or not 0 < align <= 2**32 or align & (align - 1):
+    if not _is_alignment(align):
         raise Flaw("whose alignment is not a power of two, from 1 to 2**32")
     if category not in _CATEGORIES:
         raise Flaw(f"whose category is none of these: {', '.join(_CATEGORIES)}")
@@ -42,12 +48,14 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         held = _type(found.llvm_type, owner, "llvm_type")
         if (layout.alloc_size(held), layout.abi_align(held)) != (size, align):
             raise Flaw(f"whose size or alignment is not that of its llvm_type, {brief(held)}")
-    elif category not in (*_RECORDS, "array"):
+    elif category not in ("struct", "union", "enum", "array"):
         raise Flaw(f"of category {category!r} with no llvm_type")
     if found.element is not None or category in _SEQUENCES:
         _type(found.element, owner, "element")
     if category in _SEQUENCES:
         _check_elements(found, layout)
+    elif found.stride or (found.element is not None and category != "pointer"):
+        raise Flaw(f"of category {category!r}, which has no elements")
     _check_members(found.members, found, owner, layout)
     if found.variants or found.tag is not None or category == "enum":
         _check_variants(found, owner, layout)
@@ -56,6 +64,31 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
     lender = found.niche_member
     if lender is not None and not (type(lender) is int and 0 <= lender < len(found.all_members)):
         raise Flaw("whose niche_member is not the position of one of its members")
+    if found.llvm_type is not None:
+        _check_holder(found, found.llvm_type, layout)
+
+
+def _is_alignment(value: object) -> bool:
+    return type(value) is int and 0 < value <= 2**32 and not value & (value - 1)
+
+
+def _check_holder(found: TypeLayout, held: Type, layout: Measurer) -> None:
+    category, inner = found.category, layout.type_layout(held)
+    if inner.category not in _HELD_AS.get(category, _CATEGORIES):
+        raise Flaw(f"of category {category!r}, which its llvm_type, {brief(held)}, is not")
+    if category == "complex":
+        parts = [it.type for it in inner.members]
+        are_floats = [layout.type_layout(it).category for it in parts] == ["float"] * 2
+        if not are_floats or parts[0] is not parts[1] or len(found.members) != 2:
+            raise Flaw("of category 'complex' that is not two floats of one type")
+    unused = found.holes if inner.holes else ()
+    for start, length in inner.holes:
+        at = bisect_right(unused, (start, found.size))
+        if not at or sum(unused[at - 1]) < start + length:
+            raise Flaw(
+                f"with a member in the padding at byte {start:,} of its llvm_type, {brief(held)}, "
+                "which a load would lose; leave llvm_type out"
+            )
 
 
 def _type(value: object, owner: Type, what: str) -> Type:
@@ -94,13 +127,15 @@ def _check_members(
 
 
 def _member_flaw(member: MemberLayout, found: TypeLayout, owner: Type, layout: Measurer) -> str:
-    name, t, offset, bits, is_bit_field, is_anonymous, _ = member
+    name, t, offset, bits, is_bit_field, is_anonymous, align = member
     if not isinstance(t, Type) or t.context is not owner.context:
         return "has no type of the same context"
     if type(offset) is not int or type(bits) is not int or not isinstance(name, str | None):
         return "needs a str or None as its name, and ints as its offset and size"
     if offset < 0 or bits < 0 or offset + bits > 8 * found.size:
         return f"lies outside it: bits {offset:,} to {offset + bits:,} of {8 * found.size:,}"
+    if align is not None and not _is_alignment(align):
+        return "has an alignment that is not a power of two, from 1 to 2**32"
     room = 8 * layout.alloc_size(t)
     if is_bit_field:
         if bits > room or layout.type_layout(t).category not in ("integer", "boolean"):

@@ -92,6 +92,7 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
         made = t.lower() if layout is None else t.lower_for(layout)
         if isinstance(made, TypeLayout) and layout is not None:
             check_layout(made, t, layout)
+            made = made._frozen()
     except Flaw as flaw:
         raise InvalidTypeError(f"{_hook(t, layout)} returned a TypeLayout {flaw}") from None
     except Exception as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -139,6 +139,13 @@ class TypeLayout:
             if max(start, 8 * offset) < min(end, 8 * offset + 8) and not it.is_padding:
                 return position
         return None
+
+    def _frozen(self) -> TypeLayout:
+        """A copy that no later change to the lists of its maker can reach."""
+        if type(self.members) is tuple and self.variants == ():
+            return self
+        variants = tuple([it._replace(members=tuple(it.members)) for it in self.variants])
+        return replace(self, members=tuple(self.members), variants=variants)
 
     def _given_by(self, describer: Describer) -> TypeLayout:
         """A copy whose `member` asks the describer about the members' types."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from typestore import c
 from typestore.engine.questions import atomically
-from typestore.errors import UnsupportedTypeError
+from typestore.errors import UnsizedTypeError, UnsupportedTypeError
 from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
 from typestore.interop.ctypes.derived import FUNCTION, function_class, pointer_class
@@ -18,7 +18,7 @@ from typestore.interop.ctypes.functions import check_passing
 from typestore.interop.ctypes.records import add_names, complete, empty_class
 from typestore.interop.ctypes.scalars import scalar_class
 from typestore.interop.records import Unfolding
-from typestore.layout.base import Layout
+from typestore.layout.base import Layout, measure
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
@@ -26,7 +26,7 @@ from typestore.support.arguments import require
 from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
-from typestore.types.types import ArrayType, FunctionType, Type
+from typestore.types.types import ArrayType, FunctionType, PointerType, Type
 
 _host_layout = cache(DataLayout.host)
 
@@ -46,7 +46,7 @@ def to_ctypes(t: Type, *, use_errno: bool = False) -> Any:
     require(t, Type, "the type")
     made = atomically(t.context, _export, (t, _host_layout()))
     if isinstance(made, Refusal):
-        raise UnsupportedTypeError(f"cannot convert {made.way}: {made.reason}")
+        raise (made.error or UnsupportedTypeError)(f"cannot convert {made.way}: {made.reason}")
     if not use_errno:
         return made
     if made is None or not issubclass(made, FUNCTION):
@@ -63,7 +63,9 @@ def _export(t: Type, layout: Layout) -> Any:
         may_lack_a_size = is_users(part) or isinstance(part, StructType | ArrayType)
         if may_lack_a_size and not (view.is_void or view.signature):
             require_size(part, layout)
-    return exporter.export(t)
+    made = exporter.export(t)
+    is_function_pointer = isinstance(t, PointerType) and isinstance(t.pointee, FunctionType)
+    return exporter.refusals.get(t.children[0], made) if is_function_pointer else made
 
 
 class _Classes(Exporter[Any]):
@@ -102,6 +104,14 @@ class _Classes(Exporter[Any]):
         # C's pointers to arrays of records have always been `c_void_p`.
         return None if element is not pointee and isinstance(element, c.Record) else pointee
 
+    def fails_with_a_part(self, t: Type) -> bool:
+        """How ctypes would pass a record is no reason to refuse what only points at a function."""
+        if isinstance(t, PointerType) and isinstance(t.pointee, FunctionType):
+            records = [it for it in map(self.view, t.pointee.children) if it.is_record]
+            if records and all(it.layout for it in records):
+                return False
+        return super().fails_with_a_part(t)
+
     def make(self, view: View, parts: Sequence[Any]) -> Any:
         found = view.layout
         with _as_mismatch():
@@ -109,6 +119,8 @@ class _Classes(Exporter[Any]):
                 return self._function(view, parts)
             if view.is_void:
                 return None
+            if found is None and isinstance(view.type, ArrayType):
+                raise self._unsized(view.type, "its elements have no fixed size")
             if found is None or found.category in ("vector", "opaque"):
                 raise Mismatch("ctypes has no such type")
             if found.category == "pointer":
@@ -123,6 +135,12 @@ class _Classes(Exporter[Any]):
             raise Mismatch(f"ctypes gives it {ctypes.sizeof(made)} bytes, and LLVM {found.size}")
         return made
 
+    def _unsized(self, t: Type, reason: str) -> Mismatch:
+        mismatch, found = Mismatch(reason), measure(t, self.layout)
+        if isinstance(found, Refusal) and isinstance(found.way.steps[-1][0], StructType):
+            mismatch.error = UnsizedTypeError
+        return mismatch
+
     def _pointer(self, view: View, parts: Sequence[Any]) -> Any:
         pointee = self.pointee(view)
         if pointee is None or not parts or parts[0] is None:
@@ -135,7 +153,7 @@ class _Classes(Exporter[Any]):
         trials, tried = _Trials.of(self.context, self.layout), {}
         for t in view.signature:
             if self.view(t).is_record and self.view(t).layout is None:
-                raise Mismatch(f"it passes {brief(t)} by value, which is incomplete")
+                raise self._unsized(t, f"it passes {brief(t)} by value, which is incomplete")
             tried[t] = trials.export(t)
             if isinstance(tried[t], Refusal):
                 raise Mismatch(f"it passes {tried[t].way}: {tried[t].reason}")

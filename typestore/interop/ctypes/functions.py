@@ -55,7 +55,8 @@ def _obstacle(made: Any, passing: Passing) -> str | None:
     is_in_memory = ctypes.sizeof(made) > 16 and passing.mode in ("reference", "byval")
     if is_in_memory and hasattr(made, "_llvm_name_"):
         return None
-    return next(filter(None, map(_own_obstacle, list(postorder([made], _parts))[::-1])), None)
+    parts = list(postorder([made], _parts))[::-1]
+    return next(filter(None, [_own_obstacle(it, it is made) for it in parts]), None)
 
 
 def _parts(made: Any) -> list[Any]:
@@ -64,7 +65,18 @@ def _parts(made: Any) -> list[Any]:
     return [it[1] for it in getattr(made, "_fields_", ())]
 
 
-def _own_obstacle(made: Any) -> str | None:
+def _has_usual_offsets(made: Any) -> bool:
+    """Then libffi, which knows nothing of packing, works out the right ones."""
+    return not any(
+        getattr(made, n).offset % (ctypes.alignment(t) or 1) for n, t, *_ in made._fields_
+    )
+
+
+def _is_filling(field: tuple[Any, ...]) -> bool:
+    return "@" in field[0] or (field[0].startswith("_alignment") and not ctypes.sizeof(field[1]))
+
+
+def _own_obstacle(made: Any, is_outermost: bool) -> str | None:
     if issubclass(made, ctypes.Array):
         if issubclass(made._type_, ctypes.Array):
             return "an array of arrays"
@@ -78,8 +90,8 @@ def _own_obstacle(made: Any) -> str | None:
         "a union": issubclass(made, ctypes.Union),
         "an empty record": not fields,
         "a bit-field": any(len(it) > 2 for it in fields),
-        "packing": hasattr(made, "_pack_"),
-        "a bit-field, an `aligned` attribute or a gap": any("@" in it[0] for it in fields),
+        "packing": hasattr(made, "_pack_") and not (is_outermost and _has_usual_offsets(made)),
+        "a bit-field, an `aligned` attribute or a gap": any(map(_is_filling, fields)),
         "a long double in a record": is_long and ctypes.c_longdouble in _parts(made),
     }
     return next((name for name, is_used in features.items() if is_used), None)

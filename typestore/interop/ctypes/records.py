@@ -1,7 +1,8 @@
 """Gives a ctypes class the members of a `TypeLayout`, each at its offset.
 
-ctypes takes no offsets, so they are reached with padding, `_pack_` and empty arrays. The names of
-those extra fields have an `@`. What ctypes makes of them is checked before a class is changed.
+ctypes takes no offsets, so they are reached with padding, `_pack_` and empty arrays. Those extra
+fields are `_alignment`, and others with an `@` in their names. What ctypes makes of them is checked
+before a class is changed.
 """
 
 from __future__ import annotations
@@ -129,7 +130,7 @@ def _attributes(fields: Sequence[_Field], size: int, align: int, is_union: bool)
     natural = max([_alignment(it.c_type) for it in given], default=1)
     attributes: dict[str, Any] = {"_pack_": pack, "_layout_": "ms"} if natural > align else {}
     if natural < align and align in ALIGNED_TO:
-        entries.append(("@align", ALIGNED_TO[align] * 0))
+        entries.append((unused("_alignment", {it.name for it in fields}), ALIGNED_TO[align] * 0))
     elif natural < align:
         attributes["_align_"] = align  # Python 3.13 and later read it.
     if anonymous := [it.name for it in given if it.is_anonymous]:

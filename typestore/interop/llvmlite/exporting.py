@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
 from typestore.engine.questions import answers_of, atomically
+from typestore.engine.registry import with_children
 from typestore.engine.states import StructState
 from typestore.engine.storage import shape_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
@@ -27,7 +29,7 @@ from typestore.types.context import Context
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.types.structs import StructType, is_identified
-from typestore.types.types import FunctionType, Type
+from typestore.types.types import FunctionType, PointerType, Type
 
 _LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
 
@@ -60,7 +62,7 @@ def _export(t: Type, llvmlite_context: ir.Context, forms: LlvmForms) -> ir.Type:
     for node in postorder_outside(made, new, children_of):
         made[node] = _unnamed(node, tuple([made[child] for child in node.children]), speller)
     fields = {it: [made[field] for field in forms.children(it)] for it in structs}
-    _refuse_clashes(fields, made)
+    _refuse_clashes(fields, made, exported)
     for struct in structs:
         _register(struct, made[struct], fields[struct], llvmlite_context)
     exported.update({node: made[node] for node in new})
@@ -82,6 +84,9 @@ class _Exported:
 
     def __contains__(self, node: Type) -> bool:
         return id(node) in self._types and self._types[id(node)][0] is self._stamps.get(node)
+
+    def has_had(self, node: Type) -> bool:
+        return id(node) in self._types
 
     def __getitem__(self, node: Type) -> ir.Type:
         return self._types[id(node)][1]
@@ -130,7 +135,9 @@ def _unnamed(node: Type, children: tuple[ir.Type, ...], speller: Speller) -> ir.
     return OtherType(shape, children, speller.rope([node]))
 
 
-def _refuse_clashes(fields: dict[StructType, list[ir.Type]], made: dict[Type, ir.Type]) -> None:
+def _refuse_clashes(
+    fields: dict[StructType, list[ir.Type]], made: dict[Type, ir.Type], exported: _Exported
+) -> None:
     contested = [
         struct
         for struct in fields
@@ -141,15 +148,27 @@ def _refuse_clashes(fields: dict[StructType, list[ir.Type]], made: dict[Type, ir
     # llvmlite's own `==` is too lax and can take exponential time, so both sides are uniqued.
     scratch = Context()
     importer = Importer(scratch, scratch.identified)
+    untyped: dict[Type, Type] = {}
     for struct in contested:
         theirs, packed = importer.convert(made[struct].elements), made[struct].packed
         ours = importer.convert(fields[struct])
+        if exported.has_had(struct):  # A pointee may have got its lowering since.
+            theirs, ours = _without_pointees(theirs, untyped), _without_pointees(ours, untyped)
         if struct.is_opaque or (theirs, packed) != (ours, struct.is_packed):
             body = "opaque" if struct.is_opaque else brief_body(struct.body, struct.is_packed)
             raise RedefinitionError(
                 f"{brief(struct)} is {body}, but {brief_body(theirs, packed)} in the llvmlite "
                 "context; rename one, or use another ir.Context()"
             )
+
+
+def _without_pointees(types: Sequence[Type], known: dict[Type, Type]) -> list[Type]:
+    for t in postorder(types, lambda it: () if it in known else it.children):
+        if isinstance(t, PointerType):
+            known[t] = t.context.pointer(address_space=t.address_space)
+        elif t not in known:
+            known[t] = t if is_identified(t) else with_children(t, [known[it] for it in t.children])
+    return [known[t] for t in types]
 
 
 def _register(struct: StructType, named: ir.Type, fields: list[ir.Type], owner: ir.Context) -> None:
