@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 # A generic type may make a new one behind a pointer, and so on without end. One call follows
 # pointers to only so many types that came from a long line of lowerings.
-_LONG_LINE = 8
+LONG_LINE = 8
 _MOST_FROM_LONG_LINES = 1_000
 _EXPORTERS: Cache[object, Any] = Cache()
 
@@ -266,7 +266,7 @@ class Exporter(Generic[T]):
         if view.is_record:
             return [it.type for it in view.layout.all_members if not it.is_padding]
         element = self.pointee(view) if self._is_pointer(t) else view.layout.element
-        if element is not None and self._is_pointer(t) and generation_of(element) > _LONG_LINE:
+        if element is not None and self._is_pointer(t) and generation_of(element) > LONG_LINE:
             if len(self._far_types) < _MOST_FROM_LONG_LINES:
                 self._far_types.add(element)
             element = element if element in self._far_types else None

@@ -11,6 +11,7 @@ import random
 import sys
 from dataclasses import replace
 from functools import partial
+from unittest.mock import ANY
 
 import pytest
 from llvmlite import ir
@@ -119,6 +120,8 @@ WRAPPERS = [
 def unfolded_class(made, depth=4):
     if made is None or not depth:
         return None
+    if made is ctypes.c_void_p:  # A pointer that was made before its cycle closed stays typed.
+        return ANY
     if issubclass(made, ctypes.Structure | ctypes.Union):
         fields = getattr(made, "_fields_", ())
         parts = [(n, getattr(made, n).offset, unfolded_class(t, depth - 1)) for n, t, *_ in fields]

@@ -491,6 +491,15 @@ def test_ctypes_says_that_a_struct_behind_a_pointer_lacks_its_size(ctx):
     assert ctypes.c_void_p not in map(to_ctypes, pointers)
 
 
+def test_a_pointer_that_is_written_as_ptr_on_a_cycle_holds_an_address(ctx):
+    RESULTS["outputs"] = ()
+    node, leaf = Checked(ctx, 0), Checked(ctx, 1)
+    leaf.set_body([ctx.i16])
+    node.set_body([ctx.pointer(node), ctx.pointer(leaf)])
+    value = to_ctypes(node)(1234, ctypes.pointer(to_ctypes(leaf)(7)))
+    assert (value.f0, value.f1[0].f0) == (1234, 7)
+
+
 def test_a_released_kind_may_have_a_field_called_lower_for(ctx):
     class Old(Parametric, kind="test.old"):
         lower_for: int

@@ -10,8 +10,10 @@ from typing import Any
 
 from typestore import c
 from typestore.engine.questions import atomically
+from typestore.engine.storage import key_children
+from typestore.engine.uniquer import has_user_kinds, on_failure
 from typestore.errors import UnsizedTypeError, UnsupportedTypeError
-from typestore.exporting import Exporter, Mismatch, View, require_size
+from typestore.exporting import LONG_LINE, Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
 from typestore.interop.ctypes.derived import FUNCTION, function_class, pointer_class
 from typestore.interop.ctypes.functions import check_passing
@@ -20,9 +22,10 @@ from typestore.interop.ctypes.scalars import scalar_class
 from typestore.interop.records import Unfolding
 from typestore.layout.base import Layout, measure
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.lowering import is_users
+from typestore.layout.lowering import generation_of, is_users, step
 from typestore.layout.refusals import Refusal
 from typestore.support.arguments import require
+from typestore.support.traversal import cycles
 from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
@@ -74,6 +77,7 @@ class _Classes(Exporter[Any]):
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context, layout)
         self._unfolding = Unfolding("ctypes")
+        self._on_a_cycle: dict[Type, bool] = {}
 
     def admit(self, t: Type, parts: Sequence[Type]) -> None:
         self._unfolding.admit(t, parts)
@@ -98,6 +102,8 @@ class _Classes(Exporter[Any]):
         return old.layout is not None and add_names(record, old.layout, new.layout)
 
     def pointee(self, view: View) -> Type | None:
+        if isinstance(view.type, PointerType) and self._is_written_as_ptr(view.type):
+            return None
         element = pointee = super().pointee(view)
         while isinstance(element, c.Array):
             element = element.element
@@ -134,6 +140,26 @@ class _Classes(Exporter[Any]):
         if ctypes.sizeof(made) != found.size:
             raise Mismatch(f"ctypes gives it {ctypes.sizeof(made)} bytes, and LLVM {found.size}")
         return made
+
+    def _is_written_as_ptr(self, pointer: PointerType) -> bool:
+        """Whether it leads back to itself through `lower()` alone. Programs store an address in
+        such a field. Each type is searched once, so a pointer that was made earlier stays."""
+        known, last = self._on_a_cycle, generation_of(pointer) + LONG_LINE
+        met: list[Type] = []
+
+        def parts(t: Type) -> Sequence[Type]:
+            if t in known or generation_of(t) > last:
+                return ()
+            met.append(t)
+            if not is_users(t):
+                return key_children(t)
+            return [it for it in [step(t, None)] if isinstance(it, Type)]
+
+        if pointer not in known and has_user_kinds(self.context):
+            on_cycles = {t for group in cycles([pointer], parts) for t in group}
+            on_failure(self.context, lambda: [known.pop(t, None) for t in met])
+            known.update({t: t in on_cycles for t in met})
+        return known.get(pointer, False)
 
     def _unsized(self, t: Type, reason: str) -> Mismatch:
         mismatch, found = Mismatch(reason), measure(t, self.layout)
