@@ -500,6 +500,14 @@ def test_a_pointer_that_is_written_as_ptr_on_a_cycle_holds_an_address(ctx):
     assert (value.f0, value.f1[0].f0) == (1234, 7)
 
 
+@pytest.mark.skipif(HOST.triple != "x86_64-unknown-linux-gnu", reason="a fault of libffi on x86-64")
+def test_ctypes_counts_the_registers_of_arguments_that_are_like_the_result(ctx):
+    pair = ctx.literal([ctx.i64, ctx.f64])
+    for result in (ctx.void, ctx.i64, ctx.f64, pair):
+        with pytest.raises(ts.UnsupportedTypeError, match="the last integer register"):
+            to_ctypes(ctx.function(result, [ctx.f64, *[ctx.i64] * 5, pair]))
+
+
 def test_a_released_kind_may_have_a_field_called_lower_for(ctx):
     class Old(Parametric, kind="test.old"):
         lower_for: int

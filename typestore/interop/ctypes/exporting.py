@@ -141,7 +141,7 @@ class _Classes(Exporter[Any]):
             raise Mismatch(f"ctypes gives it {ctypes.sizeof(made)} bytes, and LLVM {found.size}")
         return made
 
-    def _is_written_as_ptr(self, pointer: PointerType) -> bool:
+    def _is_written_as_ptr(self, pointer: Type) -> bool:
         """Whether it leads back to itself through `lower()` alone. Programs store an address in
         such a field. Each type is searched once, so a pointer that was made earlier stays."""
         known, last = self._on_a_cycle, generation_of(pointer) + LONG_LINE

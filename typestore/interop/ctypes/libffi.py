@@ -9,6 +9,7 @@ from __future__ import annotations
 import ctypes
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -25,6 +26,7 @@ def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
     """For the result and then each argument, why libffi would misplace it, or None."""
     rules = _RULES.get(call.triple)
     taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.
+    call = replace(call, result=replace(call.result))  # An argument may have the same Passing.
     for passing in (call.result, *call.arguments):
         made = classes[passing.type]
         is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
