@@ -148,6 +148,16 @@ def test_what_is_skipped(text, name, reason):
     assert ctx.stats() == before
 
 
+def test_what_only_i686_has_or_lacks():
+    with pytest.raises(ts.ParseError, match="__int128 is not supported"):
+        read("__int128 wide;", "i686-linux-gnu")
+    text = (
+        "int __attribute__((regparm(2))) a(int); int __attribute__((stdcall)) b(int); int d(int);"
+    )
+    header = read(text, "i686-linux-gnu")
+    assert list(header.functions) == ["d"] and list(header.skipped) == ["a", "b"]
+
+
 def test_a_pack_that_only_the_passing_would_show_is_not_guessed():
     text = "#pragma pack(8)\nstruct s { __int128 a; } __attribute__((aligned(16)));"
     assert "#pragma pack" in read(text, "aarch64-linux-gnu").skipped["struct s"]
