@@ -130,12 +130,11 @@ def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:
         raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
     if not isinstance(t, CType):
         return target
-    if target.triple is not None and model_named(target.triple):
-        return Abi.for_target(target.triple).layout
-    for abi in _ABIS.values():
-        if abi.layout == target:
-            return abi.layout
-    raise ts.UnsupportedTypeError(
-        "no target with a known C ABI has this data layout; use Abi.for_target with one of: "
-        + ", ".join([abi.triple for abi in _ABIS.values()])
-    )
+    model = model_named(target.triple or "")
+    model = model or next((it for it in MODELS if it.layout == target), None)
+    if model is None:
+        raise ts.UnsupportedTypeError(
+            "no target with a known C ABI has this data layout; use Abi.for_target with one of: "
+            + ", ".join([it.triple for it in MODELS])
+        )
+    return model.layout

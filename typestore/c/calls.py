@@ -30,7 +30,7 @@ class Call:
         """The `declare` line of a function with this name."""
         check_function_name(name)
         fixed = operands(self.result, self.arguments[: len(self.function.params)])
-        params = [" ".join([str(t), *attributes]) for t, attributes in fixed]
+        params = [" ".join([str(t), *it.attributes]) for t, it in fixed]
         if self.type.is_variadic:
             params.append("...")
         result = " ".join([*result_attributes(self.result), str(self.type.result)])
@@ -43,12 +43,10 @@ def check_function_name(name: str) -> None:
         raise ts.InvalidTypeError("a function's name cannot be empty or hold a NUL")
 
 
-def operands(
-    result: Passing, arguments: Iterable[Passing]
-) -> list[tuple[ts.Type, tuple[str, ...]]]:
-    """The type and attributes of each LLVM argument, from the result's address on."""
+def operands(result: Passing, arguments: Iterable[Passing]) -> list[tuple[ts.Type, Passing]]:
+    """The type of each LLVM argument and what it is a piece of, from the result's address on."""
     passed = [result, *arguments] if result.mode == "reference" else arguments
-    return [(piece.type, it.attributes) for it in passed for piece in it.pieces]
+    return [(piece.type, it) for it in passed for piece in it.pieces]
 
 
 def result_attributes(result: Passing) -> tuple[str, ...]:
@@ -65,7 +63,7 @@ def lower_call(
     is_variadic = function.variadic if isinstance(function, Function) else function.is_variadic
     if extra and not is_variadic:
         raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
-    target = target.when_variadic() if is_variadic else target
+    target = target.when_variadic if is_variadic else target
     result_type, *types = signature_of(function)
     for position, t in enumerate(extra, fixed):
         if t.context is not context:

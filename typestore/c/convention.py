@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import typestore as ts
 from typestore.c.contents import AGGREGATES, INTEGERS, contents
@@ -18,6 +19,9 @@ _LONGEST_SPELLING = 1000
 class Convention(DataModel, ABC):
     """A target. The types that it is asked about have a size, and may be of any kind."""
 
+    has_variadic_rules = False
+    is_variadic = False
+
     @abstractmethod
     def result(self, t: ts.Type) -> Passing: ...
 
@@ -25,9 +29,12 @@ class Convention(DataModel, ABC):
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         """The first `fixed` are parameters. With `has_sret`, the result's address precedes them."""
 
+    @cached_property
     def when_variadic(self) -> Convention:
         """The rules for all the values of a variadic function."""
-        return self
+        rules = type(self)() if self.has_variadic_rules else self
+        rules.is_variadic = self.has_variadic_rules
+        return rules
 
     def result_type(self, result: Passing) -> ts.Type:
         """What a function returns, when its result is more than one piece."""

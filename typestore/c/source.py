@@ -7,21 +7,24 @@ from graphlib import TopologicalSorter
 from typing import Any, get_args
 
 import typestore as ts
-from typestore.c.types import Array, CType, Function, Record, declaration
+from typestore.c.types import (
+    Array,
+    CType,
+    Function,
+    Record,
+    aligned,
+    declaration,
+    member_declaration,
+)
 
 _MOST_RECORDS_SHOWN = 50
 
 
 def definition(record: Record) -> str:
     """An anonymous member is written by its tag, as `-fms-extensions` allows."""
-    members = [
-        declaration(it.type, it.name or "")
-        + ("" if it.bits is None else f" : {it.bits}")
-        + f"{_aligned(it.align)}; "
-        for it in record.members
-    ]
-    attributes = " __attribute__((packed))" * record.packed + _aligned(record.align)
-    text = f"{declaration(record, '')} {{ {''.join(members)}}}{attributes};"
+    members = "".join([f"{member_declaration(it)}; " for it in record.body[0]])
+    attributes = " __attribute__((packed))" * record.packed + aligned(record.align)
+    text = f"{declaration(record, '')} {{ {members}}}{attributes};"
     return f"#pragma pack({record.pack})\n{text}\n#pragma pack()" if record.pack else text
 
 
@@ -51,7 +54,3 @@ def register_printer() -> None:
     """The kinds cannot import this module, since it imports them."""
     for kind in get_args(CType):
         kind._repr_pretty_ = print_as_source
-
-
-def _aligned(align: int | None) -> str:
-    return f" __attribute__((aligned({align})))" if align else ""

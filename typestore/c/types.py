@@ -289,7 +289,8 @@ class Record(InC, Identified[Body], kind="c.record"):
     def _blame(self, position: int, name: object, error: Exception) -> Exception:
         """The same error, with the member's name. To spell that ahead would slow every record."""
         label = repr(name[:80]) if isinstance(name, str) else position
-        return type(error)(f"member {label} of {self:.80}: {error}")
+        error.args = (f"member {label} of {self:.80}: {error}",)
+        return error
 
 
 CType: TypeAlias = Scalar | Pointer | Array | Function | Record
@@ -330,7 +331,8 @@ def decayed(t: ts.Type) -> ts.Type:
 
 def signature_of(function: Function | ts.FunctionType) -> tuple[ts.Type, ...]:
     """Its result, and its parameters as they are passed."""
-    return (function.result, *map(decayed, function.params))
+    is_c = isinstance(function, Function)
+    return (function.result, *map(decayed, function.params)) if is_c else function.children
 
 
 @memoized
@@ -402,17 +404,20 @@ def _difference(record: Record, new: Body) -> str:
                 label = repr(was[0][:80]) if was[0] else position
                 return (
                     f"is already defined, with another {part} for member {label}: "
-                    f"`{_written(was)}`, not `{_written(now)}`"
+                    f"`{member_declaration(was):.200}`, not `{member_declaration(now):.200}`"
                 )
     if len(old[0]) != len(new[0]):
         return f"is already defined, with {len(old[0])} member(s), not {len(new[0])}"
     return "is already defined, with another `packed`, `align` or `pack`"
 
 
-def _written(member: Field) -> str:
+def member_declaration(member: Field) -> str:
     name, t, bits, align = member
-    text = f"_Alignas({align}) " * bool(align) + declaration(t, name or "")[:160]
-    return text if bits is None else f"{text} : {bits}"
+    return declaration(t, name or "") + ("" if bits is None else f" : {bits}") + aligned(align)
+
+
+def aligned(align: int | None) -> str:
+    return f" __attribute__((aligned({align})))" if align else ""
 
 
 def _is_body(body: object) -> bool:

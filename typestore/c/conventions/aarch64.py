@@ -24,7 +24,8 @@ class AArch64(Convention):
     environments: ClassVar[tuple[str, ...]] = ("", "gnu", "musl", "android", "ohos")
     char_is_signed = False
     unnamed_bit_fields_align = True
-    passes_records_as_floats = True
+    aligns_by_members = True
+    """Whether an argument's alignment is that of its members, without its own `aligned`."""
 
     def result(self, t: ts.Type) -> Passing:
         context, found = t.context, contents(t, self)
@@ -41,26 +42,25 @@ class AArch64(Convention):
         return self.coerced(t, context.array(context.i64, 2))
 
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
-        return [self.aggregate(t) if self.is_aggregate(t) else self.scalar(t) for t in types]
+        return [self._aggregate(t) if self.is_aggregate(t) else self.scalar(t) for t in types]
 
     def scalar(self, t: ts.Type) -> Passing:
         return self.value(t)
 
-    def argument_align(self, t: ts.Type) -> int:
-        return 16 if natural_align(contents(t, self), self) >= 16 else 8
-
-    def float_attributes(self, t: ts.Type) -> tuple[str, ...]:
-        return (f"alignstack({self.argument_align(t)})",)
-
-    def aggregate(self, t: ts.Type) -> Passing:
-        context, size = t.context, contents(t, self).size
+    def _aggregate(self, t: ts.Type) -> Passing:
+        context, found = t.context, contents(t, self)
+        size, align = (
+            found.size,
+            natural_align(found, self) if self.aligns_by_members else found.align,
+        )
         if size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if self.passes_records_as_floats and (floats := homogeneous(t, self)):
-            return self.coerced(t, context.array(*floats), *self.float_attributes(t))
+        if not self.is_variadic and (floats := homogeneous(t, self)):
+            attributes = [f"alignstack({16 if align >= 16 else 8})"] * self.aligns_by_members
+            return self.coerced(t, context.array(*floats), *attributes)
         if size > 16:
             return self.reference(t)
-        if self.argument_align(t) == 16:
+        if align >= 16:
             return self.coerced(t, context.i128)
         register = context.ptr if _has_only_pointers(t, self) else context.i64
         return self.coerced(t, register if size <= 8 else context.array(register, 2))

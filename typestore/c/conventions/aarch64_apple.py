@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import typestore as ts
-from typestore.c.contents import contents
 from typestore.c.conventions.aarch64 import AArch64
 from typestore.c.passing import Passing
 
@@ -15,12 +14,7 @@ class AArch64Apple(AArch64):
     long_double = "double"
     char_is_signed = True
     unnamed_bit_fields_align = False
+    aligns_by_members = False
 
     def scalar(self, t: ts.Type) -> Passing:
         return self.extended(t)
-
-    def argument_align(self, t: ts.Type) -> int:
-        return max(contents(t, self).align, 8)
-
-    def float_attributes(self, t: ts.Type) -> tuple[str, ...]:
-        return ()

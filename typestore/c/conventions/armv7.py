@@ -27,10 +27,7 @@ class ArmV7(Convention):
     char_is_signed = False
     has_int128 = False
     unnamed_bit_fields_align = True
-    passes_records_as_floats = True
-
-    def when_variadic(self) -> Convention:
-        return _VARIADIC
+    has_variadic_rules = True
 
     def result(self, t: ts.Type) -> Passing:
         size = contents(t, self).size
@@ -38,7 +35,7 @@ class ArmV7(Convention):
             return self.extended(t)
         if size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if self.passes_records_as_floats and homogeneous(t, self):
+        if not self.is_variadic and homogeneous(t, self):
             return self.coerced(t, lower(t, self))
         if size > 4:
             return self.sret(t)
@@ -52,16 +49,9 @@ class ArmV7(Convention):
         word = 8 if natural_align(found, self) >= 8 else 4
         if found.size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if self.passes_records_as_floats and (floats := homogeneous(t, self)):
+        if not self.is_variadic and (floats := homogeneous(t, self)):
             is_raised = word == 8 and natural_align(found, self) > self.layout.abi_align(floats[0])
             return self.coerced(t, lower(t, self), *["alignstack(8)"] * is_raised)
         if found.size > 64:
             return self.byval(t, word)
         return self.coerced(t, context.array(context.integer(8 * word), -(-found.size // word)))
-
-
-class _Variadic(ArmV7):
-    passes_records_as_floats = False
-
-
-_VARIADIC = _Variadic()

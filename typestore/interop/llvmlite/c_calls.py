@@ -15,7 +15,7 @@ from typestore.c.abi import difference_from_gcc
 from typestore.c.calls import check_function_name, result_attributes
 from typestore.c.checks import require
 from typestore.c.model import model_named
-from typestore.c.types import decayed, is_void
+from typestore.c.types import decayed, is_void, signature_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.c_memory import Memory, require_pointer
 from typestore.interop.llvmlite.c_passing import operand_attributes, receive, send
@@ -74,7 +74,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         _require_match(callee, call, signature, "the callee")
     elif isinstance(callee, ir.GlobalVariable):
         raise TypeError("the callee is a global variable; load the function pointer from it first")
-    values, types = list(arguments), [decayed(t) for t in (*call.function.params, *call.extra)]
+    values, types = list(arguments), [*signature_of(call.function)[1:], *map(decayed, call.extra)]
     if len(values) != len(types):
         hint = "; give lower_call the types of the variadic ones as `extra`"
         raise TypeError(

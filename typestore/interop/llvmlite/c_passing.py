@@ -10,6 +10,7 @@ from math import gcd
 from typing import Any
 
 from typestore.c import Abi, Call, Passing
+from typestore.c.calls import operands
 from typestore.interop.llvmlite.c_memory import Memory
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.layout.data_layout import DataLayout
@@ -19,8 +20,8 @@ _NO_LAYOUT = DataLayout("")
 
 def operand_attributes(call: Call) -> list[list[str]]:
     """The attributes of each LLVM argument, from the result's address on."""
-    passed = [call.result, *call.arguments] if call.result.mode == "reference" else call.arguments
-    return [_attributes(Abi.for_target(call.triple), it) for it in passed for _ in it.pieces]
+    abi = Abi.for_target(call.triple)
+    return [_attributes(abi, it) for _, it in operands(call.result, call.arguments)]
 
 
 def _attributes(abi: Abi, passing: Passing) -> list[str]:
