@@ -44,6 +44,7 @@ def test_cases_that_are_rarely_generated(triple):
     record(char, char, char)
     record(long, long, align=16)
     record(record(), float_)
+    record(c.Pointer(ctx, char), float_, union=True, align=8)
     record(char, c.Member("b", long, bits=15), zero_width, pack=1)
     crowds = [[], [long] * 5, [long] * 7, [long] * 8, [double] * 7, [double] * 8]
     cases = [(c.Function(ctx, it, [*crowd, it, it]), ()) for it in records for crowd in crowds]

@@ -37,16 +37,28 @@ class I686(Convention):
             return self.byval(t, 4)
         if found.size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
-        if found.size > 16 or found.category == "complex":
-            return self.byval(t, 4)
-        pieces, end = [], 0
-        for member in found.members:
-            halves = contents(member.type, self)
-            for it in halves.members if halves.category == "complex" else [member]:
-                is_scalar = contents(it.type, self).category in ("integer", "float", "pointer")
-                if it.is_bit_field or not is_scalar or it.size_in_bits not in (32, 64):
-                    return self.byval(t, 4)
-                pieces.append(Piece(in_register(it.type, self), end))
-                end += it.size_in_bits // 8
-        is_dense = end == found.size and (found.category == "struct" or len(found.members) == 1)
-        return Passing(t, "pieces", tuple(pieces)) if is_dense else self.byval(t, 4)
+        pieces = self._expanded(found) if found.size <= 16 else ()
+        return Passing(t, "pieces", pieces) if pieces else self.byval(t, 4)
+
+    def _expanded(self, found: ts.TypeLayout) -> tuple[Piece, ...]:
+        """Its scalars, if their sizes add up to its own. Of a union, clang takes the largest."""
+        members = found.members
+        if (
+            found.category == "complex"
+            or sum([it.size_in_bits for it in members]) != 8 * found.size
+        ):
+            return ()
+        groups = []
+        for member in members:
+            inner, start = contents(member.type, self), member.offset_in_bits // 8
+            parts = [(it.type, it.offset_in_bits // 8) for it in inner.members]
+            parts = parts if inner.category == "complex" else [(member.type, 0)]
+            scalar = contents(parts[0][0], self)
+            is_number = scalar.category in ("integer", "float", "pointer") and scalar.size in (4, 8)
+            if member.is_bit_field or not is_number or (start and found.category == "union"):
+                return ()
+            groups.append([Piece(in_register(it, self), start + at) for it, at in parts])
+        if found.category == "union":
+            sizes = [it.size_in_bits for it in members]
+            groups = [groups[sizes.index(max(sizes))]]
+        return tuple([piece for group in groups for piece in group])
