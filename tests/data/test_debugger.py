@@ -70,10 +70,11 @@ def plain(text):
 def test_an_enum_is_its_tag_and_its_live_variant(ctx, gdb, language):
     u32, u128 = data.Int(ctx, 32, False), data.Int(ctx, 128, False)
     none, nothing = ("None", {}), "None = {<No data fields>}"
+    odd = "{}" if binding.llvm_version_info >= (22,) else "{{value = {}}}"
     cases = [
         (u32, 2**32 - 1, "4294967295"),
-        (data.Int(ctx, 24), -5, "-5"),
-        (data.Int(ctx, 1), -1, "-1"),
+        (data.Int(ctx, 24), -5, odd.format(-5)),
+        (data.Int(ctx, 1), -1, odd.format(-1)),
         (option(u32), none, f"{{0, {nothing}}}"),
         (option(u32), ("Some", [2**31]), "{1, Some = {value = 2147483648}}"),
         (option(data.Ref(ctx, u32)), none, f"{{0, {nothing}}}"),

@@ -16,6 +16,7 @@ from tests.support import nested, run
 from typestore import c, data, strategies
 from typestore.formats import llvm
 from typestore.interop.numpy import to_dtype
+from typestore.layout.values import floats
 
 BIG = ts.DataLayout.for_target("s390x-linux-gnu")
 
@@ -83,7 +84,8 @@ def test_floats_are_rounded_as_python_rounds_them(number, name):
         with pytest.raises(ts.InvalidValueError, match="does not fit"):
             BIG.pack(t, number)
     else:
-        assert repr(BIG.unpack(t, BIG.pack(t, number))) == repr(wanted)
+        for given_as in (number, floats.exact(number)):
+            assert repr(BIG.unpack(t, BIG.pack(t, given_as))) == repr(wanted)
 
 
 def test_a_wide_float_takes_an_exact_number_and_gives_the_nearest_float(ctx, x86):

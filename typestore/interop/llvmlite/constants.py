@@ -68,6 +68,9 @@ def _check(symbol: Symbol, module: Any, layout: Layout) -> None:
         raise TypeError(f"{where} must be a global or a constant, not {type(value).__name__}")
     if isinstance(value, ir.GlobalValue) and value.parent is not module:
         raise InvalidValueError(f"{where} is {value.name[:80]!r} of another module")
+    is_null = isinstance(value, ir.Constant) and value.constant is None
+    if is_null and 0 in layout.type_layout(symbol.type).unused_values:
+        raise InvalidValueError(f"{where} is null, which {symbol.type:.80} never holds")
     wanted = to_llvmlite(symbol.type, module.context, layout=layout)
     space = getattr(wanted, "addrspace", 0)
     if not isinstance(value.type, ir.PointerType) or value.type.addrspace != space:

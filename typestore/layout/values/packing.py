@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from typestore.errors import InvalidValueError, LimitError
 from typestore.layout.bits import read_bits, write_bits
 from typestore.layout.type_layout import VariantLayout
-from typestore.layout.values.scalars import Scalar
+from typestore.layout.values.scalars import Scalar, are_plain_floats
 from typestore.layout.values.shapes import Shape, Shapes
 from typestore.layout.values.walking import (
     MAX_BYTES,
@@ -144,12 +144,11 @@ class _Packer:
         code = scalar.code
         if code in ("b", "B") and isinstance(items, bytes | bytearray):
             return items
-        exact = float if scalar.keyword else int
-        if code is None or (scalar.keyword and self._unions) or set(map(type, items)) != {exact}:
+        if code is None or (scalar.keyword and (self._unions or not are_plain_floats(items))):
             return None
         try:
             return struct.pack(f"{'>' if self._is_big else '<'}{len(items)}{code}", *items)
-        except (struct.error, OverflowError):
+        except (struct.error, OverflowError, TypeError):
             return None
 
     def _enum(self, shape: Shape, value: Any, offset: int, path: Path) -> Walk:

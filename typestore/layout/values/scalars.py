@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import operator
+import struct
+from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -86,6 +89,9 @@ class Scalar(NamedTuple):
 
     def _from_float(self, value: Any, path: Path) -> int:
         assert self.keyword is not None
+        if self.keyword in _FLOAT_CODES and are_plain_floats([value]):
+            with suppress(OverflowError):
+                return int.from_bytes(struct.pack(f">{_FLOAT_CODES[self.keyword]}", value))
         try:
             number = floats.exact(value)
         except TypeError:
@@ -113,6 +119,13 @@ def scalar_of(t: Type, found: TypeLayout, layout: Target) -> Scalar:
     is_swapped = keyword == "ppc_fp128" and not layout.is_big_endian
     unused = found.unused_values
     return Scalar(t, found.category, bits, width, is_signed, unused, keyword, is_swapped)
+
+
+def are_plain_floats(items: Iterable[Any]) -> bool:
+    """Whether the module `struct` would get them right: it rounds twice, and changes a NaN."""
+    return all(
+        it == it if type(it) is float else type(it) is int and abs(it) <= 2**53 for it in items
+    )
 
 
 def _shown(number: object) -> str:
