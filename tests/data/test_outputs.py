@@ -149,3 +149,12 @@ def test_a_reordered_struct_is_a_buffer(ctx):
         == sorted(layout.struct_layout(t).offsets)
         == [0, 16, 20]
     )
+
+
+def test_a_command_opens_an_archive_that_holds_them(ctx, tmp_path):
+    maybe = data.Enum(ctx, [("None", []), ("Some", [("value", data.Ref(ctx, ctx.i8))])])
+    ctx.define("Held", [data.Int(ctx, None, False), maybe])
+    archive.save(ctx, tmp_path / "a.types")
+    command = [sys.executable, "-m", "typestore", "layout", tmp_path / "a.types", "--target=wasm32"]
+    shown = subprocess.check_output(command, text=True)
+    assert "8 bytes" in shown and "usize" in shown
