@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import typestore as ts
-from tests.sample_kinds import Alias, Slice
+from tests.sample_kinds import Alias, Box, Slice
 from tests.support import described, read
 from typestore import debuginfo
 from typestore.formats import archive, llvm, mlir
@@ -48,6 +48,8 @@ OPERATIONS = {
     "define": lambda ctx: ctx.define("a", [ctx.i8], packed=True),
     "build": build,
     "make a user's type": lambda ctx: Slice(ctx, ctx.structs["taken"]),
+    "make one that has no verify": lambda ctx: Box(ctx, ctx.structs["taken"]),
+    "define with names": lambda ctx: ctx.define("new", [ctx.i8], field_names=["x"]),
     "set its body": lambda ctx: Alias(ctx, "declared").set_body(ctx.i8),
     "lower it": lambda ctx: Alias(ctx, "named").is_sized,
     "link it": lambda ctx: ts.link(ctx, WITH_KINDS),
@@ -95,6 +97,7 @@ def state(ctx):
 def test_all_or_nothing(name, error):
     first = read(START)
     Alias(first, "declared"), Alias(first, "named").set_body(Named(first, "lowered"))
+    Alias(first, "generic").set_body(Box(first, Slice(first, first.i8)))
     start = archive.dumps(first)
     whole = archive.loads(start)
     before = state(whole)

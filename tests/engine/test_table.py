@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import typestore as ts
-from typestore.engine.states import BY_CONTENT, BY_FIELDS
+from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import Storage, set_up
 from typestore.engine.table import Table, first_invalid_child
 
@@ -44,7 +44,7 @@ class TableAndModel(RuleBasedStateMachine):
 
     @rule(key=KEYS)
     def append(self, key):
-        self.order.append(node_for(key, BY_FIELDS))
+        self.order.append(node_for(key, BY_NAME))
         self.table.append(self.order[-1])
         self.absent.add(key)
 

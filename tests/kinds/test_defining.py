@@ -169,15 +169,7 @@ def test_a_wrong_call(ctx, call, message):
         ("test.bad", {"__post_init__": print}, TypeError, "check the fields in verify"),
         *[
             ("test.bad", {name: print}, TypeError, f"cannot define {name}: every type has")
-            for name in (
-                "children",
-                "is_sized",
-                "_verify",
-                "_pieces",
-                "_start",
-                "_place",
-                "_values",
-            )
+            for name in ("children", "is_sized", "_verify", "_pieces", "_place", "_values")
         ],
         ("test.slice", {}, ts.InvalidTypeError, r"taken by tests\.sample_kinds\.Slice"),
         ("array", {}, ts.InvalidTypeError, "must have a dot"),

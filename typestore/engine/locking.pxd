@@ -1,12 +1,18 @@
 cimport cython
 
+from typestore.engine.table cimport current_thread
+
 @cython.final
 cdef class CountingLock:
-    cdef object _lock
-    cdef Py_ssize_t users
+    cdef object _gate
+    cdef unsigned long _holder
+    cdef Py_ssize_t users, _depth
+
+    cdef acquire(self)
+    cdef release(self)
 
 @cython.locals(counting=CountingLock)
 cpdef bint can_skip(lock) noexcept
 
 @cython.locals(counting=CountingLock)
-cpdef bint is_held_by_another_thread(lock) except -1
+cpdef after_fork(lock)

@@ -9,36 +9,61 @@ free-threaded Python turns the GIL on for a moment during some imports, so it ca
 
 from __future__ import annotations
 
-from _thread import RLock
+from _thread import RLock, allocate_lock
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
-from typestore.engine.table import KEEPS_THE_GIL
+from typestore.engine.table import KEEPS_THE_GIL, current_thread
 from typestore.errors import TypeStoreError
 
 Lock: TypeAlias = AbstractContextManager[object]
 
 
 class CountingLock:
-    """A reentrant lock that knows how many hold it or wait for it."""
+    """A reentrant lock that knows how many hold it or wait for it. It is for compiled code only.
 
-    __slots__ = ("_lock", "users")
+    Under the GIL, to take a free lock is just to count. A thread that has to wait does so at the
+    gate, which the holder opens for one of them as it leaves.
+    """
+
+    __slots__ = ("_depth", "_gate", "_holder", "users")
 
     def __init__(self) -> None:
-        self._lock = RLock()
-        self.users = 0
+        self._depth = self._holder = 0
+        self.forget_waiters()
 
     def __enter__(self) -> None:
-        self.users += 1
-        try:
-            self._lock.acquire()
-        except BaseException:
-            self.users -= 1
-            raise
+        self.acquire()
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
-        self._lock.release()
+        self.release()
+
+    def acquire(self) -> None:
+        thread = current_thread()
+        self.users += 1
+        if self.users > 1 and self._holder != thread:
+            try:
+                self._gate.acquire()
+            except BaseException:
+                self.users -= 1
+                if not self.users:  # The gate may have been opened for this thread.
+                    self._gate.acquire(blocking=False)
+                raise
+        self._holder = thread
+        self._depth += 1
+
+    def release(self) -> None:
         self.users -= 1
+        self._depth -= 1
+        if not self._depth:
+            self._holder = 0
+            if self.users:
+                self._gate.release()
+
+    def forget_waiters(self) -> None:
+        self.users = self._depth
+        self._gate = allocate_lock()
+        self._gate.acquire()
 
 
 class LostLock:
@@ -57,16 +82,19 @@ class LostLock:
         pass
 
 
-def is_held_by_another_thread(lock: Any) -> bool:
-    if isinstance(lock, LostLock):
-        return True
+def after_fork(lock: Any) -> Lock:
+    """The lock that a forked child is to use. Only the forking thread lives on there."""
     if isinstance(lock, CountingLock):
         counting = lock
-        lock = counting._lock
-    if not lock.acquire(blocking=False):
-        return True
+        if counting._depth and counting._holder != current_thread():
+            return LostLock()
+        counting.forget_waiters()
+        return counting
+    if isinstance(lock, LostLock) or not lock.acquire(blocking=False):
+        return LostLock()
     lock.release()
-    return False
+    kept: Lock = lock
+    return kept
 
 
 def new_lock() -> Lock:

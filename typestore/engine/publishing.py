@@ -15,10 +15,16 @@ from typestore.engine.uniquer import Uniquer, store_body
 def enter(owner: Uniquer, family: int, key: object, new: Storage) -> Any:
     """Offers a new node under its key. Returns it, or the one that got there first."""
     members: dict[Any, Any] = owner._named if family == BY_NAME else owner._families[family]
-    if can_skip(owner._lock):
-        return members.setdefault(key, new)
+    if family == BY_NAME and can_skip(owner._lock):
+        found = members.setdefault(key, new)
+        if found is new:
+            owner._table.append(new)
+        return found
     with owner._lock:
         if owner._transaction is None:
+            # An interrupt may leave a struct in the order that never got its name, not the reverse.
+            if family == BY_NAME and key not in members:
+                owner._table.append(new)
             return members.setdefault(key, new)
         return run(Transaction(owner), methodcaller("enter", family, key, new))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from typestore.engine.states import BY_CONTENT, BY_FIELDS, BY_IDENTITY, BY_NAME, DECLARED
 from typestore.engine.storage import Body, Storage, key_children, state_of
-from typestore.engine.uniquer import Uniquer, has_user_kinds
+from typestore.engine.uniquer import Uniquer, family_of, has_user_kinds, keyed_by_table
 from typestore.errors import TypeStoreError
 from typestore.support.traversal import children_of, postorder
 
@@ -43,15 +43,15 @@ class Snapshot:
         return body
 
     def _take_all(self, owner: Uniquer) -> None:
-        if owner._transaction is not None:
+        if owner._transaction is not None and not owner._transaction.is_between_calls:
             raise TypeStoreError(
                 "a context cannot be saved, verified or linked from while a call that changes it "
                 "is under way, as it is inside verify(), lower() or a signal handler; "
                 "do this after that call has returned"
             )
-        self.named: list[Any] = list(owner._named.values())
-        self.distinct: list[Any] = list(owner._families[BY_IDENTITY])
-        self.table: list[Any] = owner._table.since(0)
+        self.named: list[Any] = list(family_of(owner, BY_NAME).values())
+        self.distinct: list[Any] = list(family_of(owner, BY_IDENTITY))
+        self.table: list[Any] = keyed_by_table(owner)
 
     def _take_reached(self, roots: Sequence[Storage]) -> None:
         reached = list(postorder(postorder(roots, children_of), key_children))

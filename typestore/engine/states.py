@@ -17,6 +17,8 @@ StructState.__module__ = "typestore"
 DECLARED, DEFINED, OPAQUE = (state.value for state in StructState)
 # Added to the state of a node whose body an open transaction has set, and may still take back.
 PENDING = 4
+# The depth of a node that a failed call has dropped.
+DROPPED = 2**31 - 1
 
 # The key is the node's class, label, flag and children: an array, a literal struct.
 BY_CONTENT = 0

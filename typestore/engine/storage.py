@@ -52,7 +52,7 @@ class Storage:
     _state: int
     # A bit for each place in which the node may be a child. 0 once a failed call has dropped it.
     _roles: int
-    # The depth of the open transaction that made the node or set its body, or else 0.
+    # The depth of the open transaction that made the node or set its body; 0; or DROPPED.
     _depth: int
 
     def _shape(self) -> Shape:

@@ -1,4 +1,4 @@
-"""The nodes that are keyed by their content, in the order in which they were made.
+"""A context's nodes in the order in which they were made, and the way to them from their content.
 
 A child exists before its parent, so that order lists children first. This file is the pure
 build's table. The compiled build uses `table.pyx`, which has the same methods.
@@ -6,14 +6,18 @@ build's table. The compiled build uses `table.pyx`, which has the same methods.
 
 from __future__ import annotations
 
+from _thread import get_ident
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import Storage
 
 # Whether the code keeps the GIL from one statement to the next. Interpreted code does not.
 KEEPS_THE_GIL = False
+# Compiled, it makes no Python integer.
+current_thread = get_ident
 
 
 class Table:
@@ -37,6 +41,14 @@ class Table:
     ) -> Any:
         """As `find`, with the first child given apart from the rest."""
         return self.find(kind, label, flag, (first, *rest))
+
+    def find_by_fields(self, kind: type, key: object) -> Any:
+        """For a user's kind. The key is what its node's `__table_key__()` gives."""
+        return self._nodes.get((kind, key))
+
+    def add_by_fields(self, node: Storage, key: object) -> Any:
+        """As `add`, for a user's kind."""
+        return self._nodes.setdefault((type(node), key), node)
 
     def add(self, node: Storage) -> Any:
         """Returns the node, or the one with its key that got there first."""
@@ -93,5 +105,7 @@ def first_invalid_child(owner: object, children: tuple[Any, ...], role: int, sta
     return -1
 
 
-def _key(node: Storage) -> tuple[object, ...]:
+def _key(node: Any) -> tuple[object, ...]:
+    if node._keying == BY_FIELDS:
+        return (type(node), node.__table_key__())
     return (type(node), node._label, node._flag, *node._children)

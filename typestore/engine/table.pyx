@@ -1,8 +1,8 @@
 # cython: boundscheck=False, wraparound=False, nonecheck=False
 """The compiled build's table. `table.py` says what each method does.
 
-The nodes are in a list, in the order of their making. Each kind has its own index, so that the
-index stays small enough for the cache. An index is an array of slots, probed linearly. A slot
+The nodes are in a list, in the order of their making. Each built-in kind has its own index, so that
+the index stays small enough for the cache. An index is an array of slots, probed linearly. A slot
 holds 32 bits of the key's hash and the node's position in the list, so to grow an index touches
 no node. A lookup reads its tuple or list in place, and allocates nothing.
 
@@ -26,14 +26,12 @@ from typestore.engine.storage cimport Storage
 cdef extern from "Python.h":
     """
     #ifdef Py_GIL_DISABLED
-      #define HAS_GIL 0
       #define load_slot(slot) _Py_atomic_load_uint64_acquire(slot)
       #define store_slot(slot, value) _Py_atomic_store_uint64_release(slot, value)
       #define load_pointer(place) _Py_atomic_load_ptr_acquire(place)
       #define store_pointer(place, value) _Py_atomic_store_ptr_release(place, value)
       #define item_of(list, position) PyList_GetItemRef(list, position)
     #else
-      #define HAS_GIL 1
       #define load_slot(slot) (*(slot))
       #define store_slot(slot, value) (*(slot) = (value))
       #define load_pointer(place) (*(void**)(place))
@@ -47,7 +45,7 @@ cdef extern from "Python.h":
     #endif
     """
     void defer_counting(object)
-    const bint HAS_GIL
+    unsigned long PyThread_get_thread_ident()
     uint64_t load_slot(uint64_t*)
     void store_slot(uint64_t*, uint64_t)
     void* load_pointer(void*)
@@ -59,11 +57,9 @@ cdef extern from "Python.h":
 
 import sys
 
+from typestore.engine.states import BY_CONTENT, BY_FIELDS
+
 KEEPS_THE_GIL = bool(HAS_GIL) and sys.implementation.name == "cpython"
-
-
-cdef inline uint64_t mix(uint64_t hash, uint64_t word) noexcept:
-    return (hash ^ hash >> 29 ^ word) * 0x9E3779B97F4A7C15ULL
 
 
 cdef inline uint64_t hash_of(label, bint flag, PyObject* first, PyObject* rest) except? 0:
@@ -104,6 +100,10 @@ cdef void free_index(Index* index) noexcept:
         PyMem_Free(index)
 
 
+cpdef unsigned long current_thread() noexcept:
+    return PyThread_get_thread_ident()
+
+
 def share_between_threads(owner):
     defer_counting(owner)
 
@@ -131,7 +131,7 @@ cdef class Table:
         self._nodes = []
 
     def __dealloc__(self):
-        for number in range(INDEX_COUNT):
+        for number in range(INDEX_COUNT + 1):
             free_index(self._indexes[number])
 
     cpdef find(self, kind, label, bint flag, children):
@@ -140,26 +140,53 @@ cdef class Table:
     cpdef find_with_first_child(self, kind, label, bint flag, first, rest):
         return self._find(kind, label, flag, <PyObject*>first, rest)
 
+    cdef find_by_fields(self, kind, uint64_t hash, HasKey has_key, Key key):
+        cdef Index* index = <Index*>load_pointer(&self._indexes[INDEX_COUNT])
+        if index == NULL:
+            return None
+        cdef size_t at = hash & index.mask
+        cdef uint64_t slot = load_slot(&index.slots[at])
+        while slot:
+            if slot >> 32 == hash:
+                found = item_of(<PyObject*>self._nodes, <uint32_t>slot - 1)
+                if type(found) is kind and has_key(<PyObject*>found, key):
+                    return found
+            at = (at + 1) & index.mask
+            slot = load_slot(&index.slots[at])
+        return None
+
     cpdef add(self, Storage node):
         cdef Index* index
+        cdef int number
         cdef uint64_t hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
         lock_writes(&self._lock)
         try:
-            index = self._index_with_room(type(node))
+            number = self._number_of(type(node))
+            index = self._index_with_room(number)
+            if self._kinds[number] == NULL:
+                store_pointer(&self._kinds[number], (<PyObject*>node).ob_type)
             found = self._probe(
                 index, hash, type(node), node._label, node._flag, NULL, node._children
             )
             if found is not None:
                 return found
-            if <uint64_t>len(self._nodes) >= 0xFFFFFFFFULL:
-                raise MemoryError("a context holds fewer than 2**32 nodes")
-            self._nodes.append(node)
-            put(index, hash << 32 | <uint64_t>len(self._nodes))
+            self._store(index, hash, node)
         finally:
             unlock_writes(&self._lock)
         return node
 
-    def append(self, Storage node):
+    cdef add_by_fields(self, Storage node, uint64_t hash, HasKey has_key, Key key):
+        lock_writes(&self._lock)
+        try:
+            found = self.find_by_fields(type(node), hash, has_key, key)
+            if found is not None:
+                return found
+            self._store(self._index_with_room(INDEX_COUNT), hash, node)
+        finally:
+            unlock_writes(&self._lock)
+        return node
+
+    cpdef append(self, Storage node):
         lock_writes(&self._lock)
         try:
             self._nodes.append(node)
@@ -168,17 +195,32 @@ cdef class Table:
 
     def drop(self, set dropped, Py_ssize_t mark):
         cdef Py_ssize_t position
+        cdef Storage node
+        cdef uint64_t hash = 0
+        cdef int number
         for position in range(mark, len(self._nodes)):
             node = item_of(<PyObject*>self._nodes, position)
-            if node in dropped:
-                lock_writes(&self._lock)
-                try:
-                    self._unindex(node, position)
-                    # The positions of the later nodes stand in slots, so a gap is left.
-                    self._nodes[position] = None
-                    self._dropped += 1
-                finally:
-                    unlock_writes(&self._lock)
+            if node not in dropped:
+                continue
+            number = -1
+            if node._keying == BY_FIELDS:
+                number, hash = INDEX_COUNT, node.__table_key__()
+            elif node._keying == BY_CONTENT:
+                number = self._number_of(type(node))
+                hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
+            lock_writes(&self._lock)
+            try:
+                if number >= 0:
+                    self._unindex(number, hash, position)
+                # The positions of the later nodes stand in slots, so a gap is left.
+                self._nodes[position] = None
+                self._dropped += 1
+            finally:
+                unlock_writes(&self._lock)
+        # Without the GIL, a reader may still be about to look at a gap.
+        while HAS_GIL and len(self._nodes) > mark and self._nodes[len(self._nodes) - 1] is None:
+            self._nodes.pop()
+            self._dropped -= 1
 
     def after_fork(self):
         memset(&self._lock, 0, sizeof(WriteLock))
@@ -236,8 +278,7 @@ cdef class Table:
             other = load_pointer(&self._kinds[number])
         return number
 
-    cdef inline Index* _index_with_room(self, kind) except NULL:
-        cdef int number = self._number_of(kind)
+    cdef inline Index* _index_with_room(self, int number) except NULL:
         cdef Index* old = self._indexes[number]
         if old != NULL and old.used * 3 < old.mask * 2:
             return old
@@ -254,15 +295,18 @@ cdef class Table:
         else:
             new.replaced = old  # A reader may still be probing it.
         store_pointer(&self._indexes[number], new)
-        store_pointer(&self._kinds[number], <void*>kind)
         return new
 
-    cdef void _unindex(self, Storage node, size_t position):
-        """Empties the node's slot, and moves back the later slots that probed past it."""
-        cdef Index* index = self._indexes[self._number_of(type(node))]
-        if index == NULL or node._keying:
-            return
-        cdef uint64_t hash = hash_of(node._label, node._flag, NULL, <PyObject*>node._children)
+    cdef inline int _store(self, Index* index, uint64_t hash, Storage node) except -1:
+        if <uint64_t>len(self._nodes) >= 0xFFFFFFFFULL:
+            raise MemoryError("a context holds fewer than 2**32 nodes")
+        self._nodes.append(node)
+        put(index, hash << 32 | <uint64_t>len(self._nodes))
+        return 0
+
+    cdef void _unindex(self, int number, uint64_t hash, size_t position) noexcept:
+        """Empties a node's slot, and moves back the later slots that probed past it."""
+        cdef Index* index = self._indexes[number]
         cdef size_t home, gap = hash & index.mask, at
         while index.slots[gap] != hash << 32 | (position + 1):
             if not index.slots[gap]:

@@ -1,36 +1,48 @@
 cimport cython
 
+from typestore.engine.locking cimport CountingLock
 from typestore.engine.storage cimport Storage
+from typestore.engine.table cimport current_thread
 from typestore.engine.uniquer cimport Uniquer, store_body
 
-cdef int BY_FIELDS, DECLARED, PENDING
+cdef int BY_NAME, DECLARED, DROPPED, PENDING
 
-@cython.locals(owner=Uniquer, is_decided=bint)
+@cython.locals(counting=CountingLock)
 cpdef run(Transaction transaction, plan)
+cdef _run_locked(Transaction transaction, plan)
+@cython.locals(transaction=Transaction)
+cpdef Transaction joinable(Uniquer owner)
 
 cdef class Transaction:
     cdef readonly Uniquer owner
-    cdef public object thread
+    cdef public unsigned long thread
     cdef public list undo
-    cdef Transaction _outer
-    cdef dict _hidden
-    cdef list _pending, _unverified
+    cdef readonly Transaction _outer
+    cdef dict _hidden, _unverified
+    cdef set _dropped
+    cdef list _made, _pending
     cdef Py_ssize_t _mark
     cdef unsigned int _depth, _lowest_depth
-    cdef public bint _is_calling_out
+    cdef public bint _is_calling_out, is_between_calls
+    cdef bint _is_decided
 
+    cdef set_up(self, Uniquer owner)
     @cython.locals(published=dict, hidden=dict, level=Transaction)
     cpdef lookup(self, family, key)
     @cython.locals(published=dict, hidden=dict)
     cpdef enter(self, family, key, Storage new)
+    cpdef hide(self, Storage new)
+    cpdef verify_later(self, Storage node)
+    @cython.locals(level=Transaction)
+    cpdef list shared_with_caller(self, family)
     cpdef publish(self, Storage node, int state, label, bint flag, tuple children)
     cpdef bint may_use(self, Storage node) except -1
 
     cdef _refuse_if_interrupting(self, Storage node)
     @cython.locals(outer=Transaction)
-    cdef _prepare(self)
+    cpdef _prepare(self)
     cdef _verify_nodes(self)
     @cython.locals(joined=Transaction, depth=cython.uint, families=dict, hidden=dict, node=Storage)
-    cdef _commit(self)
+    cpdef _commit(self)
     @cython.locals(node=Storage)
-    cdef _abandon(self)
+    cpdef _abandon(self)

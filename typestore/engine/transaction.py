@@ -1,22 +1,25 @@
 """Many new nodes and bodies, published all together or not at all.
 
-A new node is *hidden*: it is real, and types can be built on it, but it is in no family yet, so
-no other thread can find it or them. An old node's new body is *pending*: it is stored in place,
-but only this thread sees it (see `state_of`).
+A new node is *hidden*: it is real, and types can be built on it, but no other thread can get it or
+them. A struct is in no family yet. A user's type is in the table, and its depth tells whoever finds
+it to wait for the lock. An old node's new body is *pending*: it is stored in place, but only this
+thread sees it (see `state_of`).
 
-Transactions nest in two ways. A kind's `verify` or `lower` runs inside one, and what it does
-*joins* that one. Anything else that starts inside one is a signal handler or a finalizer. That is
-published by itself, and is refused if it needs a node that the interrupted one has not published.
+Transactions nest in two ways. A user's code runs inside one, as a kind's `verify` or `lower` or as
+the block of `ctx.transaction()`, and what it does *joins* that one. Anything else that starts
+inside one is a signal handler or a finalizer. That is published by itself, and is refused if it
+needs a node that the interrupted one has not published.
 """
 
 from __future__ import annotations
 
-from _thread import get_ident
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from typestore.engine.states import BY_FIELDS, DECLARED, PENDING
+from typestore.engine.locking import CountingLock
+from typestore.engine.states import BY_NAME, DECLARED, DROPPED, PENDING
 from typestore.engine.storage import Storage
+from typestore.engine.table import current_thread
 from typestore.engine.uniquer import Uniquer, forget, store_body
 from typestore.errors import TypeStoreError
 
@@ -28,46 +31,65 @@ def run(transaction: Planner, plan: Callable[[Planner], T]) -> T:
     """Calls `plan`, then publishes the changes that it asked for. If it raises, undoes them.
 
     This is a function, not a context manager, because an interrupt can skip an `__exit__` that
-    is written in Python, which would leave the lock held.
+    is written in Python. `block.py` shows what it takes to be safe from that.
     """
-    owner = transaction.owner
-    with owner._lock:
-        transaction._prepare()
-        is_decided = False
+    lock = transaction.owner._lock
+    if isinstance(lock, CountingLock):  # Then this is compiled, and no signal comes before `try`.
+        counting = lock
+        counting.acquire()
         try:
-            owner._transaction = transaction
-            result = plan(transaction)
-            transaction._verify_nodes()
-            is_decided = True
-            transaction._commit()
-        except BaseException:
-            # Another thread may have seen part of a commit, so an interrupted one goes forward.
-            try:
-                if is_decided:
-                    transaction._commit()
-                else:
-                    transaction._abandon()
-            finally:
-                owner._transaction = transaction._outer
-            raise
-    return result
+            return _run_locked(transaction, plan)
+        finally:
+            counting.release()
+    with lock:
+        return _run_locked(transaction, plan)
+
+
+def _run_locked(transaction: Planner, plan: Callable[[Planner], T]) -> T:
+    transaction._prepare()
+    try:
+        transaction.owner._transaction = transaction
+        result = plan(transaction)
+        transaction._verify_nodes()
+        transaction._commit()
+        return result
+    except BaseException:
+        transaction._recover()
+        raise
+
+
+def joinable(owner: Uniquer) -> Transaction | None:
+    """The open transaction, if the caller is a user's code that runs inside it."""
+    transaction: Transaction | None = owner._transaction
+    if transaction is not None and transaction._is_calling_out:
+        return transaction if transaction.thread == current_thread() else None
+    return None
 
 
 class Transaction:
     """One thread's view of a context, with the changes that it plans. Give it to `run`."""
 
     def __init__(self, owner: Uniquer) -> None:
+        self.set_up(owner)
+
+    def set_up(self, owner: Uniquer) -> None:
+        """Compiled code can call this directly after `__new__`, which takes half as long."""
         self.owner = owner
         self.undo: list[Callable[[], object]] = []
         self._hidden: dict[object, dict[Any, Any]] = {}
+        # The hidden nodes that are in the table, and the old nodes whose bodies are pending.
+        self._made: list[Storage] = []
         self._pending: list[Storage] = []
-        self._unverified: list[Storage] = []
-        self._is_calling_out = False
+        self._unverified: dict[Storage, None] | None = None
+        self._dropped: set[Storage] | None = None
+        self._is_calling_out = self._is_decided = False
+        # Whether no call of the library is under way, in it or in a transaction around it.
+        self.is_between_calls = False
 
     def lookup(self, family: object, key: object) -> Any:
         """The node with this key, whether published or hidden, or None."""
-        published = self.owner._families.get(family)
-        found = None if published is None else published.get(key)
+        published = self.owner._families[family]
+        found = published.get(key)
         level: Transaction | None = self
         while found is None and level is not None:
             hidden = level._hidden.get(family)
@@ -79,9 +101,7 @@ class Transaction:
         """Offers a new node under its key. Returns it, or the one that is already there."""
         found = self.lookup(family, key)
         if found is None:
-            published = self.owner._families.get(family)
-            if published is None:
-                published = self.owner._families.setdefault(family, {})
+            published = self.owner._families[family]
             hidden = self._hidden.get(family)
             if hidden is None:
                 hidden = self._hidden[family] = {}
@@ -91,11 +111,33 @@ class Transaction:
             if key in published:
                 del hidden[key]
                 return published[key]
-            if new._keying == BY_FIELDS:
+            if new._keying == BY_NAME:
                 self.owner._table.append(new)
             return new
         self._refuse_if_interrupting(found)
         return found
+
+    def hide(self, new: Storage) -> None:
+        """Takes charge of a node that is about to be offered to the table."""
+        new._depth = self._depth
+        self._made.append(new)
+
+    def give_up(self, new: Storage, found: Storage) -> None:
+        """For a node that was hidden in vain, since the table had one with its key."""
+        if self._made[-1] is new:
+            self._made.pop()
+        self._refuse_if_interrupting(found)
+
+    def shared_with_caller(self, family: object) -> list[dict[Any, Any]]:
+        """The hidden nodes of a family that the caller may use: a dict for each transaction that
+        it joins and that has some, outermost first."""
+        found = []
+        level = self if joinable(self.owner) is self else None
+        while level is not None and level._depth >= self._lowest_depth:
+            if level._hidden.get(family):
+                found.append(level._hidden[family])
+            level = level._outer
+        return found[::-1]
 
     def publish(self, node: Storage, state: int, label: object, flag: bool, children: Any) -> None:
         """Sets a body, unless the node has one."""
@@ -110,7 +152,9 @@ class Transaction:
 
     def verify_later(self, node: Storage) -> None:
         """Has the node's `_verify` called at the end, when all planned bodies are in place."""
-        self._unverified.append(node)
+        if self._unverified is None:
+            self._unverified = {}
+        self._unverified[node] = None
 
     def call_out(self, function: Callable[[], T]) -> T:
         """Calls a user's code. What that changes becomes part of this transaction."""
@@ -122,7 +166,7 @@ class Transaction:
 
     def has_changes(self) -> bool:
         """Whether it has made a node that it would drop, or set a body."""
-        return bool(self._pending) or any(self._hidden.values())
+        return bool(self._pending or self._made) or any(self._hidden.values())
 
     def is_new(self, node: Storage) -> bool:
         """Whether this transaction made the node, or set its body."""
@@ -141,7 +185,7 @@ class Transaction:
 
     def _prepare(self) -> None:
         outer: Transaction | None = self.owner._transaction
-        self.thread: int | None = get_ident()
+        self.thread = current_thread()
         self._outer = outer
         self._mark = self.owner._table.mark()
         self._depth: int = 1 if outer is None else outer._depth + 1
@@ -152,37 +196,55 @@ class Transaction:
 
     def _verify_nodes(self) -> None:
         if self._unverified:
-            for node in dict.fromkeys(self._unverified):
-                self.call_out(node._verify)
+            self._is_calling_out = True
+            for node in list(self._unverified):
+                node._verify()
+            self._is_calling_out = False
 
     def _commit(self) -> None:
         """To do this twice is the same as to do it once."""
+        self._is_calling_out, self._is_decided = False, True
         joined = self._outer if self._lowest_depth < self._depth else None
         depth = 0 if joined is None else joined._depth
         families = self.owner._families if joined is None else joined._hidden
+        # Bodies go first, so that another thread which gets a new node finds all of them in place.
+        for node in self._pending:
+            if joined is None:
+                node._state %= PENDING
+            node._depth = depth
         for family, hidden in self._hidden.items():
             for node in hidden.values():
                 node._depth = depth
-                if joined is None:
-                    node._state %= PENDING
             families.setdefault(family, {}).update(hidden)
-        for node in self._pending:
+        for node in self._made:
             node._depth = depth
-            if joined is None:
-                node._state %= PENDING
         if joined is not None:
+            joined._made += self._made
             joined._pending += self._pending
             joined.undo += self.undo
         self.owner._transaction = self._outer
 
+    def _recover(self) -> None:
+        """Another thread may have seen part of a commit, so an interrupted one goes forward."""
+        try:
+            if self._is_decided:
+                self._commit()
+            else:
+                self._abandon()
+        finally:
+            self.owner._transaction = self._outer
+
     def _abandon(self) -> None:
-        """Costs what the transaction did, however large the context is."""
-        for undo in reversed(self.undo):
-            undo()
-        dropped: set[Storage] = set()
-        for hidden in self._hidden.values():
-            dropped.update(hidden.values())
-        # From here on, a signal handler that asks for one of their keys gets a new node.
+        """Costs what the transaction did, however large the context is. It can be started again."""
+        self._is_calling_out = False
+        while self.undo:
+            self.undo[-1]()
+            self.undo.pop()
+        if self._dropped is None:
+            hidden = [node for nodes in self._hidden.values() for node in nodes.values()]
+            self._dropped = {*self._made, *hidden}
+        dropped = self._dropped
+        # From here on, a signal handler that asks for one of their names gets a new node.
         self._hidden = {}
         if dropped:
             for node in self.owner._table.since(self._mark):
@@ -192,7 +254,8 @@ class Transaction:
             forget(self.owner, dropped)
             for node in dropped:
                 # A traceback may still hold it. With no roles, it can be a child of nothing.
-                node._roles = node._depth = 0
+                node._roles, node._depth = 0, DROPPED
+        self.owner._transaction = self._outer
 
 
 class _Restorer:

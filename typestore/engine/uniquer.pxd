@@ -3,13 +3,14 @@ cimport cython
 from typestore.engine.storage cimport Storage, new_node
 from typestore.engine.table cimport Table
 
-cdef int BY_CONTENT, DECLARED, DEFINED
+cdef int BY_CONTENT, BY_FIELDS, BY_NAME, DECLARED, DEFINED
 
 cdef class Uniquer:
     cdef readonly Table _table
     cdef readonly dict _named, _families, _caches, _answers, _dependents
     cdef readonly object _lock
     cdef public object _transaction, _question
+    cdef public bint _has_user_kinds
     cdef object __weakref__
 
 @cython.locals(owner=Uniquer)
@@ -28,3 +29,5 @@ cpdef store_body(Storage node, int state, label, bint flag, tuple children)
 
 cpdef lock_of(Uniquer owner)
 cpdef bint has_user_kinds(Uniquer owner) except -1
+@cython.locals(node=Storage)
+cpdef list keyed_by_table(Uniquer owner)

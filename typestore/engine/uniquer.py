@@ -5,9 +5,9 @@ are uniqued before their parents, so a key needs only the *identities* of the ch
 or compare it never looks further down, however large the type. So equality is `is`, a hash is an
 address, and a type of a billion leaves takes a few dozen objects.
 
-**Keys and cycles.** Most nodes are keyed by all of their content, and live in `_table`. Such a
-key cannot describe a cycle, since a child must exist before its parent. The other nodes live in
-`_families`, and get their body after they are made. Every cycle runs through such a body.
+**Keys and cycles.** `_table` finds a node by its content, or by the fields of a user's class.
+`_families` find the others, by name or by identity. A key cannot describe a cycle, since a child
+must exist before its parent. So every cycle runs through a body, which is set after a node is made.
 
 **A hit does no work.** A maker looks its key up first, and checks its arguments only on a miss:
 whatever is in a table was valid when it went in.
@@ -24,8 +24,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 from weakref import ref
 
-from typestore.engine.locking import Lock, LostLock, is_held_by_another_thread, new_lock
-from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
+from typestore.engine.locking import Lock, LostLock, after_fork, new_lock
+from typestore.engine.states import BY_CONTENT, BY_FIELDS, BY_IDENTITY, BY_NAME, DECLARED, DEFINED
 from typestore.engine.storage import Storage, new_node
 from typestore.engine.table import Table, share_between_threads
 from typestore.support.traversal import postorder
@@ -39,7 +39,7 @@ class Uniquer:
 
     __slots__ = (
         *("__weakref__", "_table", "_families", "_named", "_lock", "_transaction"),
-        *("_caches", "_answers", "_question", "_dependents"),
+        *("_caches", "_answers", "_question", "_dependents", "_has_user_kinds"),
     )
 
     def __init__(self) -> None:
@@ -48,8 +48,9 @@ class Uniquer:
         share_between_threads(self)
         self._table = Table()
         self._named: dict[str, Any] = {}
-        # A family maps keys to nodes. A class that is keyed BY_FIELDS has a family of its own.
+        # A family maps keys to nodes.
         self._families: dict[object, dict[Any, Any]] = {BY_NAME: self._named, BY_IDENTITY: {}}
+        self._has_user_kinds = False
         self._lock = new_lock()
         self._transaction: Any = None
         self._caches: dict[object, dict[Any, Any]] = {}
@@ -75,11 +76,10 @@ def _after_fork() -> None:
         owner = reference()
         if owner is not None:
             owner._table.after_fork()
-            if is_held_by_another_thread(owner._lock):
-                owner._lock = LostLock()
-                if owner._transaction is not None:
-                    # A new thread may get the lost one's number, and must not see its bodies.
-                    owner._transaction.thread = None
+            owner._lock = after_fork(owner._lock)
+            if isinstance(owner._lock, LostLock) and owner._transaction is not None:
+                # A new thread may get the lost one's number, and must not see its bodies.
+                owner._transaction.thread = 0
 
 
 if hasattr(os, "register_at_fork"):
@@ -147,24 +147,36 @@ def lock_of(owner: Uniquer) -> Lock:
 
 
 def family_of(owner: Uniquer, family: object) -> dict[Any, Any]:
-    """The published nodes of a family by their keys, oldest first. Only for reading."""
-    return owner._families.get(family, {})
+    """The nodes of a family that the caller may use, by key and oldest first. Only for reading."""
+    members, transaction = owner._families[family], owner._transaction
+    if transaction is not None:
+        for hidden in transaction.shared_with_caller(family):
+            members = members | hidden
+    return members
 
 
 def has_user_kinds(owner: Uniquer) -> bool:
     """False if no node has ever been keyed BY_FIELDS. Then nothing needs to be lowered."""
-    return len(owner._families) > 2  # BY_NAME and BY_IDENTITY are always there.
+    return owner._has_user_kinds
 
 
 def user_kinds(owner: Uniquer) -> list[type]:
-    return [
-        kind
-        for kind, members in list(owner._families.items())
-        if isinstance(kind, type) and members
-    ]
+    if not owner._has_user_kinds:
+        return []
+    nodes = owner._table.since(0)
+    return list({type(node): None for node in nodes if node._keying == BY_FIELDS})
+
+
+def keyed_by_table(owner: Uniquer) -> list[Any]:
+    """The nodes that are in no family, each after the children of its key."""
+    keyed = []
+    for node in owner._table.since(0):
+        if node._keying != BY_NAME:
+            keyed.append(node)
+    return keyed
 
 
 def all_nodes(owner: Uniquer) -> list[Any]:
     with owner._lock:
-        keyed = [*owner._named.values(), *owner._families[BY_IDENTITY]]
-        return keyed + owner._table.since(0)
+        keyed = [*family_of(owner, BY_NAME).values(), *family_of(owner, BY_IDENTITY)]
+        return keyed + keyed_by_table(owner)

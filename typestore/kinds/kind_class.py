@@ -8,7 +8,8 @@ from typing import Any
 
 from typestore.engine.registry import register
 from typestore.errors import InvalidTypeError
-from typestore.kinds.lookup import Lookup
+from typestore.kinds.lookup import Lookup, Parameters, finish_call
+from typestore.kinds.slots import field, prepare_class, speed_up
 from typestore.types.types import Type
 
 _CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")
@@ -23,9 +24,7 @@ class KindClass(Lookup):
     """The class of `Parametric`, `Identified` and their subclasses."""
 
     _kind: str | None
-    _parameters: tuple[str, ...]
-    _argument_count: int
-    _defaults: dict[str, Any]
+    _parameters: Parameters
     # What a message calls each field.
     _places: tuple[str, ...]
 
@@ -44,6 +43,7 @@ class KindClass(Lookup):
         if not is_ours:
             _refuse_overrides(made)
         made._kind = kind
+        prepare_class(made)
         made._take_fields([] if is_ours else _annotated(made))
         for base in made.__mro__:
             if not base.__module__.startswith(("typestore", "builtins", "typing")) or base is made:
@@ -63,8 +63,8 @@ class KindClass(Lookup):
 
     def _take_fields(cls, own: list[str]) -> None:
         bases = [base for base in cls.__mro__[:0:-1] if isinstance(base, KindClass)]
-        inherited = [name for base in bases for name in base._parameters[1:]]
-        defaults = {name: it for base in bases for name, it in base._defaults.items()}
+        inherited = [name for base in bases for name in base._parameters.fields]
+        defaults = {name: it for base in bases for name, it in base._parameters.defaults.items()}
         ours = [base for base in bases if base.__module__ == "typestore.kinds"]
         for name in own:
             is_taken = name != "lower_for" and any(hasattr(base, name) for base in ours)
@@ -82,16 +82,14 @@ class KindClass(Lookup):
                     f"the field {name!r} of {cls.__name__} has no default, but follows one "
                     "that has; move it up, or give it a default"
                 )
-            setattr(cls, name, _field(position))
-        cls._parameters, cls._argument_count = ("ctx", *names), 1 + len(names)
-        cls._defaults = defaults
+            setattr(cls, name, field(position))
+        cls._parameters = Parameters(cls.__name__, names, defaults, cls._kind is None)
         cls._places = tuple([f"the field {name!r} of {cls.__name__}" for name in names])
         if "__match_args__" not in vars(cls):
             cls.__match_args__ = names  # type: ignore[misc]
 
 
-def _field(position: int) -> property:
-    return property(lambda node: node._values[position], doc="A field of the key.")
+speed_up(KindClass, finish_call)
 
 
 def _annotated(made: type) -> list[str]:

@@ -1,19 +1,44 @@
 cimport cython
 
-from typestore.engine.storage cimport Storage
-from typestore.engine.uniquer cimport Uniquer
+from typestore.engine.storage cimport set_up
+from typestore.engine.transaction cimport Transaction, joinable, run
+from typestore.kinds.bases cimport WithBody, check_by_kind, has_verify
+from typestore.kinds.slots cimport Fields, add, class_attribute, find, new_type, types_if_plain
+from typestore.kinds.values cimport Checker
+from typestore.types.context cimport Context
+from typestore.types.types cimport Type
 
-cdef object _TRUE, _FALSE, _NO_KEY
-cdef int _QUICK_DEPTH
+cdef int BY_FIELDS, DEFINED, VALUE
+
+@cython.final
+cdef class Parameters:
+    cdef readonly str title
+    cdef readonly tuple fields, names
+    cdef readonly dict defaults
+    cdef bint is_abstract
+
+    @cython.locals(given=list, used=Py_ssize_t, at=Py_ssize_t, is_whole=bint)
+    cpdef tuple bind(self, tuple arguments, dict keywords)
 
 cdef class Lookup(type):
     pass
 
-@cython.locals(owner=Uniquer, family=dict)
-cdef _find(kind, tuple given)
+@cython.locals(parameters=Parameters, key=tuple, context=Context, is_bound=bint)
+cpdef finish_call(kind, tuple arguments, dict keywords)
+@cython.locals(transaction=Transaction)
+cdef bint _is_usable(Fields node) except -1
+@cython.locals(
+    key=tuple, children=tuple,
+    context=Context, checker=Checker, new=Fields, found=Fields, identified=WithBody, making=_Making
+)
+cpdef get(kind, tuple given, Transaction transaction)
 
-@cython.locals(given=list, used=Py_ssize_t)
-cdef tuple _bound(tuple parameters, dict defaults, tuple arguments, dict keywords)
-cpdef tuple key_of(tuple values, int depth)
-cdef bint _is_own_key(value) except -1
-cdef _key_of_one(value, int depth)
+@cython.final
+cdef class _Making(Transaction):
+    cdef Fields new
+    cdef tuple key
+
+cpdef _make(_Making making)
+cdef _enter(Fields new, tuple key, Transaction transaction)
+cpdef get_with_types(Context context, Fields node, list types, Transaction transaction)
+cdef _with_types(value, types)

@@ -18,57 +18,90 @@ from typestore.types.types import Type
 
 MAX_DEPTH = 100
 MAX_PARTS = 1_000_000
+_MAX_DEPTH, _MAX_PARTS = MAX_DEPTH, MAX_PARTS
 _CONSTANTS = {"N": None, "T": True, "F": False}
+_REFUSED = object()
 
 
 class Checker:
-    """Gives values in their plain form, and collects the types in them."""
+    """Gives values in their plain form, and collects the types in them.
 
-    __slots__ = ("_context", "_parts", "_place", "children")
+    A value that is plain already is not copied. The path to a wrong one is noted on the way out.
+    """
+
+    __slots__ = ("_context", "_culprit", "_parts", "_path", "children")
 
     def __init__(self, context: object) -> None:
         self._context = context
         self._parts = 0
-        self._place: str | Type = ""
         self.children: list[Type] = []
 
-    def check(self, value: object, place: str | Type) -> Any:
-        """`place` is what a message calls the value, or the type whose body it is."""
-        self._place = place
-        return self._plain(value, ())
+    def check_key(self, given: tuple[Any, ...], kind: Any) -> Any:
+        """For the arguments of a call: the context, and a value for each field."""
+        key = self._plain_items(given, 1, 0)
+        if key is _REFUSED:
+            raise self._error(kind._places[self._path.pop() - 1])
+        return key
 
-    def _plain(self, value: Any, path: tuple[int, ...]) -> Any:
+    def check_body(self, body: object, owner: Type) -> Any:
+        value = self._plain(body, 0)
+        if value is _REFUSED:
+            raise self._error(f"the body of {brief(owner)}")
+        return value
+
+    def _plain(self, value: Any, depth: int) -> Any:
         self._parts += 1
+        if type(value) is int or type(value) is str or type(value) is bool or value is None:
+            return value
+        if isinstance(value, (tuple, list)):
+            items = tuple(value)
+            if depth >= _MAX_DEPTH or self._parts + len(items) > _MAX_PARTS:
+                return self._refuse(items)
+            return self._plain_items(items, 0, depth + 1)
         if isinstance(value, Type):
             node = value
             if node._context is not self._context or not node._roles:
-                raise refusal(self._context, node, TARGET_PARAMETER, 0, self._where(path))
+                return self._refuse(node)
             self.children.append(node)
             return node
-        if value is None or value is True or value is False:
-            return value
         # A subclass, such as an enum, counts as the plain value that it equals.
         if isinstance(value, int):
             return int.__int__(value)
-        if isinstance(value, str):
-            return str.__str__(value)
-        if not isinstance(value, (tuple, list)):
-            raise TypeError(
-                f"{self._where(path)} must be a Type, an int, a bool, a str, None or a tuple of "
-                f"those, not {type(value).__name__}"
-            )
-        items = tuple(value)
-        if len(path) >= MAX_DEPTH or self._parts + len(items) > MAX_PARTS:
-            raise LimitError(
-                f"{self._where(())} is more than {MAX_DEPTH} tuples deep, or has more than "
+        return str.__str__(value) if isinstance(value, str) else self._refuse(value)
+
+    def _plain_items(self, items: tuple[Any, ...], start: int, depth: int) -> Any:
+        changed = None
+        for at in range(start, len(items)):
+            item = items[at]
+            plain = self._plain(item, depth)
+            if plain is _REFUSED:
+                self._path.append(at)
+                return plain
+            if plain is not item:
+                if changed is None:
+                    changed = list(items)
+                changed[at] = plain
+        return items if changed is None else tuple(changed)
+
+    def _refuse(self, value: object) -> object:
+        self._culprit = value
+        self._path: list[int] = []
+        return _REFUSED
+
+    def _error(self, place: str) -> Exception:
+        if type(self._culprit) is tuple:
+            return LimitError(
+                f"{place} is more than {MAX_DEPTH} tuples deep, or has more than "
                 f"{MAX_PARTS:,} parts; hold some of it in a type of its own"
             )
-        return tuple([self._plain(items[at], (*path, at)) for at in range(len(items))])
-
-    def _where(self, path: tuple[int, ...]) -> str:
-        subscripts = "".join([f"[{at}]" for at in path])
-        place = self._place if isinstance(self._place, str) else f"the body of {brief(self._place)}"
-        return f"item {subscripts} of {place}" if path else place
+        if self._path:
+            place = f"item {''.join([f'[{at}]' for at in reversed(self._path)])} of {place}"
+        if isinstance(self._culprit, Type):
+            return refusal(self._context, self._culprit, TARGET_PARAMETER, 0, place)
+        return TypeError(
+            f"{place} must be a Type, an int, a bool, a str, None or a tuple of "
+            f"those, not {type(self._culprit).__name__}"
+        )
 
 
 def tokens_of(values: Sequence[Any]) -> list[str]:

@@ -28,6 +28,15 @@ def check_children(context: object, children: tuple[Any, ...], role: int, start:
         raise refusal(context, children[position], role, position - start)
 
 
+def check_held(node: Node) -> None:
+    """Raises for a node that was kept from a call or a transaction that failed."""
+    if not node._roles:
+        raise InvalidTypeError(
+            f"the call or transaction that made {node!r} failed, so its context does not hold it; "
+            "make it again"
+        )
+
+
 def refusal(context: object, child: object, role: int, position: int, place: str = "") -> Exception:
     """The error for a child that cannot play this role, at this position among its peers."""
     usual_place, rule = PLACES[role]
@@ -49,6 +58,7 @@ def as_roots(roots: Any, expected: type[N]) -> list[N]:
     nodes = [roots] if isinstance(roots, expected) else list(roots)
     for node in nodes:
         require(node, expected, "each root")
+        check_held(node)
         if node._context is not nodes[0]._context:
             raise ContextMismatchError(
                 f"{node!r} and {nodes[0]!r} belong to different contexts; join them with link()"

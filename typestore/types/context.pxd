@@ -1,10 +1,11 @@
 cimport cython
 
 from typestore.engine.publishing cimport enter
-from typestore.engine.transaction cimport Transaction, run
+from typestore.engine.transaction cimport Transaction, joinable, run
 from typestore.engine.uniquer cimport add
 from typestore.support.arguments cimport as_integer, as_name, check_range
 from typestore.types.checks cimport check_children
+from typestore.types.field_names cimport positions_of
 from typestore.types.primitives cimport Primitives
 from typestore.types.structs cimport StructType, add_field_names, new_struct, define_body
 from typestore.types.types cimport (
@@ -25,3 +26,4 @@ cdef class Context(Primitives):
     cdef _enter(self, name, int state)
 
 cdef _readable_in_place(types)
+cpdef literal_of(Context context, fields, bint packed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,8 +16,9 @@ from typestore.support.arguments import as_integer, as_name, check_range, requir
 from typestore.types import checks, roles
 from typestore.types.checks import MAX_ARRAY_COUNT, check_children
 from typestore.types.field_names import Positions, positions_of
+from typestore.types.free_names import INITIALIZED_SUFFIXES, USED_SUFFIXES, free_name
 from typestore.types.keys import StructKey
-from typestore.types.names import INITIALIZED_SUFFIXES, USED_SUFFIXES, NameTable, free_name
+from typestore.types.names import NameTable
 from typestore.types.primitives import Primitives
 from typestore.types.roles import ARRAY_ELEMENT, FIELD, FUNCTION, PARAMETER, RESULT, VALUE
 from typestore.types.structs import StructType, add_field_names, define_body, new_struct
@@ -66,14 +67,7 @@ class Context(Primitives):
         >>> ctx.literal([ctx.i8, ctx.i32], packed=True)
         <StructType <{ i8, i32 }>>
         """
-        fields = _readable_in_place(body)
-        is_packed = bool(packed)
-        found: StructType = self._table.find(StructType, None, is_packed, fields)
-        if found is None:
-            children = tuple(fields)
-            check_children(self, children, FIELD)
-            found = self._table.add(new_struct(self, None, children, is_packed, DEFINED))
-        return found
+        return literal_of(self, _readable_in_place(body), bool(packed))
 
     def identified(self, name: str) -> StructType:
         """The struct with this name. A new one is declared: it has no body yet.
@@ -112,14 +106,14 @@ class Context(Primitives):
         fields = tuple(body)
         check_children(self, fields, FIELD)
         is_packed = bool(packed)
-        if field_names is not None:
-            names = positions_of(field_names, len(fields))
-            plan = partial(_define_with_names, name, fields, is_packed, names)
-            return run(Transaction(self), plan)
+        names = None if field_names is None else positions_of(field_names, len(fields))
         new = new_struct(self, name, fields, is_packed, DEFINED)
+        new._field_names = names
         struct: StructType = enter(self, BY_NAME, name, new)
-        if struct is not new:
+        if struct is not new and names is None:
             define_body(None, struct, fields, is_packed)
+        elif struct is not new:
+            run(Transaction(self), partial(_define_with_names, struct, fields, is_packed, names))
         return struct
 
     def new_identified(
@@ -276,10 +270,10 @@ class Context(Primitives):
         return {**dict.fromkeys(_ALWAYS_COUNTED, 0), **counts}
 
     def __repr__(self) -> str:
-        return f"<Context of {len(self._table) + len(self._named):,} types>"
+        return f"<Context of {len(self._table):,} types>"
 
     def _as_children(self, element: Any) -> tuple[Any]:
-        """Arrays of one number type are many, so they share a tuple. That halves their objects."""
+        """Types that hold one number type are many, so they share a tuple: half their objects."""
         if type(element) is not IntegerType and type(element) is not FloatType:
             return (element,)
         shared = self._only_children.get(element)
@@ -307,19 +301,26 @@ class Context(Primitives):
         return self._is_used(name) and self._find_named(name).is_initialized
 
 
+def literal_of(context: Context, fields: Sequence[Type], packed: bool) -> StructType:
+    """`Context.literal` for a tuple or a list, in a form that compiled code can call directly."""
+    found: StructType = context._table.find(StructType, None, packed, fields)
+    if found is None:
+        children = tuple(fields)
+        check_children(context, children, FIELD)
+        found = context._table.add(new_struct(context, None, children, packed, DEFINED))
+    return found
+
+
 def _readable_in_place(types: Any) -> Any:
     return types if type(types) is tuple or type(types) is list else tuple(types)
 
 
 def _define_with_names(
-    name: str,
+    struct: StructType,
     body: tuple[Type, ...],
     packed: bool,
     names: Positions | None,
     transaction: Transaction,
-) -> StructType:
-    new = new_struct(transaction.owner, name, (), False, DECLARED)
-    struct: StructType = transaction.enter(BY_NAME, name, new)
+) -> None:
     define_body(transaction, struct, body, packed)
     add_field_names(transaction, struct, names)
-    return struct

@@ -12,18 +12,19 @@ Positions = dict[str, int]
 
 def positions_of(names: Iterable[str | None], field_count: int) -> Positions | None:
     """From a name or None for each field."""
-    if isinstance(names, str | bytes | Mapping):
+    if not isinstance(names, (tuple, list)) and isinstance(names, str | bytes | Mapping):
         raise TypeError(
             f"field_names must list a name or None for each field, not be a {type(names).__name__}"
         )
-    listed = list(names)
+    listed = tuple(names)
     if len(listed) != field_count:
         raise InvalidTypeError(
             f"there are {len(listed)} field names for {field_count} fields; "
             "give a name or None for each"
         )
     positions: Positions = {}
-    for position, name in enumerate(listed):
+    for position in range(field_count):
+        name = listed[position]
         if name is not None and positions.setdefault(as_name(name), position) != position:
             raise InvalidTypeError(
                 f"fields {positions[name]} and {position} are both called {name[:80]!r}; "

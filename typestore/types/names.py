@@ -1,61 +1,19 @@
-"""The names of identified structs: their sorted view, and the search for a free one."""
+"""A sorted view of the names of identified structs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
-from typestore.engine.memos import Cache
-from typestore.engine.uniquer import Uniquer, on_failure
+from typestore.engine.states import BY_NAME
+from typestore.engine.transaction import joinable
+from typestore.engine.uniquer import Uniquer
 from typestore.support.arguments import require
-from typestore.types.spelling import number_of, numbered_name
 from typestore.types.structs import StructType
 
 if TYPE_CHECKING:
     from sortedcontainers import SortedList
-
-# For each name, where the search for a free suffix ended. The key None is for unnamed structs.
-USED_SUFFIXES: Cache[str | None, int] = Cache()
-INITIALIZED_SUFFIXES: Cache[str | None, int] = Cache()
-
-
-def first_free(name: str, is_taken: Callable[[str], bool], passed: dict[Any, int]) -> str:
-    """The first of `name`, `name.1`, ... that is not taken.
-
-    A taken name stays taken, so `passed` remembers where each search ended and the next one
-    starts there. That makes a search take amortized constant time.
-    """
-    if not is_taken(name):
-        return name
-    suffix = passed.get(name, 1)
-    while is_taken(f"{name}.{suffix}"):
-        suffix += 1
-    passed[name] = suffix
-    return f"{name}.{suffix}"
-
-
-def free_name(
-    context: Uniquer, name: str, is_taken: Callable[[str], bool], suffixes: Cache[str | None, int]
-) -> str:
-    """As `first_free`, remembered in the context, whose lock the caller holds."""
-    passed = suffixes.of(context)
-    on_failure(context, partial(passed.__setitem__, name, passed.get(name, 1)))
-    return first_free(name, is_taken, passed)
-
-
-def free_name_for_a_copy(context: Uniquer, name: str, is_taken: Callable[[str], bool]) -> str:
-    """An unused name. The copy of an unnamed struct is unnamed too, as LLVM needs."""
-    if number_of(name) is None or not is_taken(name):
-        return free_name(context, name, is_taken, USED_SUFFIXES)
-    passed = USED_SUFFIXES.of(context)
-    number = passed.get(None, 0)
-    on_failure(context, partial(passed.__setitem__, None, number))
-    while is_taken(numbered_name(number)):
-        number += 1
-    passed[None] = number
-    return numbered_name(number)
 
 
 def newest(named: dict[str, StructType], known: int) -> list[str]:
@@ -78,30 +36,48 @@ class NameTable(Mapping[str, StructType]):
         self._sorted: SortedList[str] | None = None
 
     def __getitem__(self, name: str) -> StructType:
-        return self._named[name]
+        found = self._named.get(name) or self._unpublished(name)
+        if found is None:
+            raise KeyError(name)
+        return found
 
     def __contains__(self, name: object) -> bool:
-        return name in self._named
+        return name in self._named or self._unpublished(name) is not None
 
     def __len__(self) -> int:
-        return len(self._named)
+        return len(self._named) + sum(map(len, self._all_unpublished()))
 
     def __iter__(self) -> Iterator[str]:
         with self._context._lock:
-            return iter(list(self._in_order()))
+            return iter(self._with_unpublished(self._in_order(), ""))
 
     def with_prefix(self, prefix: str) -> Iterator[StructType]:
         """The structs whose names start with `prefix`, in order. Costs O(log n) and the matches."""
         require(prefix, str, "the prefix")
         with self._context._lock:
             names = takewhile(lambda name: name.startswith(prefix), self._in_order().irange(prefix))
-            return iter([self._named[name] for name in names])
+            return iter([self[name] for name in self._with_unpublished(names, prefix)])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} structs by name>"
 
     def __reduce__(self) -> tuple[object, ...]:
         return getattr, (self._context, "structs")
+
+    def _all_unpublished(self) -> list[dict[Any, StructType]]:
+        """Inside a transaction, its own code sees the names that it has made."""
+        transaction = joinable(self._context)
+        return [] if transaction is None else transaction.shared_with_caller(BY_NAME)
+
+    def _unpublished(self, name: object) -> StructType | None:
+        for structs in self._all_unpublished():
+            if name in structs:
+                return structs[name]
+        return None
+
+    def _with_unpublished(self, ordered: Iterable[str], prefix: str) -> list[str]:
+        more = [name for it in self._all_unpublished() for name in it if name.startswith(prefix)]
+        return sorted([*ordered, *more]) if more else list(ordered)
 
     def _in_order(self) -> SortedList[str]:
         from sortedcontainers import SortedList

@@ -14,7 +14,7 @@ from typestore.engine.transaction import Transaction
 from typestore.engine.uniquer import forget
 from typestore.errors import InvalidIndexError, RedefinitionError
 from typestore.support.arguments import as_name
-from typestore.types.checks import check_children
+from typestore.types.checks import check_children, check_held
 from typestore.types.field_names import Positions, clash, merged
 from typestore.types.fields import Field, new_field
 from typestore.types.keys import StructKey, new_key
@@ -237,6 +237,7 @@ def define_body(
 
 
 def mark_opaque(transaction: Transaction | None, struct: StructType) -> None:
+    check_held(struct)
     publish(transaction, struct, OPAQUE, struct._label, False, ())
     if state_of(struct) == DEFINED:
         raise RedefinitionError(
@@ -271,6 +272,7 @@ def _set_field_names(struct: StructType, names: Positions | None) -> None:
 def _mutate(
     transaction: Transaction | None, struct: StructType, body: tuple[Type, ...], packed: bool
 ) -> bool:
+    check_held(struct)
     check_children(struct._context, body, FIELD)
     if struct._label is None:
         return False

@@ -10,7 +10,7 @@ from typestore.engine.transaction import Transaction, run
 from typestore.support.arguments import require
 from typestore.types.context import Context
 from typestore.types.field_names import Positions
-from typestore.types.names import free_name_for_a_copy
+from typestore.types.free_names import free_name_for_a_copy
 from typestore.types.structs import (
     StructType,
     add_field_names,
@@ -27,15 +27,16 @@ def transact(context: Context, plan: Callable[[StructTransaction], T]) -> T:
     """Calls `plan`, then publishes the changes that it asked for. If it raises, undoes them."""
     if type(context) is not Context:
         require(context, Context, "the context")
-    return run(StructTransaction(context), plan)
+    transaction = StructTransaction.__new__(StructTransaction)
+    transaction.set_up(context)
+    transaction.context = context
+    return run(transaction, plan)
 
 
 class StructTransaction(Transaction):
     """Inside it, a struct shows the body that has been planned for it."""
 
-    def __init__(self, context: Context) -> None:
-        Transaction.__init__(self, context)
-        self.context = context
+    context: Context
 
     def find(self, name: str) -> StructType | None:
         found: StructType | None = self.lookup(BY_NAME, name)

@@ -15,7 +15,7 @@ from typestore.support.arguments import as_integer, require
 from typestore.support.ropes import MAX_TEXT_LENGTH, Rope, join
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import as_roots
-from typestore.types.names import first_free
+from typestore.types.free_names import first_free
 from typestore.types.paths import path_to
 from typestore.types.spelling import quote, separated
 from typestore.types.structs import StructType, is_identified
