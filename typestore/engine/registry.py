@@ -59,15 +59,6 @@ def rebuild(
     return rebuild_as(class_of(shape[0]), context, shape, children, transaction)
 
 
-def with_children(
-    node: Any, children: Sequence[Any], transaction: Transaction | None = None
-) -> Any:
-    """The node whose key is this one's, but for its children."""
-    if tuple(children) == node._key_children():
-        return node
-    return rebuild_as(type(node), node._context, node._shape(), children, transaction)
-
-
 def rebuild_as(
     kind: Any, context: Any, shape: Shape, children: Sequence[Any], transaction: Transaction | None
 ) -> Any:

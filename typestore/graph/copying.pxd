@@ -1,12 +1,12 @@
 cimport cython
 
 from typestore.engine.snapshot cimport Snapshot
-from typestore.engine.storage cimport key_children, keying_of, shape_of, state_of
-from typestore.engine.uniquer cimport get_like
+from typestore.engine.storage cimport state_of
+from typestore.graph.twins cimport twin_of
 from typestore.types.structs cimport StructType, field_names_of
 from typestore.types.transaction cimport StructTransaction
 
-cdef int BY_CONTENT, DEFINED, OPAQUE
+cdef int DEFINED, OPAQUE
 
 @cython.locals(matches=dict)
 cpdef dict copy(Snapshot source, matching, bint may_rename, StructTransaction transaction)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from typestore.engine.registry import rebuild_as
 from typestore.engine.snapshot import Snapshot
-from typestore.engine.states import BY_CONTENT, DEFINED, OPAQUE
-from typestore.engine.storage import Body, give_body, key_children, keying_of, shape_of, state_of
-from typestore.engine.uniquer import get_like
+from typestore.engine.states import DEFINED, OPAQUE
+from typestore.engine.storage import Body, give_body, state_of
 from typestore.errors import LinkError, RedefinitionError
 from typestore.graph.matching import Matching, match_distinct
+from typestore.graph.twins import twin_of
 from typestore.kinds import Identified
 from typestore.kinds.values import values_of
 from typestore.types.field_names import clash
@@ -30,7 +29,7 @@ def copy(
     twins.update(match_distinct(transaction.context, source))
     unmatched = [node for node in source.distinct if node not in twins]
     for node in unmatched:
-        twins[node] = rebuild_as(type(node), transaction.context, shape_of(node), (), transaction)
+        twins[node] = twin_of(node, twins, transaction)
     _copy_table(source, twins, transaction)
     matches = matching.matches
     for struct in source.named:
@@ -79,13 +78,8 @@ def _name_structs(
 
 
 def _copy_table(source: Snapshot, twins: dict[Any, Any], transaction: StructTransaction) -> None:
-    dest = transaction.context
     for node in source.table:
-        children = [twins[child] for child in key_children(node)]
-        if keying_of(node) == BY_CONTENT:
-            twins[node] = get_like(dest, node, children)
-        else:
-            twins[node] = rebuild_as(type(node), dest, shape_of(node), children, transaction)
+        twins[node] = twin_of(node, twins, transaction)
 
 
 def _copy_body(

@@ -8,9 +8,8 @@ from types import MappingProxyType
 from typing import Any, Literal, TypeVar
 
 from typestore.engine.snapshot import Snapshot
-from typestore.engine.storage import roles_of
 from typestore.engine.uniquer import lock_of
-from typestore.errors import InvalidTypeError, LinkError
+from typestore.errors import LinkError
 from typestore.graph.copying import copy, renamed
 from typestore.graph.matching import Matching
 from typestore.support.arguments import require
@@ -124,8 +123,4 @@ def _roots(source: object) -> list[Node]:
             "the source must be a Context, a type or an iterable of types, "
             f"not {type(source).__name__}"
         )
-    roots = as_roots(source, Node)
-    for root in roots:
-        if not roles_of(root):
-            raise InvalidTypeError(f"the call that made {root!r} failed; make it again")
-    return roots
+    return as_roots(source, Node)

@@ -13,7 +13,7 @@ cdef class Matching:
     cdef readonly set refused_completions
     cdef object _dest
     cdef Snapshot _source
-    cdef bint _by_stem
+    cdef bint _by_stem, _are_any_alike
     cdef dict _named, _stands_for, _variants, _classes
     cdef list _contenders, _candidates
 

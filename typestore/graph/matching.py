@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from typestore.engine.snapshot import Snapshot
@@ -42,11 +43,14 @@ class Matching:
         self._stands_for: dict[Any, Any] = {}
         self._variants: dict[StructType, tuple[int, ...]] = {}
         self._classes: dict[Any, int] = {}
+        self._are_any_alike = False
         if self._named and len(self.matches) < len(source.named):
             self._match_the_rest()
 
     def twins_for_a_repeated_link(self, twins: dict[Any, Any]) -> dict[StructType, StructType]:
         """The twins that linking the same source again would choose, where they differ."""
+        if not self._are_any_alike:
+            return {}
         pairs = [(struct, twins[struct]) for struct in self._contenders]
         best = self._best_of_each_class(pairs + [(it, it) for it in self._candidates])
         return {
@@ -70,6 +74,10 @@ class Matching:
         self._classes = partition(roots, self._describe)
         while self._refuse_cyclic_completions() or self._part_by_field_names():
             self._classes = partition(roots, self._describe)
+        # A partition lists its roots first.
+        self._are_any_alike = len(set(islice(self._classes.values(), len(roots)))) < len(roots)
+        if not self._are_any_alike:
+            return
 
         best = self._best_of_each_class([(struct, struct) for struct in self._candidates])
         for struct in self._contenders:
@@ -119,6 +127,8 @@ class Matching:
             stem = stem_of(node.name) if self._by_stem else node.name
             label = ("struct", stem, node.is_packed, self._variants.get(node))
             children = node.body
+        if not self._stands_for:
+            return label, children
         return label, [self._stands_for.get(child, child) for child in children]
 
     def _best_of_each_class(

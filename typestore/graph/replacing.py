@@ -1,4 +1,4 @@
-"""Substitution in a graph of nodes, through bodies too."""
+"""Puts nodes in the place of others: `substitute` in keys alone, `replace` through bodies too."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
-from typestore.engine.registry import rebuild_as
-from typestore.engine.states import BY_NAME
-from typestore.engine.storage import body_of, give_body, key_children, keying_of, shape_of
+from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME
+from typestore.engine.storage import body_of, give_body, keying_of, shape_of
 from typestore.errors import InvalidTypeError, RedefinitionError
+from typestore.graph.twins import add_twins, refusal_in, twin_of
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder, reaching
 from typestore.types.checks import as_roots
 from typestore.types.node import Node
 from typestore.types.spelling import brief
+from typestore.types.structs import StructType, field_names_of
 from typestore.types.transaction import StructTransaction, transact
 from typestore.types.types import Type
 
@@ -42,15 +43,19 @@ def replace(roots: Iterable[Node], mapping: Mapping[Any, Node]) -> Mapping[Any, 
     """
     require(mapping, Mapping, "the mapping")
     starts, replacements = as_roots(roots, Node), dict(mapping)
+    _check_mapping(replacements, starts[:1])
+    if not starts:
+        return MappingProxyType({})
+    return MappingProxyType(transact(starts[0].context, partial(_plan, starts, replacements)))
+
+
+def _check_mapping(replacements: dict[Any, Any], roots: list[Any]) -> None:
     for old, new in replacements.items():
         require(old, Node, "each key of the mapping")
         require(new, Type if isinstance(old, Type) else Node, "each value of the mapping")
         if isinstance(new, Type) and not isinstance(old, Type):
             raise TypeError(f"{old!r} cannot be replaced by a Type")
-    as_roots([*starts[:1], *replacements, *replacements.values()], Node)
-    if not starts:
-        return MappingProxyType({})
-    return MappingProxyType(transact(starts[0].context, partial(_plan, starts, replacements)))
+    as_roots([*roots, *replacements, *replacements.values()], Node)
 
 
 def _plan(
@@ -59,29 +64,34 @@ def _plan(
     result = {node: replacements.get(node, node) for node in postorder(roots, children_of)}
     affected = _reaching_a_change(result, replacements)
     in_order = [node for node in result if node in affected]
+    twins = {node: it for node, it in result.items() if node not in affected}
     # Names are given out in the order of the walk.
     for node in in_order:
         if keying_of(node) == BY_NAME:
-            result[node] = transaction.fresh(shape_of(node)[1])
-    try:
-        for node in postorder(
-            in_order, lambda it: [*filter(affected.__contains__, key_children(it))]
-        ):
-            if keying_of(node) != BY_NAME:
-                key = [result[child] for child in key_children(node)]
-                context = transaction.context
-                result[node] = rebuild_as(type(node), context, shape_of(node), key, transaction)
-        for node in in_order:
-            _replace_in_body(node, result, affected, transaction)
-    except InvalidTypeError as error:
-        raise InvalidTypeError(f"after the replacement in {brief(node)}, {error}") from None
+            twins[node] = transaction.fresh(shape_of(node)[1])
+        elif keying_of(node) == BY_IDENTITY:
+            twins[node] = twin_of(node, twins, transaction)
+    add_twins(in_order, twins, transaction)
+    result.update(twins)
+    for node in in_order:
+        if keying_of(node) != BY_CONTENT:
+            try:
+                _replace_in_body(node, result, affected, transaction)
+            except InvalidTypeError as error:
+                raise refusal_in(node, error) from None
     return result
 
 
 def _replace_in_body(
-    node: Node, result: dict[Node, Node], affected: set[Node], transaction: StructTransaction
+    node: Node, result: dict[Node, Any], affected: set[Node], transaction: StructTransaction
 ) -> None:
-    body, twin = body_of(node), result[node]
+    twin = result[node]
+    if isinstance(node, StructType):
+        struct = node
+        fields = [result[it] for it in struct.body]
+        transaction.set_body(twin, fields, struct.is_packed, field_names_of(struct))
+        return
+    body = body_of(node)
     if body is None or give_body(transaction, twin, body, [result[it] for it in body.children]):
         return
     if twin is node:
@@ -92,9 +102,11 @@ def _replace_in_body(
     reached = postorder([node], children_of)
     copied = [it for it in reached if keying_of(it) == BY_NAME and it in affected]
     cause = "".join(
-        f"; its body reaches {brief(struct)}, of which each replacement makes a new copy, so "
-        "keep the result of the first one, or make that struct an Identified kind"
-        for struct in copied[:1]
+        [
+            f"; its body reaches {brief(it)}, of which each replacement makes a new copy, so "
+            "keep the result of the first one, or make that struct an Identified kind"
+            for it in copied[:1]
+        ]
     )
     raise RedefinitionError(
         f"the replacement turns {brief(node)} into {brief(twin)}, which already has another body "

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import cast
 
 from typestore.engine.questions import answers_about, answers_of, ask, atomically
-from typestore.engine.registry import with_children
 from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
 from typestore.engine.uniquer import has_user_kinds
@@ -22,7 +21,9 @@ from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
 from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles, postorder
+from typestore.types.checks import check_held
 from typestore.types.containment import describe_cycle, to_blame
+from typestore.types.copying import with_children
 from typestore.types.roles import POINTEE
 from typestore.types.structs import StructType
 from typestore.types.types import PointerType, Type
@@ -41,6 +42,7 @@ class LlvmForms:
         self.job = (LlvmForms, None if layout is None else layout._key, needs_pointees)
 
     def of(self, t: Type) -> Type:
+        check_held(t)
         return _accept(self._find(t))
 
     def struct(self, t: object) -> StructType:
@@ -129,7 +131,7 @@ class LlvmForms:
             if isinstance(part, Refusal):
                 return part.within(t, position)
         if not is_users(t):
-            return cast(Type, with_children(t, parts))
+            return cast(Type, with_children(t.context, t, parts, None))
         held_as = lowered(t, self._layout)
         if isinstance(held_as, TypeLayout) and held_as.llvm_type is None:
             assert self._layout is not None

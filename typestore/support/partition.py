@@ -16,7 +16,8 @@ def partition(
     """Gives each reachable node a class: two share one exactly when they unfold to the same tree.
 
     `describe` gives a node's label and its children, in order. A node that reaches no cycle is
-    classed by one lookup, after its children. Only the others need refinement.
+    classed by one lookup, after its children. Only the others need refinement. The result lists
+    the roots first.
     """
     nodes = list(dict.fromkeys(roots))
     number = dict(zip(nodes, range(len(nodes)), strict=True))
@@ -34,7 +35,9 @@ def partition(
                 nodes.append(part)
             children.append(found)
         starts.append(len(children))
-    return dict(zip(nodes, _classes(labels, starts, children), strict=True))
+    # To fill the same dict again is quicker than to grow another.
+    number.update(zip(nodes, _classes(labels, starts, children), strict=True))
+    return number
 
 
 def _classes(labels: list[int], starts: list[int], children: list[int]) -> list[int]:

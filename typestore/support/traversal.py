@@ -55,11 +55,26 @@ def reaching(
     goals: Iterable[N], way: Iterable[N], successors: Callable[[N], Sequence[N]]
 ) -> set[N]:
     """The goals, and the nodes of `way` that lead to one without leaving it."""
-    predecessors: dict[N, list[N]] = {}
+    # The edges into a node form a chain in two flat lists. A list for each node would keep the
+    # garbage collector busy.
+    newest: dict[N, int] = {}
+    sources: list[N] = []
+    earlier: list[int] = []
     for node in way:
         for following in successors(node):
-            predecessors.setdefault(following, []).append(node)
-    return set(postorder(goals, lambda node: predecessors.get(node, ())))
+            earlier.append(newest.get(following, -1))
+            newest[following] = len(sources)
+            sources.append(node)
+    found = set(goals)
+    pending = list(found)
+    while pending:
+        edge = newest.get(pending.pop(), -1)
+        while edge >= 0:
+            if sources[edge] not in found:
+                found.add(sources[edge])
+                pending.append(sources[edge])
+            edge = earlier[edge]
+    return found
 
 
 def cycles(roots: Iterable[N], successors: Callable[[N], Sequence[N]]) -> Iterator[list[N]]:

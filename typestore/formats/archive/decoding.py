@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from typestore.engine.registry import is_defined, rebuild
+from typestore.engine.registry import class_of, is_defined, rebuild, rebuild_as
 from typestore.engine.states import BY_FIELDS, BY_IDENTITY, DECLARED, DEFINED, DISTINCT, OPAQUE
 from typestore.engine.storage import (
     Body,
@@ -25,6 +23,7 @@ from typestore.types.field_names import positions_of
 from typestore.types.transaction import StructTransaction, transact
 
 _STATES = {letter: state for state, letter in LETTERS.items()}
+_WITH_BODY = (LETTERS[DEFINED], PACKED)
 
 
 def decode(content: bytes) -> Context:
@@ -44,7 +43,7 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
         index = json.loads(content[INDEX_LENGTH.size : start].decode("ascii"))
         words = struct.unpack_from(f"<{(len(content) - start) // 4}I", content, start)
         context = Context()
-        return context, transact(context, partial(_build, index, iter(words)))
+        return context, transact(context, partial(_build, index, _Words(words)))
     except ArchiveError:
         raise
     except StopIteration:
@@ -58,7 +57,31 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     raise ArchiveError(f"the archive's checksum is right, but its content is invalid: {reason}")
 
 
-def _build(index: Any, words: Iterator[int], transaction: StructTransaction) -> list[Any]:
+class _Words:
+    """Reads the graph. Raises StopIteration past its end."""
+
+    def __init__(self, words: tuple[int, ...]) -> None:
+        self._words, self._position = words, 0
+
+    def take(self) -> int:
+        if self.is_used_up():
+            raise StopIteration
+        self._position += 1
+        return self._words[self._position - 1]
+
+    def take_nodes(self, nodes: list[Any]) -> tuple[Any, ...]:
+        """A count, and that many numbers of nodes."""
+        count = self.take()
+        found = []
+        for _ in range(count):
+            found.append(nodes[self.take()])
+        return tuple(found)
+
+    def is_used_up(self) -> bool:
+        return self._position == len(self._words)
+
+
+def _build(index: Any, words: _Words, transaction: StructTransaction) -> list[Any]:
     """In one transaction, so that a kind's `verify` sees all the bodies."""
     context = transaction.context
     names, states = index["names"], index["states"]
@@ -70,39 +93,38 @@ def _build(index: Any, words: Iterator[int], transaction: StructTransaction) -> 
         Body(DEFINED if whole else DECLARED, shapes[at], ()) for at, whole in index["distinct"]
     ]
     distinct = [rebuild(context, (*it.shape[:2], DISTINCT), (), transaction) for it in contents]
-    ensure(all(keying_of(it) == BY_IDENTITY for it in distinct), "a distinct node is malformed")
+    ensure({keying_of(it) for it in distinct} <= {BY_IDENTITY}, "a distinct node is malformed")
     nodes: list[Any] = [*structs, *distinct]
-
-    def children() -> list[Any]:
-        count = next(words)
-        found = list(map(nodes.__getitem__, islice(words, count)))
-        ensure(len(found) == count, "its graph ends too soon")
-        return found
-
+    classes: dict[int, type] = {}
     for _ in range(index["table"]):
-        shape = shapes[next(words)]
-        if "bodies" in index:
-            _require_class(shape[0])
-        nodes.append(rebuild(context, shape, children(), transaction))
+        number = words.take()
+        shape, kind = shapes[number], classes.get(number)
+        if kind is None:
+            if "bodies" in index:
+                _require_class(shape[0])
+            kind = classes[number] = class_of(shape[0])
+        nodes.append(rebuild_as(kind, context, shape, words.take_nodes(nodes), transaction))
     table = nodes[len(structs) + len(distinct) :]
-    keyings = set(map(keying_of, table))
+    keyings = {keying_of(it) for it in table}
     ensure(BY_IDENTITY not in keyings, "a distinct node is malformed")
     for it, state in zip(structs, states, strict=True):
-        if state in (LETTERS[DEFINED], PACKED):
-            transaction.set_body(it, children(), state == PACKED)
+        if state in _WITH_BODY:
+            transaction.set_body(it, words.take_nodes(nodes), state == PACKED)
         elif state == LETTERS[OPAQUE]:
             transaction.mark_opaque(it)
         else:
             ensure(state == LETTERS[DECLARED], "a struct's state is unknown")
     for node, content in zip(distinct, contents, strict=True):
-        give_body(transaction, node, content, children())
+        give_body(transaction, node, content, words.take_nodes(nodes))
     if BY_FIELDS in keyings:
         with_bodies = [node for node in table if body_of(node) is not None]
         ensure(len(with_bodies) == len(index["bodies"]), "a kind's class has another base now")
         for node, (at, letter) in zip(with_bodies, index["bodies"], strict=True):
             body = Body(_STATES[letter], shapes[at], ())
-            ensure(give_body(transaction, node, body, children()), "a type has two bodies")
-    ensure(next(words, None) is None, "its graph goes on past the last node")
+            ensure(
+                give_body(transaction, node, body, words.take_nodes(nodes)), "a type has two bodies"
+            )
+    ensure(words.is_used_up(), "its graph goes on past the last node")
     for at, field_names in index["fields"]:
         ensure(at >= 0 and type(field_names) is list, "its field names are malformed")
         transaction.name_fields(structs[at], positions_of(field_names, len(structs[at].body)))

@@ -9,9 +9,8 @@ from weakref import WeakKeyDictionary
 from llvmlite import ir
 
 from typestore.engine.questions import answers_of, atomically
-from typestore.engine.registry import with_children
 from typestore.engine.states import StructState
-from typestore.engine.storage import shape_of
+from typestore.engine.storage import key_children, shape_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.importing import LEAVES, Importer
 from typestore.interop.llvmlite.missing import (
@@ -26,6 +25,7 @@ from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder, postorder_outside
 from typestore.types.context import Context
+from typestore.types.copying import with_children
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.types.structs import StructType, is_identified
@@ -167,7 +167,8 @@ def _without_pointees(types: Sequence[Type], known: dict[Type, Type]) -> list[Ty
         if isinstance(t, PointerType):
             known[t] = t.context.pointer(address_space=t.address_space)
         elif t not in known:
-            known[t] = t if is_identified(t) else with_children(t, [known[it] for it in t.children])
+            parts = [known[it] for it in key_children(t)]
+            known[t] = t if is_identified(t) else with_children(t.context, t, parts, None)
     return [known[t] for t in types]
 
 

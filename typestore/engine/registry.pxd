@@ -1,0 +1,1 @@
+cpdef rebuild_as(kind, context, shape, children, transaction)
