@@ -34,7 +34,10 @@ def decode(given: str | bytes) -> str:
     if not isinstance(given, _TEXT_CLASSES):
         raise TypeError(f"the text must be a str or bytes, not {type(given).__name__}")
     check_input_length(len(given))
-    text = str.__str__(given) if isinstance(given, str) else _decode_bytes(given)
+    if type(given) is str:
+        text = given
+    else:
+        text = str.__str__(given) if isinstance(given, str) else _decode_bytes(given)
     if text.isascii() and not text.startswith("\x7f"):
         return text
     for magic, why in _NOT_TEXT.items():

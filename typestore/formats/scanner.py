@@ -152,7 +152,7 @@ class Scanner:
         self.advance()
 
     def accept(self, token: str) -> bool:
-        if self.token != token:
+        if len(self.token) != len(token) or self.token != token:
             return False
         self.advance()
         return True

@@ -16,6 +16,7 @@ cdef class TypeConstruct(Construct):
     cdef list parts
     cdef Py_ssize_t part_start
 
+    cdef set_up(self, Context context, Scanner scanner, str closer)
     cdef ask_for_part(self)
     cdef add_part(self, part, int role)
 

@@ -67,7 +67,7 @@ class _MlirScanner(Scanner):
         return text
 
     def at_unsigned(self) -> bool:
-        return self.token != "" and "0" <= self.token[0] <= "9"
+        return len(self.token) > 0 and ord("0") <= ord(self.token[0]) <= ord("9")
 
     def take_unsigned(self, what: str, lowest: int, highest: int) -> int:
         if not self.at_unsigned():

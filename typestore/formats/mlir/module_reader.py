@@ -37,7 +37,7 @@ class Module:
 
 def parse_type(ctx: Context, text: str | bytes) -> Type:
     """Reads one type, and defines the structs in it. On an error it defines none."""
-    return read_type(ctx, decode(text))
+    return read_type(ctx, text)
 
 
 def parse_module(ctx: Context, text: str | bytes) -> Module:

@@ -5,12 +5,16 @@ from typestore.formats.nesting cimport NestedReader
 from typestore.formats.shared_grammar cimport (
     Array, Fields, Parameters, Target, TypeConstruct, Vector, check_role,
 )
-from typestore.types.context cimport Context
+from typestore.formats.input_text cimport decode
+from typestore.types.context cimport Context, literal_of
+from typestore.types.primitives cimport keyword_types
 from typestore.types.transaction cimport StructTransaction, transact
 
-cdef dict _WIDTHS, _FLOATS, _DIALECT_LEAVES, _FULL_FORMS
+cdef dict _WIDTHS, _FLOATS, _FULL_FORMS
+cdef set _DIALECT_LEAVES, _WITH_PARTS
+cdef object _NO_ALIASES
 
-cpdef read_type(context, str text)
+cpdef read_type(context, text)
 
 cdef class TypeReader(NestedReader):
     cdef readonly dict first_met_at
@@ -24,6 +28,7 @@ cdef class TypeReader(NestedReader):
     @cython.locals(keyword=str)
     cpdef begin(self)
     cdef _dialect_type(self, str keyword, bint may_have_body)
+    cdef _ready(self, TypeConstruct construct, str closer)
     @cython.locals(body=_NamedBody)
     cdef _identified(self, start)
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from typestore.errors import RedefinitionError
+from typestore.formats.input_text import decode
 from typestore.formats.mlir import lexer
 from typestore.formats.mlir.lexer import scan
 from typestore.formats.nesting import NestedReader
@@ -21,7 +22,8 @@ from typestore.formats.shared_grammar import (
     check_role,
 )
 from typestore.types import checks, roles
-from typestore.types.context import Context
+from typestore.types.context import Context, literal_of
+from typestore.types.primitives import keyword_types
 from typestore.types.spelling import quote
 from typestore.types.structs import StructType
 from typestore.types.transaction import StructTransaction, transact
@@ -29,24 +31,20 @@ from typestore.types.types import TargetType, Type
 
 _BUILTIN = re.compile(r"index|none|complex|tensor|memref|tuple|[su]i\d+|i0+|tf32|f\d+E\w+")
 _WIDTHS = {f"i{width}": width for width in range(1, 129)}
-# The context's attribute for each type that has no parts. A builtin float's is its keyword.
-_FLOATS = {keyword: keyword for keyword in lexer.FLOATS}
-_DIALECT_LEAVES = {
-    "ppc_fp128": "ppc_f128",
-    **{keyword: keyword for keyword in ("void", "label", "metadata", "token", "x86_amx")},
-}
-_FULL_FORMS = {
-    f"!llvm.{it}": it for it in ("ptr", "struct", "array", "func", "target", *_DIALECT_LEAVES)
-}
+_FLOATS = lexer.FLOATS
+_DIALECT_LEAVES = {"ppc_fp128", "void", "label", "metadata", "token", "x86_amx"}
+_WITH_PARTS = {"struct", "array", "func", "target"}
+_NO_ALIASES: dict[str, Type | None] = {}
+_FULL_FORMS = {f"!llvm.{it}": it for it in ("ptr", *_WITH_PARTS, *_DIALECT_LEAVES)}
 
 
 class _ForeignTypeError(Exception):
     """A type that MLIR has and LLVM lacks. It is no fault of the text, and may be passed over."""
 
 
-def read_type(context: Context, text: str) -> Type:
+def read_type(context: Context, text: str | bytes) -> Type:
     """Reads a text that is one type."""
-    return transact(context, TypeReader(scan(text), {}).read_whole_text)
+    return transact(context, TypeReader(scan(decode(text)), _NO_ALIASES).read_whole_text)
 
 
 class TypeReader(NestedReader):
@@ -108,7 +106,7 @@ class TypeReader(NestedReader):
             scanner.advance()
             return self.context.integer(width)
         if token in _FLOATS:
-            return getattr(self.context, _FLOATS[scanner.advance()])
+            return keyword_types(self.context)[_FLOATS[scanner.advance()]]
         if len(token) > 1 and token[0] == "i" and token[1:].isdigit() and token[1:].strip("0"):
             width = scanner.take_integer(token[1:], 10, "an integer's width", 1, checks.MAX_WIDTH)
             return self.context.integer(width)
@@ -128,11 +126,11 @@ class TypeReader(NestedReader):
             space = scanner.take_unsigned("an address space", 0, checks.MAX_ADDRESS_SPACE)
             scanner.expect(">", "after the address space")
             return context.pointer(address_space=space)
-        if keyword not in ("struct", "array", "func", "target"):
+        if keyword not in _WITH_PARTS:
             if keyword not in _DIALECT_LEAVES:
                 raise self._not_a_type()
             scanner.advance()
-            return getattr(context, _DIALECT_LEAVES[keyword])
+            return keyword_types(context)[keyword]
         start = scanner.start
         scanner.advance()
         if not may_have_body:
@@ -140,13 +138,19 @@ class TypeReader(NestedReader):
         if not scanner.accept("<"):
             raise scanner.unexpected(f"'<' after {keyword}")
         if keyword == "struct":
-            is_named = scanner.token != "" and scanner.token[0] == '"'
-            return self._identified(start) if is_named else _Literal(context, scanner, ")")
+            is_named = len(scanner.token) > 0 and scanner.token[0] == '"'
+            if is_named:
+                return self._identified(start)
+            return self._ready(_Literal.__new__(_Literal), ")")
         if keyword == "array":
-            return Array(context, scanner, ">")
+            return self._ready(Array.__new__(Array), ">")
         if keyword == "func":
-            return _Function(context, scanner, ")")
+            return self._ready(_Function.__new__(_Function), ")")
         return Target(context, scanner, ">", start)
+
+    def _ready(self, construct: TypeConstruct, closer: str) -> Any:
+        construct.set_up(self.context, self.scanner, closer)
+        return construct
 
     def _alias(self) -> Type:
         scanner = self.scanner
@@ -179,7 +183,7 @@ class TypeReader(NestedReader):
             return struct
         scanner.expect(",", "or '>' after the name")
         if not scanner.accept("opaque"):
-            body = _NamedBody(self.context, scanner, ")")
+            body = self._ready(_NamedBody.__new__(_NamedBody), ")")
             body.reader, body.struct, body.name, body.start = self, struct, name, start
             return body
         scanner.expect(">", "after opaque")
@@ -206,7 +210,7 @@ class _Literal(_Body):
 
     def finish(self) -> Any:
         self.scanner.expect(">", "at the end of the struct")
-        return self.context.literal(self.parts, packed=self.packed)
+        return literal_of(self.context, self.parts, self.packed)
 
 
 class _NamedBody(_Body):
