@@ -81,6 +81,7 @@ CONSTANTS = {
     "scalar": ["void", "char", "float _Complex", "long", "uint8_t"],
     **dict.fromkeys(("bits", "align", "pack"), (None, *NUMBERS)),
     "value": [0, -1, 1.5, True, {}, [], [0, 0], {"f1": 1}, ("other", {}), ("list", [0]), 10**5000],
+    "cls": [ts.Type, ts.StructType, Box, ts.Node],
     "match": ["stem", "name", "body"],
     "field_names": [None, [], ["x"], ["x", None], ["x", "x"]],
     "max_height": [0, 200, 2**64],

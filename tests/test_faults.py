@@ -114,6 +114,7 @@ def test_all_or_nothing(name, error):
             if now == before:
                 OPERATIONS[name](ctx)
             assert state(ctx) == after and ts.verify(ctx) == []
+            assert set(ctx.types(ts.StructType)) >= set(ctx.structs.values())
             if not has_failed:
                 break
 

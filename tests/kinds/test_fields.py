@@ -77,7 +77,7 @@ def test_a_verify_that_is_added_later_is_called(ctx):
     Box(ctx, ctx.i8)
     with mock.patch.object(Box, "verify", lambda _: 1 / 0), pytest.raises(ZeroDivisionError):
         Box(ctx, ctx.i16)
-    assert ctx.stats()["test.box"] == 1
+    assert ctx.types(Box) == [Box(ctx, ctx.i8)]
 
 
 def test_a_list_is_copied(ctx):

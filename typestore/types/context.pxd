@@ -23,6 +23,7 @@ cdef class Context(Primitives):
 
     cpdef array(self, element, count)
     cdef tuple _as_children(self, element)
+    cdef bint _holds(self, Type node) except -1
     cdef _enter(self, name, int state)
 
 cdef _readable_in_place(types)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from typestore.engine.publishing import enter
 from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE
 from typestore.engine.storage import shape_of
-from typestore.engine.transaction import Transaction, run
+from typestore.engine.transaction import Transaction, joinable, run
 from typestore.engine.uniquer import add, all_nodes
 from typestore.support.arguments import as_integer, as_name, check_range, require
 from typestore.types import checks, roles
@@ -33,6 +33,8 @@ from typestore.types.types import (
     Type,
     VectorType,
 )
+
+T = TypeVar("T", bound=Type)
 
 _ALWAYS_COUNTED = (
     *("integer", "float", "special", "pointer", "array", "vector"),
@@ -264,6 +266,22 @@ class Context(Primitives):
             found = add(self, TargetType, label, False, children, own_roles)
         return found
 
+    def types(self, cls: type[T]) -> list[T]:
+        """The context's types that are instances of this class, oldest first.
+
+        >>> ctx = Context()
+        >>> ctx.array(ctx.i8, 2), ctx.array(ctx.i8, 1)
+        (<ArrayType [2 x i8]>, <ArrayType [1 x i8]>)
+        >>> ctx.types(ArrayType)
+        [<ArrayType [2 x i8]>, <ArrayType [1 x i8]>]
+        """
+        if not (isinstance(cls, type) and issubclass(cls, Type)):
+            raise TypeError(f"types() takes Type or a subclass of it, not {cls!r:.80}")
+        with self._lock:
+            nodes = self._table.since(0)
+            classes = {kind for kind in set(map(type, nodes)) if issubclass(kind, cls)}
+            return [node for node in nodes if type(node) in classes and self._holds(node)]
+
     def stats(self) -> dict[str, int]:
         """How many types of each kind the context holds."""
         counts = Counter([shape_of(node)[0] for node in all_nodes(self)])
@@ -293,6 +311,13 @@ class Context(Primitives):
         if self._transaction is None:
             return self._named.get(name)
         return self._transaction.lookup(BY_NAME, name)
+
+    def _holds(self, node: Type) -> bool:
+        """For a node in the table's order. The caller holds the lock."""
+        if node._depth:
+            transaction = joinable(self)
+            return transaction is not None and transaction.may_use(node)
+        return node._keying != BY_NAME or self._named.get(node._label) is node
 
     def _is_used(self, name: str) -> bool:
         return self._find_named(name) is not None
