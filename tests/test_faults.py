@@ -6,6 +6,7 @@ A step is a line of Python, so the pure build has steps that the compiled one do
 import linecache
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -39,6 +40,16 @@ def build(ctx):
         builder.add(ctx.i8, "x")
 
 
+def in_blocks(ctx):
+    with ctx.transaction():
+        Box(ctx, ctx.define("new", [ctx.i8]))
+        with suppress(KeyError), ctx.transaction():
+            ctx.structs["b"].set_body([Box(ctx, ctx.fresh("lost"))])
+            raise KeyError
+        with ctx.transaction():
+            Alias(ctx, "declared").set_body(ctx.i8)
+
+
 OPERATIONS = {
     "read LLVM": lambda ctx: llvm.parse_module(ctx, MORE),
     "read MLIR": lambda ctx: mlir.parse_type(ctx, '!llvm.struct<"a", (struct<"n", opaque>)>'),
@@ -50,6 +61,7 @@ OPERATIONS = {
     "make a user's type": lambda ctx: Slice(ctx, ctx.structs["taken"]),
     "make one that has no verify": lambda ctx: Box(ctx, ctx.structs["taken"]),
     "define with names": lambda ctx: ctx.define("new", [ctx.i8], field_names=["x"]),
+    "transactions": in_blocks,
     "set its body": lambda ctx: Alias(ctx, "declared").set_body(ctx.i8),
     "lower it": lambda ctx: Alias(ctx, "named").is_sized,
     "link it": lambda ctx: ts.link(ctx, WITH_KINDS),

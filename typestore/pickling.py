@@ -16,8 +16,9 @@ from typestore.engine.memos import Cache
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_IDENTITY, BY_NAME
 from typestore.engine.storage import keying_of, shape_of
-from typestore.engine.uniquer import family_of, user_kinds
+from typestore.engine.uniquer import family_of, lock_of, on_failure, user_kinds
 from typestore.errors import ArchiveError
+from typestore.types.checks import check_held
 from typestore.types.context import Context
 from typestore.types.fields import Draft, Field, draft_of, is_void, new_field
 from typestore.types.keys import StructKey, new_key
@@ -65,11 +66,15 @@ def load_context(data: bytes, *kinds: type) -> Context:
 
 def _reduce_node(node: Node) -> _Reduced[Node]:
     context = node.context
+    check_held(node)
     if keying_of(node) == BY_NAME:
         return load_node, (context, "named", shape_of(node)[1])
     positions = _POSITIONS.of(context)
     if node not in positions:
         snapshot = Snapshot(context)
+        with lock_of(context):
+            # To drop a type moves those after it.
+            on_failure(context, positions.clear)
         for nodes in (snapshot.table, snapshot.distinct):
             positions.update({it: at for at, it in enumerate(nodes)})
     section = "distinct" if keying_of(node) == BY_IDENTITY else "table"

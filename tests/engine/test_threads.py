@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import typestore as ts
-from tests.sample_kinds import Alias, Box
+from tests.sample_kinds import Alias, Box, Slice, Tensor
 from tests.support import read
 from typestore.formats import archive, llvm, mlir
 from typestore.types.transaction import transact
@@ -81,6 +81,24 @@ def test_threads_that_race_for_a_user_s_type_agree_on_it_and_its_body(ctx, x86):
 
     first, *others = together(make)
     assert all(other == first for other in others)
+
+
+def test_users_types_are_one_object_while_other_threads_take_theirs_back(ctx):
+    """Those with no `verify` are made with no lock, and race with transactions that fail."""
+
+    def make(number):
+        made = []
+        for count in range(600):
+            if number % 4 == 0:
+                with contextlib.suppress(KeyError), ctx.transaction():
+                    Tensor(ctx, ctx.i8, (count, "a")), Slice(ctx, ctx.i8, count)
+                    raise KeyError
+            made += [Tensor(ctx, ctx.i8, [count, "a"]), Slice(ctx, ctx.i8, count)]
+        return made
+
+    first, *others = together(make)
+    assert all(other == first for other in others) and ctx.literal(first)
+    assert {*ctx.types(Tensor), *ctx.types(Slice)} == set(first) and ts.verify(ctx) == []
 
 
 def test_lookups_are_right_while_the_table_grows_and_shrinks(ctx):

@@ -3,6 +3,7 @@ cimport cython
 from typestore.types.types cimport Type
 from typestore.engine.questions cimport Scope, answers_about, ask, atomically, running
 from typestore.engine.storage cimport keying_of
+from typestore.types.checks cimport check_held
 from typestore.types.structs cimport stored_inline
 from typestore.layout.lowering cimport lowered
 from typestore.layout.measuring cimport Measure, align_to

@@ -24,7 +24,7 @@ from typestore.layout.refusals import HOLDS_ITSELF, Refusal, as_error, refuse
 from typestore.layout.type_layout import TypeLayout
 from typestore.layout.values import packing, unpacking
 from typestore.support.arguments import as_integer, check_range, require
-from typestore.types.checks import MAX_ADDRESS_SPACE
+from typestore.types.checks import MAX_ADDRESS_SPACE, check_held
 from typestore.types.fields import Draft, Field
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType, stored_inline
@@ -163,7 +163,10 @@ class Layout(Scope):
         if not isinstance(t, Type):
             require(t, Type, "the type")
         found = answers_about(t, self._key).final.get(t)
-        return found if type(found) is Measure else self._measure_new(t)
+        if type(found) is Measure:
+            return found
+        check_held(t)
+        return self._measure_new(t)
 
     def _measure_new(self, t: Type) -> Measure:
         found = self._measure_quickly(t)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, TypeVar
 
+from typestore.engine.block import Block
 from typestore.engine.publishing import enter
 from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE
 from typestore.engine.storage import shape_of
@@ -265,6 +267,19 @@ class Context(Primitives):
             own_roles = roles.SCALAR if name == VECTOR_ELEMENT_NAME else VALUE
             found = add(self, TargetType, label, False, children, own_roles)
         return found
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """A block whose new names, bodies and users' types stay only if it ends without an error.
+
+        >>> ctx = Context()
+        >>> try:
+        ...     with ctx.transaction():
+        ...         ctx.define("Pair", [ctx.define("Half", [ctx.i8]), ctx.void])
+        ... except ValueError:
+        ...     print(list(ctx.structs))
+        []
+        """
+        return Block(self)
 
     def types(self, cls: type[T]) -> list[T]:
         """The context's types that are instances of this class, oldest first.
