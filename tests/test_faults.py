@@ -61,6 +61,7 @@ OPERATIONS = {
     "make a user's type": lambda ctx: Slice(ctx, ctx.structs["taken"]),
     "make one that has no verify": lambda ctx: Box(ctx, ctx.structs["taken"]),
     "define with names": lambda ctx: ctx.define("new", [ctx.i8], field_names=["x"]),
+    "substitute": lambda ctx: ts.substitute(Alias(ctx, "generic").body, {ctx.i8: ctx.i16}),
     "transactions": in_blocks,
     "set its body": lambda ctx: Alias(ctx, "declared").set_body(ctx.i8),
     "lower it": lambda ctx: Alias(ctx, "named").is_sized,

@@ -64,6 +64,7 @@ _MODULE_OF = {
     "equivalent": "graph.comparing",
     "fingerprint": "graph.comparing",
     "replace": "graph.replacing",
+    "substitute": "graph.replacing",
     "walk": "graph.walking",
 }
 
@@ -72,7 +73,7 @@ if _typing.TYPE_CHECKING:
     from typestore.formats.picture import LayoutPicture, draw_layout
     from typestore.graph.comparing import equivalent, fingerprint
     from typestore.graph.linking import LinkResult, link
-    from typestore.graph.replacing import replace
+    from typestore.graph.replacing import replace, substitute
     from typestore.graph.verifying import Problem, verify
     from typestore.graph.walking import walk
     from typestore.layout.base import Layout, StructLayout
@@ -153,6 +154,7 @@ __all__ = [
     "link_files",
     "parse_triple",
     "replace",
+    "substitute",
     "verify",
     "walk",
 ]

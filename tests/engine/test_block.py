@@ -99,6 +99,8 @@ USES = {
     "a body": lambda t: Alias(t.context, "user").set_body(t),
     "link": lambda t: ts.link(ts.Context(), t),
     "replace": lambda t: ts.replace([t], {}),
+    "substitute": lambda t: ts.substitute(t, {}),
+    "a replacement": lambda t: ts.substitute(t.context.i8, {t.context.i8: t}),
     "pickle": pickle.dumps,
     "size": ts.DataLayout.for_target("x86_64-linux-gnu").alloc_size,
     "LLVM": lambda t: llvm.format_definitions([t]),

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME
-from typestore.engine.storage import body_of, give_body, keying_of, shape_of
+from typestore.engine.storage import body_of, give_body, key_children, keying_of, shape_of
 from typestore.errors import InvalidTypeError, RedefinitionError
 from typestore.graph.twins import add_twins, refusal_in, twin_of
 from typestore.support.arguments import require
@@ -47,6 +47,28 @@ def replace(roots: Iterable[Node], mapping: Mapping[Any, Node]) -> Mapping[Any, 
     if not starts:
         return MappingProxyType({})
     return MappingProxyType(transact(starts[0].context, partial(_plan, starts, replacements)))
+
+
+def substitute(t: Type, mapping: Mapping[T, Type]) -> Type:
+    """`t` with all keys of `mapping` replaced at once, wherever they stand in its spelling.
+
+    It enters no body, so a named struct stays as it is, and an `Identified` type whose key changes
+    gives the type with the new key, which may have no body. The values are taken as they are.
+
+    >>> from typestore import Context
+    >>> ctx = Context()
+    >>> substitute(ctx.literal([ctx.i32, ctx.define("S", [ctx.i32])]), {ctx.i32: ctx.i64})
+    <StructType { i64, %S }>
+    """
+    require(t, Type, "the type")
+    if type(mapping) is not dict:
+        require(mapping, Mapping, "the mapping")
+    twins: dict[Any, Any] = dict(mapping)
+    _check_mapping(twins, [t])
+    if t not in twins and key_children(t):
+        transact(t.context, partial(add_twins, [t], twins))
+    result: Type = twins.get(t, t)
+    return result
 
 
 def _check_mapping(replacements: dict[Any, Any], roots: list[Any]) -> None:
