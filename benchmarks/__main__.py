@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import typestore
-from benchmarks import c_calls, commands, headers, inputs, lineup
+from benchmarks import c_calls, commands, headers, inputs, kinds, lineup
 from benchmarks.lineup import OTHER_KINDS, OURS, STRUCT_ROWS, Contender
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import FROM_LISTS, Results
@@ -45,6 +45,7 @@ def main() -> None:
         if long_rounds:
             _print_commands(commands.rows(folder) + headers.rows())
             c_calls.main()
+            kinds.main(arguments.count, arguments.rounds)
 
 
 def _print_calls(figures: dict[str, Results]) -> None:

@@ -6,11 +6,11 @@ import pickle
 from collections.abc import Callable
 
 import typestore as ts
+from benchmarks.workload import Job
 from typestore.formats import archive
 
 # Makes a graph of some size, in which one leaf is the given type, and returns its root.
 Shape = Callable[[ts.Type, int], ts.Type]
-Job = Callable[[], object]
 
 
 def chain(leaf: ts.Type, count: int) -> ts.Type:

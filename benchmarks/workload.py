@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import math
 import random
 import time
 import tracemalloc
@@ -17,6 +18,7 @@ MLIR_TEXT = '!llvm.struct<"Node", (i32, !llvm.array<4 x f64>, !llvm.ptr, !llvm.s
 FROM_LISTS = ", from lists"
 
 Results = dict[str, float]
+Job = Callable[[], object]
 
 
 @functools.cache
@@ -63,6 +65,19 @@ def each_pair(
 
 def once(call: Callable[[], object]) -> float:
     return each(lambda _: call(), [None])
+
+
+def least_in_turns(preparers: Sequence[Callable[[], Job]], rounds: int) -> list[float]:
+    """The least processor time of each job, which a busy machine disturbs least."""
+    least = [math.inf] * len(preparers)
+    for _ in range(rounds):
+        for at, prepare in enumerate(preparers):
+            job = prepare()
+            gc.collect()
+            start = time.process_time()
+            job()
+            least[at] = min(least[at], time.process_time() - start)
+    return least
 
 
 def as_dict_keys(types: Sequence[Any]) -> float:

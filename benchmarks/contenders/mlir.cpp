@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
 #include "llvm/ADT/DenseMap.h"
 
 #include <algorithm>
@@ -26,6 +27,45 @@ template <typename Call> static double each(size_t count, Call call) {
     call(at);
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / count;
 }
+
+// Two types of a user's dialect, with the fields of `Slice` and `Tuple` in kinds.py.
+struct SliceStorage : mlir::TypeStorage {
+  using KeyTy = std::pair<mlir::Type, int64_t>;
+  KeyTy key;
+  SliceStorage(KeyTy key) : key(key) {}
+  bool operator==(const KeyTy &other) const { return key == other; }
+  static SliceStorage *construct(mlir::TypeStorageAllocator &allocator, const KeyTy &key) {
+    return new (allocator.allocate<SliceStorage>()) SliceStorage(key);
+  }
+};
+
+struct ItemsStorage : mlir::TypeStorage {
+  using KeyTy = llvm::ArrayRef<mlir::Type>;
+  KeyTy key;
+  ItemsStorage(KeyTy key) : key(key) {}
+  bool operator==(const KeyTy &other) const { return key == other; }
+  static ItemsStorage *construct(mlir::TypeStorageAllocator &allocator, const KeyTy &key) {
+    return new (allocator.allocate<ItemsStorage>()) ItemsStorage(allocator.copyInto(key));
+  }
+};
+
+struct Slice : mlir::Type::TypeBase<Slice, mlir::Type, SliceStorage> {
+  using Base::Base;
+  static constexpr llvm::StringLiteral name = "benchmark.slice";
+};
+
+struct Items : mlir::Type::TypeBase<Items, mlir::Type, ItemsStorage> {
+  using Base::Base;
+  static constexpr llvm::StringLiteral name = "benchmark.tuple";
+};
+
+struct UserDialect : mlir::Dialect {
+  UserDialect(mlir::MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, mlir::TypeID::get<UserDialect>()) {
+    addTypes<Slice, Items>();
+  }
+  static llvm::StringRef getDialectNamespace() { return "benchmark"; }
+};
 
 struct Step {
   char maker;
@@ -88,7 +128,7 @@ int main(int, char **argv) {
   for (bool isTimed : {false, true}) {
     size_t count = isTimed ? widths.size() : std::min<size_t>(widths.size(), 500);
     mlir::MLIRContext context(threading);
-    context.loadDialect<LLVMDialect>();
+    context.loadDialect<LLVMDialect, UserDialect>();
     std::vector<std::array<mlir::Type, 4>> bodies(count);
     std::vector<std::string> names;
     for (size_t at = 0; at < count; ++at) {
@@ -111,6 +151,8 @@ int main(int, char **argv) {
     double parsed = each(2000, [&](size_t) { mlir::parseType(argv[2], &context); });
     auto array = [&](size_t at) { LLVMArrayType::get(bodies[at][0], at + 1); };
     auto function = [&](size_t at) { LLVMFunctionType::get(bodies[at][0], bodies[at]); };
+    auto slice = [&](size_t at) { Slice::get(&context, bodies[at][0], int64_t(at + 1)); };
+    auto items = [&](size_t at) { Items::get(&context, llvm::ArrayRef<mlir::Type>(bodies[at])); };
     std::vector<std::pair<const char *, double>> rows{
         {"new literal", created},
         {"repeated literal", repeated},
@@ -121,7 +163,11 @@ int main(int, char **argv) {
         {"new array", each(count, array)},
         {"new function", each(count, function)},
         {"repeated array", each(count, array)},
-        {"repeated function", each(count, function)}};
+        {"repeated function", each(count, function)},
+        {"new Parametric", each(count, slice)},
+        {"new Parametric of a tuple", each(count, items)},
+        {"repeated Parametric", each(count, slice)},
+        {"repeated Parametric of a tuple", each(count, items)}};
     if (!steps.empty())
       rows.push_back({"replay a real module's types",
                       replay(steps, isTimed ? steps.size() : 500, threading)});

@@ -3,15 +3,9 @@ from __future__ import annotations
 from pathlib import Path
 
 import typestore as ts
-from benchmarks import trace, workload
+from benchmarks import kinds, trace, workload
 from benchmarks.workload import Results, each, each_pair, once
 from typestore.formats import archive, llvm, mlir
-from typestore.kinds import Parametric
-
-
-class Slice(Parametric, kind="benchmark.slice"):
-    element: ts.Type
-    bound: int
 
 
 def structs(count: int) -> Results:
@@ -35,17 +29,10 @@ def _other_kinds(ctx: ts.Context, count: int) -> Results:
         firsts = [body[0] for body in bodies]
         results[f"{turn} array"] = each_pair(ctx.array, firsts, counts)
         results[f"{turn} function"] = each_pair(ctx.function, firsts, bodies)
-    for turn in ("new", "repeated"):
-        results[f"{turn} Parametric"] = _each_slice(ctx, firsts, workload.counts(count))
+    for turn, again in (("new", False), ("repeated", True)):
+        results[f"{turn} Parametric"] = once(kinds.slices(count, again=again)) / count
+        results[f"{turn} Parametric of a tuple"] = once(kinds.tuples(count, again=again)) / count
     return results
-
-
-def _each_slice(ctx: ts.Context, elements: list[ts.Type], bounds: list[int]) -> float:
-    def make_all() -> None:
-        for element, bound in zip(elements, bounds, strict=True):
-            Slice(ctx, element, bound)
-
-    return once(make_all) / len(bounds)
 
 
 def replay(steps: list[trace.Step]) -> float:
