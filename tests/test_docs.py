@@ -14,7 +14,7 @@ import pytest
 
 import typestore as ts
 from tests.interface import exported, listing
-from tests.support import ROOT, missing, require_libclang
+from tests.support import ROOT, missing, require_libclang, tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -49,6 +49,8 @@ def test_sessions(page):
     text = "\n".join(blocks(page, "pycon"))
     if "parse_header" in text:
         require_libclang(*re.findall(r"#include <(.*?)>", text))
+    if '"gdb"' in text:
+        tool("gdb")
     check_session(text, page.name, {"__name__": "example"})
 
 
