@@ -231,3 +231,12 @@ def test_a_lowering_that_waits_for_a_body_is_not_called_again_until_then(ctx):
     assert CALLS == []
     chain[-1].set_body([ctx.i64])
     assert X86.alloc_size(chain[0]) == 8 * 201
+
+
+def test_a_named_struct_beside_a_users_type_keeps_its_name(ctx):
+    class Word(Parametric, kind="test.word_beside_a_struct"):
+        def lower(self):
+            return self.context.i64
+
+    both = ctx.literal([Word(ctx), ctx.array(ctx.define("Named", [ctx.i8]), 2)])
+    assert llvm.format_type(both) == "{ i64, [2 x %Named] }"

@@ -131,7 +131,8 @@ class LlvmForms:
             if isinstance(part, Refusal):
                 return part.within(t, position)
         if not is_users(t):
-            return cast(Type, with_children(t.context, t, parts, None))
+            # With no parts it is a leaf or a named struct, and stays as it is.
+            return cast(Type, with_children(t.context, t, parts, None)) if parts else t
         held_as = lowered(t, self._layout)
         if isinstance(held_as, TypeLayout) and held_as.llvm_type is None:
             assert self._layout is not None
