@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from typestore import c
-from typestore.engine.uniquer import family_of, lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.input_text import error_at
 from typestore.interop.clang.attributes import Inexpressible
@@ -147,8 +146,7 @@ class Header:
 
     def _refuse_clashes(self, ctx: Context) -> None:
         """Compares at once the records that the context already has a body for."""
-        with lock_of(ctx):
-            known = {it.name for it in family_of(ctx, c.Record).values() if it.body is not None}
+        known = {it.name for it in ctx.types(c.Record) if it.body is not None}
         shared = [it for it, name in self._listing.names.items() if name in known]
         found = [it for it in map(self._reader.record_named, shared) if isinstance(it, c.Record)]
         self._copier.copy(found)
