@@ -47,6 +47,7 @@ def targets():
             attempt(host.struct_layout, struct)
             attempt(spirv.format_module, [struct], buffer_layout=ts.BufferLayout("std140"))
             attempt(ts.draw_layout, struct, ts.BufferLayout("scalar"))
+            attempt(ts.BufferLayout("wgsl").type_layout, struct)
             attempt(ts.link, ts.Context(), struct, match="name")
         for write in (debuginfo.format_llvm, debuginfo.format_mlir):
             attempt(write, distinct(ctx), max_length=100_000)

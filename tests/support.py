@@ -5,6 +5,8 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -36,6 +38,18 @@ def require_libclang(*headers):
         missing("libclang")
     except ts.ParseError:
         missing(" or ".join(headers))
+
+
+@cache
+def _has_vulkan():
+    code = "import wgpu; assert wgpu.gpu.request_adapter_sync().info['backend_type'] == 'Vulkan'"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def require_vulkan():
+    """For a test that starts a process to use `wgpu`, which takes its settings only once."""
+    if not _has_vulkan():
+        missing("wgpu with a Vulkan driver")
 
 
 def started_by(name, arguments):

@@ -51,6 +51,7 @@ FUNCTIONS = [
     lambda ctx, t: data.Ref(ctx, t),
     lambda ctx, pairs, packed, align: data.Struct(ctx, pairs, packed, align),
     lambda ctx, pairs: data.Union(ctx, pairs),
+    lambda ctx, t, count, packed: data.Matrix(ctx, t, count, 3, packed),
     lambda ctx, name, pairs: data.Enum(ctx, [(name, pairs), ("other", [])]),
 ]
 PROTOCOLS = (str, repr, hash, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it)))

@@ -14,7 +14,7 @@ import pytest
 
 import typestore as ts
 from tests.interface import exported, listing
-from tests.support import ROOT, missing, require_libclang, tool
+from tests.support import ROOT, missing, require_libclang, require_vulkan, tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -75,6 +75,8 @@ def test_scripts(page):
     for script in blocks(page, "python"):
         if "import numba" in script and not importlib.util.find_spec("numba"):
             missing("numba")
+        if "import wgpu" in script:
+            require_vulkan()
         Path("script.py").write_text(script)
         subprocess.check_call([sys.executable, "script.py"])
 

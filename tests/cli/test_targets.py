@@ -120,13 +120,14 @@ def test_a_default_that_stands_in_for_an_unknown_triple_is_reported(cli, command
     assert cli("layout", "a", "--target", "wasm32-wasi").err == ""
 
 
-def test_the_rules_of_a_gpu_buffer_are_a_target(cli, tmp_path):
+@pytest.mark.parametrize(("rules", "refused"), [("std430", "1 → ptr"), ("wgsl", "0 → i8")])
+def test_the_rules_of_a_gpu_buffer_are_a_target(cli, tmp_path, rules, refused):
     text = "%light = type { float, <3 x float>, float }\n" + STRUCT
-    status, out, err = cli("layout", "a", "--target", "std430", "--svg", "a.svg", a=text)
+    status, out, err = cli("layout", "a", "--target", rules, "--svg", "a.svg", a=text)
     assert (status, err) == (0, "")
     rows = [line.split()[:2] for line in out.splitlines()[2:6]]
     assert rows == [["0", "4"], ["4", "12"], ["16", "12"], ["28", "4"]]
-    assert "%s field 1 → ptr has no std430 layout" in out
+    assert f"%s field {refused} has no {rules} layout" in out
     assert "light: 32 bytes, aligned to 16" in (tmp_path / "a.svg").read_text()
     found = json.loads(cli("layout", "a", "--target", "scalar", "--json").out)
     assert found == {"light": {"size": 20, "align": 4, "offsets": [0, 4, 16]}, "s": None}

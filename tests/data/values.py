@@ -79,6 +79,9 @@ def value_of(t, layout, rng, bits=None):
             number = rng.choice([0, 1, 2**bits - 1, 2 ** (bits - 1), *[rng.getrandbits(bits)] * 3])
             number += number in found.unused_values
             return number - (number >> bits - 1 << bits) * found.is_signed
+        case "array" if found.matrix == "row_major":
+            rows = [value_of(found.element, layout, rng) for _ in range(found.count)]
+            return [*map(list, zip(*rows, strict=True))]
         case "array" | "vector":
             return [value_of(found.element, layout, rng) for _ in range(found.count or 0)]
         case "enum":

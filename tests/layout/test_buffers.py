@@ -222,7 +222,7 @@ def test_other_bad_input(ctx):
         layout.alloc_size(looped)
     with pytest.raises(ts.UnsupportedTypeError, match=r"Tensor\.lower\(\) returns None"):
         layout.alloc_size(ctx.literal([Tensor(ctx, ctx.i8)]))
-    with pytest.raises(ts.UnsupportedTypeError, match="use one of std140, std430, scalar"):
+    with pytest.raises(ts.UnsupportedTypeError, match="use one of std140, std430, scalar, wgsl"):
         ts.BufferLayout("std420")
     with pytest.raises(ts.UnsupportedTypeError, match="only 32 bits"):
         spirv.format_module([ctx.array(ctx.i8, 2**28)], buffer_layout=layout)

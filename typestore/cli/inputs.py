@@ -61,7 +61,7 @@ def add_target(parser: argparse._ActionsContainer) -> None:
         "--target",
         metavar="TRIPLE",
         help="a triple such as aarch64-linux-gnu, a data layout string, or for a GPU buffer "
-        "std140, std430 or scalar (default: the file's)",
+        "std140, std430, scalar or wgsl (default: the file's)",
     )
 
 

@@ -10,7 +10,7 @@ import typestore as ts
 from typestore.data import placing
 from typestore.data.checks import check_fields, check_variants, require
 from typestore.data.niches import niche_of
-from typestore.kinds import Parametric
+from typestore.kinds import Identified, Parametric
 
 Fields: TypeAlias = Sequence[tuple[str | None, ts.Type]]
 
@@ -101,6 +101,8 @@ class Struct(Parametric, kind="data.struct"):
         if self.reorder:
             best = placing.reordered(_parts(self.fields, layout), align=least_align)
             order, lender = best.order, best.niche_member
+            if self.fields and _is_run_time_array(self.fields[-1][1], layout):
+                order = sorted(order, key=lambda at: at == len(self.fields) - 1)
         # The layout places the fields, since a GPU buffer has rules of its own for that.
         plain = layout.type_layout(self.context.literal([self.fields[at][1] for at in order]))
         placed = dict(zip(order, plain.members, strict=True))
@@ -194,8 +196,58 @@ class Enum(Parametric, kind="data.enum"):
         return f"enum{f'({self.tag})' if self.tag else ''} {{ {_listed(variants)} }}"
 
 
+class Matrix(Parametric, kind="data.matrix"):
+    """A shader's matrix, of 2 to 4 columns and rows. On a CPU it is an array of arrays.
+
+    It is stored column by column, or with `row_major` row by row. Either way, its value for `pack`
+    and `unpack` is a sequence of columns.
+
+    >>> ctx = ts.Context()
+    >>> small = Matrix(ctx, ctx.f32, 2, 2)
+    >>> print(small, [ts.BufferLayout(it).alloc_size(small) for it in ("std140", "wgsl")])
+    mat2x2<float> [32, 16]
+    """
+
+    element: ts.Type
+    columns: int
+    rows: int
+    row_major: bool = False
+
+    def verify(self) -> None:
+        require(self.element, ts.Type, "a matrix's element")
+        require(self.row_major, bool, "row_major")
+        if not isinstance(self.element, ts.FloatType | ts.IntegerType | Parametric | Identified):
+            raise ts.InvalidTypeError(f"a matrix holds numbers, not {self.element:.80}")
+        for noun, count in (("columns", self.columns), ("rows", self.rows)):
+            require(count, int, f"a matrix's {noun}")
+            if not 2 <= count <= 4:
+                raise ts.InvalidTypeError(
+                    f"a matrix must have 2, 3 or 4 {noun}; for other sizes, use arrays"
+                )
+
+    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+        require(layout, ts.Layout, "the layout")
+        count, length = (self.rows, self.columns) if self.row_major else (self.columns, self.rows)
+        number = layout.type_layout(self.element)
+        if number.category not in ("float", "integer", "boolean", "complex"):
+            raise ts.UnsizedTypeError(f"a matrix holds numbers, not {self.element:.80}")
+        line: ts.Type = self.context.array(self.element, length)
+        if isinstance(layout, ts.BufferLayout) and isinstance(number.llvm_type, ts.FloatType):
+            line = self.context.vector(number.llvm_type, length)
+        found = layout.type_layout(self.context.array(line, count))
+        return replace(found, matrix="row_major" if self.row_major else "column_major")
+
+    def __str__(self) -> str:
+        return f"mat{self.columns}x{self.rows}<{self.element:.60}{', row_major' * self.row_major}>"
+
+
 def _width(t: Int, layout: ts.Layout) -> int:
     return t.bits or 8 * layout.store_size(t.context.ptr)
+
+
+def _is_run_time_array(t: ts.Type, layout: ts.Layout) -> bool:
+    found = layout.type_layout(t)
+    return isinstance(layout, ts.BufferLayout) and found.category == "array" and not found.count
 
 
 def _check_room(enum: Enum, tag: Int, bits: int) -> None:
@@ -215,9 +267,9 @@ def _parts(fields: Fields, layout: ts.Layout) -> list[placing.Part]:
 
 
 def _integers(ctx: ts.Context, layout: ts.Layout) -> list[placing.Part]:
-    """The tags that an enum may be given."""
-    widest = [] if isinstance(layout, ts.BufferLayout) else [ctx.i128]
-    types = [ctx.i8, ctx.i16, ctx.i32, ctx.i64, *widest]
+    """The tags that an enum may be given. A buffer is to refuse the enum, and not its tag."""
+    widths = (32,) if isinstance(layout, ts.BufferLayout) else (8, 16, 32, 64, 128)
+    types = map(ctx.integer, widths)
     return [placing.Part(it.width // 8, layout.abi_align(it)) for it in types]
 
 

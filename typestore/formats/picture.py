@@ -165,18 +165,20 @@ class _Canvas:
         return True
 
     def _add_rows(self, spans: Sequence[Row]) -> bool:
-        starts = _row_starts(spans, self._word)
+        starts = _row_starts([it for span in spans for it in span.lines or [span]], self._word)
         shown = starts[: max(self._bottom - self._y, 0) // _ROW + 1]
         for number, (offset, following) in enumerate(pairwise(shown)):
             label = str(offset // 8) if offset < 8 * 10**8 else f"{offset // 8:.2e}"
             label += "…" if following - offset > self._word else ""
             self._text(_LEFT - 8, number * _ROW + 17, label, "#666", "end")
         for span in spans:
-            self._add_boxes(span, shown)
+            colour = next(self._colours) if span.size and span.role != "padding" else None
+            for it in span.lines or [span]:
+                self._add_boxes(it._replace(name=span.name, position=span.position), shown, colour)
         self._y += (len(shown) - 1) * _ROW
         return len(shown) == len(starts)
 
-    def _add_boxes(self, span: Row, starts: list[int]) -> None:
+    def _add_boxes(self, span: Row, starts: list[int], colour: str | None) -> None:
         """Rows of which it covers the same bits share a box."""
         start, end, word = span.offset, min(span.offset + span.used, starts[-1]), self._word
         rows = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
@@ -189,7 +191,7 @@ class _Canvas:
         if span.role == "padding":
             look = 'fill="url(#hole)"'
         else:
-            look = f'fill="{next(self._colours)}"' if span.size else look
+            look = f'fill="{colour}"' if colour else look
             label = printable(f"{span.name or span.position}: {span.type}".removesuffix(": "))
         if span.is_in_bits:
             extent = f"{span.size} bits at byte {start // 8}, bit {start % 8}"

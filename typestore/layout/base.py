@@ -246,6 +246,13 @@ class Layout(Scope):
         """The measure of a built-in type whose parts are known, or why it has none."""
         raise NotImplementedError
 
+    def _from_explicit(self, t: Type, given: TypeLayout) -> Measure | Refusal:
+        """The measure of a user's type that gave its own layout."""
+        if given.llvm_type is None:
+            return Measure(8 * given.size, given.align, given.align, False)
+        found = measure(given.llvm_type, self)
+        return found.within(t, 0) if isinstance(found, Refusal) else found
+
     def _measure_quickly(self, t: Type) -> Measure | None:
         """None where each part needs a question of its own."""
         return None
@@ -287,9 +294,7 @@ def _measure_parts_first(t: Type, layout: Layout) -> Measure | Refusal:
     if keying_of(t) == BY_FIELDS:
         held_as = lowered(t, layout)
         if isinstance(held_as, TypeLayout):
-            if held_as.llvm_type is None:
-                return Measure(8 * held_as.size, held_as.align, held_as.align, False)
-            held_as = held_as.llvm_type
+            return layout._from_explicit(t, held_as)
         if isinstance(held_as, Refusal):
             return held_as
         found = measure(held_as, layout)

@@ -72,6 +72,10 @@ class Catalog(ABC, Generic[T]):
     def is_scalable(self, t: T) -> bool:
         return False
 
+    def matrix_lines(self, member: MemberLayout) -> Sequence[MemberLayout]:
+        """If it is a matrix, its columns or its rows, whichever lie together."""
+        return ()
+
     @abstractmethod
     def spell(self, member: MemberLayout) -> str:
         """The member's type, for people."""

@@ -56,6 +56,8 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         _check_elements(found, layout)
     elif found.stride or (found.element is not None and category != "pointer"):
         raise Flaw(f"of category {category!r}, which has no elements")
+    if found.matrix is not None:
+        _check_matrix(found, layout)
     _check_members(found.members, found, owner, layout)
     if found.variants or found.tag is not None or category == "enum":
         _check_variants(found, owner, layout)
@@ -107,6 +109,16 @@ def _check_elements(found: TypeLayout, layout: Measurer) -> None:
         raise Flaw(f"whose elements overlap: each takes {last} bytes, and the stride is {stride}")
     if count and stride and stride * (count - 1) + last > found.size:
         raise Flaw(f"whose {count:,} elements lie outside its {found.size:,} bytes")
+
+
+def _check_matrix(found: TypeLayout, layout: Measurer) -> None:
+    if found.matrix not in ("column_major", "row_major"):
+        raise Flaw("whose matrix is not 'column_major', 'row_major' or None")
+    line = layout.type_layout(found.element) if found.category == "array" else None
+    if line is None or line.category not in _SEQUENCES or not (found.count and line.count):
+        raise Flaw("that is a matrix, but not an array of arrays or vectors that have elements")
+    if not line.stride:
+        raise Flaw("that is a matrix whose elements are not whole bytes")
 
 
 def _check_members(

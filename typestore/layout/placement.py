@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, Literal, NamedTuple, cast
 
 from typestore.layout.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, count, cut
-from typestore.layout.type_layout import MemberLayout, TypeLayout, gaps_between
+from typestore.layout.type_layout import MemberLayout, TypeLayout, gaps, gaps_between
 from typestore.types.structs import StructType
 from typestore.types.types import Type
 
@@ -30,6 +30,8 @@ class Row(NamedTuple):
     parts: Sequence[Row] = ()
     # Of an LLVM field.
     position: int | None = None
+    # Of a matrix, for the picture: its columns or rows, and the padding between them.
+    lines: Sequence[Row] = ()
 
     @property
     def is_in_bits(self) -> bool:
@@ -61,8 +63,8 @@ def place(catalog: Catalog[T], t: T, title: str, found: TypeLayout | str | None 
     if found.category in ("struct", "union", "enum", "complex"):
         parts = _Placer(catalog, t).rows(found, 0, 0)
     else:
-        spelled = catalog.spell(MemberLayout(None, cast(Type, t), 0, size))
-        parts = [Row(0, size, size, "(value)", spelled)]
+        whole = MemberLayout(None, cast(Type, t), 0, size)
+        parts = [_with_lines(Row(0, size, size, "(value)", catalog.spell(whole)), catalog, whole)]
     summary = count(found.size, "byte") + " x vscale" * catalog.is_scalable(t)
     summary += f", aligned to {found.align}" * bool(found.align)
     summary += ", packed" * (isinstance(t, StructType) and t.is_packed)
@@ -114,13 +116,28 @@ class _Placer(Generic[T]):
         offset, size = start + member.offset_in_bits, max(member.size_in_bits, used)
         name = BASE if isinstance(member, Base) else (member.name or "")[:200]
         spelled = cut(self._catalog.spell(member), 80)
+        row = _with_lines(Row(offset, size, used, name, spelled), self._catalog, member)
         if self._is_numbered:
-            return Row(offset, size, used, name, spelled, position=at)
-        row = Row(offset, size, used, name or name_of(member, at), spelled)
+            return row._replace(position=at)
+        row = row._replace(name=name or name_of(member, at))
         if (inner := self._catalog.open(member, self._opened, depth)) is None:
             return row._replace(role="bits") if member.is_bit_field else row
         role = _role(inner) if size == 8 * inner.size else row.role
         return row._replace(role=role, parts=self.rows(inner, offset, depth + 1))
+
+
+def _with_lines(row: Row, catalog: Catalog[T], member: MemberLayout) -> Row:
+    if not (found := catalog.matrix_lines(member)):
+        return row
+    lines = [
+        Row(row.offset + offset, size, size, "", f"{name} of {row.type}")
+        for name, _, offset, size, *_ in found
+    ]
+    lines += [
+        Row(row.offset + offset, size, size, "", "", "padding")
+        for offset, size in gaps(found, row.used)
+    ]
+    return row._replace(lines=lines)
 
 
 def _runs(members: Sequence[MemberLayout], found: TypeLayout) -> list[tuple[int, int]]:

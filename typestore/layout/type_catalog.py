@@ -11,6 +11,7 @@ from typestore.engine.storage import body_of, state_of
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
 from typestore.layout.catalog import Catalog, Outline, Part
+from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
 from typestore.layout.type_layout import MemberLayout, TypeLayout
@@ -21,6 +22,7 @@ from typestore.types.structs import StructType, stored_inline
 from typestore.types.types import Type
 
 _C_ATTRIBUTES = ("packed", "align", "pack")
+_MOST_LINES = 4
 
 
 class TypeCatalog(Catalog[Type]):
@@ -42,6 +44,17 @@ class TypeCatalog(Catalog[Type]):
 
     def is_scalable(self, t: Type) -> bool:
         return not isinstance(found := measure(t, self.layout), Refusal) and found.is_scalable
+
+    def matrix_lines(self, member: MemberLayout) -> Sequence[MemberLayout]:
+        found = self.layout_of(member.type) if is_users(member.type) else ""
+        if isinstance(found, str) or found.matrix is None or (found.count or 0) > _MOST_LINES:
+            return ()
+        assert found.element is not None
+        noun, bits = found.matrix.removesuffix("_major"), 8 * self.layout.store_size(found.element)
+        return [
+            MemberLayout(f"{noun} {at}", found.element, 8 * at * found.stride, bits)
+            for at in range(found.count or 0)
+        ]
 
     def spell(self, member: MemberLayout) -> str:
         return self._spelled(member.type)

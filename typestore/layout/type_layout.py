@@ -91,6 +91,8 @@ class TypeLayout:
     """The number of elements. None is an array of unknown length, which takes no bytes."""
     stride: int = 0
     """The bytes from one element to the next; 0 in a vector whose elements are not whole bytes."""
+    matrix: Literal["column_major", "row_major"] | None = None
+    """For an array that is a matrix: whether its elements are the columns or the rows."""
     _describer: Describer | None = field(default=None, init=False, repr=False, compare=False)
 
     @cached_property

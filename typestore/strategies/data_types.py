@@ -18,8 +18,8 @@ def data_types(
 ) -> st.SearchStrategy[Type]:
     """Structs, unions and enums of each other and of arrays, with a layout on every target.
 
-    The default `leaves` are `Int`s of 8 to 128 bits and of a pointer's, `i1`, `float`, `double` and
-    `Ref`s. Fields are named `f0`, `f1` and so on, and variants `V0`, `V1` and so on.
+    The default `leaves` are `Int`s of 8 to 128 bits and of a pointer's, `i1`, `float`, `double`,
+    `Ref`s and matrices. Fields are named `f0`, `f1` and so on, and variants `V0`, `V1` and so on.
 
     >>> from hypothesis import find
     >>> print(find(data_types(leaves=["i1"]), lambda it: isinstance(it, data.Enum)))
@@ -43,7 +43,9 @@ def _usual_leaves(ctx: Context) -> list[Type]:
     """Those with a niche come more often, since enums are laid out around them."""
     widths = (8, 16, 32, 64, 8, 16, 32, 128, None)
     integers = [data.Int(ctx, bits, signed) for bits in widths for signed in (False, True)]
-    return [*integers, ctx.f32, ctx.f64, *[ctx.i1, data.Ref(ctx, integers[0])] * 4]
+    matrices = [data.Matrix(ctx, ctx.f32, 4, 4), data.Matrix(ctx, ctx.f32, 2, 3)]
+    matrices += [data.Matrix(ctx, it, 3, 2, row_major=True) for it in (ctx.f32, ctx.f64)]
+    return [*integers, ctx.f32, ctx.f64, *matrices, *[ctx.i1, data.Ref(ctx, integers[0])] * 4]
 
 
 class _Maker:

@@ -39,11 +39,10 @@ def format_module(
     max_length = as_integer(max_length, "max_length")
     if buffer_layout is not None:
         require(buffer_layout, BufferLayout, "buffer_layout")
-    forms = LlvmForms(buffer_layout or layout)
-    starts = [forms.of(root) for root in as_roots(roots, Type)]
+    starts = list(as_roots(roots, Type))
     if buffer_layout is None:
-        text = KernelWriter(starts, forms, max_length).write()
+        text = KernelWriter(starts, LlvmForms(layout), max_length).write()
     else:
-        text = VulkanWriter(starts, forms, max_length, buffer_layout).write()
+        text = VulkanWriter(starts, buffer_layout, max_length).write()
     check_length(len(text), max_length)
     return text

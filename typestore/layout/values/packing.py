@@ -56,6 +56,8 @@ class _Packer:
         self._shapes, self._is_big = Shapes(layout), layout.is_big_endian
         self._symbol_class = symbol_class
         self._parts = 0
+        # Within a numpy record, a matrix is in the order of memory, as `to_dtype` has it.
+        self._numpy_records = 0
         self._untagged: list[tuple[Shape, VariantLayout, int, Path]] = []
         # Within a union of which several members are given, each bit that is set is noted.
         self._unions = 0
@@ -123,10 +125,18 @@ class _Packer:
     def _elements(self, shape: Shape, value: Any, offset: int, path: Path, is_open: bool) -> Walk:
         found, items = shape.found, _as_sequence(value, path, "a sequence")
         assert found.element is not None
+        if is_numpy(items) and items.dtype.names == ("value",):
+            element = self._shapes[found.element].found
+            if not element.all_members or element.size < found.stride:
+                items = items["value"]  # This is how `to_dtype` pads an element.
+        if found.matrix == "row_major" and not self._numpy_records:
+            yield from self._by_columns(shape, items, offset, path)
+            return
         if is_open and not found.count and found.stride:
             self.grow(offset // 8 + len(items) * found.stride, path)
         else:
-            _require_length(items, found.count or 0, "elements", path)
+            nouns = {None: "elements", "column_major": "columns", "row_major": "rows"}[found.matrix]
+            _require_length(items, found.count or 0, nouns, path)
         start, stride, scalar = shape.elements(self._shapes[found.element])
         if is_numpy(items) and items.dtype.names is None and items.ndim == 1:
             items = items.tolist()
@@ -138,6 +148,19 @@ class _Packer:
                 yield self.walk(found.element, item, offset + at * stride, (path, at), False)
             else:
                 self._scalar(scalar, item, offset + start + at * stride, (path, at))
+
+    def _by_columns(self, shape: Shape, columns: Any, offset: int, path: Path) -> Walk:
+        """Fills a matrix that is stored by rows."""
+        assert shape.found.element is not None
+        row = self._shapes[shape.found.element]
+        assert row.found.element is not None
+        _require_length(columns, row.found.count or 0, "columns", path)
+        for across, column in enumerate(columns):
+            items = _as_sequence(column, (path, across), "a sequence")
+            _require_length(items, shape.found.count or 0, "elements", (path, across))
+            for down, item in enumerate(items):
+                start = offset + 8 * (down * shape.found.stride + across * row.found.stride)
+                yield self.walk(row.found.element, item, start, ((path, across), down), False)
 
     def _at_once(self, scalar: Scalar, items: Any) -> bytes | bytearray | None:
         """None if the elements must be taken one by one, if only to find the one at fault."""
@@ -175,7 +198,9 @@ class _Packer:
     ) -> Walk:
         members, given = shape.members(variant), _by_position(shape, variant, value, path)
         is_shared = shape.found.category == "union" and len(given) > 1
+        is_record = is_numpy(value) and value.dtype.names is not None
         self._unions += is_shared
+        self._numpy_records += is_record
         for at, item in given.items():
             it = members[at]
             start = offset + it.offset_in_bits
@@ -185,6 +210,7 @@ class _Packer:
             else:
                 yield self.walk(it.type, item, start, inner, is_open and at == shape.open_member)
         self._unions -= is_shared
+        self._numpy_records -= is_record
 
     def _write_bytes(self, whole: bytes | bytearray, offset: int, path: Path) -> None:
         if self._unions:
@@ -252,7 +278,8 @@ def _as_sequence(value: Any, path: Path, wanted: str) -> Any:
     is_sequence = isinstance(value, Sequence) and not isinstance(value, str)
     if not (is_sequence or (is_numpy(value) and value.shape)):
         raise TypeError(f"{place(path)} must be {wanted}, not {type(value).__name__}")
-    return value
+    # The rows of a `numpy.matrix` are matrices again, so it is read as a plain array.
+    return value.A if is_numpy(value) and type(value).__name__ == "matrix" else value
 
 
 def _require_length(items: Any, length: int, nouns: str, path: Path) -> None:

@@ -79,7 +79,9 @@ class _Unpacker:
         if shape.scalar is not None:
             return self._scalar(shape.scalar, offset, path)
         if category in ("array", "vector"):
-            return (yield from self._elements(shape, offset, path, is_open))
+            items = yield from self._elements(shape, offset, path, is_open)
+            is_by_rows = shape.found.matrix == "row_major"
+            return [*map(list, zip(*items, strict=True))] if is_by_rows else items
         if category == "enum":
             return (yield from self._enum(shape, offset, path))
         if category == "opaque":
