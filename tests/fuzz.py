@@ -6,6 +6,7 @@ Coverage guides it only through interpreted code, so it is best run on the pure 
 import argparse
 import contextlib
 import io
+import itertools
 import os
 import re
 import subprocess
@@ -14,11 +15,18 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-PARSERS = ("llvm", "mlir", "layout", "debug", "archive", "source", "triple")
+PARSERS = ("llvm", "mlir", "layout", "debug", "archive", "source", "triple", "value", "header")
+HEADER = """
+    typedef struct s { int a : 3; union { long b; struct s *c[2]; }; char d[]; } t;
+    struct __attribute__((packed, aligned(4))) p { char a; _Alignas(8) double b; };
+    enum e { A = -1, B }; extern t v; int f(enum e, struct p (*)(t *), ...) __asm__("g");
+"""
 
 
 def targets():
     """For each parser, what to do with an input, and the inputs to start from."""
+    from llvmlite import ir
+
     import typestore as ts
     from tests.debuginfo.test_reading import FORMS
     from tests.formats.test_llvm import EVERY_ENTITY
@@ -26,9 +34,12 @@ def targets():
     from tests.kinds.test_conformance import MAKERS
     from tests.support import ROOT, SAMPLES, cases
     from typestore import c, cli, debuginfo
+    from typestore import data as language
     from typestore.engine.snapshot import Snapshot
     from typestore.formats import archive, llvm, mlir, spirv
     from typestore.formats.archive import frame
+    from typestore.interop import llvmlite as emit
+    from typestore.interop.clang import parse_header
 
     host = ts.DataLayout.host()
 
@@ -78,6 +89,9 @@ def targets():
             for node in ts.link(ts.Context(), ctx):
                 if isinstance(node, c.CType):
                     attempt(c.Abi.host().lower, node)
+                if isinstance(node, ts.Type):
+                    attempt(host.type_layout, node)
+                    attempt(llvm.format_type, node, layout=host, max_length=100_000)
 
     def read_source(data):
         with tempfile.NamedTemporaryFile() as file, contextlib.redirect_stdout(io.StringIO()):
@@ -89,6 +103,43 @@ def targets():
     def read_triple(data):
         for look_up in (ts.DataLayout.for_target, c.Abi.for_target):
             attempt(look_up, data.decode("utf-8", "surrogateescape"))
+
+    values = ts.Context()
+    byte, flag = language.Int(values, 8, False), values.i1
+    choice = language.Enum(values, [("a", [("x", flag)]), ("b", []), ("c", [("y", values.f16)])])
+    niche = language.Enum(values, [("none", []), ("some", [("to", language.Ref(values, byte))])])
+    bits = c.Record(values, "bits")
+    bits.define([c.Member(f"m{n}", c.Scalar(values, "int"), bits=n) for n in (1, 9, 30)])
+    parts = [choice, niche, bits, values.f80, values.vector(flag, 11), values.array(choice, 0)]
+    parts.append(language.Struct(values, [(f"f{n}", it) for n, it in enumerate(parts)]))
+    layouts = [*map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "i686-linux-gnu", "s390x"))]
+
+    def read_value(data):
+        for t, layout in itertools.product(parts, layouts):
+            if (value := attempt(layout.unpack, t, data)) is not None:
+                packed = layout.pack(t, value)
+                assert layout.pack(t, layout.unpack(t, packed)) == packed
+                module = ir.Module(context=ir.Context())
+                variable = emit.define_global(module, layout, t, "g", value)
+                emit.debug_type(module, layout, t)
+                function = ir.Function(module, ir.FunctionType(ir.VoidType(), []), "f")
+                builder = ir.IRBuilder(function.append_basic_block())
+                if t in (choice, niche):
+                    emit.load_variant(builder, layout, t, variable)
+                    emit.store_variant(
+                        builder, layout, t, emit.alloca(builder, layout, t), value[0]
+                    )
+
+    def read_header(data):
+        ctx, text = ts.Context(), data.decode("ascii", "ignore")
+        # An include could name any file of this machine.
+        if "#" in text or "%:" in text or "??" in text or "_Pragma" in text or "__has" in text:
+            return
+        header = attempt(parse_header, ctx, text)
+        assert header is not None or not ctx.types(c.Record)
+        for mapping in (header.types, header.functions, header.variables) if header else ():
+            for name in mapping:
+                attempt(c.Abi.host().lower, mapping[name])
 
     texts = [case[part] for case in cases("llvm_syntax")[::3] for part in ("defs", "type")]
     metadata = "!0 =" + (ROOT / "examples/server.ll").read_text().partition("\n!0 =")[2]
@@ -118,6 +169,8 @@ def targets():
         "archive": (read_archive, [frame.unwrap(data) for data in archives]),
         "source": (read_source, [(ROOT / "examples/packet.ll").read_bytes(), metadata]),
         "triple": (read_triple, ["x86_64-pc-windows-msvc", "thumbv8m.main-none-eabi", "bpfel"]),
+        "value": (read_value, [bytes(96), bytes([1] * 96)]),
+        "header": (read_header, [HEADER]),
     }
 
 
