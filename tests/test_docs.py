@@ -14,7 +14,7 @@ import pytest
 
 import typestore as ts
 from tests.interface import exported, listing
-from tests.support import ROOT, missing, require_libclang, require_vulkan, tool
+from tests.support import ROOT, command_line, missing, require_libclang, require_vulkan, tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -42,6 +42,14 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture(autouse=True)
+def with_the_toys_tools(request):
+    if request.node.name.endswith("[toy.md]"):
+        require_libclang("stdlib.h")
+        command_line("clang-22")
+        tool("gdb")
 
 
 @with_blocks("pycon")

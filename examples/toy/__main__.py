@@ -8,12 +8,15 @@ import signal
 import sys
 from pathlib import Path
 
-from toy.driver import compile_to_ssa, find_externs, run, to_text
+import typestore as ts
+from toy.backend import to_llvm
+from toy.driver import compile_to_ssa, find_externs, run
 from toy.gpu import DeviceError
 from toy.gpu.drawing import draw
 from toy.gpu.driver import compile_shader, run_on_vulkan
 from toy.lexer import CompileError, Token
 from toy.verifier import VerifyError
+from typestore import c
 
 
 def main() -> int:
@@ -25,7 +28,8 @@ def main() -> int:
         "shader. graph: print their control-flow graphs for Graphviz.",
     )
     parser.add_argument("file", metavar="FILE", type=Path)
-    parser.add_argument("-g", action="store_true", help="describe its structs for a debugger")
+    parser.add_argument("-g", action="store_true", help="add lines and variables for a debugger")
+    parser.add_argument("--target", metavar="TRIPLE", type=_abi, help="what `emit` compiles for")
     parser.add_argument("--expensive-checks", action="store_true", help="verify after every pass")
     parser.add_argument(
         "--device", choices=("cpu", "vulkan"), default="cpu", help="where `run` runs kernels"
@@ -33,6 +37,8 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.device != "cpu" and arguments.command != "run":
         parser.error("--device is an option of `run`")
+    if arguments.target and arguments.command != "emit":
+        parser.error("--target is an option of `emit`")
     # Python cannot handle Ctrl-C while native code runs, and a closed pipe is not an error.
     for name in ("SIGINT", "SIGPIPE"):
         if hasattr(signal, name):
@@ -56,17 +62,24 @@ def main() -> int:
     return 0
 
 
+def _abi(triple: str) -> c.Abi:
+    try:
+        return c.Abi.for_target(triple)
+    except ts.UnsupportedTypeError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def _run_command(arguments: argparse.Namespace) -> None:
     path, checks = arguments.file, arguments.expensive_checks
-    program = compile_to_ssa(path, expensive_checks=checks)
+    program = compile_to_ssa(path, arguments.target, expensive_checks=checks)
     if arguments.command == "emit":
-        sys.stdout.write(to_text(program, path, debug=arguments.g))
+        sys.stdout.write(to_llvm(program.units, debug=arguments.g))
     elif arguments.command == "run":
         find_externs(program)
         if arguments.device == "vulkan":
             run_on_vulkan(program, expensive_checks=checks)
         else:
-            run(to_text(program, path, debug=arguments.g))
+            run(to_llvm(program.units, debug=arguments.g))
     elif program.kernels:
         write = compile_shader if arguments.command == "spirv" else draw
         sys.stdout.write(write(program, expensive_checks=checks))

@@ -6,21 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 import typestore as ts
-from toy.externs import check_extern
+from toy.definitions import define_types, resolve
+from toy.externs import call_of
+from toy.headers import include
 from toy.lexer import CompileError, Token, tokenize
 from toy.parser import Node, parse
 from toy.ssa import Function, Global, Unit
 from toy.statements import FunctionEmitter, function_type, initial_value
-from toy.structs import define_structs, resolve
-from toy.toy_types import Callback, Closure, GenericStruct, closure_type, signature, size_of
+from toy.toy_types import Closure, Template, pointer, signature, size_of
+from typestore import c
 
 _FUNCTIONS = ("function", "kernel", "extern")
+_TYPES = ("struct", "packed", "opaque", "enum")
 
 
 class Program:
     """Compiles a file and all that it imports, each once. `units` has imports before importers."""
 
-    def __init__(self) -> None:
+    def __init__(self, abi: c.Abi | None = None) -> None:
+        self._abi = abi or c.Abi.host()
         self.units: list[Unit] = []
         self._compiled: dict[Path, Unit | None] = {}
 
@@ -38,12 +42,14 @@ class Program:
         return unit
 
     def _unit(self, nodes: list[Node], path: Path) -> Unit:
-        unit = Unit(ts.Context())
+        unit = Unit(ts.Context(), abi=self._abi)
         for node in nodes:
             if node.kind == "import":
                 imported = self.compile(path.parent / node.token.text[1:-1], node.token)
                 _import(unit, imported, node.token)
-        define_structs(unit, [it for it in nodes if it.kind in ("struct", "packed", "opaque")])
+            elif node.kind == "header":
+                include(unit, node.token)
+        define_types(unit, [it for it in nodes if it.kind in _TYPES])
         named = [it for it in nodes if it.kind in (*_FUNCTIONS, "global", "thread_local")]
         for node in named:
             _declare(unit, node)
@@ -72,12 +78,15 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
             raise CompileError(place, f"an earlier import has other names for {name}'s fields")
     for name, template in imported.templates.items():
         twin = twins[template]
-        assert isinstance(twin, GenericStruct)
+        assert isinstance(twin, Template)
         if unit.templates.setdefault(name, twin) is not twin:
-            raise CompileError(place, f"an earlier import has other parameters for {name}")
+            raise CompileError(place, f"an earlier import has another {name}")
     for name in unit.templates:
         if name in unit.ctx.structs:
-            raise CompileError(place, f"{name} is generic in one import, and not in another")
+            raise CompileError(place, f"{name} is a plain struct in one import, and not in another")
+    for header in imported.headers:
+        if header not in unit.headers:
+            include(unit, header)
     for name, symbol in imported.symbols.items():
         if isinstance(symbol, Function):
             symbol = replace(symbol, type=twins[symbol.type], blocks=[])
@@ -98,27 +107,28 @@ def _declare(unit: Unit, node: Node) -> None:
 
 def _are_the_same_extern(*symbols: Function | Global) -> bool:
     """As in C, several files may declare one C function."""
-    return all(
-        isinstance(it, Function) and it.is_extern and it.type is symbols[0].type for it in symbols
-    )
+    return all(it.c_name and it.type is symbols[0].type for it in symbols)
 
 
 def _function(unit: Unit, node: Node) -> Function:
     ctx, declared = unit.ctx, function_type(unit, node)
     if node.kind == "kernel" and declared is not signature(ctx.void, [ctx.i64]):
         raise CompileError(node.token, "a kernel takes one int, and returns nothing")
-    if node.kind == "extern":
-        params = [
-            Callback(ctx, it) if isinstance(it, Closure) else it for it in declared.params[1:]
-        ]
-        declared = signature(declared.result, params)
-        check_extern(closure_type(declared), node.token)
-    function = Function(ctx.pointer(declared), node.token.text, node.token)
-    function.is_kernel, function.is_extern = node.kind == "kernel", node.kind == "extern"
+    name = node.token.text
+    if node.kind != "extern":
+        return Function(ctx.pointer(declared), name, node.token, is_kernel=node.kind == "kernel")
+    # C takes a function as an address alone, with no environment.
+    params = [
+        pointer(c.Function(ctx, it.result, it.params)) if isinstance(it, Closure) else it
+        for it in declared.params[1:]
+    ]
+    declared = signature(declared.result, params)
+    function = Function(ctx.pointer(declared), name, node.token, c_name=name)
+    call_of(unit.abi, function)
     return function
 
 
 def _global(unit: Unit, node: Node) -> Global:
     held = resolve(unit, node.parts[0])
-    size_of(held, node.token)
-    return Global(unit.ctx.pointer(held), node.token.text, node.token, node.kind != "global")
+    size_of(held, unit.layout, node.token)
+    return Global(pointer(held), node.token.text, node.token, node.kind != "global")

@@ -17,9 +17,9 @@ from toy.lexer import CompileError, Token
 from toy.simplify import bypass_empty_blocks
 from toy.ssa import Function, Unit, pointee
 from toy.thread_locals import lower_thread_locals
-from toy.toy_types import LAYOUT, signature
+from toy.toy_types import signature
 from toy.verifier import verify
-from typestore import debuginfo
+from typestore import c
 
 PASSES: list[Callable[[Unit], None]] = [bypass_empty_blocks, lower_thread_locals]
 
@@ -32,12 +32,14 @@ class Compiled:
     kernels: list[Kernel]
 
 
-def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
+def compile_to_ssa(
+    path: Path, abi: c.Abi | None = None, *, expensive_checks: bool = False
+) -> Compiled:
     start = Token("", "", str(path), 1, 1)
-    program = Program()
+    program = Program(abi)
     root = program.compile(path, start)
     main = root.symbols.get("main")
-    is_defined = isinstance(main, Function) and not main.is_extern
+    is_defined = isinstance(main, Function) and not main.c_name
     if not (main and is_defined and pointee(main) is signature(root.ctx.void, [])):
         raise CompileError(
             main.place if main else start,
@@ -53,40 +55,20 @@ def compile_to_ssa(path: Path, *, expensive_checks: bool = False) -> Compiled:
     return Compiled(program.units, kernels)
 
 
-def compile_file(path: Path, *, expensive_checks: bool = False, debug: bool = False) -> str:
-    """The whole program as LLVM IR."""
-    return to_text(compile_to_ssa(path, expensive_checks=expensive_checks), path, debug=debug)
-
-
-def to_text(program: Compiled, path: Path, *, debug: bool = False) -> str:
-    return to_llvm(program.units) + "\n" + (_debug_types(program.units[-1], path) if debug else "")
-
-
-def _debug_types(root: Unit, path: Path) -> str:
-    """The root's context has every struct of the program, since each import was linked into it."""
-    ctx = root.ctx
-    compile_unit = debuginfo.node(
-        ctx,
-        "DICompileUnit",
-        language="DW_LANG_C99",
-        file=debuginfo.node(ctx, "DIFile", filename=path.name, directory=str(path.parent)),
-        emissionKind="FullDebug",
-        retainedTypes=[debuginfo.describe(struct, LAYOUT) for struct in list(ctx.structs.values())],
-    )
-    return debuginfo.format_llvm([compile_unit])
+def compile_file(
+    path: Path, abi: c.Abi | None = None, *, expensive_checks: bool = False, debug: bool = False
+) -> str:
+    """The whole program as LLVM IR, for a target or else for this machine."""
+    return to_llvm(compile_to_ssa(path, abi, expensive_checks=expensive_checks).units, debug=debug)
 
 
 def find_externs(program: Compiled) -> None:
     """The JIT would crash on a C function that this process does not have."""
-    for name, symbol in program.units[-1].symbols.items():
-        if (
-            isinstance(symbol, Function)
-            and symbol.is_extern
-            and not hasattr(ctypes.CDLL(None), name)
-        ):
+    for symbol in program.units[-1].symbols.values():
+        if symbol.c_name and not hasattr(ctypes.CDLL(None), symbol.c_name):
             raise CompileError(
                 symbol.place,
-                f"no loaded library has a C function called {name}; to use another library, "
+                f"no loaded library has {symbol.c_name}; to use another library, "
                 "compile the output of `emit` with clang",
             )
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import typestore as ts
+from toy.headers import find_c_value
 from toy.lexer import CompileError, Token
 from toy.ssa import (
     Address,
     Aggregate,
     Block,
-    CallbackAddress,
     Constant,
     Function,
     Instruction,
@@ -18,9 +21,10 @@ from toy.ssa import (
     Parameter,
     Unit,
     Value,
+    Variable,
     pointee,
 )
-from toy.toy_types import Callback, check_copyable, is_number, show, size_of
+from toy.toy_types import check_copyable, has_zero, pointer, show, size_of
 
 
 class Emitter:
@@ -29,11 +33,13 @@ class Emitter:
     def __init__(self, unit: Unit, function: Function, outer: Emitter | None = None) -> None:
         self.unit = unit
         self.ctx = unit.ctx
+        self.layout = unit.layout
         self.function = function
         self.scopes: list[dict[str, Value]] = [{}]
+        self.latest: Variable | None = None
         self.outer = outer
         # The place of the current statement, for instructions that have none of their own.
-        self.place = function.place
+        self.place: Token | None = None
         # Each field of the environment, and the address in the outer function that fills it.
         self.captures: dict[ts.Field, Value] = {}
         self.environment = ts.StructBuilder(self.ctx, f"{function.name}.env") if outer else None
@@ -57,11 +63,13 @@ class Emitter:
         at: Token | None = None,
     ) -> Instruction:
         instruction = self.function.make(op, result, *operands, detail=detail)
-        instruction.place = at or self.place
+        instruction.place, instruction.scope = at or self.place, self.latest
         self.block.instructions.append(instruction)
         return instruction
 
-    def add_to_entry(self, op: str, result: ts.Type, *operands: Value, detail: Any = None) -> Value:
+    def add_to_entry(
+        self, op: str, result: ts.Type, *operands: Value, detail: Any = None
+    ) -> Instruction:
         self.entry.instructions.append(self.function.make(op, result, *operands, detail=detail))
         return self.entry.instructions[-1]
 
@@ -72,65 +80,58 @@ class Emitter:
         self.add("branch", self.ctx.void, condition).blocks = [if_true, if_false]
 
     def load(self, address: Value, place: Token) -> Value:
-        check_copyable(pointee(address), place)
+        check_copyable(pointee(address), self.layout, place)
         return self.add("load", pointee(address), address, at=place)
 
     def store(self, value: Value, address: Value) -> Value:
         self.add("store", self.ctx.void, value, address)
         return address
 
-    def spill(self, value: Value, place: Token) -> Value:
+    def spill(self, value: Value, place: Token) -> Instruction:
         """A new stack slot that holds the value."""
         slot = self.add_to_entry("alloca", self.pointer_to(value.type, place))
-        self.add("store", self.ctx.void, value, slot, at=place)
+        self.store(value, slot)
         return slot
+
+    def declare(self, name: Token, value: Value, parameter: int | None = None) -> None:
+        slot = self.scopes[-1][name.text] = self.spill(value, name)
+        self.latest = slot.declares = Variable(name, value.type, self.latest, parameter)
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        latest = self.latest
+        self.scopes.append({})
+        yield
+        self.scopes.pop()
+        self.latest = latest
 
     def pointer_to(self, held: ts.Type, place: Token) -> ts.Type:
         if held is self.ctx.ptr:
             raise CompileError(place, "this null needs a pointer type, as in `null as *int`")
         if held is self.ctx.void:
             raise CompileError(place, "this gives no value")
-        size_of(held, place)
-        return self.ctx.pointer(held)
+        size_of(held, self.layout, place)
+        return pointer(held)
 
-    def field_address(self, base: Value, field: ts.Field) -> Value:
-        result = self.ctx.pointer(field.type)
+    def field_address(self, base: Value, path: str, of: ts.Type) -> Value:
         if isinstance(base, Constant):
-            return Address(result, base, field)
-        return self.add("field", result, base, detail=field)
+            return Address(pointer(of), base, path)
+        return self.add("field", pointer(of), base, detail=path)
 
-    def aggregate(self, of: ts.Type, items: list[Value]) -> Value:
-        if all(isinstance(item, Constant) for item in items):
-            return Aggregate(of, items)
-        whole: Value = Literal(of)
-        for index, item in enumerate(items):
-            whole = self.add("insert", of, whole, item, detail=index)
-        return whole
+    def aggregate(self, of: ts.Type, items: dict[str, Value], variant: str | None = None) -> Value:
+        if all(isinstance(item, Constant) for item in items.values()):
+            return Aggregate(of, items, variant)
+        return self.add("build", of, *items.values(), detail=(list(items), variant))
 
-    def convert(self, value: Value, wanted: ts.Type, place: Token) -> Value:
-        """Only `null`, a number literal and a function for C change their type."""
-        if value.type is wanted:
-            return value
-        if value.type is self.ctx.ptr and isinstance(wanted, ts.PointerType | Callback):
-            return Literal(wanted)
-        if isinstance(wanted, Callback):
-            match self.convert(value, wanted.function, place):
-                case Aggregate(items=[Function() as function, _]):
-                    return CallbackAddress(wanted, function)
-            raise CompileError(
-                place,
-                "C cannot call a closure; pass a function's name, or a `fn(...) { ... }` that "
-                "uses no outer local variable",
-            )
-        if isinstance(value, Literal) and is_number(value.type) and is_number(wanted):
-            number = value.value
-            if isinstance(wanted, ts.FloatType) and isinstance(number, int | float):
-                return Literal(wanted, float(number))
-            if isinstance(wanted, ts.IntegerType) and isinstance(number, int):
-                if not -(2 ** (wanted.width - 1)) <= number < 2 ** (wanted.width - 1):
-                    raise CompileError(place, f"{number} does not fit in {show(wanted)}")
-                return Literal(wanted, number)
-        raise CompileError(place, f"expected {show(wanted)}, found {show(value.type)}")
+    def zero(self, of: ts.Type, what: str, place: Token) -> Value:
+        size_of(of, self.layout, place)
+        if not has_zero(of, self.layout):
+            raise CompileError(place, f"{what} needs a value, since {show(of)} has no zero")
+        return Literal(of)
+
+    def look_up(self, name: Token) -> Value | None:
+        found = self.local(name.text) or self.unit.symbols.get(name.text)
+        return found or find_c_value(self.unit, name)
 
     def local(self, name: str) -> Value | None:
         """The address of a local variable. One of an outer function is captured on first use."""
@@ -143,8 +144,9 @@ class Emitter:
         # The environment has no body yet, and may get more fields, but this one is usable now.
         field = self.environment.add(pointee(source), name)
         self.captures[field] = source
-        typed = self.ctx.pointer(self.environment.type)
+        typed = pointer(self.environment.type)
         environment = self.add_to_entry("cast", typed, Parameter(self.ctx.ptr, 0))
-        address = self.add_to_entry("field", source.type, environment, detail=field)
+        address = self.add_to_entry("field", source.type, environment, detail=name)
+        address.declares = Variable(replace(self.function.place, text=name), field.type, None, 0)
         self.scopes[0][name] = address
         return address

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import typestore as ts
-from toy.emitter import Emitter
+from toy.conversions import ConversionEmitter
+from toy.definitions import resolve
 from toy.lexer import CompileError, Token
 from toy.parser import Node, integer
-from toy.ssa import Address, Constant, Function, Literal, Value, pointee
-from toy.structs import resolve
+from toy.ssa import Address, Block, Constant, Function, Literal, Value, pointee
 from toy.toy_types import (
     Closure,
-    as_struct,
+    Instance,
+    category,
     check_copyable,
     closure_type,
     is_number,
+    points_at,
     show,
+    signature,
     size_of,
 )
+from typestore import c, data
 
 
-class ExpressionEmitter(Emitter):
+class ExpressionEmitter(ConversionEmitter):
+    # A global's first value is never copied, so it can have any size.
+    is_initializer = False
+
     def closure(self, node: Node) -> Value:
         """A closure has statements in it, so the emitter of statements provides this."""
         raise NotImplementedError
@@ -28,11 +37,11 @@ class ExpressionEmitter(Emitter):
         return self.convert(self.value(node, wanted), wanted, node.token)
 
     def value(self, node: Node, hint: ts.Type | None = None) -> Value:
-        """`hint` is the type that is wanted, which the items of a tuple or an array take on."""
+        """`hint` is the type that is wanted, which aggregates, strings and addresses take on."""
         ctx, token = self.ctx, node.token
         match node.kind, node.parts:
             case "int", _:
-                return Literal(ctx.i64, integer(token))
+                return self.integer(integer(token), token)
             case "float", _:
                 return Literal(ctx.f64, float(token.text))
             case "true" | "false", _:
@@ -40,26 +49,26 @@ class ExpressionEmitter(Emitter):
             case "null", _:
                 return Literal(ctx.ptr)
             case "string", _:
-                raise CompileError(token, "a string can only be printed")
+                if not (isinstance(hint, c.Pointer) and str(hint.pointee) in ("char", "i8")):
+                    raise CompileError(
+                        token, "a string can only be printed, or be a *i8 or a char *"
+                    )
+                return Literal(hint, token.text[1:-1])
             case "sizeof", [of]:
-                return Literal(ctx.i64, size_of(resolve(self.unit, of), of.token))
-            case "&", [operand]:
-                return self.address(operand, must_be_variable=True)
-            case "new", [operand]:
-                held = self.value(operand)
-                memory = self.add("new", self.pointer_to(held.type, token), at=token)
-                return self.store(held, memory)
+                return Literal(ctx.i64, size_of(resolve(self.unit, of), self.layout, of.token))
+            case "&" | "new", [operand]:
+                if node.kind == "&":
+                    address = self.address(operand, must_be_variable=True)
+                else:
+                    held = self.value(operand, points_at(hint))
+                    memory = self.add("new", self.pointer_to(held.type, token), at=token)
+                    address = self.store(held, memory)
+                wanted = data.Ref if isinstance(hint, data.Ref) else c.Pointer
+                return self.cast(address, wanted(ctx, pointee(address)), token)
             case "!", [operand]:
                 return self._binary("==", self.typed(operand, ctx.i1), Literal(ctx.i1, 0), token)
             case "-", [operand]:
-                negated = self.value(operand)
-                if (
-                    isinstance(negated, Literal)
-                    and isinstance(negated.value, int | float)
-                    and is_number(negated.type)
-                ):
-                    return Literal(negated.type, -negated.value)
-                return self._binary("*", negated, Literal(ctx.i64, -1), token)
+                return self._negated(self.value(operand), token)
             case "binary", [left, right]:
                 return self._binary(token.text, self.value(left), self.value(right), token)
             case "logical", [left, right]:
@@ -69,111 +78,133 @@ class ExpressionEmitter(Emitter):
             case "choice", [condition, if_true, if_false]:
                 return self._choice(condition, (if_true, if_false), hint)
             case "cast", [operand, to]:
-                return self._cast(self.value(operand), resolve(self.unit, to), token)
+                return self.cast(self.value(operand), resolve(self.unit, to), token)
             case "call", [callee, *arguments]:
                 return self._call(callee, arguments)
             case "closure", _:
                 return self.closure(node)
-            case "tuple" | "array", _:
-                sequence = self._sequence(node, hint)
-                check_copyable(sequence.type, token)
-                return sequence
-            case "struct", _:
-                return self._struct(node)
-            case "name", _ if function := self._function(node):
-                return self.aggregate(
-                    closure_type(function.signature), [function, Literal(ctx.ptr)]
-                )
+            case "tuple" | "array" | "struct" | "enum", _:
+                make = {"struct": self._struct, "enum": self._enum}.get(node.kind, self._sequence)
+                whole = make(node, hint)
+                if not self.is_initializer:
+                    check_copyable(whole.type, self.layout, token)
+                return whole
+            case "name", _:
+                match self.look_up(token):
+                    case Function() as function:
+                        return self.closure_of(function, Literal(ctx.ptr))
+                    case Literal(value=int(number)):
+                        return self.integer(number, token)
         return self.load(self.address(node), token)
+
+    def closure_of(self, function: Function, environment: Value) -> Value:
+        items = {"code": function, "environment": environment}
+        return self.aggregate(closure_type(function.signature), items)
 
     def address(self, node: Node, must_be_variable: bool = False) -> Value:
         token = node.token
         match node.kind, node.parts:
-            case "name", _ if not self._function(node):
-                found = self.local(token.text) or self.unit.symbols.get(token.text)
+            case "name", _ if not isinstance(found := self.look_up(token), Function | Literal):
                 if found is None:
                     raise CompileError(
                         token, f"there is no variable or function called {token.text}"
                     )
                 return found
             case "*", [operand]:
-                pointer = self.value(operand)
-                if not isinstance(pointer.type, ts.PointerType) or not pointer.type.pointee:
-                    raise CompileError(token, f"expected a pointer, found {show(pointer.type)}")
-                return pointer
+                address = self.value(operand)
+                if not points_at(address.type):
+                    raise CompileError(token, f"expected a pointer, found {show(address.type)}")
+                return address
             case "field", [operand]:
-                base = self._base(operand, must_be_variable)
-                return self.field_address(base, _find_field(pointee(base), token))
+                base = self.base(operand, must_be_variable)
+                return self.field_address(base, token.text, self._field(pointee(base), token))
             case "index", [operand, index]:
-                return self._element(self._base(operand, must_be_variable), index, token)
+                return self._element(self.base(operand, must_be_variable), index, token)
         if must_be_variable:
             raise CompileError(token, "this is not a variable, so it has no address")
         return self.spill(self.value(node), token)
 
     def _function(self, node: Node) -> Function | None:
-        symbol = self.unit.symbols.get(node.token.text) if node.kind == "name" else None
-        return symbol if isinstance(symbol, Function) and not self.local(symbol.name) else None
+        symbol = self.look_up(node.token) if node.kind == "name" else None
+        return symbol if isinstance(symbol, Function) else None
 
-    def _base(self, node: Node, must_be_variable: bool) -> Value:
+    def base(self, node: Node, must_be_variable: bool = False) -> Value:
         """The address of what stands before `.` or `[`. One pointer is followed without a `*`."""
         is_stored = node.kind in ("name", "*", "field", "index")
         base = self.address(node, must_be_variable and is_stored)
-        if isinstance(pointee(base), ts.PointerType):
+        if points_at(pointee(base)):
             base = self.load(base, node.token)
         elif must_be_variable and not is_stored:
             raise CompileError(node.token, "this is not a variable, so it has no address")
-        size_of(pointee(base), node.token)
+        size_of(pointee(base), self.layout, node.token)
         return base
 
-    def _element(self, base: Value, node: Node, place: Token) -> Value:
-        array = pointee(base)
-        if not isinstance(array, ts.ArrayType):
-            raise CompileError(place, f"expected an array, found {show(array)}")
-        index, result = self.typed(node, self.ctx.i64), self.ctx.pointer(array.element)
-        if isinstance(index, Literal) and isinstance(index.value, int):
-            if not 0 <= index.value < array.count:
-                raise CompileError(node.token, f"{show(array)} has no element {index.value}")
-            if isinstance(base, Constant):
-                return Address(result, base, index.value)
-        return self.add("element", result, base, index)
+    def _field(self, of: ts.Type, name: Token) -> ts.Type:
+        if category(of, self.layout) in ("struct", "union"):
+            with suppress(ts.InvalidIndexError):
+                member = self.layout.type_layout(of).member(name.text)
+                if member.is_bit_field:
+                    raise CompileError(
+                        name, f"{name.text} is a bit-field, which the toy cannot use"
+                    )
+                if member.name == name.text or (isinstance(of, ts.StructType) and of.is_literal):
+                    return member.type
+        raise CompileError(name, f"{show(of)} has no field {name.text}")
 
-    def _unify(self, left: Value, right: Value, place: Token) -> tuple[Value, Value]:
-        is_loose = left.type is self.ctx.i64 or not isinstance(right, Literal)
-        if isinstance(left, Literal) and (is_loose or left.type is self.ctx.ptr):
-            return self.convert(left, right.type, place), right
-        return left, self.convert(right, left.type, place)
+    def _element(self, base: Value, node: Node, place: Token) -> Value:
+        of = pointee(base)
+        array, index = self.layout.type_layout(of), self.value(node)
+        if array.category != "array" or array.element is None:
+            raise CompileError(place, f"expected an array, found {show(of)}")
+        if category(index.type, self.layout) != "integer":
+            raise CompileError(node.token, f"expected an integer, found {show(index.type)}")
+        result = self.pointer_to(array.element, place)
+        if isinstance(index, Literal) and isinstance(index.value, int) and array.count is not None:
+            if not 0 <= index.value < array.count:
+                raise CompileError(node.token, f"{show(of)} has no element {index.value}")
+            if isinstance(base, Constant):
+                return Address(result, base, str(index.value))
+        return self.add("element", result, base, self.cast(index, self.ctx.i64, place))
+
+    def _negated(self, value: Value, place: Token) -> Value:
+        match value:
+            case Literal(value=float(real)):
+                return Literal(value.type, -real)
+            case Literal(value=int(number)) if value.type is not self.ctx.i1:
+                return self.integer(-number, place)
+        is_integer = category(value.type, self.layout) == "integer"
+        if is_integer and not self.layout.type_layout(value.type).is_signed:
+            raise CompileError(place, f"- does not work on {show(value.type)}, which has no sign")
+        return self._binary("*", value, Literal(self.ctx.i64, -1), place)
 
     def _binary(self, operator: str, left: Value, right: Value, place: Token) -> Value:
-        left, right = self._unify(left, right, place)
-        is_scalar = isinstance(left.type, ts.IntegerType | ts.PointerType)
-        if not (is_number(left.type) or (is_scalar and operator in ("==", "!="))):
-            raise CompileError(place, f"{place.text} does not work on {show(left.type)}")
+        of = self.common_type(left, right)
+        left, right = self.convert(left, of, place), self.convert(right, of, place)
+        is_scalar = category(of, self.layout) in ("boolean", "pointer")
+        if not (is_number(of, self.layout) or (is_scalar and operator in ("==", "!="))):
+            raise CompileError(place, f"{place.text} does not work on {show(of)}")
         if operator in ("+", "-", "*", "/", "%"):
-            return self.add("arithmetic", left.type, left, right, detail=operator)
+            return self.add("arithmetic", of, left, right, detail=operator)
         return self.add("compare", self.ctx.i1, left, right, detail=operator)
 
     def _choice(self, condition: Node, arms: tuple[Node, Node], hint: ts.Type | None) -> Value:
         blocks, join = [self.new_block("then"), self.new_block("else")], self.new_block("join")
         self.branch(self.typed(condition, self.ctx.i1), *blocks)
-        values, ends = [], []
+        ends: dict[Block, Value] = {}
         for arm, block in zip(arms, blocks, strict=True):
             self.start(block)
-            values.append(self.typed(arm, hint) if hint else self.value(arm))
-            ends.append(self.block)
+            value = self.typed(arm, hint) if hint else self.value(arm)
+            ends[self.block] = value
+        of, values = self.common_type(*ends.values()), []
+        self.pointer_to(of, condition.token)
+        for end, value in ends.items():
+            self.block = end
+            values.append(self.convert(value, of, arms[1].token))
             self.jump(join)
         self.start(join)
-        if_true, if_false = self._unify(values[0], values[1], arms[1].token)
-        phi = self.add("phi", if_true.type, if_true, if_false)
-        self.pointer_to(phi.type, condition.token)
-        phi.blocks = ends
+        phi = self.add("phi", of, *values)
+        phi.blocks = list(ends)
         return phi
-
-    def _cast(self, value: Value, to: ts.Type, place: Token) -> Value:
-        are_pointers = isinstance(value.type, ts.PointerType) and isinstance(to, ts.PointerType)
-        are_numbers = is_number(to) and (is_number(value.type) or value.type is self.ctx.i1)
-        if not (are_pointers or are_numbers):
-            raise CompileError(place, f"{show(value.type)} cannot be cast to {show(to)}")
-        return value if value.type is to else self.add("cast", to, value)
 
     def _call(self, callee: Node, arguments: list[Node]) -> Value:
         ctx, token = self.ctx, callee.token
@@ -203,16 +234,17 @@ class ExpressionEmitter(Emitter):
         called = pointee(code)
         assert isinstance(called, ts.FunctionType)
         if called.result is not ctx.void:
-            size_of(called.result, token)
+            size_of(called.result, self.layout, token)
         values = self._arguments(arguments, called.params[1:], token)
         return self.add("call", called.result, code, environment, *values, at=token)
 
     def _open(self, closure: Value, place: Token) -> tuple[Value, Value]:
         if not isinstance(closure.type, Closure):
             raise CompileError(place, f"expected a function, found {show(closure.type)}")
-        code, environment = closure.type.lower().body
-        return self.add("extract", code, closure, detail=0), self.add(
-            "extract", environment, closure, detail=1
+        code = self.ctx.pointer(signature(closure.type.result, closure.type.params))
+        return (
+            self.add("extract", code, closure, detail=0),
+            self.add("extract", self.ctx.ptr, closure, detail=1),
         )
 
     def _arguments(
@@ -224,43 +256,59 @@ class ExpressionEmitter(Emitter):
 
     def _sequence(self, node: Node, hint: ts.Type | None) -> Value:
         ctx, parts = self.ctx, node.parts
-        if node.kind == "tuple":
-            if isinstance(hint, ts.StructType) and hint.is_literal and len(hint.body) == len(parts):
-                return self.aggregate(hint, self._arguments([*parts], hint.body, node.token))
+        is_tuple = node.kind == "tuple"
+        wanted = hint.body if isinstance(hint, ts.StructType) and hint.is_literal else ()
+        if is_tuple and len(wanted) == len(parts):
+            items = self._arguments([*parts], wanted, node.token)
+        elif is_tuple:
             items = [self.value(part) for part in parts]
         elif isinstance(hint, ts.ArrayType):
-            items = [self.typed(part, hint.element) for part in parts]
-            return self.aggregate(ctx.array(hint.element, len(items)), items)
+            element, items = hint.element, [self.typed(part, hint.element) for part in parts]
         elif parts:
-            items = [self.value(parts[0])]
-            items += [self.typed(part, items[0].type) for part in parts[1:]]
+            first = self.value(parts[0])
+            element, items = first.type, [first, *[self.typed(it, first.type) for it in parts[1:]]]
         else:
             raise CompileError(node.token, "an empty array needs a type")
         for item, part in zip(items, parts, strict=True):
             self.pointer_to(item.type, part.token)
-        if node.kind == "tuple":
-            return self.aggregate(ctx.literal([item.type for item in items]), items)
-        return self.aggregate(ctx.array(items[0].type, len(items)), items)
+        of = ctx.literal([it.type for it in items]) if is_tuple else ctx.array(element, len(items))
+        return self.aggregate(of, {str(position): it for position, it in enumerate(items)})
 
-    def _struct(self, node: Node) -> Value:
+    def _named_type(self, node: Node, hint: ts.Type | None) -> ts.Type:
+        """Where an `Option<int>` is wanted, `Option` is enough."""
+        is_wanted = isinstance(hint, Instance) and hint.template.name == node.token.text
+        of = hint if hint and is_wanted and not node.parts else resolve(self.unit, node)
+        size_of(of, self.layout, node.token)
+        return of
+
+    def _struct(self, node: Node, hint: ts.Type | None) -> Value:
         """A field that is left out is zero."""
-        of = resolve(self.unit, node.parts[0])
-        check_copyable(of, node.token)
-        struct = as_struct(of)
-        if struct is None:
+        of = self._named_type(node.parts[0], hint)
+        if category(of, self.layout) not in ("struct", "union"):
             raise CompileError(node.token, f"{show(of)} is not a struct")
-        given: dict[int, Value] = {}
+        given: dict[str, Value] = {}
         for part in node.parts[1:]:
-            field = _find_field(of, part.token)
-            if field.index in given:
-                raise CompileError(part.token, f"the field {field.name} is given twice")
-            given[field.index] = self.typed(part.parts[0], field.type)
-        return self.aggregate(of, [given.get(it.index) or Literal(it.type) for it in struct.fields])
+            if part.token.text in given:
+                raise CompileError(part.token, f"the field {part.token.text} is given twice")
+            given[part.token.text] = self.typed(part.parts[0], self._field(of, part.token))
+        for member in self.layout.type_layout(of).members:
+            if member.name not in given:
+                self.zero(member.type, f"the field {member.name}", node.token)
+        return self.aggregate(of, given)
 
+    def _enum(self, node: Node, hint: ts.Type | None) -> Value:
+        of, variant = self._named_type(node.parts[0], hint), node.parts[1]
+        fields = self.fields_of(of, variant)
+        values = self._arguments([*variant.parts], (*fields.values(),), variant.token)
+        return self.aggregate(of, dict(zip(fields, values, strict=True)), variant.token.text)
 
-def _find_field(of: ts.Type, name: Token) -> ts.Field:
-    if struct := as_struct(of):
-        for field in struct.fields:
-            if name.text == (field.name or str(field.index)):
-                return field
-    raise CompileError(name, f"{show(of)} has no field {name.text}")
+    def fields_of(self, enum: ts.Type, variant: Node) -> dict[str, ts.Type]:
+        """The path and type of each field of a variant, for which the node must have one part."""
+        name = variant.token.text
+        for found in self.layout.type_layout(enum).variants:
+            if found.name == name:
+                if (count := len(found.members)) != len(variant.parts):
+                    problem = f"has {count} field{'s' * (count != 1)}, not {len(variant.parts)}"
+                    raise CompileError(variant.token, f"{name} {problem}")
+                return {f"{name}.{it.name}": it.type for it in found.members}
+        raise CompileError(variant.token, f"{show(enum)} has no variant {name}")

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 
 _KEYWORDS = """
-    as break continue else false fn global if import let new null opaque packed print return
-    sizeof struct thread_local true while
+    as break continue else enum false fn global if import let match new null opaque packed print
+    return sizeof struct thread_local true while
 """
 _TOKEN = re.compile(
     r"""(?P<skip>   [ \t]+ | //[^\n]* )
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
       | (?P<int>    \d+ )
       | (?P<name>   [A-Za-z_] \w* )
       | (?P<string> "[^"\n\0]*" )
-      | (?P<mark>   -> | && | \|\| | [=!<]= | >=(?!=) | [-+*/%&!<>=?:;,.(){}\[\]] )""",
+      | (?P<mark>   -> | => | :: | && | \|\| | [=!<]= | >=(?!=) | [-+*/%&!<>=?:;,.(){}\[\]] )""",
     re.ASCII | re.VERBOSE,
 )
 

@@ -33,20 +33,20 @@ def parse(tokens: list[Token]) -> list[Node]:
 
 
 def integer(token: Token) -> int:
-    if len(token.text) > 30 or int(token.text) >= 2**63:
+    if len(token.text) > 30 or int(token.text) >= 2**64:
         raise CompileError(token, "this number is too large")
     return int(token.text)
 
 
 def _starts_of_type_arguments(tokens: list[Token]) -> set[Token]:
-    """Each `<` whose `>` comes before a `{`, as in `List<int> {`. No comparison looks like that."""
+    """Each `<` whose `>` comes before `{` or `::`, as in `List<int> {`. No comparison does."""
     unclosed, found = [], set()
     for token, following in pairwise(tokens):
         if token.kind == "<":
             unclosed.append(token)
         elif token.kind == ">" and unclosed:
             start = unclosed.pop()
-            if following.kind == "{":
+            if following.kind in ("{", "::"):
                 found.add(start)
     return found
 
@@ -115,7 +115,7 @@ class _Parser:
             name = self._expect("name", "a name")
             return self._ended(Node("opaque", name, (Node("parameters", name),)))
         if storage := self._accept("global", "thread_local"):
-            typed = self._labelled(self._type)
+            typed = self._field()
             parts = (*typed.parts, self._after("=", self._expression))
             return self._ended(Node(storage.kind, typed.token, parts))
         if self._accept("fn"):
@@ -123,26 +123,43 @@ class _Parser:
         # These words are special only here, so they can still name variables.
         if self.next.text in ("kernel", "extern"):
             kind = self._tokens.pop().text
+            if kind == "extern" and (header := self._accept("string")):
+                return self._ended(Node("header", header))
             self._expect("fn")
             return self._function(kind, self._expect("name", "a name"))
-        kind = "packed" if self._accept("packed") else "struct"
-        self._expect("struct", "a declaration")
+        if self._accept("enum"):
+            kind = "enum"
+        else:
+            kind = "packed" if self._accept("packed") else "struct"
+            self._expect("struct", "a declaration")
         name = self._expect("name", "a name")
         parameters = Node("parameters", name, self._in_angle_brackets(self._name))
         self._expect("{")
-        return Node(kind, name, (parameters, *self._list(lambda: self._labelled(self._type), "}")))
+        if kind == "enum":
+            variants = self._list(lambda: self._variant(self._field), "}")
+        else:
+            variants = (Node("variant", name, self._list(self._field, "}")),)
+        return Node(kind, name, (parameters, *variants))
+
+    def _field(self) -> Node:
+        return self._labelled(self._type)
+
+    def _variant(self, item: Callable[[], Node]) -> Node:
+        """`None` or `Some(item)`: in a definition, an expression or a pattern."""
+        name = self._expect("name", "a variant")
+        return Node("variant", name, self._list(item, ")") if self._accept("(") else ())
 
     def _function(self, kind: str, token: Token) -> Node:
         self._expect("(")
-        params = self._list(lambda: self._labelled(self._type), ")")
+        params = self._list(self._field, ")")
         result = self._after("->", self._type)
         body = self._ended(Node("none", token)) if kind == "extern" else self._block()
         return Node(kind, token, (result, body, *params))
 
     def _type(self) -> Node:
         token = self.next
-        if self._accept("*"):
-            return Node("pointer", token, (self._type(),))
+        if self._accept("*", "&"):
+            return Node(token.kind, token, (self._type(),))
         if self._accept("("):
             return Node("tuple", token, self._list(self._type, ")"))
         if self._accept("["):
@@ -167,10 +184,12 @@ class _Parser:
             name = self._expect("name", "a name")
             parts = (self._after(":", self._type), self._after("=", self._expression))
             return self._ended(Node("let", name, parts))
-        if self._accept("if", "while"):
+        if self._accept("if", "while", "match"):
             self._expect("(")
             condition = self._expression()
             self._expect(")")
+            if token.kind == "match":
+                return Node("match", token, (condition, *self._arms()))
             body = self._block()
             if token.kind == "while":
                 return Node("while", token, (condition, body))
@@ -189,6 +208,15 @@ class _Parser:
         if equals := self._accept("="):
             return self._ended(Node("assign", equals, (target, self._expression())))
         return self._ended(target)
+
+    def _arms(self) -> list[Node]:
+        self._expect("{")
+        arms = []
+        while not self._accept("}"):
+            pattern = self._variant(self._name)
+            self._expect("=>")
+            arms.append(Node("arm", pattern.token, (pattern, self._statement())))
+        return arms
 
     def _expression(self) -> Node:
         condition = self._binary(1)
@@ -244,9 +272,11 @@ class _Parser:
             return node
         self._expect("name", "an expression")
         is_generic = self.next in self._starts_of_type_arguments
-        if is_generic or self.next.kind == "{":
-            struct = Node("name", token, self._in_angle_brackets(self._type))
+        if is_generic or self.next.kind in ("{", "::"):
+            named = Node("name", token, self._in_angle_brackets(self._type))
+            if self._accept("::"):
+                return Node("enum", token, (named, self._variant(self._expression)))
             self._expect("{")
             fields = self._list(lambda: self._labelled(self._expression), "}")
-            return Node("struct", token, (struct, *fields))
+            return Node("struct", token, (named, *fields))
         return Node("name", token)

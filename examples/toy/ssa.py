@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typestore as ts
 from toy.lexer import Token
-from toy.toy_types import GenericStruct
+from toy.toy_types import Template, points_at
+from typestore import c
+
+if TYPE_CHECKING:
+    from typestore.interop.clang import Header
 
 TERMINATORS = ("jump", "branch", "return")
 
@@ -31,30 +35,45 @@ class Literal(Constant):
 
 @dataclass(eq=False, slots=True)
 class Aggregate(Constant):
-    items: list[Value]
+    """A value for each path, such as "x", "2" or "Some.value". A member with none is zero."""
+
+    items: dict[str, Value]
+    variant: str | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Global(Constant):
-    """The address of a global variable. One from another file has no initializer."""
+    """The address of a global variable. One from another file, or from C, has no initializer."""
 
     name: str
     place: Token
     is_thread_local: bool = False
     initializer: Value | None = None
+    c_name: str = ""
 
 
 @dataclass(eq=False, slots=True)
 class Address(Constant):
-    """The address of a field or an element, at a constant address."""
+    """The address of a field or an element, at a constant address. With no path, a cast."""
 
     base: Value
-    step: ts.Field | int
+    path: str
 
 
 @dataclass(eq=False, slots=True)
 class Parameter(Value):
     index: int
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """For a debugger: a local variable, and the one that came into scope before it."""
+
+    name: Token
+    type: ts.Type
+    outer: Variable | None
+    # The number of a parameter, or 0 for what a closure captured. Both are always in scope.
+    parameter: int | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -64,8 +83,10 @@ class Instruction(Value):
     |---|---|---|
     | alloca, new | | (the result points at what is allocated) |
     | load; store | address; value, address | |
-    | field; element | address; address, index | the `Field` |
-    | insert; extract | aggregate, item; aggregate | the item's index |
+    | field; element | address; address, index | the field's path |
+    | build | the items of an aggregate | their paths, and the variant or None |
+    | variant | the address of an enum | (the result is the variant's position) |
+    | extract | closure | 0 for its code, 1 for its environment |
     | arithmetic, compare | left, right | the operator |
     | cast; print | value; values | |
     | call | function, arguments | |
@@ -81,6 +102,9 @@ class Instruction(Value):
     detail: Any = None
     blocks: list[Block] = field(default_factory=list)
     place: Token | None = None
+    # The latest variable in scope, and the one whose address this is.
+    scope: Variable | None = field(default=None, repr=False)
+    declares: Variable | None = field(default=None, repr=False)
 
 
 @dataclass(eq=False, slots=True)
@@ -111,7 +135,7 @@ class Function(Constant):
     blocks: list[Block] = field(default_factory=list)
     names_used: int = 0
     is_kernel: bool = False
-    is_extern: bool = False
+    c_name: str = ""
     is_structured: bool = False
 
     @property
@@ -155,7 +179,13 @@ class Unit:
 
     ctx: ts.Context
     symbols: dict[str, Global | Function] = field(default_factory=dict)
-    templates: dict[str, GenericStruct] = field(default_factory=dict)
+    templates: dict[str, Template] = field(default_factory=dict)
+    headers: dict[Token, Header] = field(default_factory=dict)
+    abi: c.Abi = field(default_factory=c.Abi.host)
+
+    @property
+    def layout(self) -> ts.DataLayout:
+        return self.abi.layout
 
     @property
     def functions(self) -> list[Function]:
@@ -167,5 +197,6 @@ class Unit:
 
 
 def pointee(address: Value) -> ts.Type:
-    assert isinstance(address.type, ts.PointerType) and address.type.pointee
-    return address.type.pointee
+    held = points_at(address.type)
+    assert held is not None
+    return held

@@ -5,28 +5,30 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import typestore as ts
+from toy.definitions import resolve
 from toy.expressions import ExpressionEmitter
-from toy.lexer import CompileError
+from toy.lexer import CompileError, Token
 from toy.parser import Node
 from toy.ssa import Block, Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
-from toy.structs import resolve
-from toy.toy_types import check_copyable, closure_type, is_number, show, signature, size_of
+from toy.toy_types import category, check_copyable, pointer, show, signature, size_of
 
 
 def function_type(unit: Unit, node: Node) -> ts.FunctionType:
     result, _, *params = node.parts
     by_value = [param.parts[0] for param in params]
     for written in by_value if result.kind == "none" else [result, *by_value]:
-        check_copyable(resolve(unit, written), written.token)
+        check_copyable(resolve(unit, written), unit.layout, written.token)
     return signature(resolve(unit, result), [resolve(unit, written) for written in by_value])
 
 
 def initial_value(unit: Unit, variable: Global, node: Node) -> Value:
-    if node.kind == "none":
-        return Literal(pointee(variable))
     # It is emitted into a function that is thrown away, and must have needed no instruction.
     unused = Function(unit.ctx.pointer(signature(unit.ctx.void, [])), variable.name, node.token)
-    value = FunctionEmitter(unit, unused).typed(node, pointee(variable))
+    emitter = FunctionEmitter(unit, unused)
+    emitter.is_initializer = True
+    if node.kind == "none":
+        return emitter.zero(pointee(variable), variable.name, variable.place)
+    value = emitter.typed(node, pointee(variable))
     if not isinstance(value, Constant):
         raise CompileError(node.token, "a global's initializer must be a constant")
     return value
@@ -49,7 +51,7 @@ class FunctionEmitter(ExpressionEmitter):
             if param.token.text in self.scopes[0]:
                 raise CompileError(param.token, f"two parameters are called {param.token.text}")
             value = Parameter(self.function.signature.params[index], index)
-            self.scopes[0][param.token.text] = self.spill(value, param.token)
+            self.declare(param.token, value, index)
         returns = self._statement(body)
         result = self.function.signature.result
         if result is not self.ctx.void and not returns:
@@ -57,7 +59,7 @@ class FunctionEmitter(ExpressionEmitter):
                 node.token, f"this function can end without returning {show(result)}"
             )
         self.add("return", self.ctx.void, *([] if result is self.ctx.void else [Literal(result)]))
-        self.block = self.entry
+        self.block, self.place = self.entry, None
         self.jump(first)
 
     def closure(self, node: Node) -> Value:
@@ -73,11 +75,12 @@ class FunctionEmitter(ExpressionEmitter):
 
         environment: Value = Literal(ctx.ptr)
         if inner.captures:
-            memory = self.add("new", ctx.pointer(struct), at=node.token)
+            memory = self.add("new", pointer(struct), at=node.token)
             for field, source in inner.captures.items():
-                self.store(self.load(source, node.token), self.field_address(memory, field))
+                captured = self.load(source, node.token)
+                self.store(captured, self.field_address(memory, str(field.name), field.type))
             environment = self.add("cast", ctx.ptr, memory)
-        return self.aggregate(closure_type(function.signature), [function, environment])
+        return self.closure_of(function, environment)
 
     def _statement(self, node: Node) -> bool:
         """Emits it, and tells whether it never goes on to the next statement."""
@@ -87,19 +90,18 @@ class FunctionEmitter(ExpressionEmitter):
             case "none", _:
                 pass
             case "block", statements:
-                self.scopes.append({})
-                returns = [self._statement(statement) for statement in statements]
-                self.scopes.pop()
+                with self.scope():
+                    returns = [self._statement(statement) for statement in statements]
                 return any(returns)
             case "let", [written, initial]:
-                self.scopes[-1][token.text] = self.spill(
-                    self._initial(node, written, initial), token
-                )
+                self.declare(token, self._initial(token, written, initial))
             case "assign", [target, source]:
                 address = self.address(target, must_be_variable=True)
                 self.store(self.typed(source, pointee(address)), address)
             case "if", [condition, *arms]:
                 return self._if(condition, arms)
+            case "match", [subject, *arms]:
+                return self._match(token, self.base(subject), arms)
             case "while", [condition, body]:
                 return self._while(condition, body)
             case "break" | "continue", _:
@@ -122,14 +124,16 @@ class FunctionEmitter(ExpressionEmitter):
                 self.value(node)
         return False
 
-    def _initial(self, node: Node, written: Node, initial: Node) -> Value:
-        if written.kind != "none":
-            wanted = resolve(self.unit, written)
-            size_of(wanted, written.token)
-            return Literal(wanted) if initial.kind == "none" else self.typed(initial, wanted)
+    def _initial(self, name: Token, written: Node, initial: Node) -> Value:
+        if written.kind == "none":
+            if initial.kind == "none":
+                raise CompileError(name, f"{name.text} needs a type or a value")
+            return self.value(initial)
+        wanted = resolve(self.unit, written)
+        size_of(wanted, self.layout, written.token)
         if initial.kind == "none":
-            raise CompileError(node.token, f"{node.token.text} needs a type or a value")
-        return self.value(initial)
+            return self.zero(wanted, name.text, name)
+        return self.typed(initial, wanted)
 
     def _if(self, condition: Node, arms: list[Node]) -> bool:
         blocks, join = [self.new_block("then"), self.new_block("else")], self.new_block("join")
@@ -141,6 +145,51 @@ class FunctionEmitter(ExpressionEmitter):
             self.jump(join)
         self.start(join)
         return all(returns)
+
+    def _match(self, keyword: Token, address: Value, arms: list[Node]) -> bool:
+        """Tests the arms in turn. They cover every variant, so the last needs no test."""
+        ctx, enum = self.ctx, pointee(address)
+        if category(enum, self.layout) != "enum":
+            raise CompileError(keyword, f"match needs an enum, found {show(enum)}")
+        left = {it.name: at for at, it in enumerate(self.layout.type_layout(enum).variants)}
+        found, join, returns = self.add("variant", ctx.i32, address), self.new_block("join"), []
+        for arm in arms:
+            (pattern, body), name, otherwise = arm.parts, arm.token.text, self.new_block("else")
+            is_default = name == "_" and not pattern.parts
+            fields = {} if is_default else self.fields_of(enum, pattern)
+            if not (left if is_default else name in left):
+                raise CompileError(arm.token, "the arms before this one leave nothing for it")
+            position = Literal(ctx.i32, left.pop(name, None))
+            if is_default:
+                left.clear()
+            self.place = keyword
+            if left:
+                then = self.new_block("then")
+                self.branch(
+                    self.add("compare", ctx.i1, found, position, detail="=="), then, otherwise
+                )
+                self.start(then)
+            with self.scope():
+                self._bind(keyword, pattern, address, fields)
+                returns.append(self._statement(body))
+            self.jump(join)
+            if left:
+                self.start(otherwise)
+        if left:
+            raise CompileError(keyword, f"this match has no arm for {', '.join(left)}")
+        self.start(join)
+        return all(returns)
+
+    def _bind(
+        self, keyword: Token, pattern: Node, address: Value, fields: dict[str, ts.Type]
+    ) -> None:
+        """Each name of a pattern gets a copy of its field."""
+        for part, (path, of) in zip(pattern.parts, fields.items(), strict=True):
+            name = part.token
+            if name.text in self.scopes[-1]:
+                raise CompileError(name, f"this pattern has {name.text} twice")
+            if name.text != "_":
+                self.declare(name, self.load(self.field_address(address, path, of), keyword))
 
     def _while(self, condition: Node, body: Node) -> bool:
         test, first, done = map(self.new_block, ("test", "loop", "done"))
@@ -160,6 +209,7 @@ class FunctionEmitter(ExpressionEmitter):
         if node.kind == "string":
             return Literal(self.ctx.ptr, node.token.text[1:-1])
         value = self.value(node)
-        if not is_number(value.type) and value.type is not self.ctx.i1:
+        is_plain = category(value.type, self.layout) in ("integer", "float", "boolean")
+        if not is_plain or self.layout.alloc_size(value.type) > 8:
             raise CompileError(node.token, f"{show(value.type)} cannot be printed")
         return value

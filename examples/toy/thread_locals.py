@@ -19,6 +19,7 @@ from toy.ssa import (
     Value,
     pointee,
 )
+from toy.toy_types import pointer
 
 THREADS = 8
 
@@ -36,8 +37,11 @@ def lower_thread_locals(unit: Unit) -> None:
         if variable.is_thread_local:
             array = ctx.array(pointee(variable), THREADS)
             first = variable.initializer
-            copies = None if first is None else Aggregate(array, [first] * THREADS)
-            lowered = Global(ctx.pointer(array), variable.name, variable.place, False, copies)
+            if isinstance(first, Literal) and first.value is None:
+                first = Literal(array)
+            elif first:
+                first = Aggregate(array, {str(thread): first for thread in range(THREADS)})
+            lowered = Global(pointer(array), variable.name, variable.place, False, first)
             arrays[variable] = unit.symbols[variable.name] = lowered
     for function in unit.functions:
         _Rewriter(function, arrays).rewrite()
@@ -50,7 +54,7 @@ def _thread_local_in(value: Value) -> Global | None:
         case Address():
             return _thread_local_in(value.base)
         case Aggregate():
-            return next(filter(None, map(_thread_local_in, value.items)), None)
+            return next(filter(None, map(_thread_local_in, value.items.values())), None)
     return None
 
 
@@ -109,15 +113,11 @@ class _Rewriter:
         if not _thread_local_in(value):
             return value
         if isinstance(value, Aggregate):
-            whole: Value = Literal(value.type)
-            for index, item in enumerate(value.items):
-                whole = add("insert", whole, self._expand(item, out), detail=index)
-            return whole
+            items = [self._expand(item, out) for item in value.items.values()]
+            return add("build", *items, detail=(list(value.items), value.variant))
         if isinstance(value, Address):
             base = self._expand(value.base, out)
-            if isinstance(value.step, int):
-                return add("element", base, Literal(self._ctx.i64, value.step))
-            return add("field", base, detail=value.step)
+            return add("field", base, detail=value.path) if value.path else add("cast", base)
         thread = self._function.make("thread_id", self._ctx.i64)
         out.append(thread)
         return add("element", self._arrays[value], thread)

@@ -1,6 +1,6 @@
 """The toy's types. All are typestore types, so two of them are equal only if they are one object.
 
-Numbers, pointers, arrays, tuples and structs are LLVM's. The others are kinds of the toy's own.
+They are the same on every target. Whatever depends on the target, a layout is asked for.
 """
 
 from __future__ import annotations
@@ -9,10 +9,13 @@ from collections.abc import Sequence
 
 import typestore as ts
 from toy.lexer import CompileError, Token
-from typestore.kinds import Identified, Parametric
+from typestore import c, data
+from typestore.kinds import Identified, Parametric, memoized
 
-LAYOUT = ts.DataLayout.host()
 MAX_COPIED_BYTES = 16_384
+MAX_INSTANCE_NAME = 500
+
+Fields = tuple[tuple[str, ts.Type], ...]
 
 
 class Closure(Parametric, kind="toy.closure"):
@@ -21,18 +24,13 @@ class Closure(Parametric, kind="toy.closure"):
     result: ts.Type
     params: tuple[ts.Type, ...]
 
-    def lower(self) -> ts.StructType:
-        ctx = self.context
-        return ctx.literal([ctx.pointer(signature(self.result, self.params)), ctx.ptr])
-
-
-class Callback(Parametric, kind="toy.callback"):
-    """A function as a parameter of an `extern fn`. C takes only an address, and no environment."""
-
-    function: Closure
-
     def lower(self) -> ts.Type:
-        return self.context.ptr
+        ptr = self.context.ptr
+        return data.Struct(self.context, [("code", ptr), ("environment", ptr)])
+
+    def __str__(self) -> str:
+        returns = "" if self.result is self.context.void else f" -> {show(self.result)}"
+        return f"fn({', '.join(map(show, self.params))}){returns}"
 
 
 class TypeParameter(Parametric, kind="toy.parameter"):
@@ -40,29 +38,76 @@ class TypeParameter(Parametric, kind="toy.parameter"):
 
     name: str
 
+    def __str__(self) -> str:
+        return self.name
 
-# Whether the struct is packed, and the name and type of each field.
-_Body = tuple[bool, tuple[tuple[str, ts.Type], ...]]
 
+class Template(Identified[tuple[tuple[str, Fields], ...]], kind="toy.template"):
+    """The definition of an enum or a generic struct. The body lists variants; a struct has one."""
 
-class GenericStruct(Identified[_Body], kind="toy.struct"):
-    """A template such as `List<T>`, or an instance of it such as `List<int>`."""
-
+    keyword: str
     name: str
+    parameters: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return _with_arguments(self.name, self.parameters)
+
+
+class Instance(Parametric, kind="toy.instance"):
+    """A template with a type for each parameter, such as `Option<int>`."""
+
+    template: Template
     args: tuple[ts.Type, ...]
 
-    def lower(self) -> ts.StructType | None:
-        """An instance is stored as a named struct, since only a named one can point to itself."""
-        if self.body is None or isinstance(self.args[0], TypeParameter):
+    def lower(self) -> ts.Type | None:
+        """typestore calls this once, when something first needs the instance's layout."""
+        ctx, template, name = self.context, self.template, str(self)
+        if template.body is None:
             return None
-        packed, fields = self.body
-        names, types = [name for name, _ in fields], [of for _, of in fields]
-        return self.context.define(show(self), types, packed=packed, field_names=names)
+        if len(name) > MAX_INSTANCE_NAME:
+            raise ts.UnsizedTypeError(
+                f"its name has over {MAX_INSTANCE_NAME} characters; check that {template} does "
+                "not hold itself with ever larger arguments"
+            )
+        parameters = [TypeParameter(ctx, it) for it in template.parameters]
+        mapping = dict(zip(parameters, self.args, strict=True))
+        variants = [
+            (variant, [(field, ts.substitute(of, mapping)) for field, of in fields])
+            for variant, fields in template.body
+        ]
+        if template.keyword == "enum":
+            return data.Enum(ctx, variants)
+        return define_struct(ctx, template.keyword, name, variants[0][1])
+
+    def __str__(self) -> str:
+        return _with_arguments(self.template.name, [show(it) for it in self.args])
+
+
+def _with_arguments(name: str, arguments: Sequence[str]) -> str:
+    return f"{name}<{', '.join(arguments)}>" if arguments else name
+
+
+def define_struct(
+    ctx: ts.Context, keyword: str, name: str, fields: Sequence[tuple[str, ts.Type]]
+) -> ts.StructType:
+    names, types = [field for field, _ in fields], [of for _, of in fields]
+    return ctx.define(name, types, packed=keyword == "packed", field_names=names)
 
 
 def builtin_types(ctx: ts.Context) -> dict[str, ts.Type]:
-    named = {"int": ctx.i64, "float": ctx.f64, "bool": ctx.i1, "f32": ctx.f32}
-    return {**named, "i8": ctx.i8, "i16": ctx.i16, "i32": ctx.i32}
+    signed = {"int": ctx.i64, "i8": ctx.i8, "i16": ctx.i16, "i32": ctx.i32}
+    unsigned = [data.Int(ctx, bits, signed=False) for bits in (8, 16, 32, 64, None)]
+    others = {"float": ctx.f64, "f32": ctx.f32, "bool": ctx.i1}
+    return {**signed, **others, **{str(it): it for it in unsigned}}
+
+
+def pointer(to: ts.Type) -> c.Pointer:
+    """`*T` is C's pointer. Unlike LLVM's typed one, it is written out without lowering `T`."""
+    return c.Pointer(to.context, to)
+
+
+def points_at(of: ts.Type | None) -> ts.Type | None:
+    return of.pointee if isinstance(of, c.Pointer | data.Ref | ts.PointerType) else None
 
 
 def signature(result: ts.Type, params: Sequence[ts.Type]) -> ts.FunctionType:
@@ -75,49 +120,56 @@ def closure_type(function: ts.FunctionType) -> Closure:
     return Closure(function.context, function.result, function.params[1:])
 
 
-def as_struct(of: ts.Type) -> ts.StructType | None:
-    """The LLVM struct that has the fields of a struct, a tuple or a generic struct."""
-    if isinstance(of, GenericStruct):
-        return of.lower()
-    return of if isinstance(of, ts.StructType) else None
+def category(of: ts.Type, layout: ts.Layout) -> str:
+    """Such as "integer", "pointer" or "enum", for the toy's types and C's alike."""
+    try:
+        return "closure" if isinstance(of, Closure) else layout.type_layout(of).category
+    except (ts.UnsizedTypeError, ts.LimitError):
+        return "unsized"
 
 
-def is_number(of: ts.Type) -> bool:
-    return isinstance(of, ts.IntegerType | ts.FloatType) and of.width > 1
+def is_number(of: ts.Type, layout: ts.Layout) -> bool:
+    return category(of, layout) in ("integer", "float")
 
 
-def size_of(of: ts.Type, place: Token) -> int:
+@memoized
+def has_zero(of: ts.Type, layout: ts.Layout) -> bool:
+    """A reference is never zero, and which variant an enum's zeros mean is up to the layout."""
+    found = layout.type_layout(of)
+    if found.category == "array" and found.element:
+        return has_zero(found.element, layout)
+    if found.category == "enum" or isinstance(of, data.Ref):
+        return False
+    return all(has_zero(it.type, layout) for it in found.members)
+
+
+def size_of(of: ts.Type, layout: ts.Layout, place: Token) -> int:
     """Also the check for use by value. The library's message has the path to the cause."""
     try:
-        size = LAYOUT.alloc_size(of)
+        return layout.alloc_size(of)
     except (ts.UnsizedTypeError, ts.LimitError) as error:
         raise CompileError(place, f"{show(of)} cannot be used by value: {error}") from None
-    return size
 
 
-def check_copyable(of: ts.Type, place: Token) -> None:
+def check_copyable(of: ts.Type, layout: ts.Layout, place: Token) -> None:
     """LLVM moves an aggregate one scalar at a time, and aborts on a very large one."""
-    if size_of(of, place) > MAX_COPIED_BYTES:
+    if size_of(of, layout, place) > MAX_COPIED_BYTES:
         raise CompileError(place, f"{show(of)} is too large to copy; use a pointer to it")
 
 
 def show(of: ts.Type) -> str:
     """A type as the toy spells it."""
     match of:
-        case Closure(result=result, params=params):
-            returns = "" if result is of.context.void else f" -> {show(result)}"
-            return f"fn({', '.join(map(show, params))}){returns}"
-        case Callback():
-            return f"extern {show(of.function)}"
-        case GenericStruct(name=name, args=args):
-            return f"{name}<{', '.join(map(show, args))}>"
-        case TypeParameter():
-            return of.name
+        case c.Pointer() | data.Ref():
+            return f"{'&' if isinstance(of, data.Ref) else '*'}{show(of.pointee)}"
+        case c.Function():
+            return f"extern {Closure(of.context, of.result, tuple(of.params))}"
+        case c.Scalar() | c.Record() | c.Array():
+            return f"C's {of}"
         case ts.StructType():
             return of.name or f"({', '.join(map(show, of.body))})"
         case ts.ArrayType():
             return f"[{of.count}]{show(of.element)}"
-        case ts.PointerType():
-            return f"*{show(of.pointee)}" if of.pointee else "null"
-    names = {builtin: name for name, builtin in builtin_types(of.context).items()}
-    return names.get(of, "nothing")
+    ctx = of.context
+    names = {ctx.i64: "int", ctx.f64: "float", ctx.f32: "f32", ctx.i1: "bool"}
+    return {**names, ctx.ptr: "null", ctx.void: "nothing"}.get(of) or str(of)

@@ -8,7 +8,9 @@ import typestore as ts
 from toy.dominators import Dominators
 from toy.gpu.structured_rules import broken_rules
 from toy.ssa import TERMINATORS, Block, Function, Instruction, Parameter, Unit, pointee
-from toy.toy_types import Closure, GenericStruct, as_struct
+from toy.toy_types import Closure, category, is_number, points_at, signature
+
+_SCALARS = {"integer", "float", "boolean", "pointer"}
 
 
 class VerifyError(Exception):
@@ -18,15 +20,16 @@ class VerifyError(Exception):
 def verify(unit: Unit, after: str) -> None:
     for variable in unit.globals:
         held, first = pointee(variable), variable.initializer
-        if not held.is_sized or (first is not None and first.type is not held):
+        if category(held, unit.layout) == "unsized" or (first and first.type is not held):
             raise VerifyError(f"after {after}: the global {variable.name} cannot hold its value")
     for function in unit.functions:
-        _Verifier(function, after).verify()
+        _Verifier(function, unit.layout, after).verify()
 
 
 class _Verifier:
-    def __init__(self, function: Function, after: str) -> None:
+    def __init__(self, function: Function, layout: ts.Layout, after: str) -> None:
         self._function = function
+        self._layout = layout
         self._after = after
         self._predecessors = function.predecessors()
         self._home = {it: block for block in function.blocks for it in block.instructions}
@@ -90,35 +93,35 @@ class _Verifier:
         ctx = self._function.type.context
         result, detail = instruction.type, instruction.detail
         types = [operand.type for operand in instruction.operands]
+        layout, held = self._layout, points_at(types[0]) if types else None
         match instruction.op, types:
             case "alloca" | "new", []:
-                self._require(
-                    pointee(instruction).is_sized, instruction, "allocates an unsized type"
-                )
+                is_sized = category(pointee(instruction), layout) != "unsized"
+                self._require(is_sized, instruction, "allocates an unsized type")
                 return True
-            case "load", [ts.PointerType(pointee=held)]:
-                return result is held and result.is_sized
-            case "store", [value, ts.PointerType(pointee=held)]:
-                return value is held and value.is_sized
-            case "field", [ts.PointerType(pointee=ts.Type() as held)]:
-                return detail.struct is as_struct(held) and result is ctx.pointer(detail.type)
-            case "element", [ts.PointerType(pointee=ts.ArrayType(element=held)), ts.IntegerType()]:
-                return result is ctx.pointer(held)
-            case "insert", [
-                ts.StructType() | ts.ArrayType() | Closure() | GenericStruct() as whole,
-                item,
-            ]:
-                return result is whole and item is ts.indexed_type(whole, [0, detail])
+            case "load", [_]:
+                return result is held and category(result, layout) != "unsized"
+            case "store", [value, address]:
+                return value is points_at(address) and category(value, layout) != "unsized"
+            case "field", [_] if held:
+                return points_at(result) is layout.type_layout(held).member(detail).type
+            case "element", [_, ts.IntegerType()] if held:
+                return points_at(result) is layout.type_layout(held).element
+            case "variant", [_] if held:
+                return category(held, layout) == "enum" and result is ctx.i32
+            case "build", _ if isinstance(result, Closure):
+                return points_at(types[0]) is signature(result.result, result.params)
+            case "build", _:
+                return types == [layout.type_layout(result).member(it).type for it in detail[0]]
             case "extract", [Closure() as whole]:
-                return result is ts.indexed_type(whole, [0, detail])
-            case "arithmetic", [ts.IntegerType() | ts.FloatType() as left, right]:
-                return left is right is result
-            case "compare", [ts.IntegerType() | ts.FloatType() | ts.PointerType() as left, right]:
-                return left is right and result is ctx.i1
-            case "cast", [ts.PointerType()]:
-                return isinstance(result, ts.PointerType)
-            case "cast", [ts.IntegerType() | ts.FloatType()]:
-                return isinstance(result, ts.IntegerType | ts.FloatType)
+                return points_at(result) in (None, signature(whole.result, whole.params))
+            case "arithmetic", [left, right]:
+                return left is right is result and is_number(left, layout)
+            case "compare", [left, right]:
+                return left is right and category(left, layout) in _SCALARS and result is ctx.i1
+            case "cast", [source]:
+                both = {category(source, layout), category(result, layout)}
+                return both == {"pointer"} or both <= _SCALARS - {"pointer"}
             case "call", [ts.PointerType(pointee=ts.FunctionType() as called), *arguments]:
                 return result is called.result and tuple(arguments) == called.params
             case "launch", [_, count]:
@@ -127,9 +130,7 @@ class _Verifier:
             case "phi", _:
                 return types == [result] * len(instruction.blocks)
             case "print", _:
-                return all(
-                    isinstance(it, ts.IntegerType | ts.FloatType) or it is ctx.ptr for it in types
-                )
+                return all(category(it, layout) in _SCALARS for it in types)
             case "thread_id", []:
                 return result is ctx.i64
             case "switch_thread", _:

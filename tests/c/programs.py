@@ -282,7 +282,7 @@ def execute(cases, folder, machine, level="-O0"):
     theirs = run("clang-22", f"--target={triple}", *options, input=in_c).decode()
     for name, text in (("theirs.ll", theirs), ("ours.ll", ours)):
         (folder / name).write_text(text if triple == linux else _without_target(text))
-    return _link_and_run(folder, ["theirs.ll", "ours.ll"], machine, level)
+    return link_and_run(folder, ["theirs.ll", "ours.ll"], machine, level)
 
 
 def execute_with_llvmlite(cases, folder, machine, compiler, level=2, keeps_layout=True):
@@ -293,10 +293,10 @@ def execute_with_llvmlite(cases, folder, machine, compiler, level=2, keeps_layou
     module, target = optimized(ours, linux_on(machine), level)
     (folder / "ours.o").write_bytes(target.emit_object(module))
     run(*compiler, "-fno-stack-protector", "-c", "-", "-o", folder / "theirs.o", input=in_c)
-    return _link_and_run(folder, ["theirs.o", "ours.o"], machine, "-O0")
+    return link_and_run(folder, ["theirs.o", "ours.o"], machine, "-O0")
 
 
-def _link_and_run(folder, names, machine, level):
+def link_and_run(folder, names, machine, level):
     tool("ld.lld-22")
     linux = linux_on(machine)
     (folder / "runtime.c").write_text(_RUNTIME)

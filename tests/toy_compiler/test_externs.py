@@ -28,13 +28,27 @@ SHAPES = [
         ["it.a", "it.b"],
         "1 70000",
     ),
+    ("u8", "unsigned char", "200", ["it"], "200"),
+    ("[3]f32", "struct { float a[3]; }", "[1, 2, 3]", ["it[0]", "it[2]"], "1 3"),
+    ("()", "struct {}", "()", ["0"], "0"),
+    ("(fn() -> int, u8)", "struct { void *a, *b; char c; }", "(six, 7)", ["it.0()"], "6"),
+    ("Maybe<&int>", "long *", "Maybe::Yes(new 8)", ["behind(it)"], "8"),
+    ("Maybe<f32>", "struct { int tag; float a; }", "Maybe::Yes(1.5)", ["inside(it)"], "1.5"),
 ]
+DEFINITIONS = """
+    struct Box<T> { value: T }
+    packed struct Tight { a: i8, b: i32 }
+    enum Maybe<T> { No, Yes(value: T) }
+    fn six() -> int { return 6; }
+    fn behind(it: Maybe<&int>) -> int { match (it) { No => return 0; Yes(a) => return *a; } }
+    fn inside(it: Maybe<f32>) -> f32 { match (it) { No => return 0; Yes(a) => return a; } }
+"""
 
 
 def test_values_pass_through_c_and_its_callback(tmp_path):
     """The integers around each value come out wrong if the value took the wrong registers."""
     c_lines, calls = [], []
-    toy_lines = ["struct Box<T> { value: T } packed struct Tight { a: i8, b: i32 }"]
+    toy_lines = [DEFINITIONS]
     for n, (of, in_c, value, parts, _) in enumerate(SHAPES):
         c_lines += [
             f"typedef {in_c} T{n};",
@@ -88,18 +102,14 @@ def test_a_missing_c_function_is_an_error(tmp_path):
     ("source", "cause"),
     [
         ("extern fn f() ^{}", "expected ';'"),
-        ("extern fn ^f(a: [2]int);", "no array by value; use *[2]int"),
-        ("extern fn ^f(g: fn([2]int));", "no array by value"),
-        ("extern fn ^f() -> fn();", "the closure fn() can only be one of its parameters"),
-        ("extern fn ^f(a: (int, fn()));", "the closure fn()"),
-        ("extern fn ^f(g: fn(fn()));", "the closure fn()"),
-        ("extern fn ^f(a: ());", "size 0"),
         ("opaque struct H; extern fn f(a: ^H);", "H cannot be used by value"),
-        ("opaque struct H; extern fn ^f(g: fn(H));", "%H has no body"),
         ("extern fn f(); extern fn ^f(a: int);", "already defined"),
         ("extern fn f(); fn ^f() {}", "already defined"),
         ("extern fn ^main();", "a program needs a `fn main()`"),
-        ("extern fn f(g: fn(int)); fn main() { f(^main); }", "expected fn(int), found fn()"),
+        (
+            "extern fn f(g: fn(int)); fn main() { f(^main); }",
+            "expected *extern fn(int), found fn()",
+        ),
         ("extern fn f(g: fn()); fn h(g: fn()) { f(^g); }", "C cannot call a closure"),
         ("extern fn f(g: fn()); fn h(a: int) { f(^fn() { a = 1; }); }", "C cannot call a closure"),
     ],

@@ -3,28 +3,37 @@ import pytest
 from tests.support import ROOT, run
 from tests.toy_compiler.test_programs import check_error
 from toy.driver import compile_file, compile_to_ssa
-from toy.toy_types import Closure, GenericStruct
+from toy.toy_types import Instance, pointer
 
 EXAMPLE = ROOT / "examples/toy/programs/generics.toy"
 
 
-def output(tmp_path, source):
+def output(tmp_path, source, debug=True):
     (tmp_path / "main.toy").write_text(source)
-    text = compile_file(tmp_path / "main.toy", expensive_checks=True, debug=True)
+    text = compile_file(tmp_path / "main.toy", expensive_checks=True, debug=debug)
     return run("lli-22", input=text).decode()
 
 
 def test_the_files_share_one_instance():
     root = compile_to_ssa(EXAMPLE).units[-1]
-    of_int = root.ctx.pointer(GenericStruct(root.ctx, "List", (root.ctx.i64,)))
+    of_int = pointer(Instance(root.ctx, root.templates["List"], (root.ctx.i64,)))
     assert root.symbols["range"].signature.result is of_int
     assert root.symbols["sum"].signature.params[1] is of_int
     assert compile_file(EXAMPLE).count('%"List<int>" = type') == 1
 
 
-def test_a_closure_is_not_the_tuple_that_stores_it(ctx):
-    closure = Closure(ctx, ctx.i64, (ctx.i8,))
-    assert str(closure.lower()) == "{ i64 (ptr, i8)*, ptr }" and closure is not closure.lower()
+def test_an_instance_is_lowered_only_when_it_is_needed(tmp_path):
+    """Each `Nest` points at larger ones, without end."""
+    source = """
+        struct Nest<T> { value: T, wider: *Nest<(T, T)>, deeper: *Nest<Nest<T>> }
+        fn main() {
+            let nest = Nest<i8> { value: 1, wider: new Nest<(i8, i8)> { value: (2, 3) } };
+            print(nest.wider.value.1, nest.deeper == null);
+        }
+    """
+    assert output(tmp_path, source, debug=False) == "3 true\n"
+    lowered = compile_to_ssa(tmp_path / "main.toy").units[-1].ctx.structs
+    assert set(lowered) == {"Nest<i8>", "Nest<(i8, i8)>"}
 
 
 def test_gdb_sees_an_instance(tmp_path):
@@ -89,15 +98,15 @@ def test_parameters_do_not_mix_with_other_names(tmp_path):
         ("struct L<T> {} fn f(a: L<int>) { let b: L<i8> = ^a; }", "expected L<i8>, found L<int>"),
         ("struct L<T> { a: T } fn f(a: L<int>) { a.^b; }", "L<int> has no field b"),
         ("fn f(a: fn()) { a.^0; }", "fn() has no field 0"),
-        ("struct L<T> { a: [1]L<T> } global g: *^L<int>;", "itself"),
-        ("struct B<T> { a: T } struct S { b: ^B<S> }", "itself"),
-        ("opaque struct H; struct B<T> { a: T } global g: *^B<H>;", "%H has no body"),
-        ("struct L<T> { a: *L<*T> } global g: ^L<int>;", "ever larger arguments"),
-        ("struct L<T> { a: *L<(T, T)>, b: *L<L<T>> } global g: ^L<int>;", "ever larger arguments"),
+        ("struct L<T> { a: [1]L<T> } global ^g: L<int>;", "itself"),
+        ("struct B<T> { a: T } struct S { ^b: B<S> }", "itself"),
+        ("opaque struct H; struct B<T> { a: T } global ^g: B<H>;", "%H has no body"),
+        ("struct L<T> { a: L<*T> } global ^g: L<int>;", "ever larger arguments"),
+        ("struct L<T> { a: L<(T, T)>, b: L<L<T>> } global ^g: L<int>;", "ever larger arguments"),
         ('import "generic.toy"; import ^"other_generic.toy";', "disagrees with an earlier one"),
-        ('import "generic.toy"; import ^"other_parameters.toy";', "other parameters for P"),
-        ('import "generic.toy"; import ^"one.toy";', "P is generic in one import"),
-        ('import "one.toy"; import ^"generic.toy";', "P is generic in one import"),
+        ('import "generic.toy"; import ^"other_parameters.toy";', "has another P"),
+        ('import "generic.toy"; import ^"one.toy";', "P is a plain struct in one import"),
+        ('import "one.toy"; import ^"generic.toy";', "P is a plain struct in one import"),
         ('import "generic.toy"; struct ^P<T> { x: T }', "already defined, by an import"),
     ],
 )

@@ -171,7 +171,8 @@ def test_the_tutorial_shows_the_graph_that_the_pass_makes():
     edges = re.findall(r'"(.*)" -> "(.*)"', drawn)
     assert edges and sorted(edges) == sorted(re.findall("<title>(.*)->(.*)</title>", picture))
     named = re.findall(
-        r"\b[a-z]+\.\d+\b", (ROOT / "docs/toy.md").read_text().split("## Kernels")[1]
+        r"\b[a-z]+\.\d+\b",
+        (ROOT / "docs/structurizer.md").read_text().split("## The structurizer")[1],
     )
     assert named and set(named) <= set(re.findall(r"\w+\.\d+", drawn))
 
@@ -201,6 +202,12 @@ def test_a_shader_needs_a_kernel():
         ("^launch(k, 1);", "", "`launch`"),
         ("i = ^thread_id();", "", "`thread_id`"),
         ("i = ^t;", "thread_local t: int;", "the thread-local t"),
+        ("let n = ^*(&g as *i32);", "global g: int;", "a pointer"),
+        ("let ^a: u32;", "", "an unsigned integer, as in u32"),
+        ("i ^= 1 as usize as int;", "", "an unsigned integer, as in usize"),
+        ("let ^e = E::A;", "enum E { A }", "an enum, as in E"),
+        ("^match (e) { A => {} }", "enum E { A } global e: E = E::A;", "an enum, as in E"),
+        ("let ^r: &int = &g;", "global g: int;", "a pointer, as in &int"),
         ("let ^a: [0]int;", "", "an empty array"),
         ("a[i] ^= 1;", "global a: [300000000]int;", "2 GiB or more"),
     ],

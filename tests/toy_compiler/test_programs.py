@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, run
+from tests.support import ROOT, require_libclang, run
 from toy.driver import compile_file
 from toy.lexer import CompileError
 
@@ -17,12 +17,22 @@ def toy(*arguments):
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 def test_a_program_prints_the_same_through_the_jit_and_lli(program):
+    if 'extern "' in program.read_text():
+        require_libclang()
     expected = program.with_suffix(".out").read_bytes()
     done = toy("run", "--expensive-checks", program)
     assert (done.returncode, done.stdout, done.stderr) == (0, expected, b"")
     text = compile_file(program, debug=True)
     run("opt-22", "-passes=verify", "-disable-output", input=text)
     assert run("lli-22", input=text) == expected and "thread_local" not in text
+
+
+def test_only_a_program_with_a_header_needs_libclang():
+    script = "import sys; sys.modules['clang'] = None; from toy.__main__ import main; exit(main())"
+    for name, status, said in [("list", 0, b"reversed"), ("shares", 2, b"typestore[headers]")]:
+        command = [sys.executable, "-c", script, "run", f"toy/programs/{name}.toy"]
+        done = subprocess.run(command, cwd=ROOT / "examples", capture_output=True)
+        assert done.returncode == status and said in done.stdout + done.stderr
 
 
 def test_gdb_sees_the_field_names(tmp_path):
@@ -52,6 +62,14 @@ LIBRARIES = {
         ("fn main() { let x: int = ^true; }", "expected int, found bool"),
         ("fn main() { let x: i8 = ^128; }", "128 does not fit in i8"),
         ("fn main() { let x = ^99999999999999999999; }", "too large"),
+        ("fn main() { let x: u8 = ^-1; }", "-1 does not fit in u8"),
+        ("fn main() { let x: int = ^9223372036854775808; }", "does not fit in int"),
+        ("fn main() { let x = ^-9223372036854775809; }", "does not fit in int"),
+        ("fn f(a: u32) { ^-a; }", "- does not work on u32, which has no sign"),
+        ("fn f(a: u32, b: i32) { a ^< b; }", "expected u32, found i32"),
+        ("fn f(a: u64) -> usize { return ^a; }", "expected usize, found u64"),
+        ("fn f(a: [2]int) { a[^0.5]; }", "expected an integer, found float"),
+        ('fn main() { let s = ^"a"; }', "a string can only be printed"),
         ("fn main() { ^y = 1; }", "no variable or function called y"),
         ("fn main() { ^main(1); }", "expected 0 arguments, found 1"),
         ("fn main() { let ^x = main(); }", "this gives no value"),
@@ -71,7 +89,7 @@ LIBRARIES = {
         ("struct S { a: ^T }", "there is no type called T"),
         ("struct S {}\nstruct ^S {}", "the type S is already defined, at "),
         ("struct S { a: int, ^a: int }", "two fields are called a"),
-        ("struct ^A { b: B }\nstruct B { a: [2]A }", "holds itself by value (%A → %B → %A)"),
+        ("struct A { ^b: B }\nstruct B { a: [2]A }", "holds itself"),
         ("opaque struct H; struct S { ^h: (int, H) }", "field 1 → %H has no body"),
         ("opaque struct H; fn f(h: ^H) {}", "H cannot be used by value"),
         ("opaque struct H; fn f(h: *H) { let x = ^*h; }", "H cannot be used by value"),

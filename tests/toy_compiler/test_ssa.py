@@ -9,7 +9,7 @@ from toy.backend import to_llvm
 from toy.declarations import Program
 from toy.dominators import Dominators
 from toy.lexer import Token
-from toy.toy_types import signature
+from toy.toy_types import show, signature
 from toy.verifier import VerifyError, verify
 
 PLACE = Token("", "", "test", 1, 1)
@@ -153,7 +153,7 @@ def test_a_thread_local_behind_a_phi_is_computed_on_its_edge(tmp_path):
     verify(unit, "test")
     (merge,) = [it for block in unit.symbols["pick"].blocks for it in block.phis]
     edge = merge.blocks[0]
-    assert [it.op for it in edge.instructions] == ["thread_id", "element", "element", "jump"]
+    assert [it.op for it in edge.instructions] == ["thread_id", "element", "field", "jump"]
     assert edge.name.startswith("edge") and merge.operands[0] is edge.instructions[2]
     assert isinstance(merge.operands[1], ssa.Address)
-    assert str(unit.symbols["t"].type) == "[8 x [2 x i64]]*"
+    assert show(unit.symbols["t"].type) == "*[8][2]int"

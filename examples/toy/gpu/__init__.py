@@ -1,4 +1,4 @@
-"""Kernels on a GPU: the structurizer, SPIR-V and Vulkan. docs/toy.md walks through it."""
+"""Kernels on a GPU: the structurizer, SPIR-V and Vulkan. See docs/structurizer.md."""
 
 
 class DeviceError(Exception):

@@ -5,22 +5,42 @@ from __future__ import annotations
 from functools import cache
 
 import typestore as ts
-from toy.toy_types import LAYOUT, Closure, as_struct
+from toy.toy_types import Closure, Instance
+from typestore import c, data
 
 BUFFER_LAYOUT = ts.BufferLayout("std430")
 _MAX_BYTES = 2**31
 
 
+def as_struct(of: ts.Type) -> ts.StructType | None:
+    """The LLVM struct that has the fields of a struct, a tuple or a generic struct."""
+    held = of.lower() if isinstance(of, Instance) else of
+    return held if isinstance(held, ts.StructType) else None
+
+
+def position_of(of: ts.Type, path: str) -> int:
+    """SPIR-V selects a field by its position."""
+    struct = as_struct(of)
+    return struct.field(path).index if struct and not struct.is_literal else int(path)
+
+
 @cache
 def why_not_on_gpu(of: ts.Type) -> str | None:
-    if isinstance(of, Closure):
-        return "a closure"
-    if isinstance(of, ts.PointerType):
-        return "a pointer"
+    match as_struct(of) or of:
+        case Closure():
+            return "a closure"
+        case Instance():
+            return "an enum"
+        case data.Int():
+            return "an unsigned integer"
+        case c.Pointer() | data.Ref() | ts.PointerType():
+            return "a pointer"
+        case c.Scalar() | c.Record() | c.Array():
+            return "a type from a header"
+        case ts.StructType(body=()) | ts.ArrayType(count=0):
+            return "an empty array, struct or tuple"
     if reason := next(filter(None, map(why_not_on_gpu, (as_struct(of) or of).children)), None):
         return reason
-    if LAYOUT.alloc_size(of) == 0:
-        return "an empty array, struct or tuple"
     return "2 GiB or more" if BUFFER_LAYOUT.alloc_size(on_gpu(of)) >= _MAX_BYTES else None
 
 

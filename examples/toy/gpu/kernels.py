@@ -18,7 +18,7 @@ _CPU_ONLY = {
     "thread_id": "`thread_id` or `run_on`",
 }
 # Which operand of an instruction is an address that the program itself never holds as a value.
-_ADDRESS_AT = {"load": 0, "store": 1, "field": 0, "element": 0}
+_ADDRESS_AT = {"load": 0, "store": 1, "field": 0, "element": 0, "variant": 0}
 
 
 @dataclass
@@ -79,8 +79,8 @@ class _Checker:
             yield "a closure" if place and place.kind == "fn" else _CPU_ONLY[op]
         if op == "call":
             callee, called = self._callee(instruction), instruction.operands[0]
-            if isinstance(called, Function) and called.is_extern:
-                yield f"the C function {called.name}"
+            if isinstance(called, Function) and called.c_name:
+                yield f"the C function {called.c_name}"
             elif callee is None:
                 yield "a closure"
             elif callee in self._path:
@@ -91,11 +91,11 @@ class _Checker:
                 yield from self._address_problems(operand)
             else:
                 yield from _type_problems(operand.type)
-        if op == "load":
+        if op in ("load", "cast"):
             yield from _type_problems(instruction.type)
 
     def _address_problems(self, address: Value) -> Iterator[str]:
-        while isinstance(address, Address):
+        while isinstance(address, Address) and address.path:
             address = address.base
         if isinstance(address, Global):
             if address.is_thread_local:

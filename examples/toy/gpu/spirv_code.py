@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import typestore as ts
 from toy import ssa
-from toy.gpu.buffers import on_gpu
+from toy.gpu.buffers import on_gpu, position_of
 from toy.gpu.kernels import arguments_of
 from toy.gpu.remainder import remainder_function
 from toy.gpu.spirv_types import Declarations
+from toy.toy_types import points_at
 
 # For integers, and for floats.
 _OPERATIONS = {
@@ -71,7 +72,7 @@ class FunctionWriter:
         return self._prefix + named.name.replace(".", "_")
 
     def _value(self, value: ssa.Value) -> str:
-        if isinstance(value.type, ts.PointerType):
+        if points_at(value.type):
             return self._address(value)
         if isinstance(value, ssa.Instruction):
             return self._id(value)
@@ -84,10 +85,11 @@ class FunctionWriter:
         module, base, steps = self._module, address, []
         while True:
             match base:
-                case ssa.Address(base=base, step=step):
-                    steps.append(module.integer(step if isinstance(step, int) else step.index))
-                case ssa.Instruction(op="field", operands=[base], detail=field):
-                    steps.append(module.integer(field.index))
+                case (
+                    ssa.Address(base=base, path=path)
+                    | ssa.Instruction(op="field", operands=[base], detail=path)
+                ):
+                    steps.append(module.integer(position_of(ssa.pointee(base), path)))
                 case ssa.Instruction(op="element", operands=[base, index]):
                     steps.append(self._temporary("OpSConvert %i32", self._value(index)))
                 case _:
@@ -131,8 +133,9 @@ class FunctionWriter:
         match op:
             case "load":
                 return "OpLoad", result, *operands
-            case "insert":
-                return "OpCompositeInsert", result, *reversed(operands), detail
+            case "build":
+                items = dict(zip(detail[0], operands, strict=True))
+                return "OpCompositeConstruct", result, module.in_order(instruction.type, items)
             case "arithmetic" if detail == "%":
                 return self._remainder(instruction.type, *operands)
             case "arithmetic":

@@ -6,7 +6,7 @@ import ctypes
 import math
 
 import typestore as ts
-from toy.gpu.buffers import BUFFER_LAYOUT, on_gpu
+from toy.gpu.buffers import BUFFER_LAYOUT, as_struct, on_gpu, position_of
 from toy.ssa import Aggregate, Literal, Value
 
 _ALWAYS = """\
@@ -71,7 +71,9 @@ class Declarations:
     def constant(self, value: Value) -> str:
         of = self.type(value.type)
         if isinstance(value, Aggregate):
-            items = " ".join(map(self.constant, value.items))
+            items = self.in_order(
+                value.type, {at: self.constant(it) for at, it in value.items.items()}
+            )
             return self.declare(f"OpConstantComposite {of} {items}")
         assert isinstance(value, Literal)
         match value.type, value.value:
@@ -80,6 +82,14 @@ class Declarations:
             case ts.FloatType(width=width), float(real):
                 return self.declare(f"OpConstant {of} {_spell_float(real, width)}")
         return self.declare(f"OpConstantNull {of}")
+
+    def in_order(self, of: ts.Type, items: dict[str, str]) -> str:
+        """The ids of all parts of an aggregate, from those that are given by their paths."""
+        given = {position_of(of, path): it for path, it in items.items()}
+        if struct := as_struct(of):
+            left_out = [it for it in struct.fields if it.index not in given]
+            given |= {it.index: self.constant(Literal(it.type)) for it in left_out}
+        return " ".join([given[position] for position in sorted(given)])
 
     def buffer(self, name: str, content: ts.Type, binding: int) -> None:
         """A buffer must be a struct that is marked as a `Block`, and used for nothing else."""

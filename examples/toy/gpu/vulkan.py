@@ -20,7 +20,6 @@ from toy.gpu.buffers import BUFFER_LAYOUT, on_gpu
 from toy.gpu.kernels import Kernel
 from toy.gpu.shader import WORKGROUP_SIZE, bindings, to_spirv
 from toy.ssa import pointee
-from toy.toy_types import LAYOUT
 from typestore.interop.numpy import to_dtype
 
 # Binding 0, which `shader.bindings` describes.
@@ -136,7 +135,7 @@ class Vulkan:
 
 def _both_forms(of: ts.Type, address: int) -> tuple[Any, Any]:
     """A view of a global, and a copy in the buffer's layout. numpy converts field by field."""
-    record = of.context.literal([of])
-    memory = (ctypes.c_char * LAYOUT.alloc_size(of)).from_address(address)
-    on_cpu = np.frombuffer(memoryview(memory), to_dtype(record, LAYOUT))
+    record, host = of.context.literal([of]), ts.DataLayout.host()
+    memory = (ctypes.c_char * host.alloc_size(of)).from_address(address)
+    on_cpu = np.frombuffer(memoryview(memory), to_dtype(record, host))
     return on_cpu, on_cpu.astype(to_dtype(on_gpu(record), BUFFER_LAYOUT))
