@@ -131,7 +131,9 @@ def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:
     if not isinstance(t, CType):
         return target
     model = model_named(target.triple or "")
-    model = model or next((it for it in MODELS if it.layout == target), None)
+    # Only the first six targets have ever stood in for a layout with another triple.
+    known = MODELS if target.triple is None else MODELS[:6]
+    model = model or next((it for it in known if it.layout == target), None)
     if model is None:
         raise ts.UnsupportedTypeError(
             "no target with a known C ABI has this data layout; use Abi.for_target with one of: "
