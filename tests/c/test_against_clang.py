@@ -3,7 +3,7 @@
 import pytest
 
 import typestore as ts
-from tests.c.clang import TRIPLES, disagreements, drawn_calls, in_batches
+from tests.c.clang import TRIPLES, WITHOUT_INT128, disagreements, drawn_calls, in_batches
 from typestore import c
 
 pytestmark = pytest.mark.parametrize("triple", TRIPLES)
@@ -44,9 +44,11 @@ def test_cases_that_are_rarely_generated(triple):
     record(char, char, char)
     record(long, long, align=16)
     record(record(), float_)
+    if triple not in WITHOUT_INT128:
+        record(c.Member(None, c.Scalar(ctx, "__int128"), bits=128), long, union=True)
     record(c.Pointer(ctx, char), float_, union=True, align=8)
     record(char, c.Member("b", long, bits=15), zero_width, pack=1)
-    crowds = [[], [long] * 5, [long] * 7, [long] * 8, [double] * 7, [double] * 8]
+    crowds = [[], [long] * 3, [long] * 5, [long] * 7, [long] * 8, [double] * 7, [double] * 8]
     cases = [(c.Function(ctx, it, [*crowd, it, it]), ()) for it in records for crowd in crowds]
     cases += [(c.Function(ctx, long, [long], True), (it, char, float_)) for it in records]
     assert disagreements(triple, cases) == []

@@ -42,6 +42,10 @@ class SystemV(Convention):
             classes = classify(t, self)
             integers, sse = classes.count(Class.INTEGER), classes.count(Class.SSE)
             fits = Class.MEMORY not in classes and classes[0] not in (Class.X87, Class.COMPLEX_X87)
+            if fits and integers == 1 and contents(t, self).size == 16:
+                # An unnamed `__int128` bit-field has no class, but makes clang pass an `i128`.
+                is_pair = _in_registers(t, self).pieces[0].type is t.context.i128
+                integers, sse = (2, 0) if is_pair else (integers, sse)
             fits = fits and integers <= free_integers and sse <= free_sse
             if fits:
                 free_integers, free_sse = free_integers - integers, free_sse - sse
