@@ -13,7 +13,7 @@ from typestore.c.conventions import x86_64_gcc
 from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
 from typestore.c.model import MODELS, DataModel, model_named, unknown_abi
-from typestore.c.types import FUNCTIONS, CType, Function, is_void, layout_in_c
+from typestore.c.types import FUNCTIONS, CType, Function, Record, is_void, layout_in_c
 
 
 class Abi:
@@ -60,6 +60,8 @@ class Abi:
 
     def size_of(self, t: ts.Type) -> int:
         """`sizeof`, in bytes."""
+        if isinstance(t, Record):  # The same, with no need to describe its members.
+            return self.layout.store_size(t)
         found = layout_in_c(t, self.layout)
         if is_flexible(found):
             raise ts.UnsizedTypeError("an array with no count has no size")
