@@ -169,7 +169,8 @@ def test_deep_nesting_needs_no_stack(ctx):
     for level in range(1500):
         t = define(ctx, f"N{level}", c.Member("a", c.Array(ctx, t, 1)))
     for triple in TRIPLES:
-        assert c.Abi.for_target(triple).lower_call(c.Function(ctx, t, [])).result.mode == "pieces"
+        mode = c.Abi.for_target(triple).lower_call(c.Function(ctx, t, [])).result.mode
+        assert mode == ("reference" if "i686" in triple else "pieces")
 
 
 def test_a_size_that_llvm_cannot_count(ctx, int_):
