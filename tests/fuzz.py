@@ -111,14 +111,18 @@ def targets():
     bits = c.Record(values, "bits")
     bits.define([c.Member(f"m{n}", c.Scalar(values, "int"), bits=n) for n in (1, 9, 30)])
     parts = [choice, niche, bits, values.f80, values.vector(flag, 11), values.array(choice, 0)]
+    parts.insert(0, language.Matrix(values, values.f32, 2, 3, row_major=True))
     parts.append(language.Struct(values, [(f"f{n}", it) for n, it in enumerate(parts)]))
     layouts = [*map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "i686-linux-gnu", "s390x"))]
+    layouts += map(ts.BufferLayout, ("std140", "wgsl"))
 
     def read_value(data):
         for t, layout in itertools.product(parts, layouts):
             if (value := attempt(layout.unpack, t, data)) is not None:
                 packed = layout.pack(t, value)
                 assert layout.pack(t, layout.unpack(t, packed)) == packed
+                if isinstance(layout, ts.BufferLayout):
+                    continue
                 module = ir.Module(context=ir.Context())
                 variable = emit.define_global(module, layout, t, "g", value)
                 emit.debug_type(module, layout, t)
