@@ -71,6 +71,7 @@ JUNK = [None, True, 1.0, "", "i8", b"", (), [None], [[]], {}, object, ir.Context
 CONSTANTS = {
     "name": NAMES,
     "prefix": NAMES,
+    "path": ["0", "f1", "1.0", "other", "list.f1", "", "9" * 30],
     "text": TEXTS,
     "use_errno": [False, True],
     "triple": ["avr", "x86_64-linux-gnu", "vax"],
