@@ -182,7 +182,7 @@ def test_no_output_keeps_an_answer_that_a_new_body_has_changed(ctx):
     assert offsets() == {8}
 
 
-class Checked(Identified[tuple], kind="test.checked"):
+class Checked(Identified[tuple], kind="test.inquisitive"):
     """Its `verify` asks every output about it, and then refuses a body that starts with `i8`."""
 
     number: int
