@@ -6,6 +6,7 @@ import gc
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -221,6 +222,8 @@ def test_constants():
         #define LIST 1, 2
         #define STATEMENT 1;
         #define LINE __LINE__
+        #define SECOND __TIME__[7]
+        #define PATH_SIZE sizeof(__FILE__)
         #define TYPO LOWW
         #define TYPE unsigned
         #define DIVIDED (1 / 0)
@@ -309,6 +312,53 @@ def test_a_clash_changes_nothing():
             attempt()
         assert (archive.dumps(ctx), ctx.stats()) == before and declared.body is None
     assert early.types["struct new"] is declared and LINUX.size_of(declared) == 4
+
+
+def test_a_skipped_record_clashes_if_its_size_or_alignment_differs():
+    ctx, text = ts.Context(), "struct s { _Atomic int a; }; void f(struct s *);"
+    early = read(text, ctx=ctx)
+    read("struct s { long a; };", ctx=ctx).types["struct s"]
+    for attempt in (lambda: read(text, ctx=ctx), lambda: early.functions["f"]):
+        with pytest.raises(ts.RedefinitionError, match=r"struct s has size 8 .* but 4 and 4"):
+            attempt()
+    stand_in = c.Record(ts.Context(), "s")
+    stand_in.define([c.Member("a", c.Scalar(stand_in.context, "int"))])
+    assert read(text, ctx=stand_in.context).functions["f"].params[0].pointee is stand_in
+
+
+@pytest.mark.parametrize("is_declared", [False, True])
+def test_a_lookup_in_a_failed_transaction_is_made_again(is_declared):
+    ctx = ts.Context()
+    header = read("struct s { int a; struct s *next; }; int f(struct s *);", ctx=ctx)
+    if is_declared:
+        c.Record(ctx, "s")
+    with pytest.raises(KeyboardInterrupt), ctx.transaction():
+        with ctx.transaction():
+            header.types["struct s"]
+        raise KeyboardInterrupt
+    assert header.functions["f"].params[0].pointee is c.Record(ctx, "s")
+    assert LINUX.size_of(header.types["struct s"]) == 16
+
+
+def test_a_lookup_that_waits_for_a_transaction_does_not_block_it():
+    ctx, found = ts.Context(), []
+    header = read("struct s { int a; }; struct t { int b; };", ctx=ctx)
+    has_begun = threading.Event()
+    waiting = threading.Thread(target=lambda: found.append(header.types["struct s"]), daemon=True)
+
+    def look_up_in_a_transaction():
+        with ctx.transaction():
+            waiting.start()
+            has_begun.set()
+            waiting.join(0.2)
+            found.append(header.types["struct t"])
+
+    first = threading.Thread(target=look_up_in_a_transaction, daemon=True)
+    first.start()
+    assert has_begun.wait(20)
+    for thread in (first, waiting):
+        thread.join(20)
+    assert [it.name for it in found] == ["t", "s"]
 
 
 def test_an_error_has_clangs_message_file_and_line(tmp_path):

@@ -10,8 +10,9 @@ from typestore.interop.clang import libclang
 from typestore.interop.clang.libclang import MACRO, VARIABLE, calls, children, name_of
 from typestore.interop.clang.source import LIST_MACROS, Source, errors_of
 
-# A macro made of these has another value in each place where it is used.
-_PRELUDE = "#undef __LINE__\n#undef __COUNTER__\n#undef __INCLUDE_LEVEL__\n"
+# A macro made of these has another value in each place where it is used, or in each build.
+_VARYING = "LINE COUNTER INCLUDE_LEVEL FILE FILE_NAME BASE_FILE DATE TIME TIMESTAMP"
+_PRELUDE = "".join([f"#undef __{name}__\n" for name in _VARYING.split()])
 _VALUE, _END = "__typestore_value", "__typestore_end"
 _CLOSE_BRACKETS = ";)]};)]};)]};\n"
 

@@ -3,53 +3,75 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from typestore import c
 from typestore.engine.questions import atomically
+from typestore.engine.uniquer import on_failure
 from typestore.errors import RedefinitionError
+from typestore.interop.clang.reading import Reader
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
 from typestore.types.types import Type
+
+_ADVICE = "read this header into another context"
 
 
 class Copier:
     """Unlike `link`, it reads each record only when it gets there, and copies each type once."""
 
-    def __init__(self, context: Context, settle: Callable[[c.Record], None]) -> None:
-        self._context, self._settle = context, settle
+    def __init__(self, context: Context, reader: Reader, abi: c.Abi) -> None:
+        self._context, self._reader, self._abi = context, reader, abi
+        # The copy in the user's context of each of the reader's types.
         self._twins: dict[Type, Type] = {}
 
     def copy(self, roots: Sequence[Type]) -> list[Type]:
         reached = list(postorder_outside(self._twins, roots, self._settled_parts))
         if reached:
-            self._twins.update(atomically(self._context, self._copy, (reached,)))
+            atomically(self._context, self._copy, (reached,))
         return [self._twins[it] for it in roots]
 
     def _settled_parts(self, t: Type) -> list[Type]:
         if isinstance(t, c.Record):
-            self._settle(t)
+            self._reader.settle(t)
             return [it.type for it in t.members]
         return _parts(t)
 
-    def _copy(self, reached: list[Type]) -> dict[Type, Type]:
+    def _copy(self, reached: list[Type]) -> None:
         new: dict[Type, Type] = {}
         twins = ChainMap(new, self._twins)
         for t in postorder_outside(self._twins, reached, _parts):
             new[t] = _twin(self._context, t, twins)
         for t in postorder_outside(self._twins, reached, _held):
-            if isinstance(t, c.Record) and t.body is not None:
-                members = [replace(it, type=twins[it.type]) for it in t.members]
-                twin = c.Record(self._context, t.name, t.union)
-                try:
-                    twin.define(members, packed=t.packed, align=t.align, pack=t.pack)
-                except RedefinitionError as error:
-                    clash = str(error).removesuffix("; give the new record another name")
-                    raise RedefinitionError(
-                        f"{clash}; read this header into another context"
-                    ) from None
-        return new
+            if isinstance(t, c.Record):
+                self._define(t, twins)
+        # A transaction around this lookup may yet take the copies back.
+        on_failure(self._context, partial(self._forget, reached))
+        self._twins.update(new)
+
+    def _define(self, record: c.Record, twins: Mapping[Type, Type]) -> None:
+        twin = c.Record(self._context, record.name, record.union)
+        if record.body is not None:
+            members = [replace(it, type=twins[it.type]) for it in record.members]
+            try:
+                twin.define(members, packed=record.packed, align=record.align, pack=record.pack)
+            except RedefinitionError as error:
+                clash = str(error).removesuffix("; give the new record another name")
+                raise RedefinitionError(f"{clash}; {_ADVICE}") from None
+        elif twin.body is not None and (clangs := self._reader.extent_of_skipped(record)):
+            # Its members cannot be compared, and a user may have written a stand-in for it.
+            ours = self._abi.size_of(twin), self._abi.align_of(twin)
+            if ours != clangs:
+                raise RedefinitionError(
+                    f"{twin:.200} has size {ours[0]} and alignment {ours[1]} in the context, "
+                    f"but {clangs[0]} and {clangs[1]} in this header; {_ADVICE}"
+                )
+
+    def _forget(self, types: list[Type]) -> None:
+        for t in types:
+            self._twins.pop(t, None)
 
 
 def _parts(t: Type) -> list[Type]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import threading
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar, cast
 
 from typestore import c
+from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.input_text import error_at
 from typestore.interop.clang.attributes import Inexpressible
@@ -62,16 +62,17 @@ class Header:
         self._source = source
         self._listing = listing = Listing(source.unit.cursor)
         self._reader = reader = Reader(source, listing)
-        self._copier = Copier(ctx, reader.settle)
-        # libclang serves one thread at a time.
-        self._lock = threading.RLock()
+        self._copier = Copier(ctx, reader, source.abi)
+        # libclang serves one thread at a time. A second lock could deadlock with a transaction.
+        self._lock = lock_of(ctx)
         self._outcomes: dict[str, Type | str] = {}
         self._readers: list[tuple[Collection[str], Callable[[str], Type]]] = [
             (listing.types, reader.named_type),
             (listing.functions, reader.function),
             (listing.variables, reader.variable),
         ]
-        self._refuse_clashes(ctx)
+        with self._lock:
+            self._refuse_clashes(ctx)
 
     @property
     def types(self) -> Mapping[str, c.CType]:

@@ -80,7 +80,8 @@ class Reader:
         self._types: dict[int, Type | str] = {}
         self._definitions: dict[c.Record, Cursor] = {}
         self._refused: dict[c.Record, str] = {}
-        self._extents: dict[Type, tuple[int, int]] = {}
+        # For each record, its members with those of nested records, and the depth of those.
+        self._nesting: dict[Type, tuple[int, int]] = {}
 
     def named_type(self, name: str) -> Type:
         if name in self._listing.ambiguous:
@@ -121,11 +122,16 @@ class Reader:
         return symbol[1:] if symbol.startswith("_") else f"\1{symbol}"
 
     def record_named(self, identity: int) -> Type | None:
-        """The record of the listing with this identity, if it can be expressed."""
-        try:
-            return self._usable(self._listing.declarations[identity][0].type)
-        except Inexpressible:
+        """The record of the listing with this identity. It may have no body yet."""
+        t = self._convert(self._listing.declarations[identity][0].type)
+        return None if isinstance(t, str) else t
+
+    def extent_of_skipped(self, record: c.Record) -> tuple[int, int] | None:
+        """clang's size and alignment, if the record has a definition that `settle` refused."""
+        if record not in self._refused:
             return None
+        written = self._definitions[record].type
+        return written.get_size(), written.get_align()
 
     def settle(self, record: c.Record) -> None:
         """Defines it, after what it holds by value. One that is refused stays incomplete."""
@@ -152,14 +158,14 @@ class Reader:
             raise Inexpressible("it is a `transparent_union`, which is passed as its first member")
         own = own._replace(may_have_pack=own.may_have_pack or self._source.packs_everything)
         fields = [self._field(it) for it in cursors]
-        inner = [self._extents.get(it.member.type, (0, 0)) for it in fields]
+        inner = [self._nesting.get(it.member.type, (0, 0)) for it in fields]
         unfolded = sum(1 + members for members, _ in inner)
         depth = 1 + max([depth for _, depth in inner], default=0)
         if unfolded > _MOST_UNFOLDED or unfolded * len(fields) > _MOST_STEPS or depth > _DEEPEST:
             raise Inexpressible("it has too many members or levels for libclang to give offsets")
         offsets = tuple([it.get_field_offsetof() for it in cursors])
         clangs = Measures(definition.type.get_size(), definition.type.get_align(), offsets)
-        self._extents[record] = unfolded, depth
+        self._nesting[record] = unfolded, depth
         self._fitter.define(record, own, fields, clangs)
 
     def _field(self, cursor: Cursor) -> Field:
