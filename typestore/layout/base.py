@@ -20,7 +20,7 @@ from typestore.layout.built_in import describe_built_in
 from typestore.layout.indexing import Step, steps
 from typestore.layout.lowering import lowered
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to
-from typestore.layout.refusals import HOLDS_ITSELF, Refusal, as_error, refuse
+from typestore.layout.refusals import HOLDS_ITSELF, VSCALE_ADVICE, Refusal, as_error, refuse
 from typestore.layout.type_layout import TypeLayout
 from typestore.layout.values import packing, unpacking
 from typestore.support.arguments import as_integer, check_range, require
@@ -200,7 +200,7 @@ class Layout(Scope):
         elif found.is_scalable:
             raise UnsizedTypeError(
                 f"the size of {brief(t)} is a multiple of vscale, which is known only at run "
-                "time; ask for a size with vscale="
+                f"time{VSCALE_ADVICE}"
             )
         if found.alloc * scale >= TOO_MANY_BYTES:
             raise LimitError(f"{brief(t)} takes 2**64 bits or more, which LLVM cannot count")

@@ -13,9 +13,10 @@ from typestore.engine.storage import keying_of, roles_of, shape_of
 from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
 from typestore.layout.checking import Flaw, check_layout
-from typestore.layout.refusals import HOLDS_ITSELF, Refusal, behind, refuse
+from typestore.layout.refusals import HOLDS_ITSELF, VSCALE_ADVICE, Refusal, behind, refuse
 from typestore.layout.type_layout import TypeLayout
 from typestore.types import roles
+from typestore.types.checks import check_held
 from typestore.types.paths import Way, chain
 from typestore.types.spelling import brief
 from typestore.types.types import Type
@@ -83,6 +84,7 @@ def _asks_for_the_target(t: Type) -> bool:
 
 
 def _call_hook(t: Any, layout: Any) -> Lowering:
+    check_held(t)
     question = running(t._context)
     lineage = question.call.notes.get(_Lineage)
     if lineage is None:
@@ -99,7 +101,9 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
         if (inner := behind(error, t)) is not None:
             return inner.within(t)
         if isinstance(error, UnsizedTypeError):
-            return Refusal(Way.at(t), f"cannot be lowered: {error}", UnsizedTypeError)
+            # The caller's vscale does not reach a hook, so that advice would be wrong.
+            reason = str(error).removesuffix(VSCALE_ADVICE)
+            return Refusal(Way.at(t), f"cannot be lowered: {reason}", UnsizedTypeError)
         if not getattr(error, "__notes__", None):  # The innermost note is the one that helps.
             error.add_note(f"raised by {_hook(t, layout)}")
         raise
