@@ -11,12 +11,13 @@ cdef Py_ssize_t MAX_GENERATIONS, MAX_KEY_TEXT
 @cython.final
 cdef class _Lineage:
     cdef readonly dict lines
+    cdef dict _nesting
     cdef Table _table
     cdef Py_ssize_t _mark
     cdef tuple _line
 
     @cython.locals(count=Py_ssize_t, length=Py_ssize_t)
-    cdef tuple enter(self, Type t)
+    cdef tuple enter(self, Type t, bint is_for_a_target)
     @cython.locals(mark=Py_ssize_t)
     cdef switch_to(self, tuple line)
 

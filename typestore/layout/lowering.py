@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from typestore.engine.questions import NeedsItself, Question, Scope, answers_about, ask, running
 from typestore.engine.states import BY_FIELDS
-from typestore.engine.storage import keying_of, roles_of, shape_of
+from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
 from typestore.layout.checking import Flaw, check_layout
@@ -26,6 +26,8 @@ Lowering: TypeAlias = Type | TypeLayout | Refusal
 # The limits on a line of types of which each came from the lowering of the one before.
 MAX_GENERATIONS = 100_000
 MAX_KEY_TEXT = 4 * 2**20
+# How deeply such a line may nest its own types in a key, as `Grow<T>` that holds `Grow<&T>` does.
+MAX_NESTING = 10_000
 _WHEREVER_A_STRUCT_MAY = roles.VALUE & ~roles.POINTEE
 _NO_TARGET = "depends on the target; pass a DataLayout or a BufferLayout as layout="
 
@@ -89,7 +91,7 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
     lineage = question.call.notes.get(_Lineage)
     if lineage is None:
         lineage = question.call.notes[_Lineage] = _Lineage(t._context._table)
-    outer = lineage.enter(t)
+    outer = lineage.enter(t, layout is not None)
     try:
         made = t.lower() if layout is None else t.lower_for(layout)
         if isinstance(made, TypeLayout) and layout is not None:
@@ -143,21 +145,24 @@ class _Lineage:
     """For each type that a hook has made in this call, the number of lowerings that led to it,
     and the length of their keys. A lowering that never ends shows as a line that keeps growing."""
 
-    __slots__ = ("_line", "_mark", "_table", "lines")
+    __slots__ = ("_line", "_mark", "_nesting", "_table", "lines")
 
     def __init__(self, table: Table) -> None:
         self.lines: dict[Type, tuple[int, int]] = {}
+        self._nesting: dict[Type, int] = {}
         self._table, self._mark = table, table.mark()
         # What a type that is made now gets. It is None outside every hook.
         self._line: tuple[int, int] | None = None
 
-    def enter(self, t: Type) -> tuple[int, int] | None:
+    def enter(self, t: Type, is_for_a_target: bool) -> tuple[int, int] | None:
         outer = self._line
         self.switch_to(outer)
         count, length = self.lines.get(t, (0, 0))
         # The first few generations are the usual case, and cannot be the endless part.
         length += sum(map(len, shape_of(t)[2:])) if count > 2 else 0
-        if count > MAX_GENERATIONS or length > MAX_KEY_TEXT:
+        # A plain `lower()` was released with no limit on nesting.
+        is_too_nested = is_for_a_target and self._nesting.get(t, 0) > MAX_NESTING
+        if count > MAX_GENERATIONS or length > MAX_KEY_TEXT or is_too_nested:
             raise LimitError(
                 f"the lowering of {_path(t)} does not end: it has gone through {count:,} types, "
                 "each from the lowering of the one before"
@@ -170,6 +175,9 @@ class _Lineage:
         if self._line is not None and mark > self._mark:
             for node in self._table.since(self._mark):
                 self.lines[node] = self._line
+                if self._line[0] > 3:
+                    below = [self._nesting.get(it, 0) for it in key_children(node)]
+                    self._nesting[node] = 1 + max(below, default=0)
         self._line, self._mark = line, mark
 
 
