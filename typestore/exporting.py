@@ -118,7 +118,8 @@ class Exporter(Generic[T]):
         return atomically(self.context, self._export, (root,))
 
     def view(self, t: Type) -> View:
-        return ask(self._views, t, self._look_at, (t,))
+        """The caller holds the context's lock."""
+        return self._views.final.get(t) or ask(self._views, t, self._look_at, (t,))
 
     # A subclass supplies these. `make` and `define` may raise Mismatch.
 
@@ -198,9 +199,12 @@ class Exporter(Generic[T]):
             self._discard(t)
 
     def _finish(self, root: Type) -> None:
-        for group in list(cycles([root], self._unfinished_needs)):
-            self._untyped.update([it for it in group if self._is_pointer(it)])
-        for t in postorder([root], self._unfinished_needs):
+        in_order = [root]
+        if not self._finished.issuperset(self._unfinished_needs(root)):
+            for group in list(cycles([root], self._unfinished_needs)):
+                self._untyped.update([it for it in group if self._is_pointer(it)])
+            in_order = list(postorder([root], self._unfinished_needs))
+        for t in in_order:
             if t not in self._finished:
                 on_failure(self.context, partial(self._discard, t))
                 self._build(t, self.view(t))

@@ -1,6 +1,7 @@
 """`with ctx.transaction():` keeps all of a block's changes, or none."""
 
 import contextlib
+import gc
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -211,17 +212,20 @@ def test_real_interrupts_leave_no_block_open(ctx):
     """The tracebacks are kept, as a REPL keeps them."""
     errors = []
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    gc.disable()  # Hypothesis has a callback there, in which an interrupt would be lost.
     try:
         for number in range(500):
             try:
                 signal.setitimer(signal.ITIMER_REAL, 1e-5 + number * 2e-7)
-                while True:
+                for _ in range(100_000):
                     with ctx.transaction():
                         Box(ctx, ctx.fresh("s"))
+                pytest.fail("the interrupt was lost")
             except KeyboardInterrupt as error:
                 errors.append(error)
                 assert ctx._transaction is None
     finally:
+        gc.enable()
         signal.signal(signal.SIGALRM, before)
     with ThreadPoolExecutor(1) as pool:
         assert len(pool.submit(ctx.types, Box).result(30)) == len(ctx.structs)
