@@ -4,6 +4,7 @@ import contextlib
 import gc
 import pickle
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -227,5 +228,8 @@ def test_real_interrupts_leave_no_block_open(ctx):
     finally:
         gc.enable()
         signal.signal(signal.SIGALRM, before)
-    with ThreadPoolExecutor(1) as pool:
-        assert len(pool.submit(ctx.types, Box).result(30)) == len(ctx.structs)
+    # A daemon, so that a lock which was left held fails the test and does not hang it.
+    other = threading.Thread(target=ctx.types, args=[Box], daemon=True)
+    other.start()
+    other.join(30)
+    assert not other.is_alive() and len(ctx.types(Box)) == len(ctx.structs)

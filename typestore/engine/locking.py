@@ -9,12 +9,14 @@ free-threaded Python turns the GIL on for a moment during some imports, so it ca
 
 from __future__ import annotations
 
+import sys
 from _thread import RLock, allocate_lock
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 from typestore.engine.table import KEEPS_THE_GIL, current_thread
 from typestore.errors import TypeStoreError
+from typestore.support.interrupts import SafeRLock
 
 Lock: TypeAlias = AbstractContextManager[object]
 
@@ -98,7 +100,9 @@ def after_fork(lock: Any) -> Lock:
 
 
 def new_lock() -> Lock:
-    return CountingLock() if KEEPS_THE_GIL else RLock()
+    if KEEPS_THE_GIL:
+        return CountingLock()
+    return SafeRLock() if sys.version_info >= (3, 14) and __file__.endswith(".py") else RLock()
 
 
 def can_skip(lock: Lock) -> bool:
