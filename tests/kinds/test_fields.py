@@ -1,6 +1,7 @@
 """How a user's type holds its fields and is found by them. CI runs this on both builds."""
 
 import gc
+import importlib.util
 import subprocess
 import sys
 import sysconfig
@@ -12,7 +13,7 @@ import pytest
 
 import typestore as ts
 from tests.sample_kinds import Alias, Box, Slice, Tensor
-from tests.support import DEEP, ROOT
+from tests.support import DEEP, ROOT, missing
 from typestore.formats import archive
 from typestore.kinds import Identified, Parametric
 
@@ -133,7 +134,8 @@ def test_a_context_its_class_and_a_deep_chain_are_freed():
 
 
 def test_cloudpickle_can_send_a_class_to_another_process():
-    pytest.importorskip("cloudpickle")
+    if not importlib.util.find_spec("cloudpickle"):
+        missing("cloudpickle")
     send = (
         "import sys, cloudpickle; from typestore.kinds import Parametric\n"
         "class Wide(Parametric, kind='test.wide'):\n"
