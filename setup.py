@@ -68,8 +68,14 @@ class BuildAllOrNothing(build_ext):
         package = Path("typestore") if is_in_place else Path(self.build_lib, "typestore")
         remove_compiled(package)
         stamp = STAMP["describe"]("typestore", [p.relative_to("typestore") for p in DECLARATIONS])
+        # Cython's cache goes by content, and serves many builds in new folders, as in CI.
+        is_cached = "CYTHON_CACHE_DIR" in os.environ
         translated = cythonize(
-            extensions(), build_dir=self.build_temp, compiler_directives=DIRECTIVES, force=True
+            extensions(),
+            build_dir=self.build_temp,
+            compiler_directives=DIRECTIVES,
+            force=not is_cached,
+            cache=is_cached,
         )
         for extension, translation in zip(self.extensions, translated, strict=True):
             extension.sources = translation.sources

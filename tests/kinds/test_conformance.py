@@ -10,7 +10,7 @@ import pytest
 import typestore as ts
 from tests.interface import exported
 from tests.sample_kinds import Alias, Box, Enum, Slice, Tensor
-from typestore import c, debuginfo
+from typestore import c, data, debuginfo
 from typestore.engine import registry
 from typestore.engine.storage import shape_of
 from typestore.formats import archive
@@ -64,6 +64,12 @@ MAKERS = {
     "c.array": lambda ctx, n: c.Array(ctx, scalar(ctx, n), None),
     "c.function": lambda ctx, n: c.Function(ctx, scalar(ctx, n), [scalar(ctx, n)]),
     "c.record": lambda ctx, n: record(ctx, f"r{n}", scalar(ctx, 0)),
+    "data.int": lambda ctx, n: data.Int(ctx, [8, None][n], signed=False),
+    "data.ref": lambda ctx, n: data.Ref(ctx, integer(ctx, n)),
+    "data.struct": lambda ctx, n: data.Struct(ctx, [("x", integer(ctx, n))], True, 16),
+    "data.union": lambda ctx, n: data.Union(ctx, [("x", integer(ctx, n)), ("y", ctx.f32)]),
+    "data.enum": lambda ctx, n: data.Enum(ctx, [("a", []), ("b", [(None, integer(ctx, n))])]),
+    "data.matrix": lambda ctx, n: data.Matrix(ctx, [ctx.f32, ctx.f64][n], 2, 3, True),
 }
 
 

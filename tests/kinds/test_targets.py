@@ -61,7 +61,7 @@ class Given(Parametric, kind="test.given"):
         return RESULTS[self.case](self, layout)
 
 
-class Cell(Identified[tuple], kind="test.cell"):
+class Cell(Identified[tuple], kind="test.room"):
     """As many bytes as its largest member has."""
 
     number: int
@@ -249,7 +249,7 @@ def test_verify_finds_a_type_whose_lowering_needs_itself(ctx):
     other.set_body([ctx.array(one, 2)])
     sound.set_body([ctx.pointer(sound)])
     (problem,) = ts.verify(ctx)
-    assert "holds itself by value" in problem.message and "test.cell<1>" in problem.message
+    assert "holds itself by value" in problem.message and "test.room<1>" in problem.message
 
 
 def _defines_then(result):
