@@ -7,11 +7,12 @@ import pytest
 from llvmlite import ir
 
 import typestore as ts
-from typestore import c, debuginfo
+from typestore import c, data, debuginfo
 from typestore.cli import main
 from typestore.formats import llvm
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import to_llvmlite
+from typestore.kinds import Parametric
 
 HOST = ts.DataLayout.host()
 # Each job, and whether it is hardest when a struct points at the one before it or holds it.
@@ -122,3 +123,20 @@ def test_the_layout_command_on_a_chain_that_has_no_layout(tmp_path, capfd, targe
     shown = capfd.readouterr().out
     assert "s200: no layout" in shown
     assert "%s195 field 1 → (" in shown and " more) → %s" in shown
+
+
+def test_the_instances_of_one_generic():
+    class Instance(Parametric, kind="test.growing_instance"):
+        generic: ts.Type
+        argument: ts.Type
+
+        def lower(self):
+            return ts.substitute(self.generic, {self.context.opaque("T"): self.argument})
+
+    def work(size):
+        ctx = ts.Context()
+        option = data.Enum(ctx, [("None", []), ("Some", [("value", ctx.opaque("T"))])])
+        for count in range(size):
+            assert HOST.alloc_size(Instance(ctx, option, ctx.array(ctx.i8, count))) == count + 1
+
+    assert growth(work) < 5
