@@ -74,6 +74,15 @@ def test_other_bad_records(ctx, int_):
         incomplete.set_body((1, 2))
 
 
+def test_a_second_body_of_the_wrong_shape_is_refused_as_a_second_body(ctx, int_):
+    record = define(ctx, "S", c.Member("x", int_))
+    members = [("x", "int", None, None), (5, int_, None, None), ("x", int_, 10**5000, None), (1,)]
+    for junk in ([], (), 5, (1, 2), [int_], *(((it,), False, None, None) for it in members)):
+        with pytest.raises(ts.RedefinitionError, match="no body for a record"):
+            record.set_body(junk)
+    assert record.members == (c.Member("x", int_),)
+
+
 def test_a_second_definition_is_told_what_differs(ctx, int_):
     x = c.Member("x", int_)
     record = define(ctx, "S", x)

@@ -398,6 +398,9 @@ def _difference(record: Record, new: Body) -> str:
     old = record.body
     if old is None:
         return "is marked opaque"
+    # A record that has a body refuses a second one without verifying it.
+    if not _is_body(new) or not all(map(_can_be_spelled, new[0])):
+        return "is already defined, and that is no body for a record"
     for position, (was, now) in enumerate(zip(old[0], new[0], strict=False)):
         for part, one, other in zip(("name", "type", "width", "alignment"), was, now, strict=True):
             if one != other:
@@ -409,6 +412,12 @@ def _difference(record: Record, new: Body) -> str:
     if len(old[0]) != len(new[0]):
         return f"is already defined, with {len(old[0])} member(s), not {len(new[0])}"
     return "is already defined, with another `packed`, `align` or `pack`"
+
+
+def _can_be_spelled(field: Field) -> bool:
+    name, t, *numbers = field
+    are_small = all(it is None or (isinstance(it, int) and abs(it) < 2**64) for it in numbers)
+    return isinstance(name, str | None) and isinstance(t, ts.Type) and are_small
 
 
 def member_declaration(member: Field) -> str:
