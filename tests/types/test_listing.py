@@ -33,3 +33,8 @@ def test_a_type_that_was_refused_is_not_listed(ctx):
 def test_only_a_class_of_types_will_do(ctx, wrong):
     with pytest.raises(TypeError, match="takes Type or a subclass of it"):
         ctx.types(wrong)
+
+
+def test_a_value_that_cannot_be_printed_is_a_type_error_too(ctx):
+    with pytest.raises(TypeError, match="not a value of int"):
+        ctx.types(10**5000)

@@ -291,7 +291,8 @@ class Context(Primitives):
         [<ArrayType [2 x i8]>, <ArrayType [1 x i8]>]
         """
         if not (isinstance(cls, type) and issubclass(cls, Type)):
-            raise TypeError(f"types() takes Type or a subclass of it, not {cls!r:.80}")
+            given = cls.__name__ if isinstance(cls, type) else f"a value of {type(cls).__name__}"
+            raise TypeError(f"types() takes Type or a subclass of it, not {given}")
         with self._lock:
             nodes = self._table.since(0)
             classes = {kind for kind in set(map(type, nodes)) if issubclass(kind, cls)}
