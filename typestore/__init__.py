@@ -98,7 +98,7 @@ else:
 _pickling.register()
 _old_names.install()
 _register_module("debug", "typestore.debuginfo.nodes")
-for _kind in ("int", "ref", "struct", "union", "enum"):
+for _kind in ("int", "ref", "struct", "union", "enum", "matrix"):
     _register_module(f"data.{_kind}", "typestore.data")
 
 __version__ = "0.1.0"

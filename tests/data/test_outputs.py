@@ -124,6 +124,16 @@ def test_archives_and_pickles_open_with_no_import_of_data(x86, tmp_path):
         ) == x86.alloc_size(held)
 
 
+def test_each_kind_is_found_by_its_name_with_no_import_of_data():
+    script = (
+        "import sys, typestore; from typestore.engine.registry import class_of; "
+        "print(class_of(sys.argv[1]).__name__)"
+    )
+    for name in data.__all__:
+        command = [sys.executable, "-c", script, f"data.{name.lower()}"]
+        assert subprocess.check_output(command, text=True).strip() == name
+
+
 def test_pictures_show_every_name(x86):
     for t in drawn_types()[:40]:
         found, picture = x86.type_layout(t), ts.draw_layout(t, x86).svg
