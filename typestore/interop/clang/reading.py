@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from typestore import c
+from typestore.c.types import is_void
 from typestore.errors import TypeStoreError
 from typestore.interop.clang.attributes import AttributeReader, Inexpressible
 from typestore.interop.clang.fitting import Field, Fitter, Measures
@@ -88,7 +89,7 @@ class Reader:
             raise Inexpressible("it is defined twice, once in a parameter list")
         written = self._listing.types[name].type
         t = self._usable(written)
-        if isinstance(t, c.Function) or written.get_size() < 0 or _is_void(t):
+        if isinstance(t, c.Function) or written.get_size() < 0 or is_void(t):
             return t
         self._require_measures(t, written)
         return t
@@ -322,7 +323,3 @@ def _innermost(t: Type | str) -> Type | str:
     while isinstance(t, c.Array):
         t = t.element
     return t
-
-
-def _is_void(t: Type) -> bool:
-    return isinstance(t, c.Scalar) and t.name == "void"
