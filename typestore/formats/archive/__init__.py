@@ -1,4 +1,4 @@
-"""A whole context as bytes, without loss. The format is described in docs/archive.md."""
+"""A whole context as bytes, without loss. The format is described in docs/formats.md."""
 
 from __future__ import annotations
 
