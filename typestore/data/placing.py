@@ -1,4 +1,4 @@
-"""Where the fields of structs and enums go. docs/data.md gives the rule in words.
+"""Where the fields of structs and enums go. docs/layout.md gives the rule in words.
 
 The sizes and niches are those that rustc 1.95 chooses, also where it could do better: a smaller
 type with a poorer niche can make the type around it larger than rustc's. Compiled code depends on

@@ -112,7 +112,7 @@ class Layout(Scope):
         return ask(answers_about(t, (_describe, self._key)), t, _describe, (t, self, 1))
 
     def pack(self, t: Type, value: object) -> bytes:
-        """The bytes that hold a value, with zero in the padding. docs/data.md lists the values.
+        """The bytes that hold a value, with zero in the padding. docs/layout.md lists the values.
 
         >>> import typestore as ts
         >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("s390x-linux-gnu")
