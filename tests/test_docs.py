@@ -110,12 +110,32 @@ def test_toy_programs(page, tmp_path):
         assert printed.splitlines() == re.findall("^// (.*)", program, re.MULTILINE)
 
 
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall("^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings]
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)\)", page.read_text("utf-8")):
-            headings = re.findall(b"^#+ (.*)", (page.parent / path).read_bytes(), re.MULTILINE)
-            anchors = [re.sub(rb"[^\w -]", b"", it).lower().replace(b" ", b"-") for it in headings]
-            assert not anchor or anchor.encode() in anchors, f"{page.name}: {path}#{anchor}"
+        for link in re.findall(r"\]\((?!https:)([^)\s]+)\)", page.read_text("utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            assert target.is_file(), f"{page.name}: {link}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {link}"
+
+
+def test_the_readme_lists_each_page_once():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    assert sorted(ROOT / it for it in listed) == PAGES[1:]
+
+
+def test_pages_that_the_source_names_exist():
+    folders = ["typestore", "examples", "benchmarks", "tests"]
+    sources = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
+    named = {it for path in sources for it in re.findall(rb"docs/[\w-]+\.md", path.read_bytes())}
+    assert named
+    assert [it for it in named if not (ROOT / it.decode()).is_file()] == []
 
 
 def test_each_public_name_is_documented():
