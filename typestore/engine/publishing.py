@@ -1,3 +1,4 @@
+# cython: nonecheck=False
 """One change to a context, outside any plan: a new key, or a body."""
 
 from __future__ import annotations
@@ -12,14 +13,18 @@ from typestore.engine.transaction import Transaction, run
 from typestore.engine.uniquer import Uniquer, store_body
 
 
-def enter(owner: Uniquer, family: int, key: object, new: Storage) -> Any:
+def enter(owner: Uniquer, family: int, key: Any, new: Storage) -> Any:
     """Offers a new node under its key. Returns it, or the one that got there first."""
-    members: dict[Any, Any] = owner._named if family == BY_NAME else owner._families[family]
-    if family == BY_NAME and can_skip(owner._lock):
-        found = members.setdefault(key, new)
-        if found is new:
-            owner._table.append(new)
-        return found
+    if family != BY_NAME or not can_skip(owner._lock):
+        return _enter_with_the_lock(owner, family, key, new)
+    found = owner._named.setdefault(key, new)
+    if found is new:
+        owner._table.append(new)
+    return found
+
+
+def _enter_with_the_lock(owner: Uniquer, family: int, key: object, new: Storage) -> Any:
+    members = owner._families[family]
     with owner._lock:
         if owner._transaction is None:
             # An interrupt may leave a struct in the order that never got its name, not the reverse.

@@ -66,5 +66,6 @@ cdef class Table:
     cdef _probe(self, Index* index, uint64_t hash, kind, label, bint flag, PyObject* first, rest)
     cdef int _number_of(self, kind) noexcept
     cdef Index* _index_with_room(self, int number) except NULL
+    cdef Index* _grow(self, int number) except NULL
     cdef int _store(self, Index* index, uint64_t hash, Storage node) except -1
     cdef void _unindex(self, int number, uint64_t hash, size_t position) noexcept

@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False, nonecheck=False
+# cython: boundscheck=False, wraparound=False, nonecheck=False, cdivision=True
 """The compiled build's table. `table.py` says what each method does.
 
 The nodes are in a list, in the order of their making. Each built-in kind has its own index, so that
@@ -108,6 +108,14 @@ def share_between_threads(owner):
     defer_counting(owner)
 
 
+cdef inline bint is_node(PyObject* value) noexcept:
+    """A class that has `Storage`'s fields has it among its first bases, which are quick to walk."""
+    cdef PyTypeObject* kind = value.ob_type
+    while kind != NULL and kind != <PyTypeObject*>Storage:
+        kind = kind.tp_base
+    return kind != NULL
+
+
 cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t start) noexcept:
     cdef PyObject** items = PySequence_Fast_ITEMS(<PyObject*>children)
     cdef PyObject* child
@@ -117,7 +125,7 @@ cpdef Py_ssize_t first_invalid_child(owner, tuple children, int role, Py_ssize_t
     for at in range(start, PySequence_Fast_GET_SIZE(<PyObject*>children)):
         child = items[at]
         if child.ob_type != tested:
-            if not isinstance(<object>child, Storage):
+            if not is_node(child):
                 return at
             tested = child.ob_type
         if (<Storage>child)._context is not owner or not (<Storage>child)._roles & role:
@@ -270,18 +278,21 @@ cdef class Table:
         return None
 
     cdef inline int _number_of(self, kind) noexcept:
-        """The kind's index, or the first that is free. All kinds past the last share that one."""
-        cdef int number = 0
-        cdef void* other = load_pointer(&self._kinds[0])
-        while other != <void*>kind and other != NULL and number < INDEX_COUNT - 1:
-            number += 1
+        """The kind's index, or one that is free. If none is, it shares another kind's."""
+        cdef unsigned int number = (mix(0, <size_t><void*>kind) >> 32) % INDEX_COUNT
+        cdef int left = INDEX_COUNT
+        cdef void* other = load_pointer(&self._kinds[number])
+        while other != <void*>kind and other != NULL and left:
+            number, left = (number + 1) % INDEX_COUNT, left - 1
             other = load_pointer(&self._kinds[number])
         return number
 
     cdef inline Index* _index_with_room(self, int number) except NULL:
+        cdef Index* index = self._indexes[number]
+        return index if index != NULL and index.used * 3 < index.mask * 2 else self._grow(number)
+
+    cdef Index* _grow(self, int number) except NULL:
         cdef Index* old = self._indexes[number]
-        if old != NULL and old.used * 3 < old.mask * 2:
-            return old
         cdef size_t at, size = 16 if old == NULL else 2 * (old.mask + 1)
         cdef Index* new = <Index*>PyMem_Calloc(1, sizeof(Index) + size * sizeof(uint64_t))
         if new == NULL:
@@ -298,10 +309,11 @@ cdef class Table:
         return new
 
     cdef inline int _store(self, Index* index, uint64_t hash, Storage node) except -1:
-        if <uint64_t>len(self._nodes) >= 0xFFFFFFFFULL:
+        cdef uint64_t count = PySequence_Fast_GET_SIZE(<PyObject*>self._nodes) + 1
+        if count >> 32:
             raise MemoryError("a context holds fewer than 2**32 nodes")
         self._nodes.append(node)
-        put(index, hash << 32 | <uint64_t>len(self._nodes))
+        put(index, hash << 32 | count)
         return 0
 
     cdef void _unindex(self, int number, uint64_t hash, size_t position) noexcept:

@@ -6,3 +6,4 @@ cpdef require(value, expected, what)
 
 @cython.locals(plain=str)
 cpdef str as_name(name)
+cdef str _as_unusual_name(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from operator import index
 
 from typestore.errors import InvalidTypeError
@@ -26,12 +27,23 @@ def show_int(value: int) -> str:
     return str(value) if value.bit_length() <= 128 else f"a number of {value.bit_length()} bits"
 
 
+def choices(names: Iterable[object]) -> str:
+    """The first of some names, for a message."""
+    every = list(names)
+    shown = [repr(it[:40] if isinstance(it, str) else it) for it in every[:12]]
+    return (", ".join(shown) or "none") + f" and {len(every) - 12:,} more" * (len(every) > 12)
+
+
 def as_name(name: object) -> str:
     """A plain str that stands for exactly one string of bytes."""
     if type(name) is str:
         plain = name
         if plain.isascii():
             return plain
+    return _as_unusual_name(name)
+
+
+def _as_unusual_name(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"a name must be a str, not {type(name).__name__}")
     try:

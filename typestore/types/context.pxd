@@ -28,3 +28,4 @@ cdef class Context(Primitives):
 
 cdef _readable_in_place(types)
 cpdef literal_of(Context context, fields, bint packed)
+cdef _define_old(StructType struct, StructType like)

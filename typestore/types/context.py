@@ -17,7 +17,7 @@ from typestore.engine.uniquer import add, all_nodes
 from typestore.support.arguments import as_integer, as_name, check_range, require
 from typestore.types import checks, roles
 from typestore.types.checks import MAX_ARRAY_COUNT, check_children
-from typestore.types.field_names import Positions, positions_of
+from typestore.types.field_names import positions_of
 from typestore.types.free_names import INITIALIZED_SUFFIXES, USED_SUFFIXES, free_name
 from typestore.types.keys import StructKey
 from typestore.types.names import NameTable
@@ -109,15 +109,12 @@ class Context(Primitives):
         name = as_name(name)
         fields = tuple(body)
         check_children(self, fields, FIELD)
-        is_packed = bool(packed)
-        names = None if field_names is None else positions_of(field_names, len(fields))
-        new = new_struct(self, name, fields, is_packed, DEFINED)
-        new._field_names = names
+        new = new_struct(self, name, fields, bool(packed), DEFINED)
+        if field_names is not None:
+            new._field_names = positions_of(field_names, len(fields))
         struct: StructType = enter(self, BY_NAME, name, new)
-        if struct is not new and names is None:
-            define_body(None, struct, fields, is_packed)
-        elif struct is not new:
-            run(Transaction(self), partial(_define_with_names, struct, fields, is_packed, names))
+        if struct is not new:
+            _define_old(struct, new)
         return struct
 
     def new_identified(
@@ -356,12 +353,13 @@ def _readable_in_place(types: Any) -> Any:
     return types if type(types) is tuple or type(types) is list else tuple(types)
 
 
-def _define_with_names(
-    struct: StructType,
-    body: tuple[Type, ...],
-    packed: bool,
-    names: Positions | None,
-    transaction: Transaction,
-) -> None:
-    define_body(transaction, struct, body, packed)
-    add_field_names(transaction, struct, names)
+def _define_old(struct: StructType, like: StructType) -> None:
+    if like._field_names is None:
+        define_body(None, struct, like._children, bool(like._flag))
+    else:  # A body and its names are two changes.
+        run(Transaction(struct._context), partial(_define_with_names, struct, like))
+
+
+def _define_with_names(struct: StructType, like: StructType, transaction: Transaction) -> None:
+    define_body(transaction, struct, like._children, bool(like._flag))
+    add_field_names(transaction, struct, like._field_names)
