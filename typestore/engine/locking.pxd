@@ -15,4 +15,6 @@ cdef class CountingLock:
 cpdef bint can_skip(lock) noexcept
 
 @cython.locals(counting=CountingLock)
+cpdef bint is_held(lock) noexcept
+@cython.locals(counting=CountingLock)
 cpdef after_fork(lock)

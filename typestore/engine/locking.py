@@ -111,3 +111,11 @@ def can_skip(lock: Lock) -> bool:
         counting = lock
         return counting.users == 0
     return False
+
+
+def is_held(lock: Lock) -> bool:
+    """Whether this thread is known to hold the lock, and so need not take it again."""
+    if isinstance(lock, CountingLock):
+        counting = lock
+        return counting._holder == current_thread()
+    return False

@@ -1,5 +1,6 @@
 cimport cython
 
+from typestore.engine.locking cimport is_held
 from typestore.engine.storage cimport Storage
 from typestore.engine.transaction cimport Transaction, run
 from typestore.engine.uniquer cimport Uniquer
@@ -54,8 +55,10 @@ cdef class Remembered:
 
 cpdef Answers answers_of(Uniquer context, job)
 cpdef Answers answers_about(Storage node, job)
-@cython.locals(context=Uniquer, asker=Question, earlier=Question)
+@cython.locals(context=Uniquer)
 cpdef ask(Answers answers, key, rule, tuple arguments)
+@cython.locals(asker=Question, earlier=Question)
+cdef _ask_with_the_lock(Answers answers, key, rule, tuple arguments)
 cpdef atomically(Uniquer context, function, tuple arguments=*)
 cpdef Question running(Uniquer context)
 cdef _asked_again(Question asker, Question earlier)
@@ -65,7 +68,7 @@ cdef _start(Question root)
 cdef _put(Uniquer context, Answers answers, key, rule, tuple arguments)
 @cython.locals(call=Call, current=Question)
 cdef _drive(Question first)
-@cython.locals(call=Call, context=Uniquer, answers=Answers)
+@cython.locals(call=Call, context=Uniquer, answers=Answers, transaction=Transaction)
 cdef _run(Question question)
 @cython.locals(others=Answers)
 cdef _store(Question question, result)

@@ -18,6 +18,7 @@ from collections.abc import Callable, Hashable, Mapping
 from types import MethodType, TracebackType
 from typing import Any, TypeVar
 
+from typestore.engine.locking import is_held
 from typestore.engine.storage import Storage
 from typestore.engine.transaction import Transaction, run
 from typestore.engine.uniquer import Uniquer
@@ -210,14 +211,22 @@ def ask(answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tupl
     # An open transaction may be another thread's, and may yet take its answers back.
     if found is not _MISSING and context._transaction is None:
         return found
-    with context._lock:
-        found = answers.get(key, _MISSING)
-        if found is _MISSING:
-            asker, earlier = context._question, answers.running.get(key)
-            if earlier is not None and asker is not None and earlier.call is asker.call:
-                raise _asked_again(asker, earlier)
-            found = _put(context, answers, key, rule, arguments)
-        return found
+    if not is_held(context._lock):
+        with context._lock:
+            return _ask_with_the_lock(answers, key, rule, arguments)
+    return _ask_with_the_lock(answers, key, rule, arguments)
+
+
+def _ask_with_the_lock(
+    answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tuple[Any, ...]
+) -> V:
+    found: V = answers.get(key, _MISSING)
+    if found is _MISSING:
+        asker, earlier = answers.context._question, answers.running.get(key)
+        if earlier is not None and asker is not None and earlier.call is asker.call:
+            raise _asked_again(asker, earlier)
+        found = _put(answers.context, answers, key, rule, arguments)
+    return found
 
 
 class Remembered:
@@ -230,9 +239,9 @@ class Remembered:
         if not arguments or not isinstance(arguments[0], Storage):
             found = type(arguments[0]).__name__ if arguments else "nothing"
             raise TypeError(f"the first argument must be a Type, not {found}")
-        key = arguments
-        for argument in arguments:
-            if isinstance(argument, Scope):
+        key = arguments if len(arguments) > 1 else arguments[0]
+        for at in range(1, len(arguments)):
+            if isinstance(arguments[at], Scope):
                 key = tuple([it._key if isinstance(it, Scope) else it for it in arguments])
         return ask(answers_about(arguments[0], self._rule), key, self._rule, arguments)
 
@@ -354,7 +363,8 @@ def _run(question: Question) -> Any:
         raise _TooDeep
     _pass_up(question, question.asker)
     if answers is not None or question.found:
-        context._transaction.undo.append(question.take_back)
+        transaction: Transaction = context._transaction
+        transaction.undo.append(question.take_back)
         _store(question, result)
     return result
 

@@ -1,5 +1,6 @@
 cimport cython
 
+from typestore.engine.locking cimport is_held
 from typestore.engine.questions cimport Answers, answers_about
 from typestore.engine.storage cimport keying_of
 from typestore.engine.uniquer cimport lock_of

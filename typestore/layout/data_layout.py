@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from functools import lru_cache
 
+from typestore.engine.locking import is_held
 from typestore.engine.questions import answers_about
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import keying_of
@@ -125,7 +126,10 @@ class DataLayout(Layout):
         if keying_of(t) == BY_FIELDS:
             return None
         answers = answers_about(t, self._key)
-        with lock_of(answers.context):
+        lock = lock_of(answers.context)
+        if is_held(lock):
+            return measure_built_in(t, self._specification, answers)
+        with lock:
             return measure_built_in(t, self._specification, answers)
 
     def _from_parts(
