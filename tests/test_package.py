@@ -7,7 +7,8 @@ import pytest
 import typestore as ts
 from tests.interface import listing
 from tests.support import SAMPLES
-from typestore import stamp
+from typestore import c, data, stamp
+from typestore.kinds.kind_class import KindClass
 
 
 def test_the_build_is_the_one_that_was_asked_for():
@@ -36,3 +37,25 @@ def test_an_edited_source_is_noticed(tmp_path):
     (tmp_path / "hot.py").write_text("after")
     with pytest.raises(ImportError, match=r"hot\.py has changed since it was compiled"):
         stamp.refuse_stale_build(tmp_path)
+
+
+@pytest.mark.parametrize("package", [c, data])
+def test_each_kind_of_ours_is_found_by_its_name_with_no_import(package):
+    script = (
+        "import sys; from typestore.engine import registry; "
+        "print(*[it for it in sys.argv[1:] if registry.is_defined(it)], "
+        "registry.class_of(sys.argv[1]).__name__)"
+    )
+    kinds = {it._kind: it for it in vars(package).values() if isinstance(it, KindClass)}
+    printed = subprocess.check_output([sys.executable, "-c", script, *kinds], text=True).split()
+    assert len(kinds) > 4 and printed == [*kinds, next(iter(kinds.values())).__name__]
+
+
+def test_reading_debug_types_and_sizes_loads_neither_c_nor_values():
+    script = (
+        "import sys; from typestore import DataLayout, debuginfo; print(*sys.modules); "
+        "from typestore.debuginfo import *; assert describe is debuginfo.describe"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "typestore.debuginfo.nodes" in loaded
+    assert not {"typestore.c", "typestore.layout.values"} & set(loaded)

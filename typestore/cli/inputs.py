@@ -16,7 +16,6 @@ from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError, excerpt_of
 from typestore.formats import llvm, loading
-from typestore.formats.archive.frame import is_archive
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
@@ -133,15 +132,7 @@ def blaming(path: str) -> Iterator[None]:
 
 def load(path: str) -> Loaded:
     with blaming(path):
-        data = read(path)
-        define_kinds_for(data)
-        return loading.load(data, title(path))
-
-
-def define_kinds_for(data: bytes) -> None:
-    """An archive may hold C's kinds, and loading it imports nothing."""
-    if is_archive(data):
-        import typestore.c  # noqa: F401
+        return loading.load(read(path), title(path))
 
 
 def named_types(loaded: Loaded) -> dict[str, Type]:

@@ -10,7 +10,6 @@ from contextlib import nullcontext
 
 from typestore.cli import collector, convert, inputs, output, progress
 from typestore.errors import TypeStoreError
-from typestore.formats.archive.frame import MAGIC
 from typestore.formats.linking import link_files
 from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
@@ -92,8 +91,6 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
         path if shared and path != "-" else inputs.read(path)
         for path, shared in zip(paths, is_shared, strict=True)
     ]
-    for source in sources:
-        inputs.define_kinds_for(source if isinstance(source, bytes) else _start_of(source))
     reports: list[_Report] = []
 
     def announce() -> None:
@@ -115,11 +112,6 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
         except TypeStoreError:
             with inputs.blaming(paths[len(reports)]):
                 raise
-
-
-def _start_of(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read(len(MAGIC))
 
 
 def _pool(jobs: int) -> Executor:

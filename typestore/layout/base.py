@@ -22,7 +22,6 @@ from typestore.layout.lowering import lowered
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to
 from typestore.layout.refusals import HOLDS_ITSELF, VSCALE_ADVICE, Refusal, as_error, refuse
 from typestore.layout.type_layout import TypeLayout
-from typestore.layout.values import packing, unpacking
 from typestore.support.arguments import as_integer, check_range, require
 from typestore.types.checks import MAX_ADDRESS_SPACE, check_held
 from typestore.types.fields import Draft, Field
@@ -119,10 +118,14 @@ class Layout(Scope):
         >>> layout.pack(ctx.literal([ctx.i8, ctx.i16]), (1, -2)).hex(" ")
         '01 00 ff fe'
         """
+        from typestore.layout.values import packing  # Most programs never need it loaded.
+
         return packing.pack(self, t, value)[0]
 
     def unpack(self, t: Type, data: object) -> Any:
         """The value at the start of some bytes, or of any other buffer."""
+        from typestore.layout.values import unpacking
+
         return unpacking.unpack(self, t, data)
 
     def offset_of(
