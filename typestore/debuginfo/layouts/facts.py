@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 from typestore.debuginfo.layouts import nodes
@@ -40,12 +41,16 @@ class Facts(NamedTuple):
     has_virtual_base: bool = False
 
 
+_UNKNOWN = Facts()
+
+
 class TypeFacts:
     """Works out the facts of each type once."""
 
     def __init__(self, integer_align: int) -> None:
         self._integer_align = integer_align
-        self.of = nodes.memoized(self._compute, Facts())
+        self.of = nodes.memoized(self._compute, _UNKNOWN)
+        self.data_members = cache(self._data_members)
 
     def member_align(self, type: Node | None, offset: int, size: int, stated: int) -> int:
         """The most that a member at this offset may need."""
@@ -55,7 +60,7 @@ class TypeFacts:
     def _type_of(self, node: Node) -> Facts:
         return self.of(child(node, "baseType"))
 
-    def data_members(self, record: Node) -> list[Node]:
+    def _data_members(self, record: Node) -> list[Node]:
         """Its bases and its members that are not static, in the source's order."""
         # MLIR drops a member's flags. A static one then shows by having none of its type's size.
         # So has Rust's unsized tail, but rustc states the alignment of each member and record.
@@ -75,7 +80,7 @@ class TypeFacts:
         if nodes.is_record(node):
             facts = self._record(node, size)
         elif tag == "DW_TAG_atomic_type":
-            facts = Facts()
+            facts = _UNKNOWN
         elif tag in _TRANSPARENT:
             facts = self._type_of(node)
         elif tag == nodes.ARRAY and not nodes.has_flag(node, "Vector"):
@@ -132,7 +137,7 @@ class TypeFacts:
             most = max(
                 most,
                 stated,
-                _lowest_bit(number(member, "size")) if held == Facts() else held.most_align,
+                _lowest_bit(number(member, "size")) if held == _UNKNOWN else held.most_align,
             )
             # `packed` overrides the alignment of a member's type, but not that of a base, nor an
             # attribute on the member itself.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
 from typestore.debuginfo import keywords
 from typestore.debuginfo.nodes import DebugNode, fields_of
@@ -60,15 +60,18 @@ def number(node: Node, field: str) -> int:
 
 
 def child(node: Node | None, field: str) -> Node | None:
-    value = value_of(node, field)
-    return cast(Node, value) if hasattr(value, "kind") else None
+    return _as_node(value_of(node, field))
+
+
+def _as_node(value: Any) -> Node | None:
+    return value if hasattr(value, "kind") else None
 
 
 def items(node: Node | None, field: str) -> list[Node | None]:
     """The items of a list of nodes."""
     listed = child(node, field)
     values = listed.fields.values() if listed and listed.kind == "tuple" else ()
-    return [cast(Node, it) if hasattr(it, "kind") else None for it in values]
+    return [_as_node(it) for it in values]
 
 
 def operands(node: Node) -> list[Node]:

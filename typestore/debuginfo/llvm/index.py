@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from array import array
-from functools import cached_property
 
 from typestore.debuginfo.fields import COMPOSITE, TUPLE
 from typestore.debuginfo.llvm.metadata import NodeReader
@@ -40,16 +39,21 @@ class LazyNode:
     def __init__(self, index: _Index, start: int) -> None:
         self._index = index
         self._start = start
+        self._kind = ""
+        self._fields: dict[str, object] | None = None
 
-    @cached_property
+    @property
     def kind(self) -> str:
-        return self._index.kind_at(self._start)
+        if not self._kind:
+            self._kind = self._index.kind_at(self._start)
+        return self._kind
 
-    @cached_property
+    @property
     def fields(self) -> dict[str, object]:
-        record = self._index.record_at(self._start)
-        self.kind = record.kind
-        return record.fields
+        if self._fields is None:
+            record = self._index.record_at(self._start)
+            self._kind, self._fields = record.kind, record.fields
+        return self._fields
 
 
 class _Index(NodeReader):
@@ -86,8 +90,10 @@ class _Index(NodeReader):
         """Nodes are written in order, so a text that was cut short uses a number past its last."""
         last = max(len(self._starts_in_order) - 1, max(self._other_starts, default=-1))
         text, later = self.scanner.text, f"!0*({_numbers_above(last)})"
-        # The first search is quick, but also looks in strings and comments.
-        if re.search(later, text):
+        # Among nodes that are numbered with no gap, a cut takes away the very next number.
+        end = len(text) if self._other_starts or last < 0 else self._starts_in_order[0]
+        # These searches are quick, but also look in strings and comments.
+        if f"!{last + 1}" in text or re.compile(later).search(text, 0, end):
             for found in re.finditer(rf'"[^"]*"|;[^\r\n]*|/\*(?s:.*?)\*/|{later}', text):
                 if found[1]:
                     raise self.undefined(int(found[1]), found.start())

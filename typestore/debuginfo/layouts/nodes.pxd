@@ -1,0 +1,5 @@
+cpdef value_of(node, str field)
+cpdef str text(node, str field)
+cpdef child(node, str field)
+cpdef list items(node, str field)
+cdef _as_node(value)
