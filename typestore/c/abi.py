@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 import typestore as ts
 from typestore.c.calls import Call, lower_call
 from typestore.c.checks import require, shown
-from typestore.c.contents import INTEGERS, is_flexible
+from typestore.c.contents import INTEGERS, require_count
 from typestore.c.convention import Convention
 from typestore.c.conventions import x86_64_gcc
 from typestore.c.conventions.x86_64 import SystemV
 from typestore.c.lowering import lower
 from typestore.c.model import MODELS, DataModel, model_named, unknown_abi
 from typestore.c.types import FUNCTIONS, CType, Function, Record, is_void, layout_in_c
+from typestore.kinds import memoized
 
 
 class Abi:
@@ -27,12 +29,13 @@ class Abi:
     are kept in each type's context.
     """
 
-    __slots__ = ("_target",)
+    __slots__ = ("_lower_call", "_target")
 
     def __init__(self, convention: DataModel) -> None:
         if not isinstance(convention, Convention):
             raise TypeError("get an Abi from Abi.for_target(triple) or Abi.host()")
         self._target = convention
+        self._lower_call = memoized(partial(lower_call, convention))
 
     @staticmethod
     def for_target(triple: str) -> Abi:
@@ -62,10 +65,7 @@ class Abi:
         """`sizeof`, in bytes."""
         if isinstance(t, Record):  # The same, with no need to describe its members.
             return self.layout.store_size(t)
-        found = layout_in_c(t, self.layout)
-        if is_flexible(found):
-            raise ts.UnsizedTypeError("an array with no count has no size")
-        return found.size
+        return require_count(layout_in_c(t, self.layout)).size
 
     def align_of(self, t: ts.Type) -> int:
         """`_Alignof`, in bytes."""
@@ -103,10 +103,11 @@ class Abi:
         >>> Abi.for_target("x86_64-linux-gnu").lower_call(function).declaration("f")
         'declare void @f(i16 signext)'
         """
-        if extra != ():
-            for t in (extra := tuple(extra)):
-                require(t, ts.Type, "each of `extra`")
-        return lower_call(function, self._target, extra)
+        if extra == ():
+            return self._lower_call(function)
+        for t in (extra := tuple(extra)):
+            require(t, ts.Type, "each of `extra`")
+        return self._lower_call(function, *extra)
 
     def __repr__(self) -> str:
         return f"Abi.for_target({self.triple!r})"
@@ -124,12 +125,15 @@ def difference_from_gcc(call: Call) -> str | None:
     return next(x86_64_gcc.differences(model, call), None) if type(model) is SystemV else None
 
 
+def layout_of(target: Abi | ts.Layout) -> ts.Layout:
+    if not isinstance(target, Abi | ts.Layout):
+        raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
+    return target.layout if isinstance(target, Abi) else target
+
+
 def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:
     """For a C type, a layout with no known triple stands for the known target that equals it."""
-    if isinstance(target, Abi):
-        return target.layout
-    if not isinstance(target, ts.Layout):
-        raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
+    target = layout_of(target)
     if not isinstance(t, CType):
         return target
     model = model_named(target.triple or "")

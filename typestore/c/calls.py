@@ -12,7 +12,6 @@ from typestore.c.contents import INTEGERS, contents
 from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing
 from typestore.c.types import Function, Scalar, decayed, is_void, require_complete, signature_of
-from typestore.kinds import memoized
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,10 +52,7 @@ def result_attributes(result: Passing) -> tuple[str, ...]:
     return () if result.mode == "reference" else result.attributes
 
 
-@memoized
-def lower_call(
-    function: Function | ts.FunctionType, target: Convention, extra: tuple[ts.Type, ...]
-) -> Call:
+def lower_call(target: Convention, function: Function | ts.FunctionType, *extra: ts.Type) -> Call:
     if not isinstance(function, ts.FunctionType):
         require(function, Function, "the function")
     context, fixed = function.context, len(function.params)

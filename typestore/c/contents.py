@@ -79,6 +79,12 @@ def is_flexible(found: ts.TypeLayout) -> bool:
     return found.category == "array" and found.count is None
 
 
+def require_count(found: ts.TypeLayout) -> ts.TypeLayout:
+    if is_flexible(found):
+        raise ts.UnsizedTypeError("an array with no count has no size")
+    return found
+
+
 @memoized
 def has_flexible_array(t: ts.Type, model: DataModel) -> bool:
     """Whether it is a flexible array, or has a member of which this is true."""

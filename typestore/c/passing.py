@@ -32,3 +32,8 @@ class Passing:
     """The LLVM values that stand for it. For "reference" and "byval", one `ptr`."""
     attributes: tuple[str, ...] = ()
     """The LLVM attributes of each piece, such as `signext`."""
+
+
+def stack_align(byval: Passing) -> int:
+    """The alignment of the copy that LLVM makes."""
+    return int(byval.attributes[1].removeprefix("align "))

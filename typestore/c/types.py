@@ -244,7 +244,7 @@ class Record(InC, Identified[Body], kind="c.record"):
         """Use `define`. This takes the body as it is stored, and names a member that differs."""
         if not self.mutate(body):
             raise ts.RedefinitionError(
-                f"{self:.80} {_difference(self, body)}; give the new record another name"
+                f"{self:.80} {difference(self, body)}; give the new record another name"
             )
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
@@ -394,7 +394,8 @@ def _require_object(t: ts.Type, place: str) -> None:
         raise ts.InvalidTypeError(f"{place} cannot be {t:.80}; use a pointer")
 
 
-def _difference(record: Record, new: Body) -> str:
+def difference(record: Record, new: Body) -> str:
+    """Why the record has refused a body, as the rest of a sentence about it."""
     old = record.body
     if old is None:
         return "is marked opaque"

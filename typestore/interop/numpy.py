@@ -11,18 +11,11 @@ from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import require_size
 from typestore.graph.linking import link
-from typestore.interop.records import (
-    Unfolding,
-    field_names,
-    given_names,
-    packing_for,
-    unused,
-    visible_members,
-)
+from typestore.interop.records import Unfolding, field_names, given_names, packing_for, unused
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.type_layout import TypeLayout
+from typestore.layout.type_layout import TypeLayout, visible_members
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import postorder, postorder_by_id
 from typestore.types.context import Context
@@ -119,7 +112,7 @@ def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DT
 
 
 def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
-    visible = dict(visible_members(found.members, layout))
+    visible = visible_members(found.members, layout.type_layout)
     fields: dict[str, tuple[_DType, int]] = {}
 
     def add(name: str, dtype: _DType, offset: int) -> None:
@@ -129,7 +122,7 @@ def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _D
 
     for name, it in zip(field_names(found.members, visible), found.members, strict=True):
         if it.is_anonymous:
-            inner, named = dtypes[it.type], dict(visible_members([it], layout))
+            inner, named = dtypes[it.type], visible_members([it], layout.type_layout)
             for own, (dtype, offset, *_) in (inner.fields or {}).items():
                 outer = own if own in named else unused(f"{name}_{own}", visible)
                 add(outer, dtype, it.offset_in_bits // 8 + offset)

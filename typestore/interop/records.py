@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 from typestore.errors import LimitError, UnsupportedTypeError
-from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.type_layout import MemberLayout
 from typestore.support.arguments import as_name
@@ -52,18 +51,6 @@ def unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
-
-
-def visible_members(
-    members: Sequence[MemberLayout], layout: Layout, start: int = 0
-) -> Iterator[tuple[str, MemberLayout]]:
-    """Each member that has a name, those of anonymous members too, with its offset in the whole."""
-    for it in members:
-        offset = start + it.offset_in_bits
-        if it.is_anonymous:
-            yield from visible_members(layout.type_layout(it.type).members, layout, offset)
-        elif it.name:
-            yield it.name, it._replace(offset_in_bits=offset)
 
 
 def given_names(names: Sequence[str]) -> dict[str, int]:

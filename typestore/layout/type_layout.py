@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from typestore.errors import InvalidIndexError
-from typestore.support.arguments import require
+from typestore.support.arguments import choices, require
 from typestore.types.types import Type
 
 Category: TypeAlias = Literal[
@@ -165,19 +165,12 @@ class TypeLayout:
 
     @cached_property
     def _by_name(self) -> dict[str, MemberLayout]:
-        found: dict[str, MemberLayout] = {}
-        pending = [("", self.members if self.tag is None else [*self.members, self.tag], 0)]
-        pending += [(f"{variant.name}.", variant.members, 0) for variant in self.variants]
-        entered = set()
-        for prefix, members, start in pending:
-            for position, it in enumerate(members):
-                offset = start + it.offset_in_bits
-                if it.is_anonymous and (prefix, it.type) not in entered:
-                    entered.add((prefix, it.type))
-                    pending.append((prefix, self._layout_of(it.type).members, offset))
-                elif it.name is not None or prefix:
-                    name = prefix + (str(position) if it.name is None else it.name)
-                    found.setdefault(name, it._replace(offset_in_bits=offset) if start else it)
+        own = self.members if self.tag is None else [*self.members, self.tag]
+        found = visible_members(own, self._layout_of)
+        for variant, members, _ in self.variants:
+            numbered = {str(at): it for at, it in enumerate(members) if it.name is None}
+            for name, it in (numbered | visible_members(members, self._layout_of)).items():
+                found.setdefault(f"{variant}.{name}", it)
         return found
 
     def _at_position(self, step: str) -> MemberLayout | None:
@@ -192,12 +185,10 @@ class TypeLayout:
         return MemberLayout(None, self.element, 8 * self.stride * position, bits)
 
     def _lacks(self, step: str) -> str:
-        names = [repr(it[:40]) for it in list(self._by_name)[:12]]
-        more = f" and {len(self._by_name) - 12:,} more" * (len(self._by_name) > 12)
         return (
             f"ends at a{'n' * (self.category[0] in 'aeio')} {self.category} "
             f"with no member named {step[:80]!r}; "
-            f"it has {', '.join(names) or 'no names'}{more}"
+            f"it has {choices(self._by_name) if self._by_name else 'no names'}"
         )
 
     def _layout_of(self, t: Type) -> TypeLayout:
@@ -208,6 +199,23 @@ class TypeLayout:
 
 _FIELDS = tuple(TypeLayout.__dataclass_fields__)
 _values_of = attrgetter(*_FIELDS)
+
+
+def visible_members(
+    members: Iterable[MemberLayout], layout_of: Callable[[Type], TypeLayout]
+) -> dict[str, MemberLayout]:
+    """By name, with those of anonymous members, and with their offsets in the whole."""
+    found: dict[str, MemberLayout] = {}
+    pending, entered = list(members), set()
+    for it in pending:
+        if it.is_anonymous and it.type not in entered:
+            entered.add(it.type)
+            for inner in layout_of(it.type).members:
+                offset = it.offset_in_bits + inner.offset_in_bits
+                pending.append(inner._replace(offset_in_bits=offset))
+        elif it.name is not None:
+            found.setdefault(it.name, it)
+    return found
 
 
 def gaps(members: Iterable[MemberLayout], end: int) -> list[tuple[int, int]]:

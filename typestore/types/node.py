@@ -10,7 +10,7 @@ from typestore.engine.storage import Shape, Storage
 
 if TYPE_CHECKING:
     # The one import that points up. A context makes nodes, and a node names its context.
-    from typestore.types.context import Context
+    from typestore.types.context import Context as Context
 
 
 class Node(Storage):

@@ -13,7 +13,7 @@ from typestore.engine.storage import Body, Shape, state_of
 from typestore.engine.transaction import Transaction
 from typestore.engine.uniquer import forget
 from typestore.errors import InvalidIndexError, RedefinitionError
-from typestore.support.arguments import as_name
+from typestore.support.arguments import as_name, choices
 from typestore.types.checks import check_children, check_held
 from typestore.types.field_names import Positions, clash, merged
 from typestore.types.fields import Field, new_field
@@ -98,8 +98,7 @@ class StructType(Type):
         names = field_names_of(self) or {}
         if name in names:
             return new_field(self, names[name], self._children[names[name]], name)
-        listed = ", ".join([repr(known[:40]) for known in list(names)[:20]])
-        known = f"its names are {listed}" if names else "its fields have no names"
+        known = f"its names are {choices(names)}" if names else "its fields have no names"
         raise InvalidIndexError(f"{brief(self)} has no field named {name[:80]!r}; {known}")
 
     def mutate(self, body: Iterable[Type], packed: bool = False) -> bool:

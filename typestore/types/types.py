@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from typestore.engine.registry import register
 from typestore.engine.states import BY_NAME, DEFINED
@@ -17,6 +17,9 @@ from typestore.engine.storage import Shape, state_of
 from typestore.support.traversal import children_of, postorder
 from typestore.types.node import Node
 from typestore.types.spelling import brief, quote, separated, spell
+
+if TYPE_CHECKING:
+    from typestore.types.node import Context
 
 FLOAT_WIDTHS = {
     "half": 16,
@@ -85,6 +88,9 @@ class Type(Node):
                 printer.text(line)
 
 
+_Types = Sequence[Type]
+
+
 class IntegerType(Type):
     """`i32`: an integer of any width, with no sign."""
 
@@ -104,7 +110,7 @@ class IntegerType(Type):
         return [f"i{self._label}"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         return context.integer(shape[1]) if len(shape) == 2 and not children else None
 
 
@@ -117,7 +123,7 @@ class KeywordType(Type):
         return [self._label]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         found = None if children else context._keywords.get(shape[-1])
         return found if found is not None and found._shape() == shape else None
 
@@ -180,7 +186,7 @@ class PointerType(Type):
         return ()
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) <= 1
         return context.pointer(*children, address_space=shape[1]) if is_whole else None
 
@@ -219,7 +225,7 @@ class ArrayType(SequenceType):
         return [f"[{self._label} x ", self._children[0], "]"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) == 1
         return context.array(children[0], shape[1]) if is_whole else None
 
@@ -236,7 +242,7 @@ class VectorType(SequenceType):
         return [f"<{'vscale x ' if self._flag else ''}{self._label} x ", self._children[0], ">"]
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         is_whole = len(shape) == 3 and len(children) == 1
         return context.vector(children[0], shape[1], scalable=shape[2]) if is_whole else None
 
@@ -282,7 +288,7 @@ class FunctionType(Type):
                 )
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         is_whole = len(shape) == 2 and len(children) >= 1
         return context.function(children[0], children[1:], variadic=shape[1]) if is_whole else None
 
@@ -320,7 +326,7 @@ class TargetType(Type):
         return f"parameter {position}"
 
     @staticmethod
-    def _rebuild(context: Any, shape: Shape, children: Sequence[Type], _: object) -> Type | None:
+    def _rebuild(context: Context, shape: Shape, children: _Types, _: object) -> Type | None:
         return context.target(shape[1], children, shape[2:]) if len(shape) >= 2 else None
 
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from typestore import c
+from typestore.c.types import difference
 from typestore.engine.questions import atomically
+from typestore.engine.storage import key_children
 from typestore.engine.uniquer import on_failure
 from typestore.errors import RedefinitionError
 from typestore.interop.clang.reading import Reader
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
+from typestore.types.copying import with_children
 from typestore.types.types import Type
 
 _ADVICE = "read this header into another context"
@@ -33,17 +35,16 @@ class Copier:
             atomically(self._context, self._copy, (reached,))
         return [self._twins[it] for it in roots]
 
-    def _settled_parts(self, t: Type) -> list[Type]:
+    def _settled_parts(self, t: Type) -> Sequence[Type]:
         if isinstance(t, c.Record):
             self._reader.settle(t)
-            return [it.type for it in t.members]
-        return _parts(t)
+        return t.children
 
     def _copy(self, reached: list[Type]) -> None:
         new: dict[Type, Type] = {}
         twins = ChainMap(new, self._twins)
-        for t in postorder_outside(self._twins, reached, _parts):
-            new[t] = _twin(self._context, t, twins)
+        for t in postorder_outside(self._twins, reached, key_children):
+            new[t] = with_children(self._context, t, [twins[it] for it in key_children(t)], None)
         for t in postorder_outside(self._twins, reached, _held):
             if isinstance(t, c.Record):
                 self._define(t, twins)
@@ -54,12 +55,10 @@ class Copier:
     def _define(self, record: c.Record, twins: Mapping[Type, Type]) -> None:
         twin = c.Record(self._context, record.name, record.union)
         if record.body is not None:
-            members = [replace(it, type=twins[it.type]) for it in record.members]
-            try:
-                twin.define(members, packed=record.packed, align=record.align, pack=record.pack)
-            except RedefinitionError as error:
-                clash = str(error).removesuffix("; give the new record another name")
-                raise RedefinitionError(f"{clash}; {_ADVICE}") from None
+            fields, packed, align, pack = record.body
+            copied = tuple([(name, twins[t], bits, own) for name, t, bits, own in fields])
+            if not twin.mutate(body := (copied, packed, align, pack)):
+                raise RedefinitionError(f"{twin:.80} {difference(twin, body)}; {_ADVICE}")
         elif twin.body is not None and (clangs := self._reader.extent_of_skipped(record)):
             # Its members cannot be compared, and a user may have written a stand-in for it.
             ours = self._abi.size_of(twin), self._abi.align_of(twin)
@@ -74,30 +73,6 @@ class Copier:
             self._twins.pop(t, None)
 
 
-def _parts(t: Type) -> list[Type]:
-    """What must exist before it can be made."""
-    if isinstance(t, c.Function):
-        return [t.result, *t.params]
-    if isinstance(t, c.Pointer):
-        return [t.pointee]
-    return [t.element] if isinstance(t, c.Array) else []
-
-
-def _held(t: Type) -> list[Type]:
+def _held(t: Type) -> Sequence[Type]:
     """What must be defined before it can be."""
-    if isinstance(t, c.Record):
-        return [it.type for it in t.members]
-    return [t.element] if isinstance(t, c.Array) else []
-
-
-def _twin(context: Context, t: Type, twins: Mapping[Type, Type]) -> Type:
-    if isinstance(t, c.Scalar):
-        return c.Scalar(context, t.name)
-    if isinstance(t, c.Record):
-        return c.Record(context, t.name, t.union)
-    if isinstance(t, c.Pointer):
-        return c.Pointer(context, twins[t.pointee])
-    if isinstance(t, c.Array):
-        return c.Array(context, twins[t.element], t.count)
-    assert isinstance(t, c.Function)
-    return c.Function(context, twins[t.result], [twins[it] for it in t.params], t.variadic)
+    return t.children if isinstance(t, c.Record | c.Array) else ()

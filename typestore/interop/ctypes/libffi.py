@@ -16,6 +16,7 @@ from typing import Any
 
 from typestore import ArrayType, FloatType, Type, VectorType
 from typestore.c import Call, Passing
+from typestore.c.passing import stack_align
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
@@ -100,10 +101,7 @@ def _on_i686(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> s
 
 def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
     size, is_memory = ctypes.sizeof(made), passing.mode in ("reference", "byval")
-    if (
-        passing.mode == "byval"
-        and f"align {max(ctypes.alignment(made), 4)}" != passing.attributes[1]
-    ):
+    if passing.mode == "byval" and stack_align(passing) != max(ctypes.alignment(made), 4):
         return "its alignment"
     if 16 < size <= 32:  # libffi looks into these for up to four floats of one type.
         if not ctypes.sizeof(made._fields_[0][1]):

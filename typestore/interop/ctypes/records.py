@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from typestore.exporting import Mismatch
 from typestore.interop.ctypes.scalars import ALIGNED_TO, INTEGERS
-from typestore.interop.records import field_names, unused, visible_members
+from typestore.interop.records import field_names, unused
 from typestore.layout.base import Layout
 from typestore.layout.bits import read_bits, write_bits
 from typestore.layout.measuring import align_to
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.layout.type_layout import MemberLayout, TypeLayout, visible_members
 from typestore.types.types import Type
 
 _RESERVED = {
@@ -48,7 +48,7 @@ def empty_class(name: str, is_union: bool, **attributes: object) -> Any:
 
 def complete(made: Any, found: TypeLayout, layout: Layout, classes: Mapping[Type, Any]) -> None:
     """Sets the fields of a `Structure` or a `Union`, or raises Mismatch and leaves it empty."""
-    visible = dict(visible_members(found.members, layout))
+    visible = visible_members(found.members, layout.type_layout)
     for name in (*visible, *[it.name for it in found.variants]):
         if name in _RESERVED and name[0] == name[-1] == "_":
             raise Mismatch(f"ctypes keeps the name {name!r} for itself")

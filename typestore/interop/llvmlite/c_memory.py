@@ -13,9 +13,9 @@ from typing import Any
 from llvmlite import ir
 
 from typestore.c import Abi
-from typestore.c.checks import require, shown
-from typestore.c.contents import is_flexible
-from typestore.errors import UnsizedTypeError
+from typestore.c.abi import layout_of
+from typestore.c.checks import require
+from typestore.c.contents import AGGREGATES, require_count
 from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.layout.base import Layout
@@ -70,25 +70,16 @@ class Memory:
 
     def __init__(self, ir_builder: Any, target: Abi | Layout) -> None:
         require(ir_builder, ir.IRBuilder, "the builder")
-        if not isinstance(target, Abi | Layout):
-            raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
+        self.builder, self.target, self.layout = ir_builder, target, layout_of(target)
         if ir_builder.block is None:
             raise ValueError("the builder is in no block; call its position_at_end(block) first")
-        self.builder, self.target = ir_builder, target
-        self.layout = target.layout if isinstance(target, Abi) else target
 
     def type_of(self, t: Type) -> Any:
         form = self.target.lower(t) if isinstance(self.target, Abi) else t
         return to_llvmlite(form, self.builder.module.context, layout=self.layout)
 
     def is_held_by_address(self, t: Type) -> bool:
-        return self.layout.type_layout(t).category in (
-            "struct",
-            "union",
-            "enum",
-            "complex",
-            "array",
-        )
+        return self.layout.type_layout(t).category in (*AGGREGATES, "enum")
 
     def is_bool(self, t: Type) -> bool:
         return self.layout.type_layout(t).category == "boolean"
@@ -110,9 +101,7 @@ class Memory:
         return (extend if to.width > integer.type.width else self.builder.trunc)(integer, to)
 
     def slot(self, t: Type, name: str = "") -> Any:
-        found = self.layout.type_layout(t)
-        if is_flexible(found):
-            raise UnsizedTypeError("an array with no count has no size")
+        found = require_count(self.layout.type_layout(t))
         return self._alloca(self.type_of(t), self.layout.alloc_size(t), found.align, name)
 
     def bytes_slot(self, size: int) -> Any:

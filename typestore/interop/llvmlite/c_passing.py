@@ -11,6 +11,7 @@ from typing import Any
 
 from typestore.c import Abi, Call, Passing
 from typestore.c.calls import operands
+from typestore.c.passing import stack_align
 from typestore.interop.llvmlite.c_memory import Memory
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.layout.data_layout import DataLayout
@@ -67,7 +68,7 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
         stored = memory.bytes_slot(_extent(memory, passing))
         for value, (_, offset) in zip(pieces, passing.pieces, strict=True):
             memory.store(value, stored, offset, gcd(stored.align, offset))
-    elif passing.mode == "reference" or _stack_align(passing) >= memory.layout.abi_align(t):
+    elif passing.mode == "reference" or stack_align(passing) >= memory.layout.abi_align(t):
         return memory.read(t, stored)
     # A 32-bit stack may not give a "byval" the alignment of its type, so that is copied too.
     if not memory.is_held_by_address(t):
@@ -75,10 +76,6 @@ def receive(memory: Memory, passing: Passing, pieces: Sequence[Any]) -> Any:
     slot = memory.slot(t)
     memory.write(stored, t, slot)
     return slot
-
-
-def _stack_align(byval: Passing) -> int:
-    return int(byval.attributes[1].removeprefix("align "))
 
 
 def _extent(memory: Memory, passing: Passing) -> int:

@@ -8,6 +8,7 @@ from functools import partial
 from llvmlite import ir
 
 from typestore.c import Abi
+from typestore.c.abi import layout_of
 from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 
@@ -17,7 +18,7 @@ _RISC_V_FEATURES = '"target-features"="+m,+a,+f,+d,+c"'
 
 def prepare(module: ir.Module, target: Abi | Layout) -> None:
     """Fills in what the module leaves unsaid. It costs nothing the second time."""
-    layout = target.layout if isinstance(target, Abi) else target
+    layout = layout_of(target)
     # On Windows, llvmlite's JIT has ELF's layout, and aborts on a module that has another.
     is_windows = "m:w" in str(layout) or "m:x" in str(layout)
     if not module.data_layout and isinstance(layout, DataLayout) and not is_windows:

@@ -17,12 +17,12 @@ from typestore.layout.values.walking import (
     Path,
     Target,
     Walk,
-    choices,
     is_numpy,
     most_parts,
     place,
     run,
 )
+from typestore.support.arguments import choices
 from typestore.types.types import Type
 
 

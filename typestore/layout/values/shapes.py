@@ -7,7 +7,7 @@ from functools import cached_property
 
 from typestore.engine.memos import memoized
 from typestore.layout.bits import read_bits
-from typestore.layout.type_layout import MemberLayout, VariantLayout
+from typestore.layout.type_layout import MemberLayout, VariantLayout, visible_members
 from typestore.layout.values.scalars import CATEGORIES, Scalar, scalar_of
 from typestore.layout.values.walking import Target, open_member
 from typestore.types.types import Type
@@ -78,13 +78,7 @@ class Shape:
     def _keys_of(self, member: MemberLayout, position: int) -> Iterator[str | int]:
         if member.name is None and not member.is_anonymous and not member.is_padding:
             yield position
-        pending, entered = [member], set()
-        for it in pending:
-            if it.is_anonymous and it.type not in entered:
-                entered.add(it.type)
-                pending += self._layout.type_layout(it.type).members
-            elif it.name is not None:
-                yield it.name
+        yield from visible_members([member], self._layout.type_layout)
 
 
 @memoized

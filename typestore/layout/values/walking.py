@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from typing import Any, Protocol, TypeAlias
 
 from typestore.errors import InvalidValueError
@@ -61,12 +61,6 @@ def place(path: Path) -> str:
         steps[_MOST_STEPS_SHOWN // 2 : -_MOST_STEPS_SHOWN // 2] = [" ... "]
     inside = "".join(steps[::-1]).removeprefix(".")
     return f"{inside} of {brief(path)}" if inside else f"the value of {brief(path)}"
-
-
-def choices(names: Iterable[object]) -> str:
-    every = list(names)
-    shown = [repr(it[:40] if isinstance(it, str) else it) for it in every[:12]]
-    return (", ".join(shown) or "none") + f" and {len(every) - 12:,} more" * (len(every) > 12)
 
 
 def open_member(found: TypeLayout) -> int | None:
