@@ -141,8 +141,8 @@ class Exporter(Generic[T]):
         assert view.layout is not None
         return view.layout.element
 
-    def admit(self, t: Type, parts: Sequence[Type]) -> None:
-        """Called before each type is made, with those that it is built from."""
+    def admit(self, t: Type) -> None:
+        """Called before each type is made."""
 
     def _look_at(self, t: Type) -> View:
         if isinstance(t, FunctionType | c.Function):
@@ -211,7 +211,7 @@ class Exporter(Generic[T]):
 
     def _build(self, t: Type, view: View) -> None:
         parts = self._parts(t)
-        self.admit(t, self._needs(t))
+        self.admit(t)
         for part in parts:
             self._refer(t, part)
         if view.is_record:

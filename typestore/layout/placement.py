@@ -116,10 +116,11 @@ class _Placer(Generic[T]):
         offset, size = start + member.offset_in_bits, max(member.size_in_bits, used)
         name = BASE if isinstance(member, Base) else (member.name or "")[:200]
         spelled = cut(self._catalog.spell(member), 80)
-        row = _with_lines(Row(offset, size, used, name, spelled), self._catalog, member)
         if self._is_numbered:
-            return row._replace(position=at)
-        row = row._replace(name=name or name_of(member, at))
+            row = Row(offset, size, used, name, spelled, position=at)
+            return _with_lines(row, self._catalog, member)
+        row = Row(offset, size, used, name or name_of(member, at), spelled)
+        row = _with_lines(row, self._catalog, member)
         if (inner := self._catalog.open(member, self._opened, depth)) is None:
             return row._replace(role="bits") if member.is_bit_field else row
         role = _role(inner) if size == 8 * inner.size else row.role

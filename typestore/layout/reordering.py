@@ -53,8 +53,10 @@ def better_order(
 
     # Falling alignment leaves no hole between fields whose sizes are multiples of their alignments.
     falling = sorted(movable, key=lambda at: -aligns[at])
-    candidates = (falling, _filling_gaps(falling, start, sizes, aligns))
-    best = min(map(with_middle, candidates), key=lambda order: order.size)
+    best = with_middle(falling)
+    if best.size > align_to(start + sum(sizes[first:]), whole_align):
+        filled = with_middle(_filling_gaps(falling, start, sizes, aligns))
+        best = filled if filled.size < best.size else best
     return best if best.size < found.size else None
 
 

@@ -79,8 +79,8 @@ class _Classes(Exporter[Any]):
         self._unfolding = Unfolding("ctypes")
         self._on_a_cycle: dict[Type, bool] = {}
 
-    def admit(self, t: Type, parts: Sequence[Type]) -> None:
-        self._unfolding.admit(t, parts)
+    def admit(self, t: Type) -> None:
+        self._unfolding.admit(t, self._needs(t))
 
     def declare(self, view: View) -> Any:
         t, name = view.type, view.name
