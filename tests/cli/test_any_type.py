@@ -11,7 +11,7 @@ import typestore as ts
 from tests.cli.test_every_input import c_archive, users_archive
 from tests.cli.test_source import CLASSES, ENUMS, compiled
 from tests.support import run
-from typestore import c
+from typestore import c, data
 from typestore.formats import archive
 from typestore.kinds import Identified
 from typestore.layout.comparing import Build, compare
@@ -222,3 +222,10 @@ def test_types_with_no_body_are_compared_under_the_names_that_they_are_given():
         "f": ["type char (int) -> char (float)"],
         "id": ["type int -> float"],
     }
+
+
+def test_a_record_that_the_target_refuses_is_listed_with_the_reason(cli):
+    ctx = ts.Context()
+    data.Struct(ctx, [("a", ctx.i8), ("b", ctx.i32)])
+    status, out, err = cli("layout", "a", "--target", "wgsl", a=archive.dumps(ctx))
+    assert (status, err) == (0, "") and "no layout, since" in out and "must have 32 bits" in out

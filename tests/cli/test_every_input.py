@@ -96,10 +96,10 @@ def test_a_crash_is_not_taken_for_a_finding(cli, monkeypatch):
         ({"members": "a b c"}, "member c added"),
         ({"scalar": "unsigned int"}, "member a: type int -> unsigned int"),
         ({"member": {"bits": 3}}, "member a: size 4 -> 3 bits"),
-        ({"member": {"align": 8}}, "member a: align None -> 8"),
+        ({"member": {"align": 8}}, "member a: align unset -> 8"),
         ({"packed": True}, "packed False -> True"),
-        ({"align": 32}, "align None -> 32"),
-        ({"pack": 2}, "pack None -> 2"),
+        ({"align": 32}, "align unset -> 32"),
+        ({"pack": 2}, "pack unset -> 2"),
     ],
 )
 def test_diff_finds_each_change_to_a_c_record(cli, change, line):

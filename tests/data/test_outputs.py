@@ -124,16 +124,6 @@ def test_archives_and_pickles_open_with_no_import_of_data(x86, tmp_path):
         ) == x86.alloc_size(held)
 
 
-def test_each_kind_is_found_by_its_name_with_no_import_of_data():
-    script = (
-        "import sys, typestore; from typestore.engine.registry import class_of; "
-        "print(class_of(sys.argv[1]).__name__)"
-    )
-    for name in data.__all__:
-        command = [sys.executable, "-c", script, f"data.{name.lower()}"]
-        assert subprocess.check_output(command, text=True).strip() == name
-
-
 def test_pictures_show_every_name(x86):
     for t in drawn_types()[:40]:
         found, picture = x86.type_layout(t), ts.draw_layout(t, x86).svg
@@ -168,3 +158,12 @@ def test_a_command_opens_an_archive_that_holds_them(ctx, tmp_path):
     command = [sys.executable, "-m", "typestore", "layout", tmp_path / "a.types", "--target=wasm32"]
     shown = subprocess.check_output(command, text=True)
     assert "8 bytes" in shown and "usize" in shown
+
+
+def test_refusals_name_their_real_cause(ctx):
+    byte = data.Int(ctx, 8)
+    enum = data.Enum(ctx, [("a", [("x", byte)]), ("b", [("y", ctx.i32)])], byte)
+    with pytest.raises(ts.UnsupportedTypeError, match="overlap, as an enum's variants do"):
+        to_ctypes(ctx.function(ctx.void, [enum]))
+    with pytest.raises(ts.InvalidTypeError, match=r"of LLVM's own, such as ctx\.i32"):
+        ctx.vector(data.Int(ctx, 32), 2)

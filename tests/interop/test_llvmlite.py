@@ -176,3 +176,10 @@ def test_unnamed_structs_depth_and_doubling():
         to_llvmlite(ctx.identified(""), module.context)
     with pytest.raises(ts.UnsupportedTypeError, match="own types"):
         from_llvmlite(ctx, ir.Type())
+
+
+def test_an_argument_that_cannot_be_printed_is_still_a_type_error(ctx, builder):
+    with pytest.raises(TypeError, match="pointer type, not int"):
+        gep(builder, ctx.i8, 10**5000, [0])
+    with pytest.raises(TypeError, match="must be a number, not list"):
+        to_llvmlite(ctx.f128, ir.Context()).format_constant([10**5000])

@@ -19,6 +19,7 @@ from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
 from typestore.layout.reordering import better_order, better_order_for_clang
+from typestore.layout.sizedness import STAND_IN
 from typestore.layout.type_catalog import TypeCatalog
 from typestore.layout.type_layout import TypeLayout
 from typestore.types.spelling import brief
@@ -123,9 +124,14 @@ def _with_keyed_records(loaded: Loaded, catalog: TypeCatalog) -> dict[str, Type]
     """Adds the users' types that have no name but their keys, and that have members."""
     named = set(catalog.types.values())
     keyed = [it for it in Snapshot(loaded.context).table if is_users(it) and it not in named]
-    categories = {it: getattr(catalog.layout_of(it), "category", None) for it in keyed}
-    records = [it for it in keyed if categories[it] in ("struct", "union", "enum")]
+    # One that this target refuses is listed too, with the reason.
+    catalogs = (catalog, TypeCatalog(STAND_IN, {}))
+    records = [it for it in keyed if any(_has_members(each.layout_of(it)) for each in catalogs)]
     return numbered([*catalog.types.items(), *[(brief(it, 200), it) for it in records]])
+
+
+def _has_members(found: TypeLayout | str) -> bool:
+    return not isinstance(found, str) and found.category in ("struct", "union", "enum")
 
 
 def _hint_for_missing(loaded: Loaded, path: str, names: Sequence[str]) -> str:

@@ -16,6 +16,8 @@ V = TypeVar("V")
 
 # Unnamed records inside each other are opened to this depth.
 MAX_DEPTH = 64
+# The figure for an attribute, such as `aligned`, that the source does not give.
+UNSET = "unset"
 
 
 class Base(MemberLayout):

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Generic, NamedTuple, cast
 
 from typestore.layout.catalog import (
+    UNSET,
     Base,
     Catalog,
     Outline,
@@ -207,9 +208,7 @@ class _Comparer(Generic[T]):
                     notes = [f"something inside {after.figures['type']} moved or changed"]
                 lines += [f"{label}: {', '.join(notes)}"] if notes else ()
             elif part := before or after:
-                stated = [
-                    f"{k} {cut(v, _MAX_TEXT)}" for k, v in part.figures.items() if v != "None"
-                ]
+                stated = [f"{k} {cut(v, _MAX_TEXT)}" for k, v in part.figures.items() if v != UNSET]
                 lines.append(f"{label} {'added' if after else 'removed'}: {', '.join(stated)}")
         return lines or self._blame(new.held) or ["has another body"] * (old.digest != new.digest)
 

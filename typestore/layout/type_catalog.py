@@ -10,7 +10,7 @@ from typestore.engine.states import DEFINED
 from typestore.engine.storage import body_of, state_of
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
-from typestore.layout.catalog import Catalog, Outline, Part
+from typestore.layout.catalog import UNSET, Catalog, Outline, Part
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
@@ -69,7 +69,7 @@ class TypeCatalog(Catalog[Type]):
         t = member.type
         figures = {"type": self._spelled(t)}
         if not isinstance(owner, StructType):
-            figures["align"] = str(member.align)
+            figures["align"] = str(member.align or UNSET)
         return Part(figures, t, (), self._digest(t))
 
     def outline(self, t: Type) -> Outline[Type]:
@@ -82,7 +82,8 @@ class TypeCatalog(Catalog[Type]):
         if isinstance(t, StructType):
             return Outline(figures | {"packed": str(t.is_packed)}, [])
         if getattr(type(t), "_kind", None) == "c.record":
-            figures |= {it: str(getattr(t, it)) for it in _C_ATTRIBUTES}
+            values = {it: getattr(t, it) for it in _C_ATTRIBUTES}
+            figures |= {name: UNSET if it is None else str(it) for name, it in values.items()}
         return Outline(figures, [], held_by_value(t), (body.shape, *map(key_digest, body.children)))
 
     def held(self, t: Type) -> Sequence[Type | str]:

@@ -96,6 +96,7 @@ def _some_of(known: Sequence[str], given: Iterable[str] | None, what: str) -> Se
         raise TypeError(f"{what} must be a list of names, not one string")
     names = known if given is None else list(given)
     for name in names:
+        require(name, str, f"each of {what}")
         if name not in known:
             raise ValueError(f"{what} cannot hold {name!r:.80}; use some of: {', '.join(known)}")
     return names

@@ -32,7 +32,10 @@ PLACES = {
         "an array's element",
         "an element cannot be void, label, metadata, token, x86_amx or a function (use a pointer)",
     ),
-    VECTOR_ELEMENT: ("a vector's element", "use an integer, a float or a pointer"),
+    VECTOR_ELEMENT: (
+        "a vector's element",
+        "use an integer, a float or a pointer of LLVM's own, such as ctx.i32",
+    ),
     PARAMETER: (
         "function parameter {}",
         "a parameter cannot be void, label or a function (use a pointer)",

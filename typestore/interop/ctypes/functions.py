@@ -76,6 +76,10 @@ def _is_filling(field: tuple[Any, ...]) -> bool:
     return "@" in field[0] or (field[0].startswith("_alignment") and not ctypes.sizeof(field[1]))
 
 
+def _is_overlay(field: tuple[Any, ...]) -> bool:
+    return "@" in field[0] and issubclass(field[1], ctypes.Union)
+
+
 def _own_obstacle(made: Any, is_outermost: bool) -> str | None:
     if issubclass(made, ctypes.Array):
         if issubclass(made._type_, ctypes.Array):
@@ -88,6 +92,7 @@ def _own_obstacle(made: Any, is_outermost: bool) -> str | None:
     features = {
         "a 128-bit integer": made in (Int128, UInt128),
         "a union": issubclass(made, ctypes.Union),
+        "members that overlap, as an enum's variants do": any(map(_is_overlay, fields)),
         "an empty record": not fields,
         "a bit-field": any(len(it) > 2 for it in fields),
         "packing": hasattr(made, "_pack_") and not (is_outermost and _has_usual_offsets(made)),

@@ -48,9 +48,8 @@ def gep(
     require(ir_builder, ir.IRBuilder, "the builder")
     base = _scalar_type(getattr(pointer, "type", None))
     if not isinstance(base, ir.PointerType):
-        raise TypeError(
-            f"the pointer must be an llvmlite value of pointer type, not {pointer!r:.80}"
-        )
+        its = f"{pointer.type!s:.80}" if isinstance(pointer, ir.Value) else type(pointer).__name__
+        raise TypeError(f"the pointer must be an llvmlite value of pointer type, not {its}")
     require(source, Type, "the source")
     forms, given = LlvmForms(layout), list(indices) or [0]
     path = list(steps(source, [_as_index(it, at) for at, it in enumerate(given)], layout))

@@ -24,7 +24,7 @@ def exact(number: Any) -> Fraction | float:
     if isinstance(number, Integral):
         return Fraction(int(number))
     if not hasattr(number, "as_integer_ratio"):
-        raise TypeError(f"a float constant must be a number, not {number!r:.80}")
+        raise TypeError(f"a float constant must be a number, not {type(number).__name__}")
     try:
         return Fraction(*number.as_integer_ratio()) or float(number)
     except (OverflowError, ValueError):
