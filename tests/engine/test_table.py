@@ -64,7 +64,6 @@ class TableAndModel(RuleBasedStateMachine):
 
     @invariant()
     def they_agree(self):
-        assert len(self.table) == len(self.order)
         assert all(self.table.since(mark) == self.order[length:] for mark, length in self.marks)
         for key in (*self.by_key, *self.absent):
             *start, children = key

@@ -1,5 +1,7 @@
 """`ctx.types(cls)`."""
 
+import itertools
+
 import pytest
 
 import typestore as ts
@@ -38,3 +40,26 @@ def test_only_a_class_of_types_will_do(ctx, wrong):
 def test_a_value_that_cannot_be_printed_is_a_type_error_too(ctx):
     with pytest.raises(TypeError, match="not a value of int"):
         ctx.types(10**5000)
+
+
+def failed_read(ctx, _):
+    with pytest.raises(ts.ParseError):
+        llvm.parse_module(ctx, "%lost = type {} oops")
+    return []
+
+
+STEPS = {
+    "name": lambda ctx, n: [ctx.identified(f"s{n}")],
+    "array": lambda ctx, n: [ctx.array(ctx.i8, n)],
+    "text": lambda ctx, n: llvm.parse_module(ctx, f"%t{n} = type {{}}").structs.values(),
+    "failure": failed_read,
+}
+
+
+def test_names_keep_their_order_in_every_run_of_steps():
+    for steps in itertools.product(STEPS.values(), repeat=5):
+        ctx = ts.Context()
+        start = len(ctx.types(ts.Type))
+        made = [it for n, step in enumerate(steps) for it in step(ctx, n)]
+        assert ctx.types(ts.Type)[start:] == made
+        assert repr(ctx) == f"<Context of {start + len(made)} types>"

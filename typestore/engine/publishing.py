@@ -18,8 +18,9 @@ def enter(owner: Uniquer, family: int, key: Any, new: Storage) -> Any:
     if family != BY_NAME or not can_skip(owner._lock):
         return _enter_with_the_lock(owner, family, key, new)
     found = owner._named.setdefault(key, new)
-    if found is new:
+    if found is new and owner._table.mark() != owner._end_of_names:  # See `oldest_first`.
         owner._table.append(new)
+        owner._end_of_names = owner._table.mark()
     return found
 
 

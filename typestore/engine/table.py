@@ -80,9 +80,6 @@ class Table:
             # Another thread added a node meanwhile. Nothing can come between the steps of a copy.
             return list(self._nodes.copy().values())[mark:]
 
-    def __len__(self) -> int:
-        return len(self._nodes)
-
 
 def share_between_threads(owner: object) -> None:
     """Asks free-threaded Python not to count the references that each call of a method takes.

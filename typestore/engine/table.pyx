@@ -240,9 +240,6 @@ cdef class Table:
         nodes = self._nodes.__getitem__(slice(mark, None))
         return [node for node in nodes if node is not None] if self._dropped else nodes
 
-    def __len__(self):
-        return len(self._nodes) - self._dropped
-
     cdef inline _find(self, kind, label, bint flag, PyObject* first, rest):
         cdef Index* index = <Index*>load_pointer(&self._indexes[self._number_of(kind)])
         if type(rest) is not tuple and type(rest) is not list:

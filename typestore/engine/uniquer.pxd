@@ -11,6 +11,7 @@ cdef class Uniquer:
     cdef readonly object _lock
     cdef public object _transaction, _question
     cdef public bint _has_user_kinds
+    cdef Py_ssize_t _end_of_names
     cdef object __weakref__
 
 @cython.locals(owner=Uniquer)

@@ -39,7 +39,7 @@ class Uniquer:
 
     __slots__ = (
         *("__weakref__", "_table", "_families", "_named", "_lock", "_transaction"),
-        *("_caches", "_answers", "_question", "_dependents", "_has_user_kinds"),
+        *("_caches", "_answers", "_question", "_dependents", "_has_user_kinds", "_end_of_names"),
     )
 
     def __init__(self) -> None:
@@ -51,6 +51,7 @@ class Uniquer:
         # A family maps keys to nodes.
         self._families: dict[object, dict[Any, Any]] = {BY_NAME: self._named, BY_IDENTITY: {}}
         self._has_user_kinds = False
+        self._end_of_names = -1
         self._lock = new_lock()
         self._transaction: Any = None
         self._caches: dict[object, dict[Any, Any]] = {}
@@ -165,6 +166,23 @@ def user_kinds(owner: Uniquer) -> list[type]:
         return []
     nodes = owner._table.since(0)
     return list({type(node): None for node in nodes if node._keying == BY_FIELDS})
+
+
+def oldest_first(owner: Uniquer) -> list[Any]:
+    """The table's order, with every named node. The caller holds the lock.
+
+    Of names that were made one straight after another, the table may list only the first, since to
+    grow its list would cost each a tenth more. The others follow that one in `_named`.
+    """
+    nodes = owner._table.since(0)
+    followers: dict[Storage, list[Storage]] = {it: [] for it in nodes if it._keying == BY_NAME}
+    latest: list[Storage] = []
+    for node in owner._named.values():
+        if node in followers:
+            latest = followers[node]
+        else:
+            latest.append(node)
+    return [it for node in nodes for it in (node, *followers.get(node, ()))]
 
 
 def keyed_by_table(owner: Uniquer) -> list[Any]:

@@ -13,7 +13,7 @@ from typestore.engine.publishing import enter
 from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE
 from typestore.engine.storage import shape_of
 from typestore.engine.transaction import Transaction, joinable, run
-from typestore.engine.uniquer import add, all_nodes
+from typestore.engine.uniquer import add, all_nodes, keyed_by_table, oldest_first
 from typestore.support.arguments import as_integer, as_name, check_range, require
 from typestore.types import checks, roles
 from typestore.types.checks import MAX_ARRAY_COUNT, check_children
@@ -291,7 +291,7 @@ class Context(Primitives):
             given = cls.__name__ if isinstance(cls, type) else f"a value of {type(cls).__name__}"
             raise TypeError(f"types() takes Type or a subclass of it, not {given}")
         with self._lock:
-            nodes = self._table.since(0)
+            nodes = oldest_first(self) if issubclass(StructType, cls) else self._table.since(0)
             classes = {kind for kind in set(map(type, nodes)) if issubclass(kind, cls)}
             return [node for node in nodes if type(node) in classes and self._holds(node)]
 
@@ -301,7 +301,7 @@ class Context(Primitives):
         return {**dict.fromkeys(_ALWAYS_COUNTED, 0), **counts}
 
     def __repr__(self) -> str:
-        return f"<Context of {len(self._table):,} types>"
+        return f"<Context of {len(keyed_by_table(self)) + len(self.structs):,} types>"
 
     def _as_children(self, element: Any) -> tuple[Any]:
         """Types that hold one number type are many, so they share a tuple: half their objects."""
