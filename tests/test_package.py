@@ -54,8 +54,29 @@ def test_each_kind_of_ours_is_found_by_its_name_with_no_import(package):
 def test_reading_debug_types_and_sizes_loads_neither_c_nor_values():
     script = (
         "import sys; from typestore import DataLayout, debuginfo; print(*sys.modules); "
+        "import typestore; typestore.c.Record, typestore.kinds.Parametric; "
         "from typestore.debuginfo import *; assert describe is debuginfo.describe"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "typestore.debuginfo.nodes" in loaded
     assert not {"typestore.c", "typestore.layout.values"} & set(loaded)
+
+
+PAUSED_IMPORT = """
+import sys, threading
+from typestore.engine.registry import class_of
+paused, asked = threading.Event(), threading.Event()
+
+def pause(frame, event, _):
+    if event == "call" and frame.f_code.co_name == "Record":
+        paused.set(), asked.wait(0.3)
+
+threading.Thread(target=lambda: (sys.setprofile(pause), class_of("c.scalar"))).start()
+assert paused.wait(30)
+assert hasattr(sys.modules[class_of("c.function").__module__], "FUNCTIONS")
+asked.set()
+"""
+
+
+def test_a_kind_is_not_given_out_while_another_thread_imports_its_module():
+    assert subprocess.run([sys.executable, "-c", PAUSED_IMPORT]).returncode == 0

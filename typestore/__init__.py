@@ -86,6 +86,8 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if name in ("c", "kinds"):  # Released programs got these by importing `debuginfo`.
+            return __import__(f"typestore.{name}", fromlist=["__all__"])
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'typestore' has no attribute {name!r}")
         module = __import__(f"typestore.{_MODULE_OF[name]}", fromlist=[name])

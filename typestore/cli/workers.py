@@ -28,8 +28,6 @@ class Workers(ProcessPoolExecutor):
 
 
 def _start_worker() -> None:
-    import typestore.c  # noqa: F401  # An archive may hold C's kinds.
-
     gc.disable()
     # Ctrl-C reaches every process, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -45,8 +45,10 @@ def is_defined(name: str) -> bool:
 
 
 def class_of(name: str) -> Any:
-    if name not in _CLASSES and name in _MODULES:
-        import_module(_MODULES[name])
+    if module := _MODULES.get(name):
+        # Another thread may have registered the class, and still be running the rest of its module.
+        import_module(module)
+        _MODULES.pop(name, None)
     if name not in _CLASSES:
         raise InvalidTypeError(f"no class of the kind {name!r:.80} has been defined")
     return _CLASSES[name]
