@@ -133,3 +133,12 @@ def test_diff_finds_a_change_to_a_users_type(cli):
 def test_a_warning_of_the_library_is_one_line(cli):
     status, _, err = cli("layout", "a", a='target datalayout = "s390x"\n%s = type { i8 }')
     assert (status, err.count("\n")) == (0, 1) and "ignores 's390x'" in err
+
+
+@pytest.mark.parametrize("command", ["convert a --to llvm -o out", "link a -o out.mlir"])
+def test_a_text_says_that_it_leaves_c_records_out_and_what_writes_their_holders(cli, command):
+    status, _, err = cli(*command.split(), a=c_archive())
+    assert status == 0 and "struct outer and its like are left out" in err
+    status, _, err = cli(*command.split(), a=c_archive(held=True))
+    assert status == 2 and "`typestore show --target TRIPLE`" in err and "layout=" not in err
+    assert "%holder = type {" in cli("show", "a", "--target", "x86_64-linux-gnu").out

@@ -7,12 +7,17 @@ import sys
 
 from typestore.cli import inputs, output, progress
 from typestore.cli.show import definitions
+from typestore.engine.snapshot import Snapshot
+from typestore.engine.uniquer import has_user_kinds
+from typestore.errors import UnsupportedTypeError
 from typestore.formats import archive, spirv
 from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
+from typestore.layout.refusals import LAYOUT_ADVICE
 from typestore.types.context import Context
-from typestore.types.spelling import quote
+from typestore.types.spelling import brief, quote
+from typestore.types.structs import StructType
 
 FORMATS = ("llvm", "mlir", "spirv", "archive")
 
@@ -48,14 +53,27 @@ def save(
         check_loadable(data)
         output.write(path, data)
         return
-    structs = list(context.structs.values())
+    try:
+        text = _as_text(list(context.structs.values()), format, data_layout, triple)
+    except UnsupportedTypeError as error:
+        advice = "; `typestore show --target TRIPLE` writes it as LLVM IR"
+        raise UnsupportedTypeError(str(error).replace(LAYOUT_ADVICE, advice)) from None
+    if has_user_kinds(context) and (others := Snapshot(context).with_bodies):
+        output.warn(
+            f"only LLVM's structs are written, so {brief(others[0])} and its like are left out; "
+            "an archive keeps them"
+        )
+    output.write(path, text.encode())
+
+
+def _as_text(
+    structs: list[StructType], format: str, data_layout: str | None, triple: str | None
+) -> str:
     if format == "llvm":
         target = {"datalayout": data_layout, "triple": triple}
         text = "".join(f"target {k} = {quote(v)}\n" for k, v in target.items() if v is not None)
-        text += definitions(structs)
-    elif format == "mlir":
+        return text + definitions(structs)
+    if format == "mlir":
         target = {DATA_LAYOUT: data_layout, TRIPLE: triple}
-        text = module_with(structs, {k: quote(v) for k, v in target.items() if v is not None})
-    else:
-        text = spirv.format_module(structs)
-    output.write(path, text.encode())
+        return module_with(structs, {k: quote(v) for k, v in target.items() if v is not None})
+    return spirv.format_module(structs)

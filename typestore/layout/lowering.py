@@ -13,7 +13,14 @@ from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
 from typestore.layout.checking import Flaw, check_layout
-from typestore.layout.refusals import HOLDS_ITSELF, VSCALE_ADVICE, Refusal, behind, refuse
+from typestore.layout.refusals import (
+    HOLDS_ITSELF,
+    LAYOUT_ADVICE,
+    VSCALE_ADVICE,
+    Refusal,
+    behind,
+    refuse,
+)
 from typestore.layout.type_layout import TypeLayout
 from typestore.types import roles
 from typestore.types.checks import check_held
@@ -29,7 +36,6 @@ MAX_KEY_TEXT = 4 * 2**20
 # How deeply such a line may nest its own types in a key, as `Grow<T>` that holds `Grow<&T>` does.
 MAX_NESTING = 10_000
 _WHEREVER_A_STRUCT_MAY = roles.VALUE & ~roles.POINTEE
-_NO_TARGET = "depends on the target; pass a DataLayout or a BufferLayout as layout="
 
 
 def is_users(t: object) -> bool:
@@ -41,7 +47,7 @@ def step(t: Type, layout: Scope | None) -> Lowering:
     if not _asks_for_the_target(t):
         layout = None
     elif layout is None:
-        return refuse(t, _NO_TARGET)
+        return refuse(t, f"depends on the target{LAYOUT_ADVICE}")
     job = _call_hook if layout is None else (_call_hook, layout._key)
     try:
         return ask(answers_about(t, job), t, _call_hook, (t, layout))

@@ -9,6 +9,7 @@ from typestore.errors import TypeStoreError, UnsizedTypeError
 from typestore.types.paths import Way
 from typestore.types.types import Type
 
+LAYOUT_ADVICE = "; pass a DataLayout or a BufferLayout as layout="
 VSCALE_ADVICE = "; ask for a size with vscale="
 HOLDS_ITSELF = "holds itself by value"
 
