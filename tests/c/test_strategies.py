@@ -1,5 +1,7 @@
 """`c_records` and `c_functions` can be steered, and shrink to the smallest example."""
 
+import itertools
+
 import pytest
 from hypothesis import find, given, settings
 from hypothesis.vendor.pretty import pretty
@@ -58,3 +60,12 @@ def test_only_the_chosen_scalars_and_features_are_used(record):
 def test_bad_options(options):
     with pytest.raises((TypeError, ValueError), match=r"scalars|features|context"):
         c_functions(**options)
+
+
+def test_a_set_of_scalars_is_drawn_in_the_same_order_in_every_process():
+    def drawn(scalars):
+        found = smallest(c_records(scalars=scalars, features=[]), lambda it: it.members)
+        return found.members[0].type.name
+
+    for names in itertools.combinations(("short", "_Bool", "long long", "float", "double"), 2):
+        assert drawn(set(names)) == drawn(sorted(names))

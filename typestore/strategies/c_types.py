@@ -14,6 +14,7 @@ from typestore.c.checks import require
 from typestore.c.model import model_of
 from typestore.c.scalars import INTEGER_SIZES, NAMES
 from typestore.kinds import Cache
+from typestore.strategies.options import as_list
 
 T = TypeVar("T")
 
@@ -92,9 +93,7 @@ def _drawn(
 
 
 def _some_of(known: Sequence[str], given: Iterable[str] | None, what: str) -> Sequence[str]:
-    if isinstance(given, str):
-        raise TypeError(f"{what} must be a list of names, not one string")
-    names = known if given is None else list(given)
+    names = known if given is None else as_list(given, what)
     for name in names:
         require(name, str, f"each of {what}")
         if name not in known:

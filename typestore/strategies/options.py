@@ -41,7 +41,7 @@ class Options:
         self.context = context
         self.leaves: list[Type] | None = None
         if leaves is not None:
-            self.context, self.leaves = _leaves(context, _as_list(leaves, "leaves"))
+            self.context, self.leaves = _leaves(context, as_list(leaves, "leaves"))
         self.min_fields = _as_count(min_fields, "min_fields")
         if max_fields is None:
             max_fields = self.min_fields + _DEFAULT_EXTRA_FIELDS
@@ -82,7 +82,7 @@ def _leaf(context: Context, leaf: object, place: str) -> Type:
 
 
 def _kinds(kinds: Iterable[str] | None) -> frozenset[str]:
-    names = KINDS if kinds is None else _as_list(kinds, "kinds")
+    names = KINDS if kinds is None else as_list(kinds, "kinds")
     for name in names:
         require(name, str, "each of kinds")
         if name not in KINDS:
@@ -90,7 +90,7 @@ def _kinds(kinds: Iterable[str] | None) -> frozenset[str]:
     return frozenset(names)
 
 
-def _as_list(values: Iterable[T], what: str) -> list[T]:
+def as_list(values: Iterable[T], what: str) -> list[T]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise TypeError(f"{what} must be a list, not {type(values).__name__}")
     # A set's order changes from run to run, and a saved example must draw the same type again.
