@@ -61,5 +61,5 @@ def link_files(
     return dest
 
 
-def read_context(source: Path | bytes, name: str = "the input") -> Context:
+def read_context(source: Path | bytes, name: str) -> Context:
     return load(source if isinstance(source, bytes) else read_file(source), name).context

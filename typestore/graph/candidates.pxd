@@ -1,10 +1,10 @@
 cimport cython
 
-from typestore.engine.storage cimport key_children, keying_of, shape_of
+from typestore.engine.storage cimport key_children, shape_of
 from typestore.graph.stems cimport stem_of
 from typestore.types.structs cimport stored_inline
 
-cdef int BY_FIELDS, BY_NAME, DECLARED, DEFINED
+cdef int BY_NAME, DECLARED, DEFINED
 
 @cython.final
 cdef class _Hashes:

@@ -2,7 +2,6 @@ cimport cython
 
 from typestore.types.structs cimport StructType
 from typestore.types.transaction cimport StructTransaction
-from typestore.types.types cimport PointerType
 from typestore.formats.llvm.lexer cimport LlvmScanner
 from typestore.formats.llvm.skipping cimport skip_entity
 from typestore.formats.llvm.type_reader cimport Body, LlvmVector, TypeReader

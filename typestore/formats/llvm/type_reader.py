@@ -9,21 +9,11 @@ from typestore.formats.nesting import Construct, NestedReader
 from typestore.formats.shared_grammar import Array, Fields, Parameters, Target, Vector, check_role
 from typestore.types import checks, roles
 from typestore.types.context import Context
+from typestore.types.primitives import keyword_types
 from typestore.types.spelling import spell_name
 from typestore.types.types import PointerType, Type
 
 DEFAULT_ADDRESS_SPACES = {"A": 0, "G": 0, "P": 0}
-# Each keyword that is a whole type, and the context's attribute for it.
-_LEAVES = {
-    "half": "f16",
-    "bfloat": "bf16",
-    "float": "f32",
-    "double": "f64",
-    "x86_fp80": "f80",
-    "fp128": "f128",
-    "ppc_fp128": "ppc_f128",
-    **{keyword: keyword for keyword in ("void", "label", "metadata", "token", "x86_amx")},
-}
 
 
 def show_name(name: str) -> str:
@@ -108,9 +98,8 @@ class TypeReader(NestedReader):
     def _new_leaf(self) -> Type:
         scanner = self.scanner
         token = scanner.token
-        if token in _LEAVES:
-            leaf: Type = getattr(self.context, _LEAVES[scanner.advance()])
-            return leaf
+        if token in keyword_types(self.context):
+            return keyword_types(self.context)[scanner.advance()]
         if token[:1] != "i" or not token[1:].isdigit():
             raise scanner.unexpected("a type")
         width = scanner.take_integer(token[1:], 10, "an integer's width", 1, checks.MAX_WIDTH)
