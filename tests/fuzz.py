@@ -32,6 +32,7 @@ def targets():
     from tests.formats.test_llvm import EVERY_ENTITY
     from tests.formats.test_mlir import MODULE
     from tests.kinds.test_conformance import MAKERS
+    from tests.sample_kinds import Box, Enum
     from tests.support import ROOT, SAMPLES, cases
     from typestore import c, cli, debuginfo
     from typestore import data as language
@@ -83,8 +84,13 @@ def targets():
             body = [ctx.i1, ctx.ptr, ctx.f80, ctx.vector(ctx.i8, 3), ctx.i128]
             assert layout.struct_layout(ctx.literal(body)).offsets[0] == 0
 
+    def has_usable_fields(ctx):
+        """These two kinds of the tests have no verify(), so their own lower() would raise."""
+        boxes = all(isinstance(it.element, ts.Type) for it in ctx.types(Box))
+        return boxes and all(isinstance(it.args, tuple) for it in ctx.types(Enum))
+
     def read_archive(content):
-        if ctx := attempt(archive.loads, frame.wrap(content, 2)):
+        if (ctx := attempt(archive.loads, frame.wrap(content, 2))) and has_usable_fields(ctx):
             use(ctx)
             for node in ts.link(ts.Context(), ctx):
                 if isinstance(node, c.CType):
