@@ -58,6 +58,34 @@ def test_a_chain_that_ends_in_a_declared_struct_and_grows_between_calls(name):
     assert growth(work) < 5
 
 
+@pytest.mark.parametrize("name", JOBS)
+def test_structs_that_point_at_the_one_before_and_at_the_next(name):
+    job, _ = JOBS[name]
+
+    def work(size):
+        ctx, llvmlite_context = ts.Context(), ir.Context()
+        structs = [ctx.identified(f"s{n}") for n in range(size)]
+        for before, struct, after in zip(structs, structs[1:], structs[2:], strict=False):
+            struct.set_body([ctx.pointer(before), ctx.pointer(after)])
+            job(struct, llvmlite_context)
+
+    assert growth(work) < 5
+
+
+def test_a_chain_that_stays_exported_while_other_structs_get_their_bodies():
+    def work(size):
+        ctx, llvmlite_context = ts.Context(), ir.Context()
+        chain = ctx.identified("FILE")
+        for n in range(size):
+            chain = ctx.define(f"s{n}", [ctx.pointer(chain)])
+        for _ in range(size):
+            to_llvmlite(other := ctx.fresh("other"), llvmlite_context)
+            other.set_body([ctx.i8])
+            to_llvmlite(chain, llvmlite_context)
+
+    assert growth(work) < 5
+
+
 def test_the_stable_hash_of_each_level_of_a_literal():
     def work(size):
         level = ts.Context().i8

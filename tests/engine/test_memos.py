@@ -1,5 +1,6 @@
 """Whatever was asked before some bodies were set, the answers are those of a new context."""
 
+import contextlib
 import ctypes
 import gc
 import weakref
@@ -72,6 +73,53 @@ def test_an_earlier_answer_never_outlives_what_it_rests_on(data):
             fresh = archive.loads(archive.dumps(ctx)).structs[name]
             expected = ask(question, fresh, ir.Context())
             assert ask(question, ctx.structs[name], llvmlite_context) == expected
+
+
+def with_bodies(ctx, bodies):
+    """Each field points at a struct, which is given by its number."""
+    for number, body in bodies.items():
+        fields = [ctx.pointer(ctx.identified(f"s{it}")) for it in body]
+        ctx.identified(f"s{number}").set_body(fields)
+    return ctx
+
+
+def exported(ctx, number, llvmlite_context):
+    made = ask(to_llvmlite, ctx.pointer(ctx.identified(f"s{number}")), llvmlite_context)
+    structs = llvmlite_context.identified_types.values()
+    return made is None, sorted([it.get_declaration() for it in structs])
+
+
+@given(st.randoms(use_true_random=True))
+def test_llvmlite_gets_what_a_context_with_no_earlier_call_would_give_it(random):
+    ctx, pairs = ts.Context(), [(ir.Context(), ir.Context()) for _ in range(2)]
+
+    def go_on(bodies, steps):
+        for _ in range(steps):
+            number, chance = random.randrange(8), random.random()
+            if chance < 0.3 and number not in bodies:
+                bodies[number] = random.choices(range(8), k=random.randint(1, 2))
+                with_bodies(ctx, {number: bodies[number]})
+            elif chance > 0.9:
+                with contextlib.suppress(ZeroDivisionError), ctx.transaction():
+                    go_on(dict(bodies), 4)
+                    raise ZeroDivisionError
+            else:
+                ours, theirs = random.choice(pairs)
+                expected = exported(with_bodies(ts.Context(), bodies), number, theirs)
+                assert exported(ctx, number, ours) == expected
+
+    go_on({}, 40)
+
+
+def test_a_body_that_was_taken_back_clashes_with_one_that_has_another_pointee(ctx):
+    llvmlite_context, struct = ir.Context(), ctx.identified("s")
+    with contextlib.suppress(ZeroDivisionError), ctx.transaction():
+        struct.set_body([ctx.pointer(ctx.i8)])
+        to_llvmlite(struct, llvmlite_context)
+        raise ZeroDivisionError
+    struct.set_body([ctx.pointer(ctx.i32)])
+    with pytest.raises(ts.RedefinitionError, match="in the llvmlite context"):
+        to_llvmlite(struct, llvmlite_context)
 
 
 def test_a_struct_that_is_marked_opaque_later_is_checked_again(ctx):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -49,6 +50,17 @@ def postorder_by_id(
 
     met = postorder_outside(known, ids(roots), lambda key: ids(successors(nodes[key])))
     return (nodes[key] for key in met)
+
+
+def breadth_first(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterator[N]:
+    """Each reachable node once, nearest first, and as soon as it is met."""
+    seen: set[N] = set()
+    queue: list[N] = []
+    for node in chain(roots, chain.from_iterable(map(successors, queue))):
+        if node not in seen:
+            seen.add(node)
+            queue.append(node)
+            yield node
 
 
 def reaching(

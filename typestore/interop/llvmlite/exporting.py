@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
-from typestore.engine.questions import answers_of, atomically
+from typestore.engine.questions import atomically
 from typestore.engine.states import StructState
 from typestore.engine.storage import key_children, shape_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
+from typestore.interop.llvmlite.exported import Exported
 from typestore.interop.llvmlite.importing import LEAVES, Importer
 from typestore.interop.llvmlite.missing import (
     OtherFloatType,
@@ -25,7 +26,6 @@ from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder, postorder_outside
 from typestore.types.context import Context
-from typestore.types.copying import with_children
 from typestore.types.paths import path_to
 from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
 from typestore.types.structs import StructType, is_identified
@@ -48,10 +48,12 @@ def to_llvmlite(t: Type, llvmlite_context: Any, *, layout: Layout | None = None)
 
 def _export(t: Type, llvmlite_context: ir.Context, forms: LlvmForms) -> ir.Type:
     t = forms.of(t)
-    exported = _Exported(t.context, llvmlite_context, forms)
-    if t in exported:
+    exported = Exported(t.context, llvmlite_context, forms)
+    changed = exported.changed_under(t)
+    if t in exported and not changed:
         return exported[t]
-    reached = list(postorder([t], lambda node: () if node in exported else forms.children(node)))
+    roots = [t, *changed]
+    reached = list(postorder(roots, lambda node: () if node in exported else forms.children(node)))
     made = {node: exported[node] for node in reached if node in exported}
     new = [node for node in reached if node not in made]
     structs = [node for node in new if is_identified(node)]
@@ -67,34 +69,6 @@ def _export(t: Type, llvmlite_context: ir.Context, forms: LlvmForms) -> ir.Type:
         _register(struct, made[struct], fields[struct], llvmlite_context)
     exported.update({node: made[node] for node in new})
     return made[t]
-
-
-class _Exported:
-    """The types that one llvmlite context has got, and that have not changed since.
-
-    llvmlite has a global context, which must not keep ours alive. So it holds the `id` of each
-    type and a stamp. Our context drops a type's stamp when a new body makes it out of date.
-    """
-
-    def __init__(self, context: Context, llvmlite_context: ir.Context, forms: LlvmForms) -> None:
-        by_context: WeakKeyDictionary[Context, dict[int, tuple[object, ir.Type]]]
-        by_context = vars(llvmlite_context).setdefault("_typestore_types", WeakKeyDictionary())
-        self._stamps = answers_of(context, (_Exported, forms.job))
-        self._types = by_context.setdefault(context, {})
-
-    def __contains__(self, node: Type) -> bool:
-        return id(node) in self._types and self._types[id(node)][0] is self._stamps.get(node)
-
-    def has_had(self, node: Type) -> bool:
-        return id(node) in self._types
-
-    def __getitem__(self, node: Type) -> ir.Type:
-        return self._types[id(node)][1]
-
-    def update(self, made: dict[Type, ir.Type]) -> None:
-        stamp = object()
-        self._stamps.keep({node: stamp for node in made if node not in self._stamps})
-        self._types.update({id(it): (self._stamps.get(it, stamp), made[it]) for it in made})
 
 
 def _named(struct: StructType, owner: ir.Context, root: Type, forms: LlvmForms) -> ir.Type:
@@ -136,7 +110,7 @@ def _unnamed(node: Type, children: tuple[ir.Type, ...], speller: Speller) -> ir.
 
 
 def _refuse_clashes(
-    fields: dict[StructType, list[ir.Type]], made: dict[Type, ir.Type], exported: _Exported
+    fields: dict[StructType, list[ir.Type]], made: dict[Type, ir.Type], exported: Exported
 ) -> None:
     contested = [
         struct
@@ -148,13 +122,12 @@ def _refuse_clashes(
     # llvmlite's own `==` is too lax and can take exponential time, so both sides are uniqued.
     scratch = Context()
     importer = Importer(scratch, scratch.identified)
-    untyped: dict[Type, Type] = {}
     for struct in contested:
         theirs, packed = importer.convert(made[struct].elements), made[struct].packed
         ours = importer.convert(fields[struct])
-        if exported.has_had(struct):  # A pointee may have got its lowering since.
-            theirs, ours = _without_pointees(theirs, untyped), _without_pointees(ours, untyped)
-        if struct.is_opaque or (theirs, packed) != (ours, struct.is_packed):
+        # Since an earlier call, a pointee may have got its lowering.
+        is_same = theirs == ours or (exported.has_had(struct) and _agree(theirs, ours))
+        if struct.is_opaque or packed != struct.is_packed or not is_same:
             body = "opaque" if struct.is_opaque else brief_body(struct.body, struct.is_packed)
             raise RedefinitionError(
                 f"{brief(struct)} is {body}, but {brief_body(theirs, packed)} in the llvmlite "
@@ -162,14 +135,18 @@ def _refuse_clashes(
             )
 
 
-def _without_pointees(types: Sequence[Type], known: dict[Type, Type]) -> list[Type]:
-    for t in postorder(types, lambda it: () if it in known else it.children):
-        if isinstance(t, PointerType):
-            known[t] = t.context.pointer(address_space=t.address_space)
-        elif t not in known:
-            parts = [known[it] for it in key_children(t)]
-            known[t] = t if is_identified(t) else with_children(t.context, t, parts, None)
-    return [known[t] for t in types]
+def _agree(theirs: Sequence[Type], ours: Sequence[Type]) -> bool:
+    """Whether they are the same, if an untyped pointer stands for any pointer."""
+
+    def parts(pair: tuple[Type, Type]) -> list[tuple[Type, Type]]:
+        return [] if pair[0] is pair[1] else [*zip(*map(key_children, pair), strict=False)]
+
+    def is_alike(one: Type, other: Type) -> bool:
+        has_as_many = isinstance(one, PointerType) or len(one.children) == len(other.children)
+        return shape_of(one) == shape_of(other) and has_as_many
+
+    pairs = postorder(zip(theirs, ours, strict=False), parts)
+    return len(theirs) == len(ours) and all(starmap(is_alike, pairs))
 
 
 def _register(struct: StructType, named: ir.Type, fields: list[ir.Type], owner: ir.Context) -> None:
