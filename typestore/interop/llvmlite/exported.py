@@ -13,11 +13,10 @@ from weakref import WeakKeyDictionary
 
 from llvmlite import ir
 
-from typestore.engine.questions import answers_of, ask, atomically
+from typestore.engine.questions import answers_of, ask
 from typestore.layout.llvm_form import LlvmForms
 from typestore.support.traversal import breadth_first, postorder
 from typestore.types.context import Context
-from typestore.types.structs import is_identified
 from typestore.types.types import Type
 
 
@@ -36,7 +35,7 @@ class Exported:
     """Contains the types whose own llvmlite object is up to date. Use it within `atomically`."""
 
     def __init__(self, context: Context, llvmlite_context: ir.Context, forms: LlvmForms) -> None:
-        self._context, self._forms = context, forms
+        self._forms = forms
         self._stamps = answers_of(context, (Exported, forms.job))
         drops = self._stamps.dropped = self._stamps.dropped or []
         by_context: WeakKeyDictionary[Context, dict[Hashable, _Record]]
@@ -82,9 +81,6 @@ class Exported:
 
     def update(self, made: dict[Type, ir.Type]) -> None:
         record, stamps = self._record, self._stamps
-        # A question of its own, so that these depend on no body that the export has read.
-        unnamed = [id(it) for it in made if not is_identified(it) and id(it) not in stamps]
-        atomically(self._context, stamps.keep, (dict.fromkeys(unnamed, object()),))
         for node, theirs in made.items():
             record.types[id(node)] = theirs
             for child in self._forms.children(node):
@@ -93,8 +89,9 @@ class Exported:
         record.stamps |= {id(it): ask(stamps, id(it), self._new_stamp, (it,)) for it in made}
         record.changed.difference_update(map(id, made))
 
-    def _new_stamp(self, struct: Type) -> object:
-        self._forms.children(struct)  # The stamp is dropped when these change.
+    def _new_stamp(self, node: Type) -> object:
+        """A question of its own, so that it depends on the node's children and on no other body."""
+        self._forms.children(node)
         return object()
 
     def _users(self, key: int) -> Sequence[int]:
