@@ -59,7 +59,7 @@ def test_reading_debug_types_and_sizes_loads_neither_c_nor_values():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "typestore.debuginfo.nodes" in loaded
-    assert not {"typestore.c", "typestore.layout.values"} & set(loaded)
+    assert not {"typestore.c", "typestore.values"} & set(loaded)
 
 
 PAUSED_IMPORT = """

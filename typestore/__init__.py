@@ -48,17 +48,17 @@ _MODULE_OF = {
     "BufferLayout": "layout.buffer_layout",
     "StructLayout": "layout.base",
     "Layout": "layout.base",
-    "TypeLayout": "layout.type_layout",
-    "MemberLayout": "layout.type_layout",
-    "VariantLayout": "layout.type_layout",
+    "TypeLayout": "description.type_layout",
+    "MemberLayout": "description.type_layout",
+    "VariantLayout": "description.type_layout",
     "indexed_type": "layout.indexing",
     "parse_triple": "layout.targets.triples",
     "StructBuilder": "types.builder",
     "LinkResult": "graph.linking",
     "link": "graph.linking",
     "link_files": "formats.linking",
-    "LayoutPicture": "formats.picture",
-    "draw_layout": "formats.picture",
+    "LayoutPicture": "reports.picture",
+    "draw_layout": "reports.picture",
     "Problem": "graph.verifying",
     "verify": "graph.verifying",
     "equivalent": "graph.comparing",
@@ -69,8 +69,8 @@ _MODULE_OF = {
 }
 
 if _typing.TYPE_CHECKING:
+    from typestore.description.type_layout import MemberLayout, TypeLayout, VariantLayout
     from typestore.formats.linking import link_files
-    from typestore.formats.picture import LayoutPicture, draw_layout
     from typestore.graph.comparing import equivalent, fingerprint
     from typestore.graph.linking import LinkResult, link
     from typestore.graph.replacing import replace, substitute
@@ -81,13 +81,11 @@ if _typing.TYPE_CHECKING:
     from typestore.layout.data_layout import DataLayout
     from typestore.layout.indexing import indexed_type
     from typestore.layout.targets.triples import parse_triple
-    from typestore.layout.type_layout import MemberLayout, TypeLayout, VariantLayout
+    from typestore.reports.picture import LayoutPicture, draw_layout
     from typestore.types.builder import StructBuilder
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("c", "kinds"):  # Released programs got these by importing `debuginfo`.
-            return __import__(f"typestore.{name}", fromlist=["__all__"])
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'typestore' has no attribute {name!r}")
         module = __import__(f"typestore.{_MODULE_OF[name]}", fromlist=[name])

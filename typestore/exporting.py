@@ -13,6 +13,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from typestore import c
 from typestore.c.types import is_void, signature_of
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.memos import Cache
 from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.storage import body_of
@@ -21,7 +22,6 @@ from typestore.errors import TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout, measure
 from typestore.layout.lowering import generation_of, is_users, step
 from typestore.layout.refusals import Refusal, refuse
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context
 from typestore.types.spelling import own_spelling
@@ -109,8 +109,8 @@ class Exporter(Generic[T]):
 
     @classmethod
     def of(cls, context: Context, layout: Layout) -> Self:
-        known, key = _EXPORTERS.of(context), (cls, layout._key)  # noqa: SLF001
-        with context._lock:  # noqa: SLF001
+        known, key = _EXPORTERS.of(context), (cls, layout._key)
+        with context._lock:
             exporter: Self = known.get(key) or known.setdefault(key, cls(context, layout))
         return exporter
 

@@ -14,8 +14,8 @@ from tests.support import run
 from typestore import c, data
 from typestore.formats import archive
 from typestore.kinds import Identified
-from typestore.layout.comparing import Build, compare
-from typestore.layout.type_catalog import TypeCatalog
+from typestore.reports.comparing import Build, compare
+from typestore.reports.type_catalog import TypeCatalog
 
 X86 = ("--target", "x86_64-linux-gnu")
 

@@ -16,7 +16,7 @@ from tests.support import nested, run
 from typestore import c, data, strategies
 from typestore.formats import llvm
 from typestore.interop.numpy import to_dtype
-from typestore.layout.values import floats
+from typestore.values import floats
 
 BIG = ts.DataLayout.for_target("s390x-linux-gnu")
 

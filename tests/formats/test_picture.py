@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 import typestore as ts
-from typestore.formats import picture
+from typestore.reports import picture
 
 
 def height_and_texts(drawn):

@@ -6,7 +6,7 @@ import argparse
 
 from typestore.cli import collector, inputs, output, progress
 from typestore.graph.verifying import verify
-from typestore.layout.catalog import count
+from typestore.reports.catalog import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from typestore.cli import debug_records, inputs, output
 from typestore.debuginfo.layouts.matching import Match, Matcher, short_name
+from typestore.description.type_layout import TypeLayout
 from typestore.errors import ParseError, TypeStoreError
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable
-from typestore.layout.comparing import Build, Differences, compare
-from typestore.layout.type_layout import TypeLayout
+from typestore.reports.comparing import Build, Differences, compare
 
 
 def matches(

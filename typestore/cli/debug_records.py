@@ -15,8 +15,8 @@ from typestore.debuginfo.layouts.nodes import Node
 from typestore.debuginfo.llvm.index import index_llvm
 from typestore.errors import TypeStoreError
 from typestore.formats.loading import Loaded
-from typestore.layout.comparing import Build
 from typestore.layout.data_layout import DataLayout
+from typestore.reports.comparing import Build
 from typestore.types.context import Context
 
 _FULL_DEBUG_INFO = re.compile(r"emissionKind\s*(?::\s*FullDebug|=\s*Full)")

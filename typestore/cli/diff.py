@@ -10,9 +10,9 @@ from typestore.cli import inputs, output, progress
 from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable
-from typestore.layout.catalog import T
-from typestore.layout.comparing import Build, Differences, compare
-from typestore.layout.type_catalog import TypeCatalog, surely_unchanged
+from typestore.reports.catalog import T
+from typestore.reports.comparing import Build, Differences, compare
+from typestore.reports.type_catalog import TypeCatalog, surely_unchanged
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

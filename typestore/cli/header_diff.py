@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from typestore.cli.headers import CFile
-from typestore.layout.comparing import Build, Differences, compare
-from typestore.layout.type_catalog import TypeCatalog
+from typestore.reports.comparing import Build, Differences, compare
+from typestore.reports.type_catalog import TypeCatalog
 from typestore.types.digests import key_digest
 from typestore.types.spelling import brief
 from typestore.types.types import Type

@@ -16,7 +16,7 @@ from typestore.cli.output import UsageError, warn
 from typestore.errors import ParseError, UnsupportedTypeError, excerpt_of
 from typestore.formats.printable import printable
 from typestore.graph.walking import walk
-from typestore.layout.catalog import count
+from typestore.reports.catalog import count
 from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.types import Type

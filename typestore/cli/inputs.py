@@ -20,9 +20,9 @@ from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
 from typestore.layout.buffer_layout import RULES, BufferLayout
-from typestore.layout.catalog import numbered
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import host_triple
+from typestore.reports.catalog import numbered
 from typestore.types.spelling import brief
 from typestore.types.structs import is_identified
 from typestore.types.types import Type

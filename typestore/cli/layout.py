@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 
 from typestore.cli import inputs, output, progress
 from typestore.cli.layout_table import Table, as_json, print_tables, table_of
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
 from typestore.layout.base import Layout, measure
-from typestore.layout.catalog import numbered
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
-from typestore.layout.reordering import better_order, better_order_for_clang
 from typestore.layout.sizedness import STAND_IN
-from typestore.layout.type_catalog import TypeCatalog
-from typestore.layout.type_layout import TypeLayout
+from typestore.reports.catalog import numbered
+from typestore.reports.reordering import better_order, better_order_for_clang
+from typestore.reports.type_catalog import TypeCatalog
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
 from typestore.types.types import Type
@@ -161,7 +161,7 @@ def _tables(catalog: TypeCatalog, matches: Mapping[str, Match], is_c: bool) -> I
 def _show(arguments: argparse.Namespace, wanted: Iterator[Table], layout: Layout) -> None:
     tables = list(wanted) if arguments.svg or not arguments.json else []
     if arguments.svg:
-        from typestore.formats.picture import draw
+        from typestore.reports.picture import draw
 
         picture = draw([it.whole for it in tables], len(tables), layout, _MAX_PICTURE_HEIGHT)
         output.write(arguments.svg, picture.svg.encode())

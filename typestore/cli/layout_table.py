@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from typestore.cli import output
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.formats.printable import printable
-from typestore.layout.catalog import Base, Catalog, T, WithVirtualBases, count
-from typestore.layout.placement import Row, name_of, place
-from typestore.layout.reordering import Order
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.reports.catalog import Base, Catalog, T, WithVirtualBases, count
+from typestore.reports.placement import Row, name_of, place
+from typestore.reports.reordering import Order
 from typestore.types.structs import StructType
 
 _MAX_ORDER_SHOWN = 24

@@ -13,7 +13,7 @@ from typestore.errors import TypeStoreError
 from typestore.formats.linking import link_files
 from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
-from typestore.layout.catalog import count
+from typestore.reports.catalog import count
 from typestore.types.context import Context
 from typestore.types.spelling import spell_name
 

@@ -10,12 +10,12 @@ from typestore.c.abi import layout_for
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
 from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.nodes import Composite, DebugNode
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import atomically
 from typestore.errors import InvalidTypeError
 from typestore.exporting import Exporter, View, require_size
 from typestore.layout.base import Layout
 from typestore.layout.lowering import is_users, lowered
-from typestore.layout.type_layout import MemberLayout, TypeLayout
 from typestore.support.arguments import require
 from typestore.types.spelling import brief, number_of
 from typestore.types.structs import StructType, is_identified

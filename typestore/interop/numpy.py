@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from typestore.description.type_layout import TypeLayout, visible_members
 from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import require_size
@@ -15,7 +16,6 @@ from typestore.interop.records import Unfolding, field_names, given_names, packi
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.type_layout import TypeLayout, visible_members
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import postorder, postorder_by_id
 from typestore.types.context import Context

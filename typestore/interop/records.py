@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Sequence
 from weakref import WeakKeyDictionary
 
+from typestore.description.type_layout import MemberLayout
 from typestore.errors import LimitError, UnsupportedTypeError
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.type_layout import MemberLayout
 from typestore.support.arguments import as_name
 from typestore.types.context import Context
 from typestore.types.spelling import brief

@@ -19,8 +19,8 @@ from typestore.types.types import Type
 if TYPE_CHECKING:
     from dataclasses import InitVar
 
+    from typestore.description.type_layout import TypeLayout
     from typestore.layout.base import Layout
-    from typestore.layout.type_layout import TypeLayout
 
 __all__ = ["Cache", "Identified", "Parametric", "memoized"]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import NeedsItself, Scope, answers_about, ask, atomically, running
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import keying_of
@@ -21,7 +22,6 @@ from typestore.layout.indexing import Step, steps
 from typestore.layout.lowering import lowered
 from typestore.layout.measuring import TOO_MANY_BYTES, Measure, align_to
 from typestore.layout.refusals import HOLDS_ITSELF, VSCALE_ADVICE, Refusal, as_error, refuse
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import as_integer, check_range, require
 from typestore.types.checks import MAX_ADDRESS_SPACE, check_held
 from typestore.types.fields import Draft, Field
@@ -118,13 +118,13 @@ class Layout(Scope):
         >>> layout.pack(ctx.literal([ctx.i8, ctx.i16]), (1, -2)).hex(" ")
         '01 00 ff fe'
         """
-        from typestore.layout.values import packing  # Most programs never need it loaded.
+        from typestore.values import packing  # Most programs never need it loaded.
 
         return packing.pack(self, t, value)[0]
 
     def unpack(self, t: Type, data: object) -> Any:
         """The value at the start of some bytes, or of any other buffer."""
-        from typestore.layout.values import unpacking
+        from typestore.values import unpacking
 
         return unpacking.unpack(self, t, data)
 
@@ -154,10 +154,10 @@ class Layout(Scope):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Layout):
             return NotImplemented
-        return (self._text, self._refusal_error()) == (other._text, other._refusal_error())
+        return self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(self._key)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self._text,)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.storage import Shape, shape_of
 from typestore.errors import TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout, measure
 from typestore.layout.measuring import Measure, align_to, place_fields
 from typestore.layout.refusals import Refusal, refuse
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import require
 from typestore.types.fields import Draft
 from typestore.types.structs import StructType

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import note_change_to_come
 from typestore.layout.measuring import Measure
-from typestore.layout.type_layout import MemberLayout, TypeLayout
 from typestore.types.structs import StructType, field_names_of
 from typestore.types.types import (
     ArrayType,

@@ -12,7 +12,7 @@ cdef int BY_FIELDS
 
 cdef class DataLayout(Layout):
     cdef readonly object _specification
-    cdef public object _triple
+    cdef public object _target, _triple
 
     @cython.locals(answers=Answers)
     cpdef Measure _measure_quickly(self, Type t)

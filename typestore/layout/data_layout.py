@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from functools import lru_cache
 
 from typestore.engine.locking import is_held
@@ -38,7 +37,7 @@ class DataLayout(Layout):
     answers are kept in each type's context, so a layout keeps no context alive.
     """
 
-    __slots__ = ("_specification", "_triple")
+    __slots__ = ("_specification", "_target", "_triple")
 
     def __init__(self, text: str) -> None:
         require(text, str, "the data layout")
@@ -50,19 +49,20 @@ class DataLayout(Layout):
             raise ParseError(error.message + advice, error.line, error.column) from None
         # LLVM accepts any part that starts with `s`, and ignores it.
         if text.startswith("s") and (advice := _call_meant(text)):
-            message = f"a data layout ignores {text.partition('-')[0][:60]!a}{advice}"
-            warnings.warn(message, stacklevel=2)
+            raise ParseError(f"{text[:60]!a} is no data layout{advice}", 1, 1)
         self._text = str(text)
         self._key = "layout " + text
         self._triple: str | None = None
+        self._target: targets.Target | None = None
 
     @classmethod
     def for_target(cls, triple: str) -> DataLayout:
-        """The layout that clang 22 uses for a target. An unknown one is an error, never a guess."""
-        require(triple, str, "the triple")
-        made = cls(targets.layout_of(triple))
-        # Two targets with one layout string are equal, but C's types differ between them.
-        made._triple, made._key = str(triple), f"{made._key} for {triple}"
+        """A target, with the layout that clang 22 gives it. An unknown one is an error.
+
+        Two are equal if they are the same target, however it is spelled.
+        """
+        made = cls.__new__(cls)
+        made._become(triple)
         return made
 
     @classmethod
@@ -121,6 +121,17 @@ class DataLayout(Layout):
         if self._triple is None:
             return type(self), (self._text,)
         return _for_target, (type(self), self._triple)
+
+    def _become(self, triple: str) -> None:
+        require(triple, str, "the triple")
+        target = targets.target_named(str(triple))
+        DataLayout.__init__(self, target.layout)
+        self._triple, self._target, self._key = str(triple), target, "target " + target.name
+
+    def __repr__(self) -> str:
+        if self._triple is None:
+            return super().__repr__()
+        return f"{type(self).__name__}.for_target({self._triple!r})"
 
     def _measure_quickly(self, t: Type) -> Measure | None:
         if keying_of(t) == BY_FIELDS:

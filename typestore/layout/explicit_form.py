@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.layout.base import Layout
 from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.measuring import align_to
-from typestore.layout.type_layout import MemberLayout, TypeLayout
 from typestore.types.context import Context
 from typestore.types.types import Type
 

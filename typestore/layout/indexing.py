@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import Scope
 from typestore.errors import InvalidIndexError, UnsizedTypeError
 from typestore.layout.lowering import lowered
 from typestore.layout.refusals import Refusal
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import as_integer, require, show_int
 from typestore.types.fields import Draft, Field, draft_of, is_void
 from typestore.types.spelling import brief

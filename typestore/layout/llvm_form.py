@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import answers_about, answers_of, ask, atomically
 from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
@@ -18,7 +19,6 @@ from typestore.layout.base import Layout, require_layout
 from typestore.layout.explicit_form import explicit_form, typed_members
 from typestore.layout.lowering import is_users, lowered
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import check_held

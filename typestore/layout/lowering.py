@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from typestore.description.checking import Flaw, check_layout
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import NeedsItself, Question, Scope, answers_about, ask, running
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
-from typestore.layout.checking import Flaw, check_layout
 from typestore.layout.refusals import (
     HOLDS_ITSELF,
     LAYOUT_ADVICE,
@@ -21,7 +22,6 @@ from typestore.layout.refusals import (
     behind,
     refuse,
 )
-from typestore.layout.type_layout import TypeLayout
 from typestore.types import roles
 from typestore.types.checks import check_held
 from typestore.types.paths import Way, chain

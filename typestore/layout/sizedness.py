@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import answers_about, atomically
 from typestore.layout.base import measure
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users, step
 from typestore.layout.measuring import Measure
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal
-from typestore.layout.type_layout import TypeLayout
 from typestore.support.traversal import postorder, reaching
 from typestore.types.structs import stored_inline
 from typestore.types.types import Type

@@ -10,8 +10,8 @@ from typestore.debuginfo.layouts.facts import BASE
 from typestore.debuginfo.layouts.names import convention_of
 from typestore.debuginfo.layouts.nodes import Node, child, text
 from typestore.debuginfo.layouts.records import DebugRecords, type_of
-from typestore.layout.catalog import Base, Catalog, Outline, Part
-from typestore.layout.type_layout import MemberLayout
+from typestore.description.type_layout import MemberLayout
+from typestore.reports.catalog import Base, Catalog, Outline, Part
 
 _BY_VALUE = (*nodes.ALIASES, *nodes.QUALIFIERS, nodes.ARRAY)
 _REFERENCES = {"LValueReference": "&", "RValueReference": "&&"}

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from typestore.debuginfo.layouts.catalog import DebugCatalog
 from typestore.debuginfo.layouts.nodes import Node, child, number, text
+from typestore.description.type_layout import TypeLayout
 from typestore.graph.stems import stem_of
-from typestore.layout.catalog import Base
-from typestore.layout.placement import padding_of
-from typestore.layout.type_layout import TypeLayout
+from typestore.reports.catalog import Base
+from typestore.reports.placement import padding_of
 
 _KEYWORD = re.compile(r"^(?:struct|class|union)\.")
 _BRACKET = re.compile("([<>])")

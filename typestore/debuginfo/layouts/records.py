@@ -10,8 +10,8 @@ from typestore.debuginfo.layouts import nodes
 from typestore.debuginfo.layouts.facts import BASE, VARIANTS, TypeFacts, is_virtual
 from typestore.debuginfo.layouts.names import QualifiedNames, TypeSpeller
 from typestore.debuginfo.layouts.nodes import Node, child, number, text
-from typestore.layout.catalog import Base, DeclaredBase, WithVirtualBases
-from typestore.layout.type_layout import Category, MemberLayout, TypeLayout, VariantLayout
+from typestore.description.type_layout import Category, MemberLayout, TypeLayout, VariantLayout
+from typestore.reports.catalog import Base, DeclaredBase, WithVirtualBases
 from typestore.support.traversal import postorder
 from typestore.types.types import Type
 

@@ -12,14 +12,14 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from typestore.description.type_layout import MemberLayout, TypeLayout, visible_members
 from typestore.exporting import Mismatch
 from typestore.interop.ctypes.scalars import ALIGNED_TO, INTEGERS
 from typestore.interop.records import field_names, unused
 from typestore.layout.base import Layout
-from typestore.layout.bits import read_bits, write_bits
 from typestore.layout.measuring import align_to
-from typestore.layout.type_layout import MemberLayout, TypeLayout, visible_members
 from typestore.types.types import Type
+from typestore.values.bits import read_bits, write_bits
 
 _RESERVED = {
     *("_fields_", "_pack_", "_align_", "_layout_", "_anonymous_", "_abstract_", "_swappedbytes_"),

@@ -8,8 +8,8 @@ import sys
 from functools import cache
 from typing import Any
 
+from typestore.description.type_layout import TypeLayout
 from typestore.exporting import Mismatch
-from typestore.layout.type_layout import TypeLayout
 from typestore.types.types import IntegerType
 
 

@@ -8,12 +8,12 @@ from typestore.interop.llvmlite.c_calls import (
     parameters_c,
     return_c,
 )
-from typestore.interop.llvmlite.c_members import load_member, member_address, store_member
-from typestore.interop.llvmlite.c_memory import alloca, alloca_c
 from typestore.interop.llvmlite.constants import define_global
 from typestore.interop.llvmlite.debug_types import debug_type
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.importing import from_llvmlite
+from typestore.interop.llvmlite.members import load_member, member_address, store_member
+from typestore.interop.llvmlite.memory import alloca, alloca_c
 from typestore.interop.llvmlite.variants import load_variant, store_variant
 
 __all__ = [

@@ -17,10 +17,10 @@ from typestore.c.checks import require
 from typestore.c.model import model_named
 from typestore.c.types import decayed, is_void, signature_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
-from typestore.interop.llvmlite.c_memory import Memory, require_pointer
 from typestore.interop.llvmlite.c_passing import operand_attributes, receive, send
-from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.memory import Memory, require_pointer
+from typestore.interop.llvmlite.target import prepare
 from typestore.types.types import Type
 
 # Two C prototypes can have one LLVM type, and differ only in attributes such as `byval`.

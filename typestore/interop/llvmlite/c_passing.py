@@ -12,8 +12,8 @@ from typing import Any
 from typestore.c import Abi, Call, Passing
 from typestore.c.calls import operands
 from typestore.c.passing import stack_align
-from typestore.interop.llvmlite.c_memory import Memory
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.memory import Memory
 from typestore.layout.data_layout import DataLayout
 
 _NO_LAYOUT = DataLayout("")

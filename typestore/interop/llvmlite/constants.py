@@ -9,14 +9,14 @@ from llvmlite import ir
 from typestore.c import Abi
 from typestore.c.abi import layout_for
 from typestore.errors import InvalidValueError, RedefinitionError
-from typestore.interop.llvmlite.c_memory import address_of
-from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.memory import address_of
+from typestore.interop.llvmlite.target import prepare
 from typestore.layout.base import Layout
-from typestore.layout.values.packing import Symbol, pack
-from typestore.layout.values.walking import place
 from typestore.support.arguments import require
 from typestore.types.types import Type
+from typestore.values.packing import Symbol, pack
+from typestore.values.walking import place
 
 _BYTE = ir.IntType(8)
 
@@ -53,7 +53,7 @@ def define_global(module: Any, layout: Abi | Layout, t: Type, name: str, value: 
     made.linkage = "" if made.linkage == "external" else made.linkage
     if not made.addrspace:
         made.type = address_of(held)
-    made._clear_string_cache()  # noqa: SLF001  # llvmlite has no public way.
+    made._clear_string_cache()  # llvmlite has no public way.
     return made
 
 

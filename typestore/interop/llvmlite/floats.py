@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from typestore.layout.values.floats import encode, exact
+from typestore.values.floats import encode, exact
 
 INTRINSIC_NAMES = {"bfloat": "bf16", "x86_fp80": "f80", "fp128": "f128", "ppc_fp128": "ppcf128"}
 

@@ -60,7 +60,7 @@ class ScalableVectorType(OtherType):
 
 def printed_as(ir_type: ir.Type, text: str) -> ir.Type:
     """The same object, of llvmlite's own class, but printed as LLVM 22 needs it."""
-    ir_type._to_string = text.__str__  # noqa: SLF001  # llvmlite has no public way.
+    ir_type._to_string = text.__str__  # llvmlite has no public way.
     return ir_type
 
 

@@ -9,12 +9,12 @@ from llvmlite import ir
 from typestore.c import Abi
 from typestore.engine.memos import memoized
 from typestore.errors import InvalidTypeError
-from typestore.interop.llvmlite.c_memory import Memory, require_pointer
+from typestore.interop.llvmlite.memory import Memory, require_pointer
 from typestore.layout.base import Layout
-from typestore.layout.values.packing import position_of
-from typestore.layout.values.shapes import Shape, shape_for
 from typestore.support.arguments import require
 from typestore.types.types import Type
+from typestore.values.packing import position_of
+from typestore.values.shapes import Shape, shape_for
 
 _POSITION = ir.IntType(32)
 

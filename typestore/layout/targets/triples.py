@@ -156,6 +156,12 @@ def _with_part(triple: Triple, word: str) -> Triple | None:
     return None
 
 
+def place_of(word: str) -> int | None:
+    """0 for a vendor, 1 for a system, 2 for an environment and 3 for an object format."""
+    fits = word in _VENDORS.split("|"), _SYSTEM.match(word), _ENVIRONMENT.fullmatch(word)
+    return next((at for at, it in enumerate([*fits, word in _OBJECT_FORMATS]) if it), None)
+
+
 def _is_ignored(triple: Triple, word: str, position: int) -> bool:
     """Whether clang lets an unknown word stand here, as it does for a vendor and a system."""
     if _NO_NAME.fullmatch(word) or triple.architecture.startswith("wasm"):

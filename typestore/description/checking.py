@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Protocol, get_args
 
-from typestore.layout.type_layout import (
+from typestore.description.type_layout import (
     Category,
     Describer,
     MemberLayout,

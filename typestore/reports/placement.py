@@ -6,8 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Generic, Literal, NamedTuple, cast
 
-from typestore.layout.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, count, cut
-from typestore.layout.type_layout import MemberLayout, TypeLayout, gaps, gaps_between
+from typestore.description.type_layout import MemberLayout, TypeLayout, gaps, gaps_between
+from typestore.reports.catalog import Base, Catalog, DeclaredBase, T, WithVirtualBases, count, cut
 from typestore.types.structs import StructType
 from typestore.types.types import Type
 

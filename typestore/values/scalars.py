@@ -9,13 +9,13 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from typestore.description.type_layout import TypeLayout
 from typestore.errors import InvalidValueError
-from typestore.layout.type_layout import TypeLayout
-from typestore.layout.values import floats
-from typestore.layout.values.walking import Path, Target, place
 from typestore.support.arguments import show_int
 from typestore.types.spelling import brief
 from typestore.types.types import FloatType, IntegerType, Type
+from typestore.values import floats
+from typestore.values.walking import Path, Target, place
 
 CATEGORIES = ("integer", "boolean", "float", "pointer")
 _INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.description.type_layout import MemberLayout, TypeLayout
 
 # A `Type`, or a debug node.
 T = TypeVar("T", bound=Hashable)

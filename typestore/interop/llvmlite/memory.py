@@ -16,8 +16,8 @@ from typestore.c import Abi
 from typestore.c.abi import layout_of
 from typestore.c.checks import require
 from typestore.c.contents import AGGREGATES, require_count
-from typestore.interop.llvmlite.c_target import prepare
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.target import prepare
 from typestore.layout.base import Layout
 from typestore.types.types import Type
 
@@ -146,7 +146,7 @@ class Memory:
         entry = self.builder.function.entry_basic_block
         slot = _Slot(entry, held, size, align, name)
         if self.builder.block is entry:
-            self.builder._insert(slot)  # noqa: SLF001  # llvmlite has no public way.
+            self.builder._insert(slot)  # llvmlite has no public way.
         else:
             # llvmlite's `goto_entry_block` would move the builder to the end of its own block.
             entry.instructions.insert(len(entry.instructions) - entry.is_terminated, slot)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import struct
 from typing import Any
 
+from typestore.description.type_layout import VariantLayout
 from typestore.engine.memos import memoized
 from typestore.errors import InvalidValueError, LimitError
-from typestore.layout.bits import read_bits
-from typestore.layout.type_layout import VariantLayout
-from typestore.layout.values.scalars import Scalar
-from typestore.layout.values.shapes import Shape, Shapes
-from typestore.layout.values.walking import Path, Target, Walk, is_numpy, most_parts, place, run
 from typestore.support.arguments import show_int
 from typestore.types.spelling import brief
 from typestore.types.types import Type
+from typestore.values.bits import read_bits
+from typestore.values.scalars import Scalar
+from typestore.values.shapes import Shape, Shapes
+from typestore.values.walking import Path, Target, Walk, is_numpy, most_parts, place, run
 
 _COUNTLESS = 2**64
 

@@ -11,10 +11,10 @@ from typestore.errors import LimitError
 from typestore.formats.printable import display_name, printable
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
-from typestore.layout.catalog import count
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.placement import BASE, UNNAMED, Row, place
-from typestore.layout.type_catalog import TypeCatalog
+from typestore.reports.catalog import count
+from typestore.reports.placement import BASE, UNNAMED, Row, place
+from typestore.reports.type_catalog import TypeCatalog
 from typestore.support.arguments import as_integer
 from typestore.types.checks import as_roots
 from typestore.types.context import Context

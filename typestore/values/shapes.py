@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from typestore.description.type_layout import MemberLayout, VariantLayout, visible_members
 from typestore.engine.memos import memoized
-from typestore.layout.bits import read_bits
-from typestore.layout.type_layout import MemberLayout, VariantLayout, visible_members
-from typestore.layout.values.scalars import CATEGORIES, Scalar, scalar_of
-from typestore.layout.values.walking import Target, open_member
 from typestore.types.types import Type
+from typestore.values.bits import read_bits
+from typestore.values.scalars import CATEGORIES, Scalar, scalar_of
+from typestore.values.walking import Target, open_member
 
 
 class Shape:

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Generic, NamedTuple, cast
 
-from typestore.layout.catalog import (
+from typestore.description.type_layout import MemberLayout, TypeLayout
+from typestore.reports.catalog import (
     UNSET,
     Base,
     Catalog,
@@ -19,8 +20,7 @@ from typestore.layout.catalog import (
     cut,
     numbered,
 )
-from typestore.layout.placement import name_of
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.reports.placement import name_of
 from typestore.support.traversal import postorder, reaching
 from typestore.types.structs import StructType
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Any, Protocol, TypeAlias
 
+from typestore.description.checking import Measurer
+from typestore.description.type_layout import TypeLayout
 from typestore.errors import InvalidValueError
-from typestore.layout.checking import Measurer
-from typestore.layout.type_layout import TypeLayout
 from typestore.types.spelling import brief
 from typestore.types.types import Type
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, make_dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -54,6 +54,18 @@ class VariantLayout(NamedTuple):
     name: str
     members: Sequence[MemberLayout]
     tag_value: int | None
+    """As an unsigned number, or -1 for a variant that has no value and so needs none."""
+
+    @property
+    def is_inhabited(self) -> bool:
+        """Whether it has a value. One that holds the never type has none."""
+        return self.tag_value != -1
+
+
+# `dataclasses.replace` then takes these two, as it takes a `TypeLayout`.
+for _tuple in (MemberLayout, VariantLayout):
+    _twin = make_dataclass(_tuple.__name__, _tuple._fields)
+    _tuple.__dataclass_fields__ = vars(_twin)["__dataclass_fields__"]  # type: ignore[union-attr]
 
 
 @dataclass(frozen=True)
@@ -93,6 +105,14 @@ class TypeLayout:
     """The bytes from one element to the next; 0 in a vector whose elements are not whole bytes."""
     matrix: Literal["column_major", "row_major"] | None = None
     """For an array that is a matrix: whether its elements are the columns or the rows."""
+    valid: tuple[int, int] | None = None
+    """The lowest and the highest value of an integer that may hold no others."""
+    enumerators: Sequence[tuple[str, int]] = ()
+    """Names for some of an integer's values, as in a C enum."""
+    is_aligned: bool = False
+    """Whether a pointer is always aligned for its `element`, where that has a size."""
+    is_inhabited: bool = True
+    """False for the never type, and for what cannot be made without it."""
     _describer: Describer | None = field(default=None, init=False, repr=False, compare=False)
 
     @cached_property

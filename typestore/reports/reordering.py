@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from typestore.layout.catalog import MAX_DEPTH, Base, Catalog, T, WithVirtualBases
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.layout.measuring import align_to
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.reports.catalog import MAX_DEPTH, Base, Catalog, T, WithVirtualBases
 from typestore.types.structs import StructType
 from typestore.types.types import ArrayType, PointerType, Type
 

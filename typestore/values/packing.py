@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from numbers import Complex
 from typing import Any, NamedTuple
 
+from typestore.description.type_layout import VariantLayout
 from typestore.errors import InvalidValueError, LimitError
-from typestore.layout.bits import read_bits, write_bits
-from typestore.layout.type_layout import VariantLayout
-from typestore.layout.values.scalars import Scalar, are_plain_floats
-from typestore.layout.values.shapes import Shape, Shapes
-from typestore.layout.values.walking import (
+from typestore.support.arguments import choices
+from typestore.types.types import Type
+from typestore.values.bits import read_bits, write_bits
+from typestore.values.scalars import Scalar, are_plain_floats
+from typestore.values.shapes import Shape, Shapes
+from typestore.values.walking import (
     MAX_BYTES,
     Path,
     Target,
@@ -22,8 +24,6 @@ from typestore.layout.values.walking import (
     place,
     run,
 )
-from typestore.support.arguments import choices
-from typestore.types.types import Type
 
 
 class Symbol(NamedTuple):

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.memos import memoized
 from typestore.engine.states import DEFINED
 from typestore.engine.storage import body_of, state_of
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
-from typestore.layout.catalog import UNSET, Catalog, Outline, Part
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
-from typestore.layout.type_layout import MemberLayout, TypeLayout
+from typestore.reports.catalog import UNSET, Catalog, Outline, Part
 from typestore.support.traversal import postorder, reaching
 from typestore.types.digests import key_digest
 from typestore.types.spelling import brief

@@ -8,10 +8,10 @@ from llvmlite import ir
 
 from typestore.c import Abi
 from typestore.c.contents import is_flexible
+from typestore.description.type_layout import MemberLayout
 from typestore.errors import InvalidIndexError, UnsizedTypeError
-from typestore.interop.llvmlite.c_memory import Memory, require_pointer
+from typestore.interop.llvmlite.memory import Memory, require_pointer
 from typestore.layout.base import Layout
-from typestore.layout.type_layout import MemberLayout
 from typestore.types.types import Type
 
 
