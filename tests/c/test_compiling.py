@@ -10,7 +10,7 @@ from tests.c.programs import Case, execute_with_llvmlite, linux_on, losses, opti
 from tests.c.source import FLAGS
 from typestore import c
 from typestore.interop.llvmlite import (
-    alloca_c,
+    alloca,
     call_c,
     declare_c,
     gep,
@@ -50,7 +50,7 @@ def test_a_member_keeps_its_value_in_a_slot_and_through_a_call(ctx, module, trip
     return_c(builder, inner, load_member(builder, abi, record, it, "m3"))
     callee.linkage = "internal"
     outer, builder = define(module, abi, "outer", long)
-    slot = alloca_c(builder, abi, record)
+    slot = alloca(builder, abi, record)
     store_member(builder, abi, record, slot, "m3", ir.IntType(64)(42))
     return_c(builder, outer, call_c(builder, inner, callee, [slot]))
     if not keeps_layout:
@@ -61,7 +61,7 @@ def test_a_member_keeps_its_value_in_a_slot_and_through_a_call(ctx, module, trip
 def test_gep_agrees_with_c_in_a_module_that_had_no_layout(ctx, module):
     abi, record = c.Abi.for_target("x86_64-linux-gnu"), record_of(ctx, "int", "long")
     call, builder = define(module, abi, "f", c.Scalar(ctx, "long"))
-    slot = alloca_c(builder, abi, record)
+    slot = alloca(builder, abi, record)
     store_member(builder, abi, record, slot, "m1", ir.IntType(64)(42))
     return_c(builder, call, builder.load(gep(builder, abi.lower(record), slot, [0, 1])))
     assert "ret i64 42" in str(optimized(str(module), abi.triple)[0])
@@ -118,7 +118,7 @@ def test_the_address_of_a_pointer_is_valid_ir(ctx, module):
     pointer = c.Pointer(ctx, node)
     node.define([c.Member("next", pointer)])
     call, builder = define(module, abi, "f", pointer, pointer)
-    (it,), slot = parameters_c(builder, call), alloca_c(builder, abi, pointer)
+    (it,), slot = parameters_c(builder, call), alloca(builder, abi, pointer)
     builder.store(load_member(builder, abi, node, it, "next"), slot)
     builder.store(it, member_address(builder, abi, node, it, "next"))
     store_member(builder, abi, node, it, "next", it)

@@ -9,7 +9,7 @@ import typestore as ts
 from typestore import c
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import (
-    alloca_c,
+    alloca,
     call_c,
     declare_c,
     load_member,
@@ -118,9 +118,9 @@ def test_bad_input_is_named_and_emits_nothing(p):
     takes, main = p.call(p.void, p.div_t, p.int), p.call(p.int)
     printf = p.call(p.int, p.int, extra=[])
     b, div, f = p.define(main), declare_c(p.module, p.div, "div"), declare_c(p.module, takes, "f")
-    slot, variable = alloca_c(b, HOST, bits), ir.GlobalVariable(p.module, div.type, "variable")
+    slot, variable = alloca(b, HOST, bits), ir.GlobalVariable(p.module, div.type, "variable")
     plain = ir.IRBuilder(ir.Function(p.module, b.function.ftype, "plain").append_basic_block())
-    whole, before = b.load(alloca_c(b, HOST, p.div_t)), str(p.module)
+    whole, before = b.load(alloca(b, HOST, p.div_t)), str(p.module)
     for act, error, message in [
         (lambda: call_c(b, p.div, div, [I32(1)]), TypeError, "takes 2 arguments, not 1"),
         (lambda: call_c(b, printf, slot, [I32(1)] * 2), TypeError, "`extra`"),
@@ -141,7 +141,7 @@ def test_bad_input_is_named_and_emits_nothing(p):
         (lambda: member_address(b, HOST, bits, slot, "flag"), IndexError, "'flag' .* no address"),
         (lambda: store_member(b, HOST, bits, slot, "flag", I8(1)), TypeError, "member 'flag'"),
         (lambda: store_member(b, HOST, bits, slot, "rest", slot), ValueError, "flexible"),
-        (lambda: alloca_c(b, HOST, p.void), ts.UnsizedTypeError, "void"),
+        (lambda: alloca(b, HOST, p.void), ts.UnsizedTypeError, "void"),
     ]:
         with pytest.raises(error, match=message):
             act()

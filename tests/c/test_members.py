@@ -8,7 +8,7 @@ from llvmlite import ir
 import typestore as ts
 from tests.c.programs import optimized
 from typestore import c
-from typestore.interop.llvmlite import alloca, alloca_c, load_member, member_address, store_member
+from typestore.interop.llvmlite import alloca, load_member, member_address, store_member
 from typestore.kinds import Parametric
 
 I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
@@ -76,7 +76,7 @@ def test_a_path_goes_through_structs_arrays_and_variants(ctx, triple):
 def test_the_released_keywords(ctx):
     abi, b, t = c.Abi.for_target(TRIPLES[0]), new_builder(I8), c.Record(ctx, "S")
     t.define([c.Member("x", c.Scalar(ctx, "_Bool"))])
-    slot = alloca_c(ir_builder=b, abi=abi, t=t, name="slot")
+    slot = alloca(ir_builder=b, abi=abi, t=t, name="slot")
     place = {"ir_builder": b, "record": t, "pointer": slot, "name": "x"}
     store_member(**place, abi=abi.layout, value=I8(6))
     assert folded(b, load_member(**place, abi=abi), abi.triple) == 1

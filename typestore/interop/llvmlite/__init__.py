@@ -2,7 +2,6 @@
 
 from typestore.interop.llvmlite.addressing import gep
 from typestore.interop.llvmlite.c_calls import (
-    GccMismatchWarning,
     call_c,
     declare_c,
     parameters_c,
@@ -13,13 +12,11 @@ from typestore.interop.llvmlite.debug_types import debug_type
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.importing import from_llvmlite
 from typestore.interop.llvmlite.members import load_member, member_address, store_member
-from typestore.interop.llvmlite.memory import alloca, alloca_c
+from typestore.interop.llvmlite.memory import alloca
 from typestore.interop.llvmlite.variants import load_variant, store_variant
 
 __all__ = [
-    "GccMismatchWarning",
     "alloca",
-    "alloca_c",
     "call_c",
     "debug_type",
     "declare_c",

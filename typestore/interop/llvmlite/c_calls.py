@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -11,7 +10,6 @@ from weakref import WeakKeyDictionary
 from llvmlite import ir
 
 from typestore.c import Abi, Call
-from typestore.c.abi import difference_from_gcc
 from typestore.c.calls import check_function_name, result_attributes
 from typestore.c.checks import require
 from typestore.c.model import model_named
@@ -28,10 +26,6 @@ _DECLARATIONS: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 _NO_TARGET = ("", "unknown-unknown-unknown")
 
 
-class GccMismatchWarning(UserWarning):
-    """The call is as clang makes it, and code that gcc compiled passes some value otherwise."""
-
-
 def declare_c(module: Any, call: Call, name: str) -> Any:
     """The `ir.Function` for a C function, as in `declare_c(module, abi.lower_call(f), "div")`.
 
@@ -41,7 +35,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
     require(module, ir.Module, "the module")
     check_function_name(name)
     signature = _signature(module, call)
-    _warn_of_gcc(call, name)
+    _refuse_dispute(call)
     if name in module.globals:
         function = module.globals[name]
         if _DECLARATIONS.get(function) != call.declaration("f"):
@@ -83,7 +77,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         )
     for position, (value, t) in enumerate(zip(values, types, strict=True)):
         memory.require_value(value, t, f"argument {position}")
-    _warn_of_gcc(call, callee.name if isinstance(callee, ir.Function) else None)
+    _refuse_dispute(call)
 
     prepare(ir_builder.module, memory.target)
     result = call.result
@@ -143,15 +137,9 @@ def return_c(ir_builder: Any, call: Call, value: Any = None) -> None:
     ir_builder.ret(returned)
 
 
-def _warn_of_gcc(call: Call, name: str | None) -> None:
-    if difference := difference_from_gcc(call):
-        warnings.warn(
-            f"in a call of {'a function pointer' if name is None else ascii(name[:80])}, "
-            f"{difference}. typestore does as clang does, so if gcc compiled the other side, "
-            "values can arrive wrong; compile that side with clang",
-            GccMismatchWarning,
-            stacklevel=3,
-        )
+def _refuse_dispute(call: Call) -> None:
+    if dispute := getattr(call, "dispute", None):
+        raise UnsupportedTypeError(dispute)
 
 
 def _memory(ir_builder: Any, call: Call) -> Memory:

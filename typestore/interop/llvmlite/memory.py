@@ -24,15 +24,12 @@ from typestore.types.types import Type
 _BIT, _BYTE, _INDEX, _POINTER = ir.IntType(1), ir.IntType(8), ir.IntType(64), ir.PointerType()
 
 
-def alloca_c(ir_builder: Any, abi: Abi | Layout, t: Type, *, name: str = "") -> Any:
+def alloca(ir_builder: Any, abi: Abi | Layout, t: Type, *, name: str = "") -> Any:
     """A stack slot for a value, in the function's entry block, with the type's alignment.
 
     `alloca(builder, abi, div_t)` is the address of an uninitialized `div_t`.
     """
     return Memory(ir_builder, abi).slot(t, name)
-
-
-alloca = alloca_c
 
 
 def require_pointer(value: Any, place: str, wanted: str = "a pointer") -> None:
