@@ -2,64 +2,80 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Literal, TypeAlias
 
 import typestore as ts
 from typestore.c.calls import Call, lower_call
 from typestore.c.checks import require, shown
 from typestore.c.contents import INTEGERS, require_count
 from typestore.c.convention import Convention
-from typestore.c.conventions import x86_64_gcc
-from typestore.c.conventions.x86_64 import SystemV
+from typestore.c.disputes import call_dispute
 from typestore.c.lowering import lower
-from typestore.c.model import MODELS, DataModel, model_named, unknown_abi
+from typestore.c.model import MODELS, model_named, unknown_abi
 from typestore.c.types import FUNCTIONS, CType, Function, Record, is_void, layout_in_c
 from typestore.kinds import memoized
+from typestore.layout.targets import host_triple, target_named
+
+Compiler: TypeAlias = Literal["clang"] | None
 
 
-class Abi:
-    """C on one target, as clang 22 compiles it. Get one from `for_target` or `host`.
+class Abi(ts.DataLayout):
+    """A target with C's calling convention. Get one from `for_target` or `host`.
 
     >>> from typestore.c import Scalar
     >>> Abi.for_target("x86_64-pc-windows-msvc").size_of(Scalar(ts.Context(), "long"))
     4
 
-    A first query costs the number of types not yet seen, and a repeated one a lookup. The answers
-    are kept in each type's context.
+    It is a `DataLayout`, so whatever takes a layout takes it.
     """
 
-    __slots__ = ("_lower_call", "_target")
+    __slots__ = ("_compiler", "_convention", "_layout", "_lower_call")
 
-    def __init__(self, convention: DataModel) -> None:
-        if not isinstance(convention, Convention):
-            raise TypeError("get an Abi from Abi.for_target(triple) or Abi.host()")
-        self._target = convention
-        self._lower_call = memoized(partial(lower_call, convention))
+    _compiler: Compiler
+    _convention: Convention
+    _layout: ts.DataLayout
+    _lower_call: Callable[..., Call]
 
-    @staticmethod
-    def for_target(triple: str) -> Abi:
-        """The same object for every spelling of a target. An unknown one is an error."""
+    def __init__(self, *arguments: object, **keywords: object) -> None:
+        raise TypeError("get an Abi from Abi.for_target(triple) or Abi.host()")
+
+    @classmethod
+    def for_target(cls, triple: str, compiler: Compiler = None) -> Abi:
+        """A target whose convention is not known is an error.
+
+        With no `compiler`, the platform's own may have built the other side of a call, and what
+        it may misread is refused. "clang" says that clang or typestore built both sides.
+        """
         require(triple, str, "the triple")
-        model = model_named(triple)
-        if model is None:
+        if compiler is not None:
+            require(compiler, str, "the compiler")
+            if compiler != "clang":
+                raise ValueError(f"the compiler must be None or 'clang', not {compiler[:80]!r}")
+        if model_named(triple) is None:
             raise ts.UnsupportedTypeError(unknown_abi(triple))
-        return _ABIS[model]
+        return _abi(target_named(str(triple)).triple, None if compiler is None else "clang")
 
-    @staticmethod
-    def host() -> Abi:
+    @classmethod
+    def host(cls, compiler: Compiler = None) -> Abi:
         """The ABI of this interpreter."""
-        return Abi.for_target(str(ts.DataLayout.host().triple))
+        return cls.for_target(host_triple(), compiler)
 
     @property
     def triple(self) -> str:
-        """The target's usual triple."""
-        return self._target.triple
+        """The target that was asked for, as LLVM normalizes it."""
+        return str(self._triple)
 
     @property
     def layout(self) -> ts.DataLayout:
-        """The target's data layout, which measures C's types and what `lower` gives."""
-        return self._target.layout
+        """The same target, without the convention."""
+        return self._layout
+
+    @property
+    def compiler(self) -> Compiler:
+        """None, or "clang" if the platform's own compiler built neither side."""
+        return self._compiler
 
     def size_of(self, t: ts.Type) -> int:
         """`sizeof`, in bytes."""
@@ -90,7 +106,7 @@ class Abi:
         require(t, ts.Type, "the type")
         if isinstance(t, FUNCTIONS):
             return self.lower_call(t).type
-        return t.context.void if is_void(t) else lower(t, self._target)
+        return t.context.void if is_void(t) else lower(t, self._convention)
 
     def lower_call(
         self, function: Function | ts.FunctionType, *, extra: Iterable[ts.Type] = ()
@@ -109,20 +125,34 @@ class Abi:
             require(t, ts.Type, "each of `extra`")
         return self._lower_call(function, *extra)
 
+    def __eq__(self, other: object) -> bool:
+        """With no `compiler`, it also equals its `layout`."""
+        if not isinstance(other, ts.Layout):
+            return NotImplemented
+        compiler = other._compiler if isinstance(other, Abi) else None
+        return self._key == other._key and self._compiler == compiler
+
+    def __hash__(self) -> int:
+        return hash((self._key, self._compiler) if self._compiler else self._key)
+
     def __repr__(self) -> str:
-        return f"Abi.for_target({self.triple!r})"
+        compiler = f", compiler={self._compiler!r}" if self._compiler else ""
+        return f"Abi.for_target({self.triple!r}{compiler})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Abi.for_target, (self.triple,)
+        return Abi.for_target, (self.triple, self._compiler)
 
 
-_ABIS = {model: Abi(model) for model in MODELS}
-
-
-def difference_from_gcc(call: Call) -> str | None:
-    """The first value of a call that gcc passes otherwise. Only x86-64 System V is checked."""
-    model = model_named(call.triple)
-    return next(x86_64_gcc.differences(model, call), None) if type(model) is SystemV else None
+@cache
+def _abi(triple: str, compiler: Compiler) -> Abi:
+    """One object for each, since a context keeps the calls of each object apart."""
+    abi, convention = Abi.__new__(Abi), model_named(triple)
+    assert isinstance(convention, Convention)
+    abi._become(triple)
+    abi._layout, abi._compiler = ts.DataLayout.for_target(triple), compiler
+    abi._convention = convention
+    abi._lower_call = memoized(partial(lower_call, abi, convention, call_dispute))
+    return abi
 
 
 def layout_of(target: Abi | ts.Layout) -> ts.Layout:

@@ -3,37 +3,92 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import typestore as ts
 from typestore.c.checks import require
 from typestore.c.contents import INTEGERS, contents
 from typestore.c.convention import Convention, in_register
-from typestore.c.passing import Passing
+from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing
 from typestore.c.types import Function, Scalar, decayed, is_void, require_complete, signature_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Call:
-    """What `Abi.lower_call` gives. `arguments` has the parameters, and then the `extra` ones."""
+    """What `lower_call` gives. `arguments` has the parameters, and then the `extra` ones."""
 
-    triple: str
+    layout: ts.DataLayout
+    """The `Abi`, or the other target, that it was lowered for."""
     function: Function | ts.FunctionType
     extra: tuple[ts.Type, ...]
     type: ts.FunctionType
     result: Passing = field(repr=False)
     arguments: tuple[Passing, ...] = field(repr=False)
+    _find_dispute: Callable[[Call], str | None] | None = field(default=None, repr=False)
+
+    @property
+    def triple(self) -> str:
+        """The target, as LLVM normalizes it."""
+        assert self.layout._target is not None
+        return self.layout._target.triple
+
+    @property
+    def dispute(self) -> str | None:
+        """None, or why code that the platform's own compiler built may misread this call."""
+        # Not a field: a record behind a pointer may get its body after the call was lowered.
+        return None if self._find_dispute is None else self._find_dispute(self)
+
+    @property
+    def operands(self) -> list[tuple[ts.Type, Attributes]]:
+        """The type and the attributes of each LLVM argument, from the result's address on."""
+        return _operands(self.result, self.arguments)
+
+    @property
+    def result_attributes(self) -> Attributes:
+        """Those of what LLVM returns. The struct of several pieces can have none."""
+        result = self.result
+        is_one_value = result.mode != "reference" and len(result.pieces) == 1
+        return result.piece_attributes[0] if is_one_value else NO_ATTRIBUTES
 
     def declaration(self, name: str) -> str:
         """The `declare` line of a function with this name."""
         check_function_name(name)
-        fixed = operands(self.result, self.arguments[: len(self.function.params)])
-        params = [" ".join([str(t), *it.attributes]) for t, it in fixed]
+        fixed, returned = self.operands[: len(self.type.params)], self.type.result
+        params = [" ".join([str(t), *it.spelled(t)]) for t, it in fixed]
         if self.type.is_variadic:
             params.append("...")
-        result = " ".join([*result_attributes(self.result), str(self.type.result)])
+        result = " ".join([*self.result_attributes.spelled(returned), str(returned)])
         return f"declare {result} @{_quoted(name)}({', '.join(params)})"
+
+
+def build_call(
+    layout: ts.DataLayout,
+    function: Function | ts.FunctionType,
+    result: Passing,
+    arguments: Sequence[Passing],
+    *,
+    extra: tuple[ts.Type, ...] = (),
+    returned: ts.Type | None = None,
+    find_dispute: Callable[[Call], str | None] | None = None,
+) -> Call:
+    """The call with these passings. Several pieces are returned as `returned`, or as a struct."""
+    context = function.context
+    if returned is None:
+        types = [] if result.mode == "reference" else [piece.type for piece in result.pieces]
+        returned = context.literal(types) if len(types) > 1 else types[0] if types else context.void
+    params = [t for t, _ in _operands(result, arguments[: len(function.params)])]
+    signature = context.function(returned, params, variadic=is_variadic(function))
+    return Call(layout, function, extra, signature, result, tuple(arguments), find_dispute)
+
+
+def is_variadic(function: Function | ts.FunctionType) -> bool:
+    return function.variadic if isinstance(function, Function) else function.is_variadic
+
+
+def _operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[ts.Type, Attributes]]:
+    passed = [result, *arguments] if result.mode == "reference" else arguments
+    return [operand for it in passed for operand in it.operands]
 
 
 def check_function_name(name: str) -> None:
@@ -52,14 +107,19 @@ def result_attributes(result: Passing) -> tuple[str, ...]:
     return () if result.mode == "reference" else result.attributes
 
 
-def lower_call(target: Convention, function: Function | ts.FunctionType, *extra: ts.Type) -> Call:
+def lower_call(
+    abi: ts.DataLayout,
+    target: Convention,
+    find_dispute: Callable[[Call], str | None],
+    function: Function | ts.FunctionType,
+    *extra: ts.Type,
+) -> Call:
     if not isinstance(function, ts.FunctionType):
         require(function, Function, "the function")
     context, fixed = function.context, len(function.params)
-    is_variadic = function.variadic if isinstance(function, Function) else function.is_variadic
-    if extra and not is_variadic:
+    if extra and not is_variadic(function):
         raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
-    target = target.when_variadic if is_variadic else target
+    target = target.when_variadic if is_variadic(function) else target
     result_type, *types = signature_of(function)
     for position, t in enumerate(extra, fixed):
         if t.context is not context:
@@ -75,14 +135,10 @@ def lower_call(target: Convention, function: Function | ts.FunctionType, *extra:
     types[fixed:] = [_promoted(t, target) for t in types[fixed:]]
     result = target.result(result_type) if is_returned else Passing(result_type, "ignored")
     arguments = target.arguments(types, fixed, result.mode == "reference")
-
-    returned: ts.Type = context.void
-    if result.mode in ("value", "pieces"):
-        pieces = result.pieces
-        returned = pieces[0].type if len(pieces) == 1 else target.result_type(result)
-    params = [t for t, _ in operands(result, arguments[:fixed])]
-    signature = context.function(returned, params, variadic=is_variadic)
-    return Call(target.triple, function, extra, signature, result, tuple(arguments))
+    returned = target.result_type(result) if len(result.pieces) > 1 else None
+    return build_call(
+        abi, function, result, arguments, extra=extra, returned=returned, find_dispute=find_dispute
+    )
 
 
 def _promoted(t: ts.Type, target: Convention) -> ts.Type:

@@ -10,7 +10,7 @@ import typestore as ts
 from typestore.c.contents import AGGREGATES, INTEGERS, contents
 from typestore.c.lowering import lower
 from typestore.c.model import DataModel
-from typestore.c.passing import Passing, Piece
+from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing, Piece
 from typestore.kinds import memoized
 
 _LONGEST_SPELLING = 1000
@@ -43,40 +43,42 @@ class Convention(DataModel, ABC):
     def is_aggregate(self, t: ts.Type) -> bool:
         return contents(t, self).category in AGGREGATES
 
-    def value(self, t: ts.Type, *attributes: str) -> Passing:
-        mode = "pieces" if contents(t, self).variants else "value"
-        return Passing(t, mode, (Piece(in_register(t, self)),), attributes)  # type: ignore[arg-type]
+    def value(self, t: ts.Type, attributes: Attributes = NO_ATTRIBUTES) -> Passing:
+        pieces = (Piece(in_register(t, self)),)
+        return Passing(
+            t, "pieces" if contents(t, self).variants else "value", pieces, (attributes,)
+        )
 
     def extended(self, t: ts.Type) -> Passing:
         """As a value, and widened by the sender if it is an integer smaller than `int`."""
         found = contents(t, self)
         if found.category in INTEGERS and found.size < 4:
-            return self.value(t, "signext" if found.is_signed else "zeroext")
+            return self.value(t, Attributes("signext" if found.is_signed else "zeroext"))
         return self.value(t)
 
-    def coerced(self, t: ts.Type, to: ts.Type, *attributes: str) -> Passing:
-        return Passing(t, "pieces", (Piece(to),), attributes)
+    def coerced(self, t: ts.Type, to: ts.Type, alignstack: int | None = None) -> Passing:
+        return Passing(t, "pieces", (Piece(to),), (Attributes(alignstack=alignstack),))
 
     def reference(self, t: ts.Type) -> Passing:
         return Passing(t, "reference", (Piece(t.context.ptr),))
 
     def sret(self, t: ts.Type) -> Passing:
-        attributes = (f"sret({_spelled(t, self)})", f"align {contents(t, self).align}")
-        return Passing(t, "reference", (Piece(t.context.ptr),), attributes)
+        attributes = Attributes(sret=_in_attribute(t, self), align=contents(t, self).align)
+        return Passing(t, "reference", (Piece(t.context.ptr),), (attributes,))
 
     def byval(self, t: ts.Type, align: int) -> Passing:
-        attributes = (f"byval({_spelled(t, self)})", f"align {align}")
-        return Passing(t, "byval", (Piece(t.context.ptr),), attributes)
+        attributes = Attributes(byval=_in_attribute(t, self), align=align)
+        return Passing(t, "byval", (Piece(t.context.ptr),), (attributes,))
 
 
 @memoized
-def _spelled(t: ts.Type, model: DataModel) -> str:
+def _in_attribute(t: ts.Type, model: DataModel) -> ts.Type:
     """A struct with no name can take exponentially long to spell, and only its size counts."""
     held = lower(t, model)
-    if isinstance(held, ts.StructType) and held.is_identified:
-        return str(held)
-    text = f"{held:.{_LONGEST_SPELLING}}"
-    return text if len(text) < _LONGEST_SPELLING else f"[{contents(t, model).size} x i8]"
+    is_named = isinstance(held, ts.StructType) and held.is_identified
+    if is_named or len(f"{held:.{_LONGEST_SPELLING}}") < _LONGEST_SPELLING:
+        return held
+    return t.context.array(t.context.i8, contents(t, model).size)
 
 
 @memoized

@@ -15,12 +15,52 @@ class Piece(NamedTuple):
     offset: int = 0
 
 
+class Attributes(NamedTuple):
+    """The LLVM attributes of one piece, each under its name in LLVM."""
+
+    extension: Literal["signext", "zeroext"] | None = None
+    nonnull: bool = False
+    byval: ts.Type | None = None
+    sret: ts.Type | None = None
+    align: int | None = None
+    alignstack: int | None = None
+    range: tuple[int, int] | None = None
+    """The first and the last value that an integer may have. It wraps if the last is lower."""
+
+    def spelled(self, piece: ts.Type) -> tuple[str, ...]:
+        """As LLVM prints them on a value of this type.
+
+        >>> Attributes("zeroext", range=(1, 255)).spelled(ts.Context().i8)
+        ('zeroext', 'range(i8 1, 0)')
+        """
+        words = ["nonnull"] if self.nonnull else []
+        if self.extension:
+            words.append(self.extension)
+        if self.byval is not None:
+            words.append(f"byval({self.byval})")
+        if self.sret is not None:
+            words.append(f"sret({self.sret})")
+        if self.align:
+            words.append(f"align {self.align}")
+        if self.alignstack:
+            words.append(f"alignstack({self.alignstack})")
+        if self.range and isinstance(piece, ts.IntegerType):
+            half, (first, last) = 1 << (piece.width - 1), self.range
+            start, end = [(it + half) % (2 * half) - half for it in (first, last + 1)]
+            if start != end:  # LLVM has no spelling for the range of all values.
+                words.append(f"range({piece} {start}, {end})")
+        return tuple(words)
+
+
+NO_ATTRIBUTES = Attributes()
+
+
 @dataclass(frozen=True, slots=True)
 class Passing:
     """How an argument or a result travels. `mode` is one of these:
 
     - "ignored": nothing is passed.
-    - "value": a number or a pointer, as itself. A `_Bool` is an `i1`.
+    - "value": a number, a pointer or a vector, as itself. A `_Bool` is an `i1`.
     - "pieces": its bytes, loaded as `pieces`. A piece may reach past the end of the value.
     - "reference": the address of a copy that the caller makes, or of room for the result.
     - "byval": its address, from which LLVM copies it to the stack.
@@ -30,10 +70,25 @@ class Passing:
     mode: Literal["ignored", "value", "pieces", "reference", "byval"]
     pieces: tuple[Piece, ...] = ()
     """The LLVM values that stand for it. For "reference" and "byval", one `ptr`."""
-    attributes: tuple[str, ...] = ()
-    """The LLVM attributes of each piece, such as `signext`."""
+    piece_attributes: tuple[Attributes, ...] = ()
+    """The attributes of each piece. Left out, no piece has any."""
+
+    def __post_init__(self) -> None:
+        if not self.piece_attributes:
+            object.__setattr__(self, "piece_attributes", (NO_ATTRIBUTES,) * len(self.pieces))
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The LLVM attributes that every piece has, such as `signext`. In C, no piece has more."""
+        first, *others = [it.spelled(t) for t, it in self.operands] or [()]
+        return tuple([word for word in first if all(word in it for it in others)])
+
+    @property
+    def operands(self) -> list[tuple[ts.Type, Attributes]]:
+        """The type and the attributes of each piece."""
+        return [(it.type, own) for it, own in zip(self.pieces, self.piece_attributes, strict=True)]
 
 
 def stack_align(byval: Passing) -> int:
     """The alignment of the copy that LLVM makes."""
-    return int(byval.attributes[1].removeprefix("align "))
+    return byval.piece_attributes[0].align or 1

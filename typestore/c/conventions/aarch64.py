@@ -56,8 +56,8 @@ class AArch64(Convention):
         if size == 0 or is_empty(t, self):
             return Passing(t, "ignored")
         if not self.is_variadic and (floats := homogeneous(t, self)):
-            attributes = [f"alignstack({16 if align >= 16 else 8})"] * self.aligns_by_members
-            return self.coerced(t, context.array(*floats), *attributes)
+            alignstack = (16 if align >= 16 else 8) if self.aligns_by_members else None
+            return self.coerced(t, context.array(*floats), alignstack)
         if size > 16:
             return self.reference(t)
         if align >= 16:

@@ -51,7 +51,7 @@ class ArmV7(Convention):
             return Passing(t, "ignored")
         if not self.is_variadic and (floats := homogeneous(t, self)):
             is_raised = word == 8 and natural_align(found, self) > self.layout.abi_align(floats[0])
-            return self.coerced(t, lower(t, self), *["alignstack(8)"] * is_raised)
+            return self.coerced(t, lower(t, self), 8 if is_raised else None)
         if found.size > 64:
             return self.byval(t, word)
         return self.coerced(t, context.array(context.integer(8 * word), -(-found.size // word)))

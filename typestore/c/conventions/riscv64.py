@@ -13,7 +13,7 @@ import typestore as ts
 from typestore.c.contents import AGGREGATES, contents, element_of, is_empty
 from typestore.c.convention import Convention, in_register
 from typestore.c.model import DataModel
-from typestore.c.passing import Passing, Piece
+from typestore.c.passing import Attributes, Passing, Piece
 from typestore.c.placing import round_up
 from typestore.kinds import memoized
 
@@ -90,7 +90,7 @@ class RiscV64(Convention):
         if not self.is_aggregate(t):
             # Registers hold 32 bits sign-extended, even those of an `unsigned int`.
             is_word = found.category == "integer" and size == 4
-            return self.value(t, "signext") if is_word else self.extended(t)
+            return self.value(t, Attributes("signext")) if is_word else self.extended(t)
         if size == 0 and is_empty(t, self):
             return Passing(t, "ignored")
         if size > 16:
