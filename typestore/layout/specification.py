@@ -10,6 +10,7 @@ from typestore.support.arguments import ensure
 
 _MAX_24_BITS = 2**24 - 1
 _MANGLINGS = ("e", "l", "o", "m", "x", "w", "a")
+_SPACES = {"A": "alloca_space", "G": "global_space", "P": "program_space"}
 _POINTER_HEAD = re.compile(r"([A-Za-z]*)([^(]*)(.*)", re.DOTALL)
 
 
@@ -41,6 +42,9 @@ class Specification:
         self.floats = {bits: Alignment(bits // 8, bits // 8) for bits in (16, 32, 64, 128)}
         self.vectors = {bits: Alignment(bits // 8, bits // 8) for bits in (64, 128)}
         self.pointers = {0: Pointer(64, Alignment(8, 8), 64)}
+        # Where stack slots, globals and functions lie, and the spaces whose pointers are opaque.
+        self.alloca_space = self.global_space = self.program_space = 0
+        self.non_integral: set[int] = set()
         self._space_names: set[str] = set()
         column = 1
         for part in text.split("-") if text else ():
@@ -62,6 +66,7 @@ class Specification:
             ensure(components[0] == "i" and len(components) > 1, "write ni:<space>[:<space>]...")
             for space in components[1:]:
                 ensure(_address_space(space) != 0, "address space 0 cannot be non-integral")
+                self.non_integral.add(_address_space(space))
         elif letter in ("i", "f", "v"):
             self._read_primitive(letter, components)
         elif letter == "p":
@@ -81,8 +86,8 @@ class Specification:
         elif letter == "F":
             ensure(rest[:1] in ("i", "n"), "write Fi<abi> or Fn<abi>")
             _alignment(rest[1:], "the function pointer alignment")
-        elif letter in ("A", "G", "P"):
-            _address_space(rest)
+        elif letter in _SPACES:
+            setattr(self, _SPACES[letter], _address_space(rest))
         elif letter == "m":
             known = ", ".join(_MANGLINGS)
             ensure(rest[:1] == ":" and rest[1:] in _MANGLINGS, f"write m: and one of {known}")
@@ -106,6 +111,8 @@ class Specification:
         ensure(not flags.strip("eu"), "the only flags of a pointer are e and u")
         space = _address_space(digits) if digits else 0
         ensure(space != 0 or not flags, "address space 0 cannot have flags")
+        if flags:
+            self.non_integral.add(space)
         if name:
             ensure(len(name) > 2 and name[-1] == ")", "write the name as (<name>)")
             ensure(name not in ("(A)", "(G)", "(P)"), "the names A, G and P are taken")
