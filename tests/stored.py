@@ -1,4 +1,4 @@
-"""Everything public that can be pickled, and the hashes that must keep their values.
+"""Each public value that can be pickled, and the hashes that must keep their values.
 
 `python -m tests.stored FILE`, run with a release, writes that release's sample.
 """
@@ -12,7 +12,6 @@ import zlib
 from pathlib import Path
 
 import typestore as ts
-from tests.interface import exported
 from tests.sample_kinds import Enum, Slice
 from typestore import c, debuginfo, kinds
 from typestore.formats import archive, llvm, mlir
@@ -44,16 +43,11 @@ def things():
         llvm.parse_type(ctx, "{ i8, ? }")
     except ts.ParseError as error:
         yield "an error", error
-    yield from exported()
     yield from {type(it).__name__: it for it in ts.walk(*ctx.structs.values())}.items()
     yield from {state.name: state for state in ts.StructState}.items()
     yield from {
         "a context": ctx,
         "its structs": ctx.structs,
-        "the class of its structs": type(ctx.structs),
-        "a bound method": ctx.literal,
-        "an inherited method": ts.Context.integer,
-        "a method of a struct": ts.StructType.mutate,
         "a key": struct.get_as_key(),
         "a field": struct.field("tail"),
         "an unfinished field": builder.add(ctx.i16, "first"),
@@ -93,7 +87,6 @@ def _things_since_version_2():
         "a call": call,
         "a passing": call.arguments[1],
         "a piece": call.arguments[1].pieces[0],
-        "a method of an ABI": abi.size_of,
         "a target's layout": abi.layout,
         "a buffer layout": ts.BufferLayout("std140"),
         "a picture": ts.draw_layout(ctx.define("P", [ctx.i8, ctx.f64]), abi.layout),

@@ -26,6 +26,8 @@ _NEW_NAMES = {
     "typestore.debuginfo.llvm_writer": "debuginfo.llvm.writer",
     "typestore.debuginfo.mlir_reader": "debuginfo.mlir.reader",
     "typestore.debuginfo.mlir_writer": "debuginfo.mlir.writer",
+    "typestore.formats.picture": "reports.picture",
+    "typestore.layout.type_layout": "description.type_layout",
     "typestore.types.kind_class": "kinds.kind_class",
     "typestore.types.lookup": "kinds.lookup",
     "typestore.types.values": "kinds.values",

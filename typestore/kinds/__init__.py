@@ -71,14 +71,20 @@ class _UserType(_Fields):
 
     def _shape(self) -> Shape:
         kind = type(self)
-        return (kind._kind, " ".join(kind._parameters.fields), *tokens_of(self._values))
+        named = kind._parameters.recorded(self._values)
+        return (kind._kind, " ".join(named), *tokens_of([*named.values()]))
 
     def _pieces(self, opaque_pointers: bool) -> list[Any]:
         if (text := own_spelling(self)) is not None:
             return [text]
-        if not self._values:
-            return [type(self)._kind]
-        return [f"{type(self)._kind}<", *pieces_of(self._values), ">"]
+        kind = type(self)
+        pieces: list[Any] = []
+        for name, value in kind._parameters.recorded(self._values).items():
+            pieces += (
+                f", {name}=" if name in kind._parameters.added else ", ",
+                *pieces_of([value]),
+            )
+        return [f"{kind._kind}<{pieces[0][2:]}", *pieces[1:], ">"] if pieces else [kind._kind]
 
     def _place(self, position: int) -> str:
         return "lowered"

@@ -10,6 +10,7 @@ from typestore.engine.registry import register
 from typestore.errors import InvalidTypeError
 from typestore.kinds.lookup import Lookup, Parameters, finish_call
 from typestore.kinds.slots import field, prepare_class, speed_up
+from typestore.kinds.values import Checker
 from typestore.types.types import Type
 
 _CLASS_VARIABLE = re.compile(r"(\w+\.)?ClassVar\b")
@@ -35,6 +36,7 @@ class KindClass(Lookup):
         namespace: dict[str, Any],
         *,
         kind: str | None = None,
+        added: tuple[str, ...] = (),
         **options: Any,
     ) -> KindClass:
         # With no instance dict, nothing can be assigned to a type.
@@ -44,7 +46,7 @@ class KindClass(Lookup):
             _refuse_overrides(made)
         made._kind = kind
         prepare_class(made)
-        made._take_fields([] if is_ours else _annotated(made))
+        made._take_fields([] if is_ours else _annotated(made), added)
         for base in made.__mro__:
             if not base.__module__.startswith(("typestore", "builtins", "typing")) or base is made:
                 for attribute in vars(base):
@@ -61,7 +63,7 @@ class KindClass(Lookup):
         _refuse_forbidden(cls, name)
         super().__setattr__(name, value)
 
-    def _take_fields(cls, own: list[str]) -> None:
+    def _take_fields(cls, own: list[str], added: tuple[str, ...]) -> None:
         bases = [base for base in cls.__mro__[:0:-1] if isinstance(base, KindClass)]
         inherited = [name for base in bases for name in base._parameters.fields]
         defaults = {name: it for base in bases for name, it in base._parameters.defaults.items()}
@@ -83,8 +85,16 @@ class KindClass(Lookup):
                     "that has; move it up, or give it a default"
                 )
             setattr(cls, name, field(position))
-        cls._parameters = Parameters(cls.__name__, names, defaults, cls._kind is None)
         cls._places = tuple([f"the field {name!r} of {cls.__name__}" for name in names])
+        _check_added(cls, added, defaults)
+        added = (*[name for base in bases for name in base._parameters.added], *added)
+        added = tuple([name for name in names if name in added])
+        # Their defaults are compared with stored values, so they take the same plain form.
+        key = Checker(None).check_key(
+            (None, *[defaults[it] if it in added else 0 for it in names]), cls
+        )
+        defaults.update({name: key[1 + names.index(name)] for name in added})
+        cls._parameters = Parameters(cls.__name__, names, defaults, cls._kind is None, added)
         if "__match_args__" not in vars(cls):
             cls.__match_args__ = names  # type: ignore[misc]
 
@@ -119,6 +129,18 @@ def _refuse_overrides(made: type) -> None:
             raise TypeError(
                 f"{made.__name__} cannot define {name}: every type has an attribute of that "
                 "name; rename it"
+            )
+
+
+def _check_added(made: type, added: object, defaults: dict[str, Any]) -> None:
+    if not isinstance(added, tuple | list):
+        raise TypeError(
+            f"the added= of {made.__name__} must be a tuple of names, not {type(added).__name__}"
+        )
+    for name in added:
+        if not isinstance(name, str) or name not in defaults:
+            raise TypeError(
+                f"the added= of {made.__name__} names {name!r}, which is not a field with a default"
             )
 
 

@@ -3,7 +3,9 @@ cimport cython
 from typestore.engine.storage cimport set_up
 from typestore.engine.transaction cimport Transaction, joinable, run
 from typestore.kinds.bases cimport WithBody, check_by_kind, has_verify
-from typestore.kinds.slots cimport Fields, add, class_attribute, find, new_type, types_if_plain
+from typestore.kinds.slots cimport (
+    Fields, add, are_same, class_attribute, find, new_type, types_if_plain
+)
 from typestore.kinds.values cimport Checker
 from typestore.types.context cimport Context
 from typestore.types.types cimport Type
@@ -13,7 +15,7 @@ cdef int BY_FIELDS, DEFINED, VALUE
 @cython.final
 cdef class Parameters:
     cdef readonly str title
-    cdef readonly tuple fields, names
+    cdef readonly tuple fields, names, added
     cdef readonly dict defaults
     cdef bint is_abstract
 

@@ -9,7 +9,15 @@ from typestore.engine.states import BY_FIELDS, DEFINED
 from typestore.engine.storage import set_up
 from typestore.engine.transaction import Transaction, joinable, run
 from typestore.kinds.bases import WithBody, check_by_kind, has_verify
-from typestore.kinds.slots import Fields, add, class_attribute, find, new_type, types_if_plain
+from typestore.kinds.slots import (
+    Fields,
+    add,
+    are_same,
+    class_attribute,
+    find,
+    new_type,
+    types_if_plain,
+)
 from typestore.kinds.values import Checker
 from typestore.support.arguments import require
 from typestore.types.context import Context
@@ -22,14 +30,28 @@ T = TypeVar("T")
 class Parameters:
     """How one class is called. It is the class's `_parameters`."""
 
-    __slots__ = ("defaults", "fields", "is_abstract", "names", "title")
+    __slots__ = ("added", "defaults", "fields", "is_abstract", "names", "title")
 
     def __init__(
-        self, title: str, fields: tuple[str, ...], defaults: dict[str, Any], is_abstract: bool
+        self,
+        title: str,
+        fields: tuple[str, ...],
+        defaults: dict[str, Any],
+        is_abstract: bool,
+        added: tuple[str, ...] = (),
     ) -> None:
         self.title, self.fields, self.names = title, fields, ("ctx", *fields)
         self.defaults = defaults
         self.is_abstract = is_abstract
+        self.added = added
+
+    def recorded(self, values: tuple[Any, ...]) -> dict[str, Any]:
+        """A type's values by name, without the added fields that are at their defaults."""
+        named = dict(zip(self.fields, values, strict=True))
+        for name in self.added:
+            if are_same(named[name], self.defaults[name]):
+                del named[name]
+        return named
 
     def bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any] | None) -> tuple[Any, ...]:
         """An argument for each parameter, of which the first is a context."""
@@ -62,7 +84,7 @@ class Parameters:
 
     def __reduce__(self) -> tuple[object, ...]:
         """For cloudpickle, which copies a class attribute by attribute."""
-        return Parameters, (self.title, self.fields, self.defaults, self.is_abstract)
+        return Parameters, (self.title, self.fields, self.defaults, self.is_abstract, self.added)
 
 
 class Lookup(type):
