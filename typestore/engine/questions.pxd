@@ -18,6 +18,8 @@ cdef class Answers:
     cdef public list dropped
 
     cpdef get(self, key, default=*)
+    @cython.locals(transaction=Transaction)
+    cpdef settle(self, key, value)
     cdef store(self, key, value, Question question)
     cdef drop(self, key)
 

@@ -15,6 +15,7 @@ stack, they are abandoned, the innermost is answered first, and each of the othe
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from types import MethodType, TracebackType
 from typing import Any, TypeVar
 
@@ -81,6 +82,14 @@ class Answers:
         when the running question ends, and depend on all that it has read."""
         question = running(self.context)
         question.found = (*question.found, (self, found))
+
+    def settle(self, key: Hashable, value: object) -> None:
+        """Stores an answer that was worked out from final answers alone, so that it needed no
+        question. The caller holds the lock."""
+        transaction: Transaction | None = self.context._transaction
+        if transaction is not None:
+            transaction.undo.append(partial(self.final.pop, key, None))
+        self.final[key] = value
 
     def store(self, key: Hashable, value: object, question: Question) -> None:
         if question.sources:
