@@ -47,6 +47,10 @@ def pack(
     return bytes(packer.data), sorted(packer.symbols, key=lambda it: it.offset)
 
 
+def pack_value(layout: Target, t: Type, value: object) -> bytes:
+    return pack(layout, t, value)[0]
+
+
 class _Packer:
     """Offsets are in bits. A value `is_open` if nothing lies after it, so that it may grow."""
 

@@ -17,6 +17,8 @@ from typestore.types.types import FloatType, IntegerType, Type
 from typestore.values import floats
 from typestore.values.walking import Path, Target, place
 
+__all__ = ["Target"]
+
 CATEGORIES = ("integer", "boolean", "float", "pointer")
 _INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}
 _FLOAT_CODES = {"half": "e", "float": "f", "double": "d"}
@@ -119,6 +121,11 @@ def scalar_of(t: Type, found: TypeLayout, layout: Target) -> Scalar:
     is_swapped = keyword == "ppc_fp128" and not layout.is_big_endian
     unused = found.unused_values
     return Scalar(t, found.category, bits, width, is_signed, unused, keyword, is_swapped)
+
+
+def is_unused(bits: int, unused: range, width: int) -> bool:
+    """The range may run past the highest number of this width, and then goes on from 0."""
+    return bits in unused or bits + (1 << width) in unused
 
 
 def are_plain_floats(items: Iterable[Any]) -> bool:

@@ -32,6 +32,12 @@ def unpack(layout: Target, t: Type, data: Any) -> Any:
         return run(unpacker.walk(t, 0, t, True))
 
 
+def unpack_value(layout: Target, t: Type, data: object, offset: int, count: int | None) -> Any:
+    if count is not None:
+        raise NotImplementedError("count")
+    return unpack(layout, t, _bytes_of(data)[offset:])
+
+
 def _bytes_of(data: Any) -> memoryview:
     """Plain bytes are not copied, since they may be a large mapped buffer."""
     if is_numpy(data):  # It has no buffer if its fields overlap or were reordered.
