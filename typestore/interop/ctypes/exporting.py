@@ -104,11 +104,7 @@ class _Classes(Exporter[Any]):
     def pointee(self, view: View) -> Type | None:
         if isinstance(view.type, PointerType) and self._is_written_as_ptr(view.type):
             return None
-        element = pointee = super().pointee(view)
-        while isinstance(element, c.Array):
-            element = element.element
-        # C's pointers to arrays of records have always been `c_void_p`.
-        return None if element is not pointee and isinstance(element, c.Record) else pointee
+        return super().pointee(view)
 
     def fails_with_a_part(self, t: Type) -> bool:
         """How ctypes would pass a record is no reason to refuse what only points at a function."""

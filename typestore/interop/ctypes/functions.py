@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from typestore.c import Abi, Function, Passing
-from typestore.c.model import model_named
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Mismatch
 from typestore.interop.ctypes.libffi import faults
@@ -28,12 +27,12 @@ def check_passing(
     function: Function | FunctionType, host: Layout, classes: Mapping[Type, Any]
 ) -> None:
     """Raises Mismatch unless ctypes passes the arguments and the result as C does."""
-    if model_named(str(host.triple)) is None:
-        return  # There are no rules to compare with, and C's own types do not get this far.
     try:
         call = Abi.for_target(str(host.triple)).lower_call(function)
     except UnsupportedTypeError as error:
         raise Mismatch(str(error)) from None
+    if call.dispute:
+        raise Mismatch(call.dispute)
     places = ["the result", *[f"parameter {n}" for n in range(len(call.arguments))]]
     passings = (call.result, *call.arguments)
     for place, passing, fault in zip(places, passings, faults(call, classes), strict=True):

@@ -16,22 +16,24 @@ from typing import Any
 
 from typestore import ArrayType, FloatType, Type, VectorType
 from typestore.c import Call, Passing
-from typestore.c.passing import stack_align
+from typestore.layout.targets.triples import parse_triple
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
-_WITH_ANOTHER_LONG_DOUBLE = ("x86_64-w64-windows-gnu", "x86_64-unknown-linux-android")
 
 
 def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
     """For the result and then each argument, why libffi would misplace it, or None."""
-    rules = _RULES.get(call.triple)
+    host = parse_triple(call.triple)
+    is_x86_64, is_windows = host.architecture == "x86_64", host.system == "windows"
+    rules = None if is_x86_64 and is_windows else _RULES.get(host.architecture)
+    has_odd_long_double = is_x86_64 and (is_windows or host.environment == "android")
     taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.
     call = replace(call, result=replace(call.result))  # An argument may have the same Passing.
     for passing in (call.result, *call.arguments):
         made = classes[passing.type]
         is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
-        if made is ctypes.c_longdouble and call.triple in _WITH_ANOTHER_LONG_DOUBLE:
+        if made is ctypes.c_longdouble is not ctypes.c_double and has_odd_long_double:
             yield "a long double, which libffi may pass by the rules of another system"
         else:
             yield rules(call, passing, made, taken) if rules and is_record else None
@@ -101,7 +103,9 @@ def _on_i686(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> s
 
 def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
     size, is_memory = ctypes.sizeof(made), passing.mode in ("reference", "byval")
-    if passing.mode == "byval" and stack_align(passing) != max(ctypes.alignment(made), 4):
+    if passing.mode == "byval" and passing.piece_attributes[0].align != max(
+        ctypes.alignment(made), 4
+    ):
         return "its alignment"
     if 16 < size <= 32:  # libffi looks into these for up to four floats of one type.
         if not ctypes.sizeof(made._fields_[0][1]):
@@ -115,15 +119,11 @@ def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> 
 
 
 _RULES = {
-    "x86_64-unknown-linux-gnu": _on_x86_64,
-    "x86_64-unknown-linux-android": _on_x86_64,
-    "x86_64-apple-darwin": _on_x86_64,
-    "i686-unknown-linux-gnu": _on_i686,
-    "armv7-unknown-linux-gnueabihf": _on_armv7,
-    "aarch64-pc-windows-msvc": _on_aarch64,
-    "aarch64-unknown-linux-gnu": _on_aarch64,
-    "arm64-apple-darwin": _on_aarch64,
-    "riscv64-unknown-linux-gnu": _on_riscv64,
+    "x86_64": _on_x86_64,
+    "x86": _on_i686,
+    "arm": _on_armv7,
+    "aarch64": _on_aarch64,
+    "riscv64": _on_riscv64,
 }
 
 
