@@ -18,7 +18,7 @@ from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.c_passing import operand_attributes, receive, send
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.memory import Memory, require_pointer
-from typestore.interop.llvmlite.target import prepare
+from typestore.interop.llvmlite.target import set_target
 from typestore.types.types import Type
 
 # Two C prototypes can have one LLVM type, and differ only in attributes such as `byval`.
@@ -44,7 +44,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
                 f"which was not declared by declare_c as `{call.declaration(name):.200}`"
             )
         return function
-    prepare(module, Abi.for_target(call.triple))
+    set_target(module, Abi.for_target(call.triple))
     function = ir.Function(module, signature, name)
     # llvmlite's `add` does not know `alignstack`, and takes `sret`'s type from a typed pointer.
     function.return_value.attributes.update(result_attributes(call.result))
@@ -79,7 +79,7 @@ def call_c(ir_builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -
         memory.require_value(value, t, f"argument {position}")
     _refuse_dispute(call)
 
-    prepare(ir_builder.module, memory.target)
+    set_target(ir_builder.module, memory.target)
     result = call.result
     passed = [memory.slot(result.type)] if result.mode == "reference" else []
     for value, t, passing in zip(values, types, call.arguments, strict=True):

@@ -11,7 +11,7 @@ from typestore.c.abi import layout_for
 from typestore.errors import InvalidValueError, RedefinitionError
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.memory import address_of
-from typestore.interop.llvmlite.target import prepare
+from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
 from typestore.support.arguments import require
 from typestore.types.types import Type
@@ -45,7 +45,7 @@ def define_global(module: Any, layout: Abi | Layout, t: Type, name: str, value: 
     # No type of LLVM's has a constant for each value of a union, but bytes and pointers do.
     initializer = ir.LiteralStructType([it.type for it in pieces], packed=True)(pieces)
     held = to_llvmlite(t, module.context, layout=target)
-    prepare(module, layout)
+    set_target(module, layout)
     if made is None:
         made = ir.GlobalVariable(module, initializer.type, name)
     made.value_type, made.initializer = initializer.type, initializer

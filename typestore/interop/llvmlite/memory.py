@@ -17,7 +17,7 @@ from typestore.c.abi import layout_of
 from typestore.c.checks import require
 from typestore.c.contents import AGGREGATES, require_count
 from typestore.interop.llvmlite.exporting import to_llvmlite
-from typestore.interop.llvmlite.target import prepare
+from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
 from typestore.types.types import Type
 
@@ -106,7 +106,7 @@ class Memory:
 
     def at(self, address: Any, offset: int, pointee: Any) -> Any:
         """The address that is `offset` bytes further on, as a pointer to an llvmlite type."""
-        prepare(self.builder.module, self.target)
+        set_target(self.builder.module, self.target)
         moved = self.builder.gep(address, [_INDEX(offset)], source_etype=_BYTE)
         moved.type = address_of(pointee)
         return moved
@@ -139,7 +139,7 @@ class Memory:
         return (self.at if self.is_held_by_address(t) else self.load)(address, offset, held)
 
     def _alloca(self, held: Any, size: int, align: int, name: str) -> Any:
-        prepare(self.builder.module, self.target)
+        set_target(self.builder.module, self.target)
         entry = self.builder.function.entry_basic_block
         slot = _Slot(entry, held, size, align, name)
         if self.builder.block is entry:
