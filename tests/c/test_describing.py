@@ -62,9 +62,9 @@ def test_a_declaration_is_completed_by_a_later_call(ctx):
 
 def test_bad_input(ctx):
     int_ = c.Scalar(ctx, "int")
-    with pytest.raises(ts.UnsupportedTypeError, match=r"Abi\.for_target"):
-        di.describe(int_, ts.DataLayout.for_target("i686-linux-android"))
-    with pytest.raises(TypeError, match="an Abi or a DataLayout"):
+    with pytest.raises(ts.TypeStoreError, match="for_target"):
+        di.describe(int_, ts.DataLayout(str(c.Abi.host().layout)))
+    with pytest.raises(TypeError, match="must be a DataLayout"):
         di.describe(int_, "x86_64-linux-gnu")
     with pytest.raises(ts.InvalidTypeError, match="void"):
         di.describe(c.Scalar(ctx, "void"), c.Abi.host())

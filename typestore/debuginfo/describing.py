@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import overload
 
 from typestore import c
-from typestore.c.abi import layout_for
 from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
 from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.nodes import Composite, DebugNode
@@ -14,7 +13,7 @@ from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import atomically
 from typestore.errors import InvalidTypeError
 from typestore.exporting import Exporter, View, require_size
-from typestore.layout.base import Layout
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.lowering import is_users, lowered
 from typestore.support.arguments import require
 from typestore.types.spelling import brief, number_of
@@ -44,7 +43,8 @@ def describe(struct: Type, layout: c.Abi | Layout) -> DebugNode:
     128
     """
     require(struct, Type, "the type")
-    return atomically(struct.context, _describe, (struct, layout_for(struct, layout)))
+    require_layout(layout)
+    return atomically(struct.context, _describe, (struct, layout))
 
 
 def _describe(t: Type, layout: Layout) -> DebugNode:
