@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import typestore as ts
+from typestore.c.checks import require
+from typestore.c.contents import INTEGERS, contents
+from typestore.c.convention import Convention, in_register
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing
-from typestore.c.types import Function
-from typestore.support.arguments import require
+from typestore.c.types import Function, Scalar, decayed, is_void, require_complete, signature_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,13 +40,113 @@ class Call:
         return None if self._find_dispute is None else self._find_dispute(self)
 
     @property
-    def operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[ts.Type, Passing]]:
+    def operands(self) -> list[tuple[ts.Type, Attributes]]:
+        """The type and the attributes of each LLVM argument, from the result's address on."""
+        return _operands(self.result, self.arguments)
+
+    @property
+    def result_attributes(self) -> Attributes:
+        """Those of what LLVM returns. The struct of several pieces can have none."""
+        result = self.result
+        is_one_value = result.mode != "reference" and len(result.pieces) == 1
+        return result.piece_attributes[0] if is_one_value else NO_ATTRIBUTES
+
+    def declaration(self, name: str) -> str:
+        """The `declare` line of a function with this name."""
+        check_function_name(name)
+        fixed, returned = self.operands[: len(self.type.params)], self.type.result
+        params = [" ".join([str(t), *it.spelled(t)]) for t, it in fixed]
+        if self.type.is_variadic:
+            params.append("...")
+        result = " ".join([*self.result_attributes.spelled(returned), str(returned)])
+        return f"declare {result} @{_quoted(name)}({', '.join(params)})"
+
+
+def build_call(
+    layout: ts.DataLayout,
+    function: Function | ts.FunctionType,
+    result: Passing,
+    arguments: Sequence[Passing],
+    *,
+    extra: tuple[ts.Type, ...] = (),
+    returned: ts.Type | None = None,
+    find_dispute: Callable[[Call], str | None] | None = None,
+) -> Call:
+    """The call with these passings. Several pieces are returned as `returned`, or as a struct."""
+    context = function.context
+    if returned is None:
+        types = [] if result.mode == "reference" else [piece.type for piece in result.pieces]
+        returned = context.literal(types) if len(types) > 1 else types[0] if types else context.void
+    params = [t for t, _ in _operands(result, arguments[: len(function.params)])]
+    signature = context.function(returned, params, variadic=is_variadic(function))
+    return Call(layout, function, extra, signature, result, tuple(arguments), find_dispute)
+
+
+def is_variadic(function: Function | ts.FunctionType) -> bool:
+    return function.variadic if isinstance(function, Function) else function.is_variadic
+
+
+def _operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[ts.Type, Attributes]]:
+    passed = [result, *arguments] if result.mode == "reference" else arguments
+    return [operand for it in passed for operand in it.operands]
+
+
+def check_function_name(name: str) -> None:
+    require(name, str, "the function's name")
+    if not name or "\0" in name:
+        raise ts.InvalidTypeError("a function's name cannot be empty or hold a NUL")
+
+
+def operands(result: Passing, arguments: Iterable[Passing]) -> list[tuple[ts.Type, Passing]]:
+    """The type of each LLVM argument and what it is a piece of, from the result's address on."""
     passed = [result, *arguments] if result.mode == "reference" else arguments
     return [(piece.type, it) for it in passed for piece in it.pieces]
 
 
 def result_attributes(result: Passing) -> tuple[str, ...]:
     return () if result.mode == "reference" else result.attributes
+
+
+def lower_call(
+    abi: ts.DataLayout,
+    target: Convention,
+    find_dispute: Callable[[Call], str | None],
+    function: Function | ts.FunctionType,
+    *extra: ts.Type,
+) -> Call:
+    if not isinstance(function, ts.FunctionType):
+        require(function, Function, "the function")
+    context, fixed = function.context, len(function.params)
+    if extra and not is_variadic(function):
+        raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
+    target = target.when_variadic if is_variadic(function) else target
+    result_type, *types = signature_of(function)
+    for position, t in enumerate(extra, fixed):
+        if t.context is not context:
+            raise ts.ContextMismatchError(f"argument {position} has a type of another context")
+        if is_void(t):
+            raise ts.InvalidTypeError(f"argument {position} cannot be void")
+        types.append(decayed(t))
+    is_returned = not is_void(result_type)
+    for position, t in enumerate([*types, result_type] if is_returned else types):
+        require_complete(t, f"argument {position}" if position < len(types) else "the result")
+        if not target.is_aggregate(t):
+            in_register(t, target)
+    types[fixed:] = [_promoted(t, target) for t in types[fixed:]]
+    result = target.result(result_type) if is_returned else Passing(result_type, "ignored")
+    arguments = target.arguments(types, fixed, result.mode == "reference")
+    returned = target.result_type(result) if len(result.pieces) > 1 else None
+    return build_call(
+        abi, function, result, arguments, extra=extra, returned=returned, find_dispute=find_dispute
+    )
+
+
+def _promoted(t: ts.Type, target: Convention) -> ts.Type:
+    """C widens a variadic argument that is smaller than `int` or `double`."""
+    found = contents(t, target)
+    if found.category in INTEGERS and found.size < 4 and not found.variants:
+        return Scalar(t.context, "int")
+    return Scalar(t.context, "double") if found.category == "float" and found.size == 4 else t
 
 
 def _quoted(name: str) -> str:

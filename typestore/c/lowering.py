@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import typestore as ts
 from typestore.c.bit_fields import byte_array, storage_units
-from typestore.c.contents import AGGREGATES, Contents, contents
-from typestore.c.data_models import DataModel
+from typestore.c.contents import AGGREGATES, contents, element_of
+from typestore.c.model import DataModel
 from typestore.c.passing import Piece
 from typestore.c.placing import round_up
 from typestore.c.types import Record
@@ -18,7 +18,7 @@ from typestore.kinds import memoized
 @memoized
 def lower(t: ts.Type, model: DataModel) -> ts.Type:
     context, found = t.context, contents(t, model)
-    if (element := found.element) is not None:
+    if element := element_of(found):
         held = lower(element, model)
         if model.layout.alloc_size(held) != found.stride:
             return context.array(context.i8, found.size)
@@ -44,7 +44,7 @@ def lower(t: ts.Type, model: DataModel) -> ts.Type:
 
 
 def _struct_slots(
-    members: Sequence[ts.MemberLayout], whole: Contents, model: DataModel
+    members: Sequence[ts.MemberLayout], whole: ts.TypeLayout, model: DataModel
 ) -> list[Piece]:
     slots: list[Piece] = []
     run: list[ts.MemberLayout] = []
@@ -75,7 +75,7 @@ def _is_hollow(t: ts.Type, model: DataModel) -> bool:
     return is_record and all(_needs_no_storage(it, model) for it in found.members)
 
 
-def _union_slots(found: Contents, model: DataModel) -> list[Piece]:
+def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Piece]:
     """A union is held as its most aligned member, and among those the first of the largest.
 
     An enum is its tag and such a variant. What C could not declare is left to be plain bytes.
