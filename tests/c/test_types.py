@@ -64,7 +64,7 @@ def test_other_bad_records(ctx, int_):
     for option in ({"align": 24}, {"pack": 3}, {"pack": 32}):
         with pytest.raises(ts.InvalidTypeError, match=r"struct S must be a power of two"):
             define(ctx, "S", **option)
-    with pytest.raises(TypeError, match=r"member 'x' .* of class Type"):
+    with pytest.raises(TypeError, match=r"member 'x' .* must be a Type"):
         define(ctx, "S", c.Member("x", "int"))
     with pytest.raises(TypeError, match="member 0"):
         define(ctx, "S", int_)
@@ -103,8 +103,7 @@ def test_a_c_type_needs_a_layout_with_a_triple(ctx, int_):
     assert llvm.format_type(ctx.array(record, 2), layout=host) == "[2 x { i32 }]"
     with pytest.raises(ts.UnsizedTypeError, match=r"for_target.*abi\.lower\(t\)"):
         ts.DataLayout(str(host)).alloc_size(record)
-    with pytest.raises(ts.UnsizedTypeError, match="the C ABI of 'sparc' is not known"):
-        ts.DataLayout.for_target("sparc").alloc_size(record)
+    assert ts.DataLayout.for_target("avr").alloc_size(record) == 2
     with pytest.raises(ts.UnsupportedTypeError, match=r"struct S depends on the target.*layout="):
         llvm.format_type(ctx.array(record, 2))
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 
 import typestore as ts
+from typestore.layout.targets import target_named
+from typestore.support.arguments import as_integer
 
 
 def require(value: object, expected: type, what: str) -> None:
@@ -18,13 +20,18 @@ def shown(value: object) -> str:
 
 
 def check_alignment(align: int | None, what: str, largest: int = 2**28) -> None:
-    if align is not None:
-        require(align, int, what)
-        if not 0 < align <= largest or align.bit_count() != 1:
-            raise ts.InvalidTypeError(f"{what} must be a power of two, from 1 to {largest:,}")
+    if align is None:
+        return
+    if not 0 < as_integer(align, what) <= largest or align.bit_count() != 1:
+        raise ts.InvalidTypeError(f"{what} must be a power of two, from 1 to {largest:,}")
 
 
-def refuse_repeats(names: list[str], owner: ts.Type) -> None:
+def check_target(target: str | None) -> None:
+    if target is not None:
+        target_named(target)
+
+
+def refuse_repeats(names: list[str], owner: ts.Type, what: str = "members") -> None:
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
-        raise ts.InvalidTypeError(f"{owner:.80} has {count} members named {name[:80]!r}")
+        raise ts.InvalidTypeError(f"{owner:.80} has {count} {what} named {name[:80]!r}")

@@ -5,61 +5,58 @@ from __future__ import annotations
 from typing import TypeAlias
 
 import typestore as ts
-from typestore.c.model import DataModel
+from typestore.c.data_models import DataModel
 
-# A member's name, type, bits and align. A body has those, and then packed, align and pack.
+# A member's name, type, bits and align.
 Field: TypeAlias = tuple[str | None, ts.Type, int | None, int | None]
-Body: TypeAlias = tuple[tuple[Field, ...], bool, int | None, int | None]
+# The members, packed, align and pack. A header adds its target, and `_has_aligned_typedef`.
+Body: TypeAlias = (
+    tuple[tuple[Field, ...], bool, int | None, int | None]
+    | tuple[tuple[Field, ...], bool, int | None, int | None, tuple[str, bool]]
+)
+# The size and the alignment, and for each member its offset in bits and its alignment.
+Placed: TypeAlias = tuple[int, int, list[tuple[int, int]]]
 
 
 def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def _placed(field: Field, inner: ts.TypeLayout, offset: int, align: int) -> ts.MemberLayout:
-    name, t, bits, _ = field
-    own = None if align == inner.align else align
-    if bits is None:
-        return ts.MemberLayout(name, t, offset, 8 * inner.size, False, name is None, own)
-    return ts.MemberLayout(name, t, offset, bits, True, False, own)
-
-
 def place_like_gcc(
     model: DataModel, union: bool, body: Body, inners: list[ts.TypeLayout]
-) -> ts.TypeLayout:
+) -> Placed:
     """A bit-field takes the next free bits, unless it would then straddle two units of its type."""
-    fields, packed, record_align, pack = body
+    fields, packed, record_align, pack = body[:4]
     end, largest, placed = 0, record_align or 1, []
-    for field, inner in zip(fields, inners, strict=True):
-        name, _, bits, wanted = field
+    for (name, _, bits, wanted), inner in zip(fields, inners, strict=True):
         start = 0 if union else end
-        align = max(1 if packed else inner.align, wanted or 1)
+        is_free = bits is not None and model.bit_fields_ignore_type
+        natural = 1 if is_free else inner.align
+        align = max(1 if packed else natural, wanted or 1)
         if bits == 0:
-            align = max(inner.align, align)
+            align = max(inner.align, align, model.zero_width_align)
             start = round_up(start, 8 * align)
         elif bits is None:
             align = min(align, pack or align)
             start = round_up(start, 8 * align)
-        elif pack:
-            align = min(max(inner.align, align), pack)
-            if wanted and wanted <= pack:
+        else:
+            may_straddle = pack or ((packed or is_free) and not wanted)
+            if not may_straddle and start % (8 * align) + bits > 8 * inner.size:
+                start = round_up(start, 8 * align)
+            elif wanted and wanted <= (pack or wanted) and not model.bit_fields_ignore_aligned:
                 start = round_up(start, 8 * wanted)
-        elif not packed and start % (8 * align) + bits > 8 * inner.size:
-            start = round_up(start, 8 * align)
-        elif wanted:
-            start = round_up(start, 8 * wanted)
+            align = min(max(natural, align), pack) if pack else align
         if bits is not None and name is None and not model.unnamed_bit_fields_align:
             align = 1
         largest = max(largest, align)
-        placed.append(_placed(field, inner, start, align))
-        end = max(end, start + placed[-1].size_in_bits)
-    size = round_up(end, 8 * largest) // 8
-    return ts.TypeLayout(size, largest, tuple(placed), category="union" if union else "struct")
+        placed.append((start, align))
+        end = max(end, start + (8 * inner.size if bits is None else bits))
+    return round_up(end, 8 * largest) // 8, largest, placed
 
 
-def place_like_mingw(union: bool, body: Body, inners: list[ts.TypeLayout]) -> ts.TypeLayout:
+def place_like_mingw(union: bool, body: Body, inners: list[ts.TypeLayout]) -> Placed:
     """A bit-field takes a whole unit of its type, even in a packed record, as with MSVC."""
-    fields, packed, record_align, pack = body
+    fields, packed, record_align, pack = body[:4]
     end, furthest, largest, placed = 0, 0, record_align or 1, []
     unit, free_bits = 0, 0  # of the previous member, if that was a bit-field
     for field, inner in zip(fields, inners, strict=True):
@@ -82,19 +79,18 @@ def place_like_mingw(union: bool, body: Body, inners: list[ts.TypeLayout]) -> ts
             end, free_bits = start if bits == 0 else start + size, size - bits if bits else 0
         unit, largest = size if bits else 0, max(largest, align)
         furthest = max(furthest, end)  # Under a pack, a zero width can move the end back.
-        placed.append(_placed(field, inner, start, align))
-    size = round_up(furthest, 8 * largest) // 8
-    return ts.TypeLayout(size, largest, tuple(placed), category="union" if union else "struct")
+        placed.append((start, align))
+    return round_up(furthest, 8 * largest) // 8, largest, placed
 
 
 def place_like_msvc(
     model: DataModel, union: bool, body: Body, inners: list[ts.TypeLayout], kept: list[int]
-) -> ts.TypeLayout:
+) -> Placed:
     """A bit-field takes a whole unit of its type, which later ones of the same size may share.
 
     `kept` are the alignments that the members' types keep even in a packed record.
     """
-    fields, packed, record_align, pack = body
+    fields, packed, record_align, pack = body[:4]
     # A `#pragma pack` above the size of a pointer has no effect.
     limit = 1 if packed else pack if (pack or 0) <= model.pointer_size else None
     size, align, required, placed = 0, 1, record_align or 1, []
@@ -117,7 +113,6 @@ def place_like_msvc(
             offset, size = 8 * start, start if bits == 0 else start + inner.size
             align, free_bits = max(align, own), 8 * inner.size - (bits or 0)
         unit = inner.size if bits else 0
-        placed.append(_placed(field, inner, offset, own))
+        placed.append((offset, own))
     align = max(align, required)
-    size = round_up(size, align) or (align if required >= 4 else 4)
-    return ts.TypeLayout(size, align, tuple(placed), category="union" if union else "struct")
+    return round_up(size, align) or (align if required >= 4 else 4), align, placed

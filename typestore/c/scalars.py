@@ -1,6 +1,6 @@
 """The names of C's scalar types, and what is true of them on every target."""
 
-# The size of each integer type in bytes. A target may make `long` smaller.
+# The size of each integer type in bytes. A target may make `int` and the longer ones smaller.
 INTEGER_SIZES = {
     "_Bool": 1,
     "signed char": 1,
@@ -14,4 +14,5 @@ INTEGER_SIZES = {
 }
 FLOATS = ("float", "double", "long double")
 COMPLEX_PARTS = {f"{name} _Complex": name for name in FLOATS}
-NAMES = ("void", *INTEGER_SIZES, *FLOATS, *COMPLEX_PARTS)
+OPTIONAL_FLOATS = ("_Float16", "__bf16", "__float128")
+NAMES = ("void", *INTEGER_SIZES, *FLOATS, *COMPLEX_PARTS, *OPTIONAL_FLOATS)

@@ -7,9 +7,12 @@ from graphlib import TopologicalSorter
 from typing import Any, get_args
 
 import typestore as ts
+from typestore.c.basic_types import printable
 from typestore.c.types import (
     Array,
+    Atomic,
     CType,
+    Enum,
     Function,
     Record,
     aligned,
@@ -28,9 +31,18 @@ def definition(record: Record) -> str:
     return f"#pragma pack({record.pack})\n{text}\n#pragma pack()" if record.pack else text
 
 
+def enum_definitions(types: Iterable[ts.Type]) -> list[str]:
+    """Of every enum that the types reach, as C23 writes them."""
+    return [
+        f"{t} : {t.integer} {{ {', '.join([f'{printable(n)} = {v}' for n, v in t.enumerators])} }};"
+        for t in ts.walk(*types)
+        if isinstance(t, Enum)
+    ]
+
+
 def records_of(types: Iterable[ts.Type]) -> list[Record]:
     """Every complete record that the types reach, each after those that it holds by value."""
-    held = {t: t.children for t in ts.walk(*types) if isinstance(t, Array | Record)}
+    held = {t: t.children for t in ts.walk(*types) if isinstance(t, Array | Atomic | Record)}
     in_order = TopologicalSorter[ts.Type](held).static_order()
     return [t for t in in_order if isinstance(t, Record) and t.body is not None]
 
@@ -40,9 +52,10 @@ def print_as_source(t: CType, printer: Any, is_cycle: bool) -> None:
     lines = [definition(it) for it in records[-_MOST_RECORDS_SHOWN:] if it is not t]
     if len(records) > _MOST_RECORDS_SHOWN:
         lines.insert(0, f"/* {len(records) - _MOST_RECORDS_SHOWN:,} records left out */")
+    lines[:0] = enum_definitions([t])[:_MOST_RECORDS_SHOWN]
     if isinstance(t, Record) and t.body is not None:
         lines.append(definition(t))
-    else:
+    elif not isinstance(t, Enum):
         lines.append(declaration(t, "f" if isinstance(t, Function) else ""))
     for number, line in enumerate("\n".join(lines).split("\n")):
         if number:

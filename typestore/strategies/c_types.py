@@ -9,21 +9,26 @@ from typing import TypeVar
 from hypothesis import strategies as st
 
 import typestore as ts
-from typestore.c import Abi, Array, CType, Function, Member, Pointer, Record, Scalar
-from typestore.c.checks import require
-from typestore.c.model import model_of
-from typestore.c.scalars import INTEGER_SIZES, NAMES
+from typestore.c import Array, Atomic, Enum, Function, Member, Pointer, Record, Scalar
+from typestore.c.data_models import DataModel, model_of
+from typestore.c.scalars import INTEGER_SIZES, NAMES, OPTIONAL_FLOATS
+from typestore.c.types import layout_in_c
 from typestore.kinds import Cache
 from typestore.strategies.options import as_list
+from typestore.support.arguments import require
 
 T = TypeVar("T")
 
-_FEATURES = (
+_DEFAULT_FEATURES = (
     *("pointer", "array", "nested", "union", "bit-field", "anonymous"),
     *("packed", "aligned", "pack", "flexible", "empty", "variadic"),
 )
+FEATURES = (*_DEFAULT_FEATURES, "enum", "vector", "atomic")
+SCALARS = NAMES[1:]
+_DEFAULT_SCALARS = [it for it in SCALARS if it not in OPTIONAL_FLOATS]
 # Small mixes of integers and floats are what calling conventions differ on.
 _USUAL_SCALARS = ("int", "float", "double", "char", "float", "long") * 4
+_MSVC, _LINUX = map(ts.DataLayout.for_target, ("x86_64-windows-msvc", "x86_64-linux-gnu"))
 _DEPTH = 2
 # The percent chance of one more member or parameter, by how many there are already.
 _MORE_MEMBERS = (94, 70, 50, 50, 50, 50)
@@ -36,14 +41,16 @@ def c_records(
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
-    abi: Abi | None = None,
+    abi: ts.DataLayout | None = None,
 ) -> st.SearchStrategy[Record]:
     """Complete structs and unions, named `R0`, `R1` and so on.
 
     `scalars` are the names of the scalar types to use. `features` are some of "pointer", "array",
     "nested", "union", "bit-field", "anonymous", "packed", "aligned", "pack", "flexible", "empty"
-    and "variadic". Both default to all. The types are valid on every target that has their
-    scalars, and `abi` leaves out those that it lacks.
+    and "variadic", which are the default, and "enum", "vector" and "atomic". The default scalars
+    are all but `_Float16`, `__bf16` and `__float128`. With `abi`, an `Abi` or a `DataLayout`, the
+    types are valid on that target. Without it, they are valid on those that have their scalars and
+    an `int` of 32 bits.
 
     >>> from hypothesis import find
     >>> find(c_records(scalars=["float"], features=[]), lambda it: True).members[0].type.name
@@ -57,7 +64,7 @@ def c_functions(
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
-    abi: Abi | None = None,
+    abi: ts.DataLayout | None = None,
 ) -> st.SearchStrategy[Function]:
     """Prototypes over such records, some with enough parameters to use up the registers.
 
@@ -72,28 +79,29 @@ def _drawn(
     context: ts.Context | None,
     scalars: Iterable[str] | None,
     features: Iterable[str] | None,
-    abi: Abi | None,
+    abi: ts.DataLayout | None,
     make: Callable[[_Maker], T],
 ) -> st.SearchStrategy[T]:
     if context is not None:
         require(context, ts.Context, "the context")
-    names = _some_of(NAMES[1:], scalars, "scalars")
-    allowed = _some_of(_FEATURES, features, "features")
+    names = _some_of(SCALARS, _DEFAULT_SCALARS if scalars is None else scalars, "scalars")
+    allowed = _some_of(FEATURES, _DEFAULT_FEATURES if features is None else features, "features")
     if abi is not None:
-        require(abi, Abi, "the ABI")
-        names = [it for it in names if model_of(abi.layout).has_int128 or "__int128" not in it]
+        require(abi, ts.DataLayout, "the target")
+    model = None if abi is None else model_of(abi)
+    names = [it for it in names if model is None or model.has_scalar(it)]
     if not names:
         raise ValueError("scalars must name a type that the target has")
 
     @st.composite
     def c_types(draw: st.DrawFn) -> T:
-        return make(_Maker(draw, context or ts.Context(), names, allowed))
+        return make(_Maker(draw, context or ts.Context(), names, allowed, model))
 
     return c_types()
 
 
-def _some_of(known: Sequence[str], given: Iterable[str] | None, what: str) -> Sequence[str]:
-    names = known if given is None else as_list(given, what)
+def _some_of(known: Sequence[str], given: Iterable[str], what: str) -> Sequence[str]:
+    names = as_list(given, what)
     for name in names:
         require(name, str, f"each of {what}")
         if name not in known:
@@ -116,7 +124,9 @@ class _Maker:
         context: ts.Context,
         scalars: Sequence[str],
         features: Collection[str],
+        model: DataModel | None,
     ) -> None:
+        self._model = model
         self._draw = draw
         self._context = context
         self._scalars = [*[name for name in _USUAL_SCALARS if name in scalars], *scalars]
@@ -154,15 +164,14 @@ class _Maker:
             made.append(item)
         return made
 
-    def _value(self) -> CType:
+    def _value(self) -> ts.Type:
         form = self._below(5)
         if form < 2:
             return self._leaf()
         return self._choose(self._records) if form == 4 and self._records else self.record()
 
     def _declared(self, union: bool) -> Record:
-        numbers = _RECORD_NUMBERS.of(self._context).setdefault(None, count())
-        records = (Record(self._context, f"R{number}", union) for number in numbers)
+        records = (Record(self._context, f"R{number}", union) for number in self._numbers())
         return next(record for record in records if record.body is None)
 
     def _member(self, owner: Record, depth: int, has_bit_fields: bool) -> Member:
@@ -174,26 +183,73 @@ class _Maker:
         if depth and self._has("nested", 5):
             is_reused = self._records and self._below(3) == 2
             t = self._choose(self._records) if is_reused else self.record(depth - 1)
-        while self._has("array", 6) and _can_repeat(t):
+            t = Atomic(self._context, t) if self._has("atomic", 8) else t
+        while self._has("array", 6) and self._can_repeat(t):
             length = 0 if self._has("empty", 10) else self._choose([1, 2, 2, 3, 4, 9])
             t = Array(self._context, t, length)
         return Member(self._name(), t, align=self._alignment(16))
 
     def _bit_field(self) -> Member:
         name = self._choose(self._integers)
-        sizes = {**INTEGER_SIZES, "long": 4, "unsigned long": 4}
-        widest = 1 if name == "_Bool" else 8 * sizes[name]
+        t: ts.Type = self._enum(name) if self._has("enum", 8) else Scalar(self._context, name)
+        widest = self._bits_of(name)
         usual = [bits for bits in (1, 3, 7, 8, 16, 24, widest) if bits <= widest]
         bits = 1 + self._below(widest) if self._below(2) else self._choose(usual)
         label = self._name() if self._below(5) < 4 else None
         bits = 0 if label is None and self._below(2) else bits
-        return Member(label, Scalar(self._context, name), bits=bits, align=self._alignment(16))
+        return Member(label, t, bits=bits, align=self._alignment(16))
 
-    def _leaf(self, owner: Record | None = None) -> CType:
+    def _leaf(self, owner: Record | None = None) -> ts.Type:
         if self._has("pointer", 8):
             pointee = owner if owner and self._below(2) else Scalar(self._context, "void")
             return Pointer(self._context, pointee)
-        return Scalar(self._context, self._choose(self._scalars))
+        name = self._choose(self._scalars)
+        t: ts.Type = Scalar(self._context, name)
+        if name in INTEGER_SIZES and self._has("enum", 8):
+            t = self._enum(name)
+        elif self._has("vector", 5):
+            t = self._vector()
+        return Atomic(self._context, t) if self._has("atomic", 10) else t
+
+    def _enum(self, integer: str) -> Enum:
+        name = f"E{next(self._numbers())}"
+        highest = 2 ** max(min(self._bits_of(integer), 32) - 1, 1) - 1
+        values = [0, *[highest] * self._below(2)]
+        enumerators = [(f"{name}_{position}", it) for position, it in enumerate(values)]
+        return Enum(self._context, name, enumerators, Scalar(self._context, integer))
+
+    def _vector(self) -> ts.Type:
+        ctx = self._context
+        elements = [
+            (ctx.f32, 4),
+            (ctx.i32, 4),
+            (ctx.i8, 1),
+            (ctx.i16, 2),
+            (ctx.i64, 8),
+            (ctx.f64, 8),
+        ]
+        if self._model is not None and self._model.double != "double":
+            del elements[-2:]
+        element, size = self._choose(elements)
+        return ctx.vector(element, max(self._choose([16, 8, 16, 8, 32, 4, 64, 2]) // size, 1))
+
+    def _bits_of(self, integer: str) -> int:
+        """Those that it has wherever `int` has 32, or fewer if the target has fewer."""
+        usual = {**INTEGER_SIZES, "long": 4, "unsigned long": 4}[integer]
+        if self._model is not None:
+            usual = min(usual, self._model.layout.alloc_size(Scalar(self._context, integer)))
+        return 1 if integer == "_Bool" else 8 * usual
+
+    def _can_repeat(self, t: ts.Type) -> bool:
+        """MSVC gives an empty record 4 bytes, and has no array of one that is aligned to more."""
+        if any(isinstance(it, Scalar) and it.name == "__float128" for it in ts.walk(t)):
+            found = layout_in_c(t, _LINUX)  # MSVC lacks that type.
+        else:
+            found = layout_in_c(t, _MSVC)
+        return found.size % found.align == 0 and found.size <= 256
+
+    def _numbers(self) -> Iterator[int]:
+        return _RECORD_NUMBERS.of(self._context).setdefault(None, count())
 
     def _alignment(self, odds: int) -> int | None:
         return self._choose([8, 16, 4, 2, 1, 32]) if self._has("aligned", odds) else None
@@ -209,9 +265,3 @@ class _Maker:
 
     def _choose(self, options: Sequence[T]) -> T:
         return options[self._below(len(options))]
-
-
-def _can_repeat(t: CType) -> bool:
-    """MSVC gives an empty record 4 bytes, and has no array of one that is aligned to more."""
-    msvc = Abi.for_target("x86_64-pc-windows-msvc")
-    return msvc.size_of(t) % msvc.align_of(t) == 0 and msvc.size_of(t) <= 256

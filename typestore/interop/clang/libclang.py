@@ -58,6 +58,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "getAddressSpace": (c_uint, ClangType),
     "getCursorTLSKind": (c_int, Cursor),
     "getCursorLinkage": (c_int, Cursor),
+    "getCursorVisibility": (c_int, Cursor),
     "Cursor_getMangling": (_String, Cursor),
     "Cursor_isAnonymous": (c_uint, Cursor),
     "Cursor_isFunctionInlined": (c_uint, Cursor),

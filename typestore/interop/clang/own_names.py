@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from typestore import c
 from typestore.interop.clang.header import Header
-from typestore.interop.clang.libclang import RECORDS, Cursor, has_symbol, kind_of
+from typestore.interop.clang.libclang import RECORDS, Cursor, calls, has_symbol, kind_of
+
+_HIDDEN = 1
 
 
 class OwnNames:
@@ -25,6 +28,17 @@ class OwnNames:
 
     def all(self) -> list[str]:
         return [*self.types, *self.functions, *self.variables]
+
+    def is_hidden(self, name: str) -> bool:
+        """Whether a shared library keeps this function or variable to itself."""
+        listing = self._header._listing
+        cursor = listing.functions[name] if name in listing.functions else listing.variables[name]
+        return bool(calls.getCursorVisibility(cursor) == _HIDDEN)
+
+    def why_skipped(self, record: c.Record) -> str | None:
+        """For a record of the header's context, even one with no name in `header.skipped`."""
+        refused = self._header._reader._refused
+        return next((why for it, why in refused.items() if it.name == record.name), None)
 
     def constants(self) -> dict[str, int]:
         values = self._header.constants

@@ -82,7 +82,7 @@ class Source:
 
     def _require_target(self, triple: str) -> None:
         try:
-            is_same = Abi.for_target(triple) is self.abi
+            is_same = Abi.for_target(triple).layout == self.abi.layout
         except UnsupportedTypeError:
             is_same = False
         if not is_same:
