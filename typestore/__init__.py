@@ -98,7 +98,7 @@ else:
 _pickling.register()
 _old_names.install()
 _register_module("debug", "typestore.debuginfo.nodes")
-for _kind in ("int", "ref", "struct", "union", "enum", "matrix"):
+for _kind in ("int", "ref", "struct", "union", "enum", "vector", "matrix"):
     _register_module(f"data.{_kind}", "typestore.data")
 for _kind in ("scalar", "pointer", "array", "function", "record"):
     _register_module(f"c.{_kind}", "typestore.c")

@@ -1,8 +1,6 @@
-"""What a language's types lower to: integers, references, records, enums and matrices.
+"""What a language's types lower to, and how its functions call each other. See docs/layout.md."""
 
-This package uses only typestore's public names, as a package of your own would. See docs/layout.md.
-"""
+from typestore.data.calls import lower_call
+from typestore.data.types import Enum, Int, Matrix, Ref, Struct, Union, Vector
 
-from typestore.data.types import Enum, Int, Matrix, Ref, Struct, Union
-
-__all__ = ["Enum", "Int", "Matrix", "Ref", "Struct", "Union"]
+__all__ = ["Enum", "Int", "Matrix", "Ref", "Struct", "Union", "Vector", "lower_call"]

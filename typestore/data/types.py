@@ -2,152 +2,162 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-import typestore as ts
-from typestore.data import placing
-from typestore.data.checks import check_fields, check_variants, require
-from typestore.data.niches import niche_of
+from typestore.data.checks import check_record, check_variants
+from typestore.data.placing import tag_size_for
+from typestore.data.rules import EnumRule, RefRule, StructRule, UnionRule, check_tag
+from typestore.description.type_layout import TypeLayout
+from typestore.errors import InvalidTypeError, UnsizedTypeError
 from typestore.kinds import Identified, Parametric
+from typestore.layout.base import Layout, require_layout
+from typestore.layout.buffer_layout import BufferLayout
+from typestore.layout.measuring import RULES, Rule
+from typestore.layout.scalars import held_as
+from typestore.support.arguments import require, show_int
+from typestore.types.checks import MAX_ADDRESS_SPACE
+from typestore.types.types import FloatType, IntegerType, PointerType, Type
 
-Fields: TypeAlias = Sequence[tuple[str | None, ts.Type]]
+Fields: TypeAlias = Sequence[tuple[str | None, Type]]
 
 _MAX_BITS = 2**23
-_MAX_ALIGN = 2**29
 _LONGEST_LIST = 100
+_NUMBERS = ("float", "integer", "boolean")
 
 
-class Int(Parametric, kind="data.int"):
+class Int(Parametric, kind="data.int", added=("valid",)):
     """An integer with a sign, or with none. With `bits=None` it is as wide as a pointer.
 
-    >>> ctx = ts.Context()
-    >>> print(Int(ctx, 32), Int(ctx, None, signed=False))
-    i32 usize
+    With `valid=(low, high)` it holds only those numbers, and an enum around it can use the others.
+
+    >>> ctx = Context()
+    >>> print(Int(ctx, 32), Int(ctx, None, signed=False), Int(ctx, 8, valid=(1, 9)))
+    i32 usize i8 in 1..=9
     """
 
     bits: int | None
     signed: bool = True
+    valid: tuple[int, int] | None = None
 
     def verify(self) -> None:
         require(self.signed, bool, "signed")
-        if self.bits is not None:
-            require(self.bits, int, "an integer's bits")
-            if not 1 <= self.bits <= _MAX_BITS:
-                raise ts.InvalidTypeError(
-                    f"an integer's bits must be from 1 to {_MAX_BITS:,}, or None for a pointer's"
+        if self.bits is not None and not 1 <= _number(self.bits, "an integer's bits") <= _MAX_BITS:
+            raise InvalidTypeError(
+                f"an integer's bits must be from 1 to {_MAX_BITS:,}, or None for a pointer's"
+            )
+        if self.valid is not None:
+            if not isinstance(self.valid, tuple) or len(self.valid) != 2:
+                raise TypeError("valid must be a pair, the lowest and the highest value")
+            low, high = [_number(it, "each end of valid") for it in self.valid]
+            if low > high:
+                raise InvalidTypeError(
+                    f"valid is empty: its low end, {show_int(low)}, is above its high end, "
+                    f"{show_int(high)}"
                 )
+            _unused_values(self, self.bits or _MAX_BITS)
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
-        found = layout.type_layout(self.context.integer(_width(self, layout)))
-        return replace(found, category="integer", is_signed=self.signed, unused_values=range(0))
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        require_layout(layout)
+        bits = self.bits or 8 * layout.store_size(self.context.ptr)
+        return replace(
+            layout.type_layout(self.context.integer(bits)),
+            category="integer",
+            is_signed=self.signed,
+            unused_values=_unused_values(self, bits),
+            valid=self.valid,
+        )
 
     def __str__(self) -> str:
-        return f"{'i' if self.signed else 'u'}{self.bits or 'size'}"
+        name = f"{'i' if self.signed else 'u'}{self.bits or 'size'}"
+        return name if self.valid is None else f"{name} in {'..='.join(map(show_int, self.valid))}"
 
 
-class Ref(Parametric, kind="data.ref"):
-    """A pointer that is never null, so an enum around it can give null to another variant.
+class Ref(Parametric, kind="data.ref", added=("address_space",)):
+    """A pointer that is aligned for its pointee and never null. An enum around it can use null.
 
-    >>> ctx = ts.Context()
+    >>> ctx = Context()
     >>> print(Ref(ctx, ctx.f64))
     &double
     """
 
-    pointee: ts.Type
+    pointee: Type
+    address_space: int = 0
 
     def verify(self) -> None:
-        require(self.pointee, ts.Type, "the pointee")
+        require(self.pointee, Type, "the pointee")
+        if not 0 <= _number(self.address_space, "the address space") <= MAX_ADDRESS_SPACE:
+            raise InvalidTypeError(f"the address space must be from 0 to {MAX_ADDRESS_SPACE:,}")
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
-        found = layout.type_layout(self.context.ptr)
-        return replace(found, element=self.pointee, unused_values=range(1))
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        return _by_rule(self, Ref, layout)
 
     def __str__(self) -> str:
-        return f"&{self.pointee:.60}"
+        space = f"addrspace({self.address_space}) " if self.address_space else ""
+        return f"&{space}{self.pointee:.60}"
 
 
-class Struct(Parametric, kind="data.struct"):
-    """Fields as C places them. `reorder` moves them to save room, and `align` raises the alignment.
+class Struct(Parametric, kind="data.struct", added=("pack",)):
+    """Fields as C places them. `reorder` moves them to save room.
 
-    >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("x86_64-linux-gnu")
+    `align` raises its alignment. `pack` is the most that any field is aligned to.
+
+    >>> ctx, layout = Context(), DataLayout.for_target("x86_64-linux-gnu")
     >>> fields = [("a", ctx.i8), ("b", ctx.i32), ("c", ctx.i8)]
-    >>> [layout.alloc_size(Struct(ctx, fields, reorder=it)) for it in (False, True)]
-    [12, 8]
+    >>> options = [{}, {"reorder": True}, {"pack": 1}]
+    >>> [layout.alloc_size(Struct(ctx, fields, **it)) for it in options]
+    [12, 8, 6]
     """
 
     fields: Fields
     reorder: bool = False
     align: int | None = None
+    pack: int | None = None
 
     def verify(self) -> None:
-        check_fields(self.fields, "a struct")
-        require(self.reorder, bool, "reorder")
-        if self.align is not None:
-            require(self.align, int, "a struct's alignment")
-            if not 0 < self.align <= _MAX_ALIGN or self.align.bit_count() != 1:
-                raise ts.InvalidTypeError(
-                    f"a struct's alignment must be a power of two, from 1 to {_MAX_ALIGN:,}"
-                )
+        check_record(self.fields, self.align, self.pack, "a struct")
+        if type(self.reorder) is not bool:
+            require(self.reorder, bool, "reorder")
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
-        least_align = self.align or 1
-        order: Sequence[int] = range(len(self.fields))
-        lender = None
-        if self.reorder:
-            best = placing.reordered(_parts(self.fields, layout), align=least_align)
-            order, lender = best.order, best.niche_member
-            if self.fields and _is_run_time_array(self.fields[-1][1], layout):
-                order = sorted(order, key=lambda at: at == len(self.fields) - 1)
-        # The layout places the fields, since a GPU buffer has rules of its own for that.
-        plain = layout.type_layout(self.context.literal([self.fields[at][1] for at in order]))
-        placed = dict(zip(order, plain.members, strict=True))
-        members = tuple([placed[at]._replace(name=it[0]) for at, it in enumerate(self.fields)])
-        if least_align <= plain.align:
-            return replace(plain, members=members, niche_member=lender)
-        size = placing.round_up(plain.size, least_align)
-        return ts.TypeLayout(size, least_align, members, niche_member=lender)
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        return _by_rule(self, Struct, layout)
 
     def __str__(self) -> str:
-        options = ["reorder"] * self.reorder + [f"align={self.align}"] * bool(self.align)
-        return f"struct{f'({_listed(options)})' if options else ''} {_spelled(self.fields)}"
+        return f"struct{_options(self, ['reorder'] * self.reorder)} {_spelled(self.fields)}"
 
 
-class Union(Parametric, kind="data.union"):
-    """Fields that all start at its first byte.
+class Union(Parametric, kind="data.union", added=("pack", "align")):
+    """Fields that all start at its first byte. `pack` and `align` are as for a `Struct`.
 
-    >>> ctx = ts.Context()
+    >>> ctx = Context()
     >>> print(Union(ctx, [("bits", Int(ctx, 32, signed=False)), ("number", ctx.f32)]))
     union { bits: u32, number: float }
     """
 
     fields: Fields
+    pack: int | None = None
+    align: int | None = None
 
     def verify(self) -> None:
-        check_fields(self.fields, "a union")
+        check_record(self.fields, self.align, self.pack, "a union")
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
-        members = _members(self.fields, [0] * len(self.fields), layout)
-        align = max([layout.abi_align(it.type) for it in members], default=1)
-        size = max([it.size_in_bits // 8 for it in members], default=0)
-        return ts.TypeLayout(placing.round_up(size, align), align, members, category="union")
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        return _by_rule(self, Union, layout)
 
     def __str__(self) -> str:
-        return f"union {_spelled(self.fields)}"
+        return f"union{_options(self, [])} {_spelled(self.fields)}"
 
 
-class Enum(Parametric, kind="data.enum"):
-    """One of several variants, each with its own fields.
+class Enum(Parametric, kind="data.enum", added=("values",)):
+    """One of several variants, each with its own fields. With no variant, it is the never type.
 
     With a `tag`, it is that integer and then a union of structs. With none, the fields are moved to
-    save room, and the tag may be kept in values that a field cannot have.
+    save room, and the tag may be kept in values that a field cannot have. `values` has the number
+    that the tag holds for each variant.
 
-    >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("x86_64-linux-gnu")
+    >>> ctx, layout = Context(), DataLayout.for_target("x86_64-linux-gnu")
     >>> variants = [("None", []), ("Some", [("value", Ref(ctx, ctx.i8))])]
     >>> [layout.alloc_size(Enum(ctx, variants, tag)) for tag in (Int(ctx, 8), None)]
     [16, 8]
@@ -155,45 +165,65 @@ class Enum(Parametric, kind="data.enum"):
 
     variants: Sequence[tuple[str, Fields]]
     tag: Int | None = None
+    values: Sequence[int] | None = None
 
     def verify(self) -> None:
         check_variants(self.variants)
+        if self.values is not None:
+            _check_values(self, self.values)
         if self.tag is not None:
             require(self.tag, Int, "an enum's tag")
-            if self.tag.bits is not None:
-                if self.tag.bits % 8:
-                    raise ts.InvalidTypeError(f"an enum's tag must be whole bytes, not {self.tag}")
-                _check_room(self, self.tag, self.tag.bits)
+            if self.tag.valid is not None or (self.tag.bits or 0) % 8:
+                raise InvalidTypeError(
+                    f"an enum's tag must be whole bytes, with no range, not {self.tag}"
+                )
+            if not self.variants:
+                raise InvalidTypeError("an enum with no variants has no value, and so no tag")
+            check_tag(self, self.tag.bits or 256)
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
-        parts = [_parts(fields, layout) for _, fields in self.variants]
-        if self.tag is None:
-            found = placing.smallest(parts, _integers(self.context, layout))
-        else:
-            _check_room(self, self.tag, _width(self.tag, layout))
-            found = placing.tag_then_union(
-                parts, _part(self.tag, layout), layout.store_size(self.tag)
-            )
-        placed = zip(self.variants, found.offsets, found.tag_values, strict=True)
-        variants = [
-            ts.VariantLayout(name, _members(fields, offsets, layout), value)
-            for (name, fields), offsets, value in placed
-        ]
-        whole = ts.TypeLayout(found.size, found.align, category="enum", variants=tuple(variants))
-        if found.tag is None:
-            return replace(whole, niche_member=found.niche_member)
-        offset, size, unused = found.tag
-        number = self.tag or Int(self.context, 8 * size, False)
-        tag = ts.MemberLayout(None, number, 8 * offset, 8 * size)
-        return replace(whole, tag=tag, unused_values=unused)
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        return _by_rule(self, Enum, layout)
 
     def __str__(self) -> str:
         variants = (
-            _printable(name) + (f" {_spelled(fields)}" if fields else "")
-            for name, fields in self.variants
+            _printable(name)
+            + (f" {_spelled(fields)}" if fields else "")
+            + (f" = {show_int(self.values[at])}" if self.values else "")
+            for at, (name, fields) in enumerate(self.variants)
         )
-        return f"enum{f'({self.tag})' if self.tag else ''} {{ {_listed(variants)} }}"
+        listed = f"{{ {_listed(variants)} }}" if self.variants else "{}"
+        return f"enum{'' if self.tag is None else f'({self.tag})'} {listed}"
+
+
+class Vector(Parametric, kind="data.vector"):
+    """A SIMD vector of any type that lowers to a number or a pointer.
+
+    >>> ctx = Context()
+    >>> pair = Vector(ctx, Int(ctx, 32, signed=False), 2)
+    >>> print(pair, BufferLayout("wgsl").unpack(pair, b"\\xff" * 8)[0])
+    vec2<u32> 4294967295
+    """
+
+    element: Type
+    count: int
+
+    def verify(self) -> None:
+        require(self.element, Type, "a vector's element")
+        if not isinstance(self.element, FloatType | IntegerType | PointerType | Parametric | Identified):
+            raise InvalidTypeError(f"a vector holds numbers or pointers, not {self.element:.80}")
+        if not 0 < _number(self.count, "a vector's count") < 2**32:
+            raise InvalidTypeError("a vector's count must be from 1 to 2**32 - 1")
+
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        require_layout(layout)
+        found = layout.type_layout(self.element)
+        if found.category not in (*_NUMBERS, "pointer"):
+            raise UnsizedTypeError(f"a vector holds numbers or pointers, not {self.element:.80}")
+        plain = self.context.vector(held_as(found, layout), self.count)
+        return replace(layout.type_layout(plain), element=self.element)
+
+    def __str__(self) -> str:
+        return f"vec{self.count}<{self.element:.60}>"
 
 
 class Matrix(Parametric, kind="data.matrix"):
@@ -202,37 +232,36 @@ class Matrix(Parametric, kind="data.matrix"):
     It is stored column by column, or with `row_major` row by row. Either way, its value for `pack`
     and `unpack` is a sequence of columns.
 
-    >>> ctx = ts.Context()
+    >>> ctx = Context()
     >>> small = Matrix(ctx, ctx.f32, 2, 2)
-    >>> print(small, [ts.BufferLayout(it).alloc_size(small) for it in ("std140", "wgsl")])
+    >>> print(small, [BufferLayout(it).alloc_size(small) for it in ("std140", "wgsl")])
     mat2x2<float> [32, 16]
     """
 
-    element: ts.Type
+    element: Type
     columns: int
     rows: int
     row_major: bool = False
 
     def verify(self) -> None:
-        require(self.element, ts.Type, "a matrix's element")
+        require(self.element, Type, "a matrix's element")
         require(self.row_major, bool, "row_major")
-        if not isinstance(self.element, ts.FloatType | ts.IntegerType | Parametric | Identified):
-            raise ts.InvalidTypeError(f"a matrix holds numbers, not {self.element:.80}")
+        if not isinstance(self.element, FloatType | IntegerType | Parametric | Identified):
+            raise InvalidTypeError(f"a matrix holds numbers, not {self.element:.80}")
         for noun, count in (("columns", self.columns), ("rows", self.rows)):
-            require(count, int, f"a matrix's {noun}")
-            if not 2 <= count <= 4:
-                raise ts.InvalidTypeError(
+            if not 2 <= _number(count, f"a matrix's {noun}") <= 4:
+                raise InvalidTypeError(
                     f"a matrix must have 2, 3 or 4 {noun}; for other sizes, use arrays"
                 )
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        require(layout, ts.Layout, "the layout")
+    def lower_for(self, layout: Layout) -> TypeLayout:
+        require_layout(layout)
         count, length = (self.rows, self.columns) if self.row_major else (self.columns, self.rows)
         number = layout.type_layout(self.element)
-        if number.category not in ("float", "integer", "boolean", "complex"):
-            raise ts.UnsizedTypeError(f"a matrix holds numbers, not {self.element:.80}")
-        line: ts.Type = self.context.array(self.element, length)
-        if isinstance(layout, ts.BufferLayout) and isinstance(number.llvm_type, ts.FloatType):
+        if number.category not in (*_NUMBERS, "complex"):
+            raise UnsizedTypeError(f"a matrix holds numbers, not {self.element:.80}")
+        line: Type = self.context.array(self.element, length)
+        if isinstance(layout, BufferLayout) and isinstance(number.llvm_type, FloatType):
             line = self.context.vector(number.llvm_type, length)
         found = layout.type_layout(self.context.array(line, count))
         return replace(found, matrix="row_major" if self.row_major else "column_major")
@@ -241,45 +270,66 @@ class Matrix(Parametric, kind="data.matrix"):
         return f"mat{self.columns}x{self.rows}<{self.element:.60}{', row_major' * self.row_major}>"
 
 
-def _width(t: Int, layout: ts.Layout) -> int:
-    return t.bits or 8 * layout.store_size(t.context.ptr)
+class _IntRule(Rule):
+    def parts(self, t: Int) -> tuple[Type, ...]:
+        return (t.context.ptr if t.bits is None else t.context.integer(t.bits),)
+
+    def label(self, t: Int, position: int) -> str:
+        return "lowered"
 
 
-def _is_run_time_array(t: ts.Type, layout: ts.Layout) -> bool:
-    found = layout.type_layout(t)
-    return isinstance(layout, ts.BufferLayout) and found.category == "array" and not found.count
+RULES.update({Int: _IntRule(), Ref: RefRule(), Struct: StructRule(), Union: UnionRule()})
+RULES.update({Enum: EnumRule(Int), Vector: Rule(), Matrix: Rule()})
 
 
-def _check_room(enum: Enum, tag: Int, bits: int) -> None:
-    if (len(enum.variants) - 1).bit_length() > bits - tag.signed:
-        raise ts.InvalidTypeError(
-            f"{enum:.80} has {len(enum.variants):,} variants, but its tag can count only "
-            f"{1 << bits - tag.signed:,}; use a wider tag"
+def _by_rule(t: Type, kind: type, layout: Layout) -> TypeLayout:
+    require_layout(layout)
+    return layout._by_rule(t, RULES[kind])
+
+
+def _number(value: int, what: str) -> int:
+    if type(value) is not int:
+        raise TypeError(f"{what} must be of class int, not {type(value).__name__}")
+    return value
+
+
+def _unused_values(t: Int, bits: int) -> range:
+    """Those that follow its highest value, up to its lowest. They wrap around at whole bytes."""
+    if t.valid is None:
+        return range(0)
+    (low, high), count = t.valid, 1 << bits
+    least = -count // 2 if t.signed else 0
+    if not (least <= low and high < least + count):
+        raise InvalidTypeError(f"valid has a number that {t:.80} cannot hold in {bits:,} bits")
+    start = (high + 1) % count
+    stop = start + count - (high - low + 1)
+    if stop > count and bits % 8:
+        return range(start, count) if count - start >= stop - count else range(stop - count)
+    return range(start, stop)
+
+
+def _check_values(enum: Enum, values: Sequence[int]) -> None:
+    require(values, tuple, "an enum's values")
+    if len(values) != len(enum.variants):
+        raise InvalidTypeError(
+            f"an enum has {len(values):,} values for {len(enum.variants):,} variants"
         )
+    for (name, _), value in zip(enum.variants, values, strict=True):
+        if not tag_size_for([_number(value, f"the value of variant {name[:80]!r}")]):
+            raise InvalidTypeError(f"the value of variant {name[:80]!r} needs more than 128 bits")
+    if not tag_size_for(values):
+        raise InvalidTypeError("an enum's values lie too far apart for a tag of 128 bits")
+    for value, count in Counter(values).items():
+        if count > 1:
+            first, second, *_ = [n for (n, _), it in zip(enum.variants, values, strict=True) if it == value]
+            raise InvalidTypeError(
+                f"variants {first[:80]!r} and {second[:80]!r} both have the value {value}"
+            )
 
 
-def _part(t: ts.Type, layout: ts.Layout) -> placing.Part:
-    return placing.Part(layout.alloc_size(t), layout.abi_align(t), niche_of(t, layout))
-
-
-def _parts(fields: Fields, layout: ts.Layout) -> list[placing.Part]:
-    return [_part(t, layout) for _, t in fields]
-
-
-def _integers(ctx: ts.Context, layout: ts.Layout) -> list[placing.Part]:
-    """The tags that an enum may be given. A buffer is to refuse the enum, and not its tag."""
-    widths = (32,) if isinstance(layout, ts.BufferLayout) else (8, 16, 32, 64, 128)
-    types = map(ctx.integer, widths)
-    return [placing.Part(it.width // 8, layout.abi_align(it)) for it in types]
-
-
-def _members(
-    fields: Fields, offsets: Sequence[int], layout: ts.Layout
-) -> tuple[ts.MemberLayout, ...]:
-    placed = zip(fields, offsets, strict=True)
-    return tuple(
-        [ts.MemberLayout(name, t, 8 * at, 8 * layout.alloc_size(t)) for (name, t), at in placed]
-    )
+def _options(t: Struct | Union, options: list[str]) -> str:
+    options += [f"align={t.align}"] * bool(t.align) + [f"pack={t.pack}"] * bool(t.pack)
+    return f"({_listed(options)})" if options else ""
 
 
 def _spelled(fields: Fields) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Protocol, get_args
 
 from typestore.description.type_layout import (
+    SCALARS,
     Category,
     Describer,
     MemberLayout,
@@ -46,7 +47,9 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         raise Flaw(f"whose category is none of these: {', '.join(_CATEGORIES)}")
     if found.llvm_type is not None:
         held = _type(found.llvm_type, owner, "llvm_type")
-        if (layout.alloc_size(held), layout.abi_align(held)) != (size, align):
+        # C aligns a few scalars otherwise than LLVM does, such as an atomic `double` on i686.
+        is_aligned = layout.abi_align(held) == align or (category in SCALARS and not size % align)
+        if layout.alloc_size(held) != size or not is_aligned:
             raise Flaw(f"whose size or alignment is not that of its llvm_type, {brief(held)}")
     elif category not in ("struct", "union", "enum", "array"):
         raise Flaw(f"of category {category!r} with no llvm_type")
@@ -63,11 +66,32 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         _check_variants(found, owner, layout)
     if type(found.unused_values) is not range:
         raise Flaw("whose unused_values are not a range")
+    _check_numbers(found, layout)
     lender = found.niche_member
     if lender is not None and not (type(lender) is int and 0 <= lender < len(found.all_members)):
         raise Flaw("whose niche_member is not the position of one of its members")
     if found.llvm_type is not None:
         _check_holder(found, found.llvm_type, layout)
+
+
+def _check_numbers(found: TypeLayout, layout: Measurer) -> None:
+    if found.valid is None and found.enumerators == ():
+        return
+    if found.category != "integer" or found.llvm_type is None:
+        raise Flaw("that has `valid` or `enumerators`, but is no integer")
+    try:
+        low, high = found.valid or (0, 0)
+        named = dict(found.enumerators)
+    except (TypeError, ValueError):
+        raise Flaw("whose `valid` is no pair, or whose `enumerators` are no pairs") from None
+    bits = 8 * layout.store_size(found.llvm_type)
+    least = -(1 << bits - 1) if found.is_signed else 0
+    if not all(
+        type(it) is int and 0 <= it - least < 1 << bits for it in (low, high, *named.values())
+    ):
+        raise Flaw("with a number in `valid` or `enumerators` that it cannot hold")
+    if low > high or not all(isinstance(it, str) for it in named):
+        raise Flaw("whose `valid` is reversed, or with an enumerator that has no name")
 
 
 def _is_alignment(value: object) -> bool:
@@ -163,7 +187,8 @@ def _member_flaw(member: MemberLayout, found: TypeLayout, owner: Type, layout: M
 
 def _check_variants(found: TypeLayout, owner: Type, layout: Measurer) -> None:
     variants, tag = found.variants, found.tag
-    if found.category != "enum" or not isinstance(variants, tuple | list) or not variants:
+    is_listed = isinstance(variants, tuple | list) and (variants or not found.is_inhabited)
+    if found.category != "enum" or not is_listed:
         raise Flaw("that needs both category='enum' and a list of variants, or no variants or tag")
     if not all(isinstance(it, VariantLayout) and isinstance(it.name, str) for it in variants):
         raise Flaw("with a variant that is not a VariantLayout, or has no name")
@@ -171,11 +196,11 @@ def _check_variants(found: TypeLayout, owner: Type, layout: Measurer) -> None:
         _check_members([tag], found, owner, layout)
         if tag.is_bit_field or layout.type_layout(tag.type).category != "integer":
             raise Flaw("whose tag is not a whole integer")
-    values = range(0 if tag is None else 1 << 8 * layout.store_size(tag.type))
+    values = range(-1, 0 if tag is None else 1 << 8 * layout.store_size(tag.type))
     for name, members, value in variants:
         _check_members(members, found, owner, layout)
         if value is not None and (type(value) is not int or value not in values):
             raise Flaw(f"whose variant {name[:80]!r} has a value that its tag cannot hold")
-    for distinct in ({it.name for it in variants}, {it.tag_value for it in variants}):
-        if len(distinct) < len(variants):
+    for listed in ([it.name for it in variants], [v for _, _, v in variants if v != -1]):
+        if len(set(listed)) < len(listed):
             raise Flaw("in which two variants have one name, or one tag value")

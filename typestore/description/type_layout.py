@@ -5,10 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, make_dataclass, replace
-from functools import cached_property
 from itertools import accumulate
-from operator import attrgetter
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from typestore.errors import InvalidIndexError
 from typestore.support.arguments import choices, require
@@ -18,6 +16,24 @@ Category: TypeAlias = Literal[
     "integer", "boolean", "float", "pointer", "opaque", "complex",
     "array", "vector", "struct", "union", "enum",
 ]  # fmt: skip
+# The categories that are held as their `llvm_type`, and never worked out from members.
+SCALARS = ("integer", "boolean", "float", "pointer", "vector", "complex", "opaque")
+
+
+T = TypeVar("T")
+
+
+class _Once(Generic[T]):
+    """As `functools.cached_property`, without the lock that it takes on Python 3.11."""
+
+    def __init__(self, find: Callable[[TypeLayout], T]) -> None:
+        self._find, self.__doc__ = find, find.__doc__
+
+    def __get__(self, instance: TypeLayout, owner: type) -> T:
+        if instance is None:
+            return self
+        found = instance.__dict__[self._find.__name__] = self._find(instance)
+        return found
 
 
 class Describer(Protocol):
@@ -115,13 +131,13 @@ class TypeLayout:
     """False for the never type, and for what cannot be made without it."""
     _describer: Describer | None = field(default=None, init=False, repr=False, compare=False)
 
-    @cached_property
+    @_Once
     def all_members(self) -> tuple[MemberLayout, ...]:
         """The members, then the tag, then the members of each variant."""
         tag = () if self.tag is None else (self.tag,)
         return (*self.members, *tag, *[it for variant in self.variants for it in variant.members])
 
-    @cached_property
+    @_Once
     def holes(self) -> tuple[tuple[int, int], ...]:
         """The offset and length of each run of bytes that no member of a record uses."""
         if self.category not in ("struct", "union", "enum"):
@@ -136,9 +152,11 @@ class TypeLayout:
         A number selects a member or an element by its position. The offset of the result counts
         from the start of this type.
         """
-        require(path, str, "the path")
-        if path in self._by_name:
-            return self._by_name[path]
+        if type(path) is not str:
+            require(path, str, "the path")
+        found = self._by_name.get(path)
+        if found is not None:
+            return found
         steps, inside, start = path.split(".")[::-1], self, 0
         while True:
             step = steps.pop()
@@ -171,21 +189,19 @@ class TypeLayout:
 
     def _given_by(self, describer: Describer) -> TypeLayout:
         """A copy whose `member` asks the describer about the members' types."""
-        copy = object.__new__(TypeLayout)
-        vars(copy).update(zip(_FIELDS, _values_of(self), strict=True), _describer=describer)
-        return copy
+        return trusted({**self.__dict__, "_describer": describer})
 
-    @cached_property
+    @_Once
     def _running_ends(self) -> list[int]:
         return [*accumulate([it.offset_in_bits + it.size_in_bits for it in self.members], max)]
 
-    @cached_property
+    @_Once
     def _variant_names(self) -> dict[str, None]:
         return dict.fromkeys([variant.name for variant in self.variants])
 
-    @cached_property
+    @_Once
     def _by_name(self) -> dict[str, MemberLayout]:
-        own = self.members if self.tag is None else [*self.members, self.tag]
+        own = self.members if self.tag is None else (*self.members, self.tag)
         found = visible_members(own, self._layout_of)
         for variant, members, _ in self.variants:
             numbered = {str(at): it for at, it in enumerate(members) if it.name is None}
@@ -217,8 +233,11 @@ class TypeLayout:
         return self._describer.type_layout(t)
 
 
-_FIELDS = tuple(TypeLayout.__dataclass_fields__)
-_values_of = attrgetter(*_FIELDS)
+def trusted(fields: dict[str, object]) -> TypeLayout:
+    """A layout that takes over this dict of its fields. Those left out have their defaults."""
+    made = object.__new__(TypeLayout)
+    object.__setattr__(made, "__dict__", fields)
+    return made
 
 
 def visible_members(

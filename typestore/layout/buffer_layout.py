@@ -6,8 +6,17 @@ from typestore.description.type_layout import TypeLayout
 from typestore.engine.storage import Shape, shape_of
 from typestore.errors import TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout, measure
-from typestore.layout.measuring import Measure, align_to, place_fields
+from typestore.layout.measuring import (
+    TOO_MANY_BYTES,
+    Measure,
+    align_to,
+    finish_struct,
+    new_measure,
+    place,
+    resize,
+)
 from typestore.layout.refusals import Refusal, refuse
+from typestore.layout.measuring import Rule
 from typestore.support.arguments import require
 from typestore.types.fields import Draft
 from typestore.types.structs import StructType
@@ -50,38 +59,40 @@ class BufferLayout(Layout):
             raise UnsupportedTypeError(
                 f"there are no buffer rules called {rules[:80]!r}; use one of {', '.join(RULES)}"
             )
-        self._text = str(rules)
-        self._key = "buffer layout " + rules
+        self._set_key(str(rules), "buffer layout " + rules)
 
-    def _from_parts(
-        self, node: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
-    ) -> Measure | str:
-        if reason := self._why_not(node, [known[part].open_end for part in parts]):
+    def _from_parts(self, t: Type, parts: list[Measure]) -> Measure | str:
+        if reason := self._why_not(t, [it.open_end for it in parts]):
             return f"has no {self._text} layout: {reason}"
-        least_align, is_scalar = self._least_align, self._text == "scalar"
-        offsets: tuple[int, ...] = ()
-        if isinstance(node, VectorType):
-            one = known[node.element].alloc
-            extent, align = one * node.count, one * (1 if is_scalar else align_to(node.count, 2))
-        elif isinstance(node, ArrayType):
-            element = known[node.element]
-            align = max(element.abi, least_align)
-            extent = align_to(element.extent, align) * node.count
-            if is_scalar and node.count:
-                extent -= element.alloc - element.extent
-        elif isinstance(node, StructType):
-            offsets, end, align, _ = place_fields(parts, False, known)
-            align = max(align, least_align)
-            extent = end if is_scalar else align_to(end, align)
-        else:
-            extent = align = _NUMBER_SIZES[shape_of(node)]
-        found = Measure(8 * extent, align, align, False)
-        found.extent, found.offsets = min(extent, found.alloc), offsets
-        if isinstance(node, StructType):
-            found.open_end = 2 * known[parts[-1]].open_end
-        elif isinstance(node, ArrayType):
-            found.open_end = int(node.count == 0)
+        if isinstance(t, StructType):
+            return self._place_struct(parts, None, 0)
+        is_scalar = self._text == "scalar"
+        if isinstance(t, VectorType):
+            one = parts[0].alloc
+            return _taking(one * t.count, one * (1 if is_scalar else align_to(t.count, 2)))
+        if not isinstance(t, ArrayType):
+            return _taking(_NUMBER_SIZES[shape_of(t)], _NUMBER_SIZES[shape_of(t)])
+        element = parts[0]
+        align = max(element.abi, self._least_align)
+        extent = align_to(element.extent, align) * t.count
+        if is_scalar and t.count:
+            extent -= element.alloc - element.extent
+        found = _taking(extent, align)
+        found.open_end, found.niche = int(t.count == 0), element.niche if t.count else None
         return found
+
+    def _place_struct(self, parts: list[Measure], order: list[int] | None, pack: int) -> Measure:
+        found = place(parts, order, 0, pack, None)
+        align = max(found.abi, self._least_align)
+        extent = found.store if self._text == "scalar" else align_to(found.store, align)
+        finish_struct(found, parts, min(extent, TOO_MANY_BYTES), align, align)
+        found.extent = found.store
+        return found
+
+    def _accept(
+        self, t: Type, rule: Rule, parts: list[Measure], found: Measure
+    ) -> Measure | Refusal:
+        return self._from_explicit(t, rule.describe(t, parts, found, self))
 
     def _from_explicit(self, t: Type, given: TypeLayout) -> Measure | Refusal:
         whole = super()._from_explicit(t, given)
@@ -104,9 +115,9 @@ class BufferLayout(Layout):
             end = given.stride * (given.count - 1) + parts[0].extent if given.count else 0
             open_end = int(not given.count)
         extent = max(whole.extent, end) if self._text == "scalar" else given.size
-        found = Measure(8 * extent, given.align, given.align, False)
-        found.extent, found.open_end = min(extent, found.alloc), open_end
-        return found
+        resize(whole, min(extent, TOO_MANY_BYTES), given.align, given.align)
+        whole.extent, whole.open_end = whole.store, open_end
+        return whole
 
     def _why_not(self, node: Type, open_ends: list[int]) -> str | None:
         """For a built-in type, whose parts are known to have a layout."""
@@ -129,7 +140,7 @@ class BufferLayout(Layout):
     def _broken_rule(self, given: TypeLayout, parts: list[Measure]) -> str | None:
         """For a user's own layout, whose parts are known to have one."""
         if given.category in ("union", "enum"):
-            return f"a shader has no {given.category}s; use a struct"
+            return lacks(given.category)
         if not parts:
             return "a struct must have a field" if given.llvm_type is None else None
         if given.category == "vector":
@@ -184,6 +195,17 @@ class BufferLayout(Layout):
         if draft.packed:
             raise UnsupportedTypeError(f"a packed struct has no {self._text} layout")
         return super()._offset_in_draft(draft, index)
+
+
+def lacks(category: str) -> str:
+    return f"a shader has no {category}s; use a struct"
+
+
+def _taking(extent: int, align: int) -> Measure:
+    """The next field may start right after these bytes, even in its padding."""
+    found = new_measure(min(extent, TOO_MANY_BYTES), align, align)
+    found.extent = found.store
+    return found
 
 
 def is_open_ended(t: Type, layout: BufferLayout) -> bool:

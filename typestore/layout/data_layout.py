@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from typestore.engine.locking import is_held
-from typestore.engine.questions import answers_about
-from typestore.engine.states import BY_FIELDS
-from typestore.engine.storage import keying_of
-from typestore.engine.uniquer import lock_of
 from typestore.errors import InvalidIndexError, ParseError
 from typestore.layout import targets
 from typestore.layout.base import Layout
 from typestore.layout.base import StructLayout as StructLayout  # Stored pickles look for it here.
 from typestore.layout.buffer_layout import RULES
-from typestore.layout.measuring import Measure, from_parts, measure_built_in
+from typestore.layout.built_in import measure_built_in, measure_struct
+from typestore.layout.measuring import Measure, bits_of
 from typestore.layout.specification import Specification
 from typestore.layout.targets.triples import starts_with_architecture
 from typestore.support.arguments import as_integer, require, show_int
@@ -50,8 +46,7 @@ class DataLayout(Layout):
         # LLVM accepts any part that starts with `s`, and ignores it.
         if text.startswith("s") and (advice := _call_meant(text)):
             raise ParseError(f"{text[:60]!a} is no data layout{advice}", 1, 1)
-        self._text = str(text)
-        self._key = "layout " + text
+        self._set_key(str(text), "layout " + text)
         self._triple: str | None = None
         self._target: targets.Target | None = None
 
@@ -83,7 +78,7 @@ class DataLayout(Layout):
     def size_in_bits(self, t: Type, *, vscale: int | None = None) -> int:
         """The bits that hold a value: 24 for `i24`."""
         found = self._measure(t)
-        return found.bits * self._scale(t, found, vscale)
+        return bits_of(found) * self._scale(t, found, vscale)
 
     def preferred_align(self, t: Type) -> int:
         """The alignment that a global or a stack slot of this type is given."""
@@ -126,27 +121,19 @@ class DataLayout(Layout):
         require(triple, str, "the triple")
         target = targets.target_named(str(triple))
         DataLayout.__init__(self, target.layout)
-        self._triple, self._target, self._key = str(triple), target, "target " + target.name
+        self._triple, self._target = str(triple), target
+        self._set_key(target.layout, "target " + target.name)
 
     def __repr__(self) -> str:
         if self._triple is None:
             return super().__repr__()
         return f"{type(self).__name__}.for_target({self._triple!r})"
 
-    def _measure_quickly(self, t: Type) -> Measure | None:
-        if keying_of(t) == BY_FIELDS:
-            return None
-        answers = answers_about(t, self._key)
-        lock = lock_of(answers.context)
-        if is_held(lock):
-            return measure_built_in(t, self._specification, answers)
-        with lock:
-            return measure_built_in(t, self._specification, answers)
+    def _from_parts(self, t: Type, parts: list[Measure]) -> Measure | str:
+        return measure_built_in(t, parts, self._specification)
 
-    def _from_parts(
-        self, t: Type, parts: tuple[Type, ...], known: dict[Type, Measure]
-    ) -> Measure | str:
-        return from_parts(t, parts, self._specification, known)
+    def _place_struct(self, parts: list[Measure], order: list[int] | None, pack: int) -> Measure:
+        return measure_struct(parts, order, pack, self._specification)
 
     def _index_bits(self, address_space: int) -> int:
         return self._specification.pointer(address_space).index_bits

@@ -9,14 +9,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import cast
 
-from typestore.description.type_layout import TypeLayout
-from typestore.engine.questions import answers_about, answers_of, ask, atomically
+from typestore.description.type_layout import SCALARS, TypeLayout
+from typestore.engine.questions import Answers, answers_about, answers_of, ask, atomically
 from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
-from typestore.engine.uniquer import has_user_kinds
+from typestore.engine.uniquer import has_user_kinds, lock_of
 from typestore.errors import UnsupportedTypeError
-from typestore.layout.base import Layout, require_layout
-from typestore.layout.explicit_form import explicit_form, typed_members
+from typestore.layout.base import Layout, is_final, require_layout
+from typestore.layout.explicit_form import explicit_form, realigned, typed_parts
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.measuring import RULES, Measure
+from typestore.layout.shared_pointers import Clash
 from typestore.layout.lowering import is_users, lowered
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
 from typestore.support.arguments import require
@@ -43,7 +46,18 @@ class LlvmForms:
 
     def of(self, t: Type) -> Type:
         check_held(t)
-        return _accept(self._find(t))
+        form = _accept(self._find(t))
+        if isinstance(form, StructType) and self._layout is not None and is_users(t):
+            return self._without_wrapper(t, form, self._layout)
+        return form
+
+    def _without_wrapper(self, t: Type, form: Type, layout: Layout) -> Type:
+        """A scalar is wrapped for its alignment only as a part of something else."""
+        found = answers_about(t, layout._key).final.get(t)
+        given = found.given if isinstance(found, Measure) else None
+        if given is None or given.category not in SCALARS or given.llvm_type is None:
+            return form
+        return self.of(given.llvm_type)
 
     def struct(self, t: object) -> StructType:
         """The form of an argument that must be a struct, or be lowered to one."""
@@ -83,9 +97,56 @@ class LlvmForms:
         return tuple([_accept(self._find(it), struct, at) for at, it in enumerate(struct.children)])
 
     def _find(self, t: Type) -> Type | Refusal:
-        if keying_of(t) == BY_NAME or not has_user_kinds(t.context):
+        context = t._context
+        if keying_of(t) == BY_NAME or not has_user_kinds(context):
             return t
-        return atomically(t.context, self._find_all, (t,))
+        known = answers_about(t, self.job)
+        with lock_of(context):
+            found = self._find_final(t, known)
+        return atomically(context, self._find_all, (t,)) if found is None else found
+
+    def _find_final(self, root: Type, known: Answers) -> Type | None:
+        """The usual case: plain structs and arrays, of types whose forms are final. It needs no
+        question, and cannot meet a cycle, since each of those is part of the key of the last."""
+        forms, pending = known.final, [root]
+        while pending:
+            node = pending[-1]
+            found = forms.get(node)
+            if found is None:
+                parts = self._plain_parts(node)
+                if parts is None:
+                    return None
+                held, waiting = [], len(pending)
+                for part in parts:
+                    form = forms.get(part)
+                    if form is None:
+                        pending.append(part)
+                    elif type(form) is Refusal:
+                        return None
+                    else:
+                        held.append(form)
+                if len(pending) > waiting:
+                    continue
+                if is_users(node):
+                    found = node.context.literal(held)
+                else:
+                    found = with_children(node.context, node, held, None) if held else node
+                known.settle(node, found)
+            elif type(found) is Refusal:
+                return None
+            pending.pop()
+        return cast(Type, found)
+
+    def _plain_parts(self, t: Type) -> tuple[Type, ...] | None:
+        """None unless its form is itself, with the form of each part in that part's place."""
+        if not is_users(t):
+            is_typed = isinstance(t, PointerType) and t._children
+            return None if is_typed else key_children(t)
+        rule = RULES.get(type(t))
+        if rule is None or not isinstance(self._layout, DataLayout):
+            return None
+        fields = rule.fields(t)
+        return fields if fields is not None and is_final(t, self._layout) else None
 
     def _find_all(self, root: Type) -> Type | Refusal:
         known = answers_about(root, self.job)
@@ -121,7 +182,10 @@ class LlvmForms:
         assert self._layout is not None
         if found.llvm_type is not None:
             return (found.llvm_type,)
-        return [it.type for it in typed_members(found, self._layout)]
+        try:
+            return [it for _, it in typed_parts(t, found, self._layout)]
+        except Clash:
+            return ()
 
     def _from_parts(self, t: Type, found: list[Type | Refusal]) -> Type | Refusal:
         parts = [it for it in found if isinstance(it, Type)]
@@ -134,11 +198,22 @@ class LlvmForms:
             # With no parts it is a leaf or a named struct, and stays as it is.
             return cast(Type, with_children(t.context, t, parts, None)) if parts else t
         held_as = lowered(t, self._layout)
-        if isinstance(held_as, TypeLayout) and held_as.llvm_type is None:
-            assert self._layout is not None
-            form = explicit_form(t.context, held_as, parts, self._layout)
-            return form or refuse(t, f"has a layout that no LLVM type has under {self._layout!r}")
-        return held_as if isinstance(held_as, Refusal) else parts[0]
+        if not isinstance(held_as, TypeLayout):
+            return held_as if isinstance(held_as, Refusal) else parts[0]
+        layout = self._layout
+        assert layout is not None
+        if held_as.llvm_type is None:
+            try:
+                form = explicit_form(t, held_as, parts, layout)
+            except Clash as clash:
+                return refuse(t, str(clash))
+        elif held_as.category in SCALARS and layout.abi_align(parts[0]) != layout.abi_align(t):
+            form = realigned(parts[0], held_as, layout)
+        else:
+            form = parts[0]
+        if form is None:
+            return refuse(t, f"has a layout that no LLVM type has under {layout!r}")
+        return form
 
 
 def _accept(found: Type | Refusal, outer: Type | None = None, position: int = 0) -> Type:

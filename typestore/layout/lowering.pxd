@@ -1,10 +1,12 @@
 cimport cython
 
-from typestore.engine.questions cimport Question, Scope, answers_about, ask, running
+from typestore.engine.questions cimport Answers, Question, Scope, answers_about, ask, running
 from typestore.engine.storage cimport keying_of, roles_of, shape_of
 from typestore.engine.table cimport Table
+from typestore.types.checks cimport check_held
 from typestore.types.types cimport Type
 
+cdef dict RULES
 cdef int BY_FIELDS, _WHEREVER_A_STRUCT_MAY
 cdef Py_ssize_t MAX_GENERATIONS, MAX_KEY_TEXT
 
@@ -17,7 +19,7 @@ cdef class _Lineage:
     cdef tuple _line
 
     @cython.locals(count=Py_ssize_t, length=Py_ssize_t)
-    cdef tuple enter(self, Type t, bint is_for_a_target)
+    cdef tuple enter(self, Type t)
     @cython.locals(mark=Py_ssize_t)
     cdef switch_to(self, tuple line)
 
@@ -26,5 +28,8 @@ cpdef step(Type t, Scope layout)
 cpdef lowered(Type t, Scope layout)
 @cython.locals(question=Question, lineage=_Lineage)
 cpdef _call_hook(t, layout)
-cdef bint _asks_for_the_target(Type t) except -1
+@cython.locals(results=Answers, target=Scope)
+cpdef final_step(Type t, Scope layout, bint may_call)
+cdef Answers _hook_results(Type t, Scope layout)
+cpdef bint asks_for_the_target(Type t) except -1
 cdef _check_type(made, Type t, Scope layout)

@@ -9,7 +9,15 @@ from typing import Any, TypeAlias
 
 from typestore.description.checking import Flaw, check_layout
 from typestore.description.type_layout import TypeLayout
-from typestore.engine.questions import NeedsItself, Question, Scope, answers_about, ask, running
+from typestore.engine.questions import (
+    Answers,
+    NeedsItself,
+    Question,
+    Scope,
+    answers_about,
+    ask,
+    running,
+)
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
@@ -17,14 +25,15 @@ from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError,
 from typestore.layout.refusals import (
     HOLDS_ITSELF,
     LAYOUT_ADVICE,
-    VSCALE_ADVICE,
     Refusal,
     behind,
+    from_error,
     refuse,
 )
+from typestore.layout.measuring import RULES
 from typestore.types import roles
 from typestore.types.checks import check_held
-from typestore.types.paths import Way, chain
+from typestore.types.paths import chain
 from typestore.types.spelling import brief
 from typestore.types.types import Type
 
@@ -44,15 +53,34 @@ def is_users(t: object) -> bool:
 
 def step(t: Type, layout: Scope | None) -> Lowering:
     """What the kind's own hook gives, which may be another user's type."""
-    if not _asks_for_the_target(t):
+    if not asks_for_the_target(t):
         layout = None
     elif layout is None:
         return refuse(t, f"depends on the target{LAYOUT_ADVICE}")
-    job = _call_hook if layout is None else (_call_hook, layout._key)
+    elif type(t) in RULES:
+        by_rule: Lowering = layout._lowering_by_rule(t)  # type: ignore[attr-defined]
+        return by_rule
     try:
-        return ask(answers_about(t, job), t, _call_hook, (t, layout))
+        return ask(_hook_results(t, layout), t, _call_hook, (t, layout))
     except NeedsItself:
         return refuse(t, HOLDS_ITSELF)
+
+
+def final_step(t: Type, layout: Scope, may_call: bool) -> Type | TypeLayout | None:
+    """As `step`, for a user's type. None if it gives a refusal, or a result that could change."""
+    target = layout if asks_for_the_target(t) else None
+    results = _hook_results(t, target)
+    if may_call and t not in results.final:
+        try:
+            ask(results, t, _call_hook, (t, target))
+        except NeedsItself:
+            return None
+    found: Lowering | None = results.final.get(t)
+    return None if type(found) is Refusal else found
+
+
+def _hook_results(t: Type, layout: Scope | None) -> Answers:
+    return answers_about(t, _call_hook if layout is None else (_call_hook, layout._key))
 
 
 def lowered(t: Type, layout: Scope | None) -> Lowering:
@@ -85,10 +113,9 @@ def _follow(t: Type, following: Type, layout: Scope | None) -> Lowering:
     return found.within(t) if isinstance(found, Refusal) else found
 
 
-def _asks_for_the_target(t: Type) -> bool:
-    """A kind from before `lower_for` may have a field of that name."""
+def asks_for_the_target(t: Type) -> bool:
     hook = type(t).lower_for  # type: ignore[attr-defined]
-    return callable(hook) and getattr(hook, "__module__", None) != "typestore.kinds"
+    return getattr(hook, "__module__", None) != "typestore.kinds"
 
 
 def _call_hook(t: Any, layout: Any) -> Lowering:
@@ -97,21 +124,19 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
     lineage = question.call.notes.get(_Lineage)
     if lineage is None:
         lineage = question.call.notes[_Lineage] = _Lineage(t._context._table)
-    outer = lineage.enter(t, layout is not None)
+    outer = lineage.enter(t)
     try:
-        made = t.lower() if layout is None else t.lower_for(layout)
+        made = t.lower() if layout is None else t.lower_for(layout._for_hooks())
         if isinstance(made, TypeLayout) and layout is not None:
             check_layout(made, t, layout)
             made = made._frozen()
     except Flaw as flaw:
         raise InvalidTypeError(f"{_hook(t, layout)} returned a TypeLayout {flaw}") from None
     except Exception as error:
+        if isinstance(error, UnsizedTypeError):
+            return from_error(error, t)
         if (inner := behind(error, t)) is not None:
             return inner.within(t)
-        if isinstance(error, UnsizedTypeError):
-            # The caller's vscale does not reach a hook, so that advice would be wrong.
-            reason = str(error).removesuffix(VSCALE_ADVICE)
-            return Refusal(Way.at(t), f"cannot be lowered: {reason}", UnsizedTypeError)
         if not getattr(error, "__notes__", None):  # The innermost note is the one that helps.
             error.add_note(f"raised by {_hook(t, layout)}")
         raise
@@ -160,14 +185,13 @@ class _Lineage:
         # What a type that is made now gets. It is None outside every hook.
         self._line: tuple[int, int] | None = None
 
-    def enter(self, t: Type, is_for_a_target: bool) -> tuple[int, int] | None:
+    def enter(self, t: Type) -> tuple[int, int] | None:
         outer = self._line
         self.switch_to(outer)
         count, length = self.lines.get(t, (0, 0))
         # The first few generations are the usual case, and cannot be the endless part.
         length += sum(map(len, shape_of(t)[2:])) if count > 2 else 0
-        # A plain `lower()` was released with no limit on nesting.
-        is_too_nested = is_for_a_target and self._nesting.get(t, 0) > MAX_NESTING
+        is_too_nested = count > 3 and self._nesting.get(t, 0) > MAX_NESTING
         if count > MAX_GENERATIONS or length > MAX_KEY_TEXT or is_too_nested:
             raise LimitError(
                 f"the lowering of {_path(t)} does not end: it has gone through {count:,} types, "
@@ -197,7 +221,11 @@ def _hook(t: Type, layout: Scope | None) -> str:
 
 def _path(t: Type) -> str:
     """The types whose answers wait for this one, and the type."""
-    asked = [it.arguments[0] for it in _waiting(t) if it.arguments][::-1]
+    asked = []
+    for question in reversed(_waiting(t)):
+        # A question that measures many types has the way to the latest as its last argument.
+        last = question.arguments[-1] if question.arguments else None
+        asked += [*question.arguments[:1], *(last if type(last) is list else ())]
     return chain(list(dict.fromkeys([it for it in (*asked, t) if isinstance(it, Type)])), brief)
 
 

@@ -1,29 +1,52 @@
 cimport cython
 
-from typestore.engine.questions cimport Answers
-from typestore.engine.storage cimport has_lasting_body, keying_of, shape_of
-from typestore.types.structs cimport StructType, stored_inline
-from typestore.types.types cimport Type
+ctypedef long long Bytes
+
+cdef Bytes _LIMIT
+
+@cython.final
+@cython.no_gc
+cdef class Niche:
+    cdef readonly Bytes offset, size
+    cdef readonly object values, spare
+
+@cython.locals(made=Niche)
+cpdef Niche niche_at(Bytes offset, Bytes size, values)
+@cython.locals(made=Niche)
+cpdef Niche moved(Niche niche, Bytes distance)
 
 @cython.final
 cdef class Measure:
-    cdef readonly object bits, alloc, abi, preferred
-    cdef readonly bint is_plain, is_scalable
-    cdef public object extent, offsets, struct_layout, scalable_vector
-    cdef public int open_end
+    cdef readonly Bytes store, alloc, abi, preferred
+    cdef public Bytes extent
+    cdef public unsigned char unused_bits, open_end
+    cdef public bint is_scalable, is_inhabited
+    cdef public tuple offsets
+    cdef public Niche niche
+    cdef public object owner, given, struct_layout
 
-cpdef align_to(size, alignment)
+cdef class Rule:
+    cpdef tuple parts(self, t)
+    cpdef measure(self, t, list parts, layout)
 
-cdef int BY_FIELDS
+@cython.locals(made=Measure)
+cpdef Measure new_measure(Bytes store, Bytes abi, Bytes preferred)
+@cython.locals(made=Measure)
+cpdef Measure measure_of_bits(bits, Bytes abi, Bytes preferred)
+@cython.locals(store=object)
+cpdef bits_of(Measure found)
+cpdef Measure resize(Measure found, Bytes store, Bytes abi, Bytes preferred)
+cpdef Bytes round_up(Bytes size, Bytes align) noexcept
 
-@cython.locals(known=dict, parts=tuple, pending=list, waiting=Py_ssize_t)
-cpdef Measure measure_built_in(Type root, specification, Answers answers)
+@cython.locals(
+    made=Measure, part=Measure, offsets=list, end=Bytes, largest=Bytes, align=Bytes,
+    count=Py_ssize_t, turn=Py_ssize_t, at=Py_ssize_t,
+)
+cpdef Measure place(list parts, list order, Bytes start, Bytes pack, aligns)
 
-@cython.locals(field=Measure)
-cpdef tuple place_fields(tuple parts, bint packed, dict known)
-
-@cython.locals(found=Measure)
-cdef _struct(tuple parts, bint packed, specification, dict known)
-
-@cython.locals(found=Measure)
-cpdef from_parts(node, tuple parts, specification, dict known)
+@cython.locals(early=Niche, late=Niche, niche=Niche, part=Measure, at=Py_ssize_t)
+cpdef Niche best_niche(list parts, offsets, Bytes size)
+cpdef bint is_better_late(Niche early, Niche late, Bytes size) except -1
+cpdef Measure finish_struct(Measure found, list parts, Bytes store, Bytes abi, Bytes preferred)
+@cython.locals(made=Measure, stride=object)
+cpdef Measure array_of(Measure element, count)

@@ -1,185 +1,227 @@
-"""Works out the size and alignments of a type from those of its parts."""
+"""The one compiled description of a type on a target, and the loop that places fields.
+
+LLVM's structs, `data` and C all get their offsets from `place`. A `TypeLayout` is the public face
+of a `Measure`, and is made only when it is asked for.
+"""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from functools import partial
+from collections.abc import Sequence
+from typing import Any
 
-from typestore.engine.questions import Answers
-from typestore.engine.states import BY_FIELDS
-from typestore.engine.storage import has_lasting_body, keying_of, shape_of
-from typestore.engine.uniquer import on_failure
-from typestore.layout.specification import Alignment, Specification
-from typestore.types.structs import StructType, stored_inline
-from typestore.types.target_types import stand_in
-from typestore.types.types import FLOAT_WIDTHS, Type
+from typestore.description.type_layout import TypeLayout
+from typestore.types.types import Type
 
-# LLVM counts bits in 64, and would wrap here. Sizes stop growing at this many bytes, so that a
-# deep chain of large arrays does not end in numbers of a million digits.
+# LLVM counts bits in 64, and would wrap here. Sizes stop growing at this many bytes, so that they
+# fit a machine word, and a deep chain of large arrays does not end in a million digits.
 TOO_MANY_BYTES = 2**61
+_LIMIT = TOO_MANY_BYTES
+
+
+class Niche:
+    """The `size` bytes at `offset` never hold one of `values`. An enum can keep its tag there."""
+
+    __slots__ = ("offset", "size", "spare", "values")
+
+    offset: int
+    size: int
+    values: range
+    # The number of its values, which may be too many for `len`.
+    spare: int
+
+
+def niche_at(offset: int, size: int, values: range) -> Niche | None:
+    if not values:
+        return None
+    made = Niche.__new__(Niche)
+    made.offset, made.size, made.values = offset, size, values
+    made.spare = -((values.start - values.stop) // values.step)
+    return made
+
+
+def moved(niche: Niche, distance: int) -> Niche:
+    if not distance:
+        return niche
+    made = Niche.__new__(Niche)
+    made.offset = min(niche.offset + distance, _LIMIT)
+    made.size, made.values, made.spare = niche.size, niche.values, niche.spare
+    return made
 
 
 class Measure:
     """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
 
     __slots__ = (
-        *("abi", "alloc", "bits", "extent", "preferred", "is_plain", "is_scalable"),
-        *("offsets", "struct_layout", "scalable_vector", "open_end"),
+        *("store", "alloc", "extent", "abi", "preferred", "unused_bits", "is_scalable"),
+        *("is_inhabited", "open_end", "offsets", "niche", "owner", "given", "struct_layout"),
     )
 
-    def __init__(self, bits: int, abi: int, preferred: int, is_scalable: bool) -> None:
-        self.bits = bits
-        self.alloc = min(align_to((bits + 7) >> 3, abi), TOO_MANY_BYTES)
-        # The bytes that it takes as a field. Only in a GPU buffer can a field use the rest.
-        self.extent = self.alloc
-        self.abi = abi
-        self.preferred = preferred
-        self.is_scalable = is_scalable
-        # Whether its sizes can be given as they are.
-        self.is_plain = not is_scalable and self.alloc < TOO_MANY_BYTES
-        self.offsets: tuple[int, ...] = ()
-        self.struct_layout: object = None
-        # For a scalable vector, what another must share with it to be in the same struct.
-        self.scalable_vector: object = None
-        # In a GPU buffer: 1 for an array that fills the rest, and 2 for a struct that ends in one.
-        self.open_end = 0
+    # The bytes that a store may write, and the distance between two in an array.
+    store: int
+    alloc: int
+    # The bytes that it takes as a field. Only in a GPU buffer can a field use the rest.
+    extent: int
+    abi: int
+    preferred: int
+    # Those of its last byte, as in an `i1`.
+    unused_bits: int
+    is_scalable: bool
+    is_inhabited: bool
+    # 1 for an array that fills the rest of the memory, and 2 or more for a struct that ends in one.
+    open_end: int
+    offsets: tuple[int, ...]
+    niche: Niche | None
+    # The type that was measured. A kind that lowers to another type shares that type's measure.
+    owner: Type | None
+    # What it was made from, if a `lower_for` gave the layout.
+    given: TypeLayout | None
+    struct_layout: object
 
 
-def align_to(size: int, alignment: int) -> int:
-    return (size + alignment - 1) & -alignment
+class Rule:
+    """How the types of one kind of `data` or `c` are measured.
+
+    A user's `lower_for` may do anything, so it runs as a question, and its result is checked. A
+    rule is the package's own and reads only the measures of its parts, so it needs neither.
+
+    This base takes the kind's `lower_for` on trust. A kind that is made in large numbers overrides
+    `measure` and `describe`, and its `lower_for` calls `layout._by_rule`.
+    """
+
+    def parts(self, t: Any) -> tuple[Type, ...]:
+        """The types that it holds by value. They are measured first."""
+        children: tuple[Type, ...] = t._children
+        return children
+
+    def label(self, t: Any, position: int) -> str:
+        """What a message calls one of its parts."""
+        return "element"
+
+    def has_size(self, t: Any) -> bool:
+        """Whether it has a size on some target, if its parts have."""
+        return True
+
+    def measure(self, t: Any, parts: list[Measure], layout: Any) -> Measure | str | None:
+        """A new measure, or the rest of a sentence that says why it has none. With None, the
+        measure is taken from `describe`."""
+        return None
+
+    def describe(self, t: Any, parts: list[Measure], found: Any, layout: Any) -> TypeLayout:
+        """A new `TypeLayout`. `found` is what `measure` gave."""
+        described: TypeLayout = t.lower_for(layout)
+        return described
+
+    def fields(self, t: Any) -> tuple[Type, ...] | None:
+        """The fields of its LLVM form, if that is their plain struct on every target."""
+        return None
 
 
-def measure_built_in(root: Type, specification: Specification, answers: Answers) -> Measure | None:
-    """The quick way, with no question for each part. It gives up at a part that is a user's type,
-    or whose size is missing or could change. The caller holds the lock."""
-    known, pending = answers.final, [root]
-    entered: set[Type] = set()
-    added: list[Type] = []
-    if answers.context._transaction is not None:
-        on_failure(answers.context, partial(_take_back, known, added))
-    while pending:
-        node = pending[-1]
-        result = known.get(node)
-        if result is None:
-            if keying_of(node) == BY_FIELDS or not has_lasting_body(node):
-                return None
-            parts, waiting = stored_inline(node), len(pending)
-            for part in parts:
-                if type(known.get(part)) is not Measure:
-                    pending.append(part)
-            if len(pending) > waiting:
-                # A type that comes up again with parts still unknown is one of those parts.
-                if node in entered or node in answers.provisional:
-                    return None
-                entered.add(node)
-                continue
-            result = from_parts(node, parts, specification, known)
-            if type(result) is Measure:
-                added.append(node)
-                known[node] = result
-        if type(result) is not Measure:
-            return None
-        pending.pop()
-    return result
+# By exact class, since a user's subclass may have a `lower_for` of its own.
+RULES: dict[type, Rule] = {}
 
 
-def _take_back(known: dict[Type, Measure], added: list[Type]) -> None:
-    for node in added:
-        known.pop(node, None)
+def new_measure(store: int, abi: int, preferred: int) -> Measure:
+    made = Measure.__new__(Measure)
+    made.unused_bits, made.is_scalable, made.is_inhabited, made.open_end = 0, False, True, 0
+    made.offsets = ()
+    made.niche = made.owner = made.given = made.struct_layout = None
+    return resize(made, store, abi, preferred)
 
 
-def place_fields(
-    parts: tuple[Type, ...], packed: bool, known: dict[Type, Measure]
-) -> tuple[tuple[int, ...], int, int, bool]:
-    """The offsets, the end of the last field, the largest alignment, and whether one scales."""
-    end, alignment, is_scalable = 0, 1, False
-    offsets = []
-    for part in parts:
-        field = known[part]
-        if not packed:
-            end = align_to(end, field.abi)
-            alignment = max(alignment, field.abi)
-        offsets.append(end)
-        end += field.extent
-        is_scalable = is_scalable or field.is_scalable
-    return tuple(offsets), end, alignment, is_scalable
+def measure_of_bits(bits: int, abi: int, preferred: int) -> Measure:
+    made = new_measure(min((bits + 7) >> 3, TOO_MANY_BYTES), abi, preferred)
+    made.unused_bits = -bits & 7
+    return made
 
 
-def _struct(
-    parts: tuple[Type, ...], packed: bool, specification: Specification, known: dict[Type, Measure]
-) -> Measure | str:
-    offsets, size, alignment, is_scalable = place_fields(parts, packed, known)
-    if is_scalable:
-        vectors = {known[part].scalable_vector for part in parts}
-        if len(vectors) > 1 or None in vectors:
-            return "holds a scalable type, but not as vectors all of one type"
-    least_abi, least_preferred = specification.aggregate
-    abi = 1 if packed else max(alignment, least_abi)
-    found = Measure(
-        align_to(size, alignment) * 8, abi, max(alignment, least_preferred), is_scalable
-    )
-    found.offsets = offsets
+def bits_of(found: Measure) -> int:
+    store = found.store  # Compiled, it is a Python int from here on, and so cannot overflow.
+    return 8 * store - found.unused_bits
+
+
+def resize(found: Measure, store: int, abi: int, preferred: int) -> Measure:
+    found.store, found.abi, found.preferred = min(store, _LIMIT), abi, preferred
+    found.alloc = found.extent = min(round_up(found.store, abi), _LIMIT)
     return found
 
 
-def from_parts(
-    node: Type, parts: tuple[Type, ...], specification: Specification, known: dict[Type, Measure]
-) -> Measure | str:
-    """The measure of a built-in type whose parts are known, or why it has none."""
-    if isinstance(node, StructType):
-        if node.is_opaque:
-            return "has no body"
-        return _struct(parts, node.is_packed, specification, known)
-    shape = shape_of(node)
-    kind = shape[0]
-    if kind == "integer":
-        return _integer(shape[1], specification)
-    if kind == "pointer":
-        return _pointer(shape[1], specification)
-    if kind == "array":
-        return _array(known[parts[0]], shape[1])
-    if kind == "float":
-        return _by_exact_size(FLOAT_WIDTHS[shape[1]], specification.floats, False)
-    if kind == "vector":
-        bits = known[parts[0]].bits * shape[1]
-        found = _by_exact_size(bits, specification.vectors, shape[2])
-        if shape[2]:  # Shapes leave pointees out, as LLVM 22 does.
-            found.scalable_vector = (shape, shape_of(parts[0]))
-        return found
-    if shape == ("special", "x86_amx"):
-        return Measure(8192, 64, 64, False)
-    layout = stand_in(node) if kind == "target" else None
-    if layout is None:
-        return "is a target type with no layout" if kind == "target" else "has no size"
-    if layout.form == "pointer":
-        return _pointer(0, specification)
-    if layout.form == "integer":
-        return _integer(layout.width, specification)
-    if layout.form == "array":
-        return _array(_integer(layout.width, specification), layout.length)
-    bits = layout.length * layout.width
-    return _by_exact_size(bits, specification.vectors, layout.form == "scalable")
+def round_up(size: int, align: int) -> int:
+    return (size + align - 1) & -align
 
 
-def _integer(bits: int, specification: Specification) -> Measure:
-    """Aligned as the next wider integer that the layout lists, or else as its widest."""
-    widths = specification.integer_widths
-    abi, preferred = specification.integers[widths[min(bisect_left(widths, bits), len(widths) - 1)]]
-    return Measure(bits, abi, preferred, False)
+def align_to(size: int, alignment: int) -> int:
+    """As `round_up`, for numbers of any size."""
+    return (size + alignment - 1) & -alignment
 
 
-def _pointer(address_space: int, specification: Specification) -> Measure:
-    bits, (abi, preferred), _ = specification.pointer(address_space)
-    return Measure(bits, abi, preferred, False)
+def place(
+    parts: list[Measure],
+    order: list[int] | None,
+    start: int,
+    pack: int,
+    aligns: Sequence[int] | None,
+) -> Measure:
+    """Puts each part at the next multiple of its alignment, from byte `start` on.
+
+    `order` has their positions as they follow each other, if that is not as they are listed.
+    `aligns` replaces their own alignments, and a `pack` other than 0 is the most that counts.
+    The result's `store` is the end of the last part, and its `abi` the largest alignment.
+    """
+    made, count = new_measure(0, 1, 1), len(parts)
+    offsets, end, largest = [0] * count, start, 1
+    for turn in range(count):
+        at = turn if order is None else order[turn]
+        part = parts[at]
+        align = part.abi if aligns is None else aligns[at]
+        if 0 < pack < align:
+            align = pack
+        end = round_up(end, align)
+        offsets[at] = end
+        end, largest = min(end + part.extent, _LIMIT), max(largest, align)
+        made.is_scalable = made.is_scalable or part.is_scalable
+        made.is_inhabited = made.is_inhabited and part.is_inhabited
+        made.open_end = 2 if part.open_end else 0
+    made.offsets = tuple(offsets)
+    return resize(made, end, largest, largest)
 
 
-def _array(element: Measure, count: int) -> Measure:
-    return Measure(element.alloc * count * 8, element.abi, element.preferred, element.is_scalable)
+def best_niche(parts: list[Measure], offsets: Sequence[int], size: int) -> Niche | None:
+    """A struct's niche. The parts lie one after another, in `size` bytes.
+
+    Compiled code depends on each choice that is made here, so none may change.
+    """
+    early: Niche | None = None
+    late: Niche | None = None
+    for at in range(len(parts)):
+        part = parts[at]
+        niche = part.niche
+        if niche is not None and (early is None or niche.spare >= early.spare):
+            late = moved(niche, offsets[at])
+            if early is None or niche.spare > early.spare:
+                early = late
+    return late if is_better_late(early, late, size) else early
 
 
-def _by_exact_size(bits: int, table: dict[int, Alignment], is_scalable: bool) -> Measure:
-    """A float or a vector that the layout does not list is aligned to its size, rounded up."""
-    natural = 1 << ((bits + 7) // 8 - 1).bit_length()
-    # LLVM looks the size up as a 32-bit number, so an enormous vector can pass for a small one.
-    abi, preferred = table.get(bits % 2**32, (natural, natural))
-    return Measure(bits, abi, preferred, is_scalable)
+def is_better_late(early: Niche | None, late: Niche | None, size: int) -> bool:
+    """Whether `early` is at no end, and has less room on each side than there is before `late`."""
+    if early is None or late is None or not early.offset or early.offset + early.size == size:
+        return False
+    return late.offset > max(early.offset, size - early.offset - early.size)
+
+
+def finish_struct(
+    found: Measure, parts: list[Measure], store: int, abi: int, preferred: int
+) -> Measure:
+    """Gives what `place` made its size, its alignments and the niche of a struct in order."""
+    resize(found, store, abi, preferred)
+    found.niche = best_niche(parts, found.offsets, found.alloc)
+    return found
+
+
+def array_of(element: Measure, count: int) -> Measure:
+    stride = element.alloc
+    made = new_measure(min(stride * count, TOO_MANY_BYTES), element.abi, element.preferred)
+    made.is_scalable = element.is_scalable
+    if count:
+        made.niche, made.is_inhabited = element.niche, element.is_inhabited
+    return made

@@ -45,5 +45,15 @@ def as_error(refusal: Refusal, usual: type[TypeStoreError]) -> TypeStoreError:
 
 
 def behind(error: Exception, t: Type) -> Refusal | None:
-    latest, refusal = running(t.context).call.notes.get(Refusal, (None, None))
+    question = running(t.context)
+    latest, refusal = question.call.notes.get(Refusal, (None, None)) if question else (None, None)
     return refusal if latest is error else None
+
+
+def from_error(error: UnsizedTypeError, t: Type) -> Refusal:
+    """The refusal for an error that the lowering of this type has raised."""
+    if (inner := behind(error, t)) is not None:
+        return inner.within(t)
+    # The caller's vscale does not reach a hook, so that advice would be wrong.
+    reason = str(error).removesuffix(VSCALE_ADVICE)
+    return Refusal(Way.at(t), f"cannot be lowered: {reason}", UnsizedTypeError)
