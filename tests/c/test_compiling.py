@@ -67,13 +67,6 @@ def test_gep_agrees_with_c_in_a_module_that_had_no_layout(ctx, module):
     assert "ret i64 42" in str(optimized(str(module), abi.triple)[0])
 
 
-@pytest.mark.parametrize(("triple", "layout"), [("x86_64-linux-gnu", "e"), ("x86_64-windows", "")])
-def test_a_layout_is_not_replaced_or_set_for_windows(ctx, module, triple, layout):
-    module.data_layout = layout
-    define(module, c.Abi.for_target(triple), "f", c.Scalar(ctx, "void"))
-    assert module.data_layout == layout
-
-
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64", "riscv64", "i686", "armv7"])
 def test_every_scalar_arrives_after_llvmlites_optimizer(ctx, machine, tmp_path):
     abi = c.Abi.for_target(linux_on(machine))
@@ -83,9 +76,7 @@ def test_every_scalar_arrives_after_llvmlites_optimizer(ctx, machine, tmp_path):
     cases = [Case(abi, 1000 + n, c.Function(ctx, it, [it, it]), ()) for n, it in enumerate(records)]
     cases += runnable(abi, drawn_calls(abi.triple)[2::10])
     clang = ["clang-22", f"--target={abi.triple}", *FLAGS]
-    # With no layout, LLVM would take a pointer to have 8 bytes.
-    is_narrow = abi.size_of(ctx.ptr) < 8
-    printed = execute_with_llvmlite(cases, tmp_path, machine, clang, keeps_layout=is_narrow)
+    printed = execute_with_llvmlite(cases, tmp_path, machine, clang)
     assert len(printed) > 300 and not any(losses(cases, printed).values())
 
 

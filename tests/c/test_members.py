@@ -73,13 +73,13 @@ def test_a_path_goes_through_structs_arrays_and_variants(ctx, triple):
     assert folded(b, b.add(value, b.zext(flag, I16)), triple) == 78
 
 
-def test_the_released_keywords(ctx):
+def test_the_keywords(ctx):
     abi, b, t = c.Abi.for_target(TRIPLES[0]), new_builder(I8), c.Record(ctx, "S")
     t.define([c.Member("x", c.Scalar(ctx, "_Bool"))])
-    slot = alloca(ir_builder=b, abi=abi, t=t, name="slot")
-    place = {"ir_builder": b, "record": t, "pointer": slot, "name": "x"}
-    store_member(**place, abi=abi.layout, value=I8(6))
-    assert folded(b, load_member(**place, abi=abi), abi.triple) == 1
+    slot = alloca(builder=b, layout=abi, t=t, name="slot")
+    place = {"builder": b, "t": t, "pointer": slot, "path": "x"}
+    store_member(**place, layout=abi.layout, value=I8(6))
+    assert folded(b, load_member(**place, layout=abi), abi.triple) == 1
 
 
 def test_a_bad_path_or_layout_emits_nothing(ctx):
@@ -90,7 +90,7 @@ def test_a_bad_path_or_layout_emits_nothing(ctx):
     for act, error, message in [
         (lambda: load_member(b, layout, t, slot, "x.y"), IndexError, "no member named 'y'"),
         (lambda: load_member(b, layout, t, slot, "0"), IndexError, "holds no value"),
-        (lambda: load_member(b, "x86_64", t, slot, "x"), TypeError, "an Abi or a DataLayout"),
+        (lambda: load_member(b, "x86_64", t, slot, "x"), TypeError, "must be a DataLayout"),
         (lambda: store_member(b, layout, t, slot, "x", I64(1)), TypeError, "of type i32"),
         (lambda: alloca(b, layout, ctx.identified("later")), ts.UnsizedTypeError, "no body"),
     ]:

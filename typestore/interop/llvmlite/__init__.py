@@ -1,7 +1,7 @@
 """Types to and from `llvmlite.ir`, a typed `getelementptr`, calls to and from C, and values."""
 
 from typestore.interop.llvmlite.addressing import gep
-from typestore.interop.llvmlite.c_calls import (
+from typestore.interop.llvmlite.calls import (
     call_c,
     declare_c,
     parameters_c,
@@ -11,8 +11,7 @@ from typestore.interop.llvmlite.constants import define_global
 from typestore.interop.llvmlite.debug_types import debug_type
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.importing import from_llvmlite
-from typestore.interop.llvmlite.members import load_member, member_address, store_member
-from typestore.interop.llvmlite.memory import alloca
+from typestore.interop.llvmlite.members import alloca, load_member, member_address, store_member
 from typestore.interop.llvmlite.variants import load_variant, store_variant
 
 __all__ = [

@@ -10,8 +10,10 @@ from llvmlite import ir
 
 from typestore.engine.storage import roles_of
 from typestore.errors import InvalidIndexError, UnsizedTypeError
+from typestore.interop.llvmlite.checks import module_of
 from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
+from typestore.interop.llvmlite.target import check_target, set_target
 from typestore.layout.base import Layout, measure
 from typestore.layout.indexing import Step, steps
 from typestore.layout.llvm_form import LlvmForms
@@ -29,8 +31,8 @@ _ZERO = ir.Constant(ir.IntType(64), 0)
 
 
 def gep(
-    ir_builder: Any,
-    source: Type,
+    builder: Any,
+    t: Type,
     pointer: Any,
     indices: Iterable[Any],
     *,
@@ -42,26 +44,28 @@ def gep(
 
     An index is an int, a `Field` or an llvmlite integer value. If an index or the pointer is a
     vector, the result is a vector of addresses. With a field of an unfinished struct, llvmlite
-    gets the struct's body when its builder finishes. `layout` is the target, which only a kind with
-    a `lower_for` needs.
+    gets the struct's body when its builder finishes. `layout` is the target. The module is told
+    it, and a type that depends on the target needs it.
     """
-    require(ir_builder, ir.IRBuilder, "the builder")
+    module = module_of(builder)
     base = _scalar_type(getattr(pointer, "type", None))
     if not isinstance(base, ir.PointerType):
         its = f"{pointer.type!s:.80}" if isinstance(pointer, ir.Value) else type(pointer).__name__
         raise TypeError(f"the pointer must be an llvmlite value of pointer type, not {its}")
-    require(source, Type, "the source")
+    require(t, Type, "the type")
     forms, given = LlvmForms(layout), list(indices) or [0]
-    path = list(steps(source, [_as_index(it, at) for at, it in enumerate(given)], layout))
+    path = list(steps(t, [_as_index(it, at) for at, it in enumerate(given)], layout))
     if not any(step.draft for step in path):
-        _require_fixed_offsets(source, forms, layout or STAND_IN)
+        _require_fixed_offsets(t, forms, layout or STAND_IN)
     operands = [_operand(*pair, at) for at, pair in enumerate(zip(given, path, strict=True))]
     vector = _common_vector_type([pointer, *operands])
 
-    llvmlite_context = ir_builder.module.context
+    if layout is not None:
+        check_target(module, layout)
+    llvmlite_context = module.context
     export = partial(to_llvmlite, llvmlite_context=llvmlite_context, layout=layout)
     # A type that gave its own offsets is entered by bytes, and so starts a new instruction.
-    instructions = [(export(source), list[Any]())]
+    instructions = [(export(t), list[Any]())]
     for step, operand in zip(path, operands, strict=True):
         if step.offset is None:
             instructions[-1][1].append(operand)
@@ -74,10 +78,12 @@ def gep(
     for step in path:
         if step.draft is not None and step.outer is not None:
             step.draft.when_finished[llvmlite_context] = partial(export, step.outer)
+    if layout is not None:
+        set_target(module, layout)
     address = pointer
     for position, (element, its_indices) in enumerate(instructions):
         if position == 0 or len(its_indices) > 1 or its_indices[0] is not _ZERO:
-            address = ir_builder.gep(address, its_indices, inbounds, name, source_etype=element)
+            address = builder.gep(address, its_indices, inbounds, name, source_etype=element)
             # llvmlite would leave it the base pointer's type, and a load would read all of that.
             address.type = pointer_to(pointee, base.addrspace, bool(roles_of(selected) & POINTEE))
             lanes = _common_vector_type([address.pointer, *its_indices]) if vector else None

@@ -6,23 +6,20 @@ from typing import Any
 
 from llvmlite import ir
 
-from typestore.c import Abi
-from typestore.c.abi import layout_for
 from typestore.errors import InvalidValueError, RedefinitionError
-from typestore.interop.llvmlite.exporting import to_llvmlite
-from typestore.interop.llvmlite.memory import address_of
-from typestore.interop.llvmlite.target import set_target
+from typestore.interop.llvmlite.global_align import global_align
+from typestore.interop.llvmlite.holdings import holding_of
+from typestore.interop.llvmlite.instructions import BYTE, pointer_in
+from typestore.interop.llvmlite.target import check_target, set_target, spaces_of
 from typestore.layout.base import Layout
 from typestore.support.arguments import require
 from typestore.types.types import Type
-from typestore.values.packing import Symbol, pack
-from typestore.values.walking import place
-
-_BYTE = ir.IntType(8)
+from typestore.values.paths import place
+from typestore.values.pieces import Symbol, pieces_of
 
 
-def define_global(module: Any, layout: Abi | Layout, t: Type, name: str, value: object) -> Any:
-    """An aligned `ir.GlobalVariable` that holds `layout.pack(t, value)`.
+def define_global(module: Any, layout: Layout, t: Type, name: str, value: object) -> Any:
+    """An `ir.GlobalVariable` that holds `layout.pack(t, value)`, aligned as clang would align it.
 
     A pointer in the value may be a global or a function of the module, or a constant `gep` of one.
     If the module has declared a variable of this name, that one gets the value, and so it can point
@@ -31,49 +28,54 @@ def define_global(module: Any, layout: Abi | Layout, t: Type, name: str, value: 
     require(module, ir.Module, "the module")
     require(t, Type, "the type")
     require(name, str, "the name")
-    target = layout_for(t, layout)
+    check_target(module, layout)
     made = module.globals.get(name)
     if made is not None and not (isinstance(made, ir.GlobalVariable) and made.initializer is None):
         raise RedefinitionError(f"the module already has {name[:80]!r}; use another name")
-    data, symbols = pack(target, t, value, ir.Value)
-    pieces, end = [], 0
-    for symbol in symbols:
-        _check(symbol, module, target)
-        pieces += [*_plain(data[end : symbol.offset]), symbol.value]
-        end = symbol.offset + symbol.size
-    pieces += _plain(data[end:])
+    fields, size = [], 0
+    for piece in pieces_of(layout, t, value, ir.Value):
+        if isinstance(piece, Symbol):
+            fields.append(_address(piece, module, layout))
+            size += piece.size
+        else:
+            contents = None if isinstance(piece, int) else bytearray(piece)
+            fields.append(
+                ir.ArrayType(BYTE, piece if contents is None else len(contents))(contents)
+            )
+            size += fields[-1].type.count
     # No type of LLVM's has a constant for each value of a union, but bytes and pointers do.
-    initializer = ir.LiteralStructType([it.type for it in pieces], packed=True)(pieces)
-    held = to_llvmlite(t, module.context, layout=target)
+    initializer = ir.LiteralStructType([it.type for it in fields], packed=True)(fields)
+    space = spaces_of(layout).variables if made is None else made.addrspace
+    # A plain `load` of it gives what `to_llvmlite` does, also under an `Abi`.
+    address = holding_of(t, getattr(layout, "layout", layout)).address_in(module, space)
     set_target(module, layout)
     if made is None:
-        made = ir.GlobalVariable(module, initializer.type, name)
-    made.value_type, made.initializer = initializer.type, initializer
-    made.align = max(made.align or 1, target.abi_align(t))
+        made = ir.GlobalVariable(module, initializer.type, name, space)
+    made.type, made.value_type, made.initializer = address, initializer.type, initializer
+    made.align = max(made.align or 1, global_align(t, layout, size))
     made.linkage = "" if made.linkage == "external" else made.linkage
-    if not made.addrspace:
-        made.type = address_of(held)
     made._clear_string_cache()  # llvmlite has no public way.
     return made
 
 
-def _plain(data: bytes) -> list[Any]:
-    contents = bytearray(data) if data.strip(b"\0") else None
-    return [ir.ArrayType(_BYTE, len(data))(contents)] if data else []
-
-
-def _check(symbol: Symbol, module: Any, layout: Layout) -> None:
-    value, where = symbol.value, place(symbol.path)
+def _address(symbol: Symbol, module: ir.Module, layout: Layout) -> ir.Value:
+    """The constant for one pointer, in that pointer's address space."""
+    value, where, found = symbol.value, place(symbol.path), layout.type_layout(symbol.type)
     if not isinstance(value, ir.GlobalValue | ir.Constant):
         raise TypeError(f"{where} must be a global or a constant, not {type(value).__name__}")
     if isinstance(value, ir.GlobalValue) and value.parent is not module:
         raise InvalidValueError(f"{where} is {value.name[:80]!r} of another module")
-    is_null = isinstance(value, ir.Constant) and value.constant is None
-    if is_null and 0 in layout.type_layout(symbol.type).unused_values:
+    if isinstance(value, ir.Constant) and value.constant is None and 0 in found.unused_values:
         raise InvalidValueError(f"{where} is null, which {symbol.type:.80} never holds")
-    wanted = to_llvmlite(symbol.type, module.context, layout=layout)
-    space = getattr(wanted, "addrspace", 0)
-    if not isinstance(value.type, ir.PointerType) or value.type.addrspace != space:
+    spaces, wanted = spaces_of(layout), getattr(found.llvm_type, "address_space", 0)
+    own = (
+        spaces.functions if isinstance(value, ir.Function) else getattr(value.type, "addrspace", -1)
+    )
+    if own != wanted and (wanted or own not in spaces):
         raise TypeError(
-            f"{where} must be a pointer in address space {space}, not a {value.type!s:.80}"
+            f"{where} must be a pointer in address space {wanted}, not a {value.type!s:.80}"
         )
+    text = value.get_reference()
+    if own != wanted:
+        text = f"addrspacecast ({pointer_in(own)} {text} to {pointer_in(wanted)})"
+    return ir.FormattedConstant(pointer_in(wanted), text)

@@ -1,83 +1,129 @@
-"""Reads and writes a member of any type, by a path such as `"st_mtim.tv_sec"` or `"Some.value"`."""
+"""Stack slots, and a member of any type by a path such as `"st_mtim.tv_sec"` or `"Some.value"`.
+
+A pointer may be of any address space. `align` is what the caller knows of its alignment: without
+that, it may point into a packed record.
+"""
 
 from __future__ import annotations
 
+from math import gcd
 from typing import Any
 
 from llvmlite import ir
 
-from typestore.c import Abi
-from typestore.c.contents import is_flexible
-from typestore.description.type_layout import MemberLayout
+from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.errors import InvalidIndexError, UnsizedTypeError
-from typestore.interop.llvmlite.memory import Memory, require_pointer
-from typestore.layout.base import Layout
+from typestore.interop.llvmlite.checks import check_access, module_of
+from typestore.interop.llvmlite.holdings import Holding, holding_of
+from typestore.interop.llvmlite.instructions import Load, Store, at_offset, resized
+from typestore.interop.llvmlite.target import set_target
+from typestore.layout.base import Layout, require_layout
+from typestore.support.arguments import require
 from typestore.types.types import Type
+
+_POINTER = "the record's address"
+
+
+def alloca(builder: Any, layout: Layout, t: Type, *, name: str = "") -> Any:
+    """The address of an uninitialized value, in the entry block, with the type's alignment."""
+    module = module_of(builder)
+    require_layout(layout)
+    require(t, Type, "the type")
+    require(name, str, "the name")
+    holding = holding_of(t, layout)
+    if _is_flexible(holding.found):
+        raise UnsizedTypeError("an array with no count has no size")
+    set_target(module, layout)
+    return holding.slot(builder, name)
 
 
 def member_address(
-    ir_builder: Any, abi: Abi | Layout, record: Type, pointer: Any, name: str
+    builder: Any, layout: Layout, t: Type, pointer: Any, path: str, *, align: int | None = None
 ) -> Any:
-    """C's `&pointer->name`, as in `member_address(builder, abi, div_t, result, "rem")`."""
-    memory, member, place = _locate(ir_builder, abi, record, pointer, name)
+    """C's `&pointer->path`, as in `member_address(builder, abi, div_t, result, "rem")`."""
+    module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
+    member, holding = _locate(layout, t, path)
     if member.is_bit_field:
         raise InvalidIndexError(
-            f"{place} is a bit-field, so it has no address; use load_member or store_member"
+            f"{_place(t, path)} is a bit-field, so it has no address; "
+            "use load_member or store_member"
         )
-    return memory.at(pointer, member.offset_in_bits // 8, memory.type_of(member.type))
+    set_target(module, layout)
+    offset = member.offset_in_bits >> 3
+    return holding.address(builder, pointer, offset, gcd(align, offset))
 
 
-def load_member(ir_builder: Any, abi: Abi | Layout, record: Type, pointer: Any, name: str) -> Any:
-    """C's `pointer->name`, as in `load_member(builder, abi, div_t, result, "rem")`.
+def load_member(
+    builder: Any, layout: Layout, t: Type, pointer: Any, path: str, *, align: int | None = None
+) -> Any:
+    """C's `pointer->path`, as in `load_member(builder, abi, div_t, result, "rem")`.
 
     A bit-field is extended to its declared type. For a record, an enum, a complex number or an
     array, the result is the member's address, and nothing is copied.
     """
-    memory, member, _ = _locate(ir_builder, abi, record, pointer, name)
-    t, offset = member.type, member.offset_in_bits // 8
+    module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
+    member, holding = _locate(layout, t, path)
+    set_target(module, layout)
+    offset = member.offset_in_bits >> 3
     if not member.is_bit_field:
-        return memory.read(t, pointer, offset)
-    unit, shift = _bytes_around(member, memory.layout)
-    bits = ir_builder.lshr(memory.load(pointer, offset, unit), unit(shift))
-    bits = memory.resized(bits, ir.IntType(member.size_in_bits))
-    return memory.resized(bits, memory.type_of(t), memory.layout.type_layout(t).is_signed)
+        return holding.read(builder, pointer, offset, gcd(align, offset))
+    unit, shift = _bytes_around(member, layout)
+    around = Load(builder, at_offset(builder, pointer, offset), unit, gcd(align, offset))
+    bits = resized(builder, builder.lshr(around, unit(shift)), ir.IntType(member.size_in_bits))
+    return resized(builder, bits, holding.type_in(module), holding.found.is_signed)
 
 
 def store_member(
-    ir_builder: Any, abi: Abi | Layout, record: Type, pointer: Any, name: str, value: Any
+    builder: Any,
+    layout: Layout,
+    t: Type,
+    pointer: Any,
+    path: str,
+    value: Any,
+    *,
+    align: int | None = None,
 ) -> None:
-    """C's `pointer->name = value`, as in `store_member(builder, abi, div_t, slot, "rem", two)`.
+    """C's `pointer->path = value`, as in `store_member(builder, abi, div_t, slot, "rem", two)`.
 
     A bit-field takes the low bits of the value. A record, an enum, a complex number or an array is
     copied from the address `value`.
     """
-    memory, member, place = _locate(ir_builder, abi, record, pointer, name)
-    t, offset, width = member.type, member.offset_in_bits // 8, member.size_in_bits
-    if is_flexible(memory.layout.type_layout(t)):
+    module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
+    member, holding = _locate(layout, t, path)
+    if _is_flexible(holding.found):
         raise UnsizedTypeError(
-            f"{place} is a flexible array, so it has no size to copy; use member_address"
+            f"{_place(t, path)} is a flexible array, so it has no size to copy; use member_address"
         )
-    memory.require_value(value, t, f"the value for {place}")
+    if not holding.takes(value, module):
+        holding.refuse(value, module, f"the value for {_place(t, path)}")
+    set_target(module, layout)
+    offset, width = member.offset_in_bits >> 3, member.size_in_bits
     if not member.is_bit_field:
-        memory.write(value, t, pointer, offset)
+        holding.write(builder, value, pointer, offset, gcd(align, offset))
         return
-    unit, shift = _bytes_around(member, memory.layout)
-    bits = memory.resized(memory.resized(memory.in_register(value, t), ir.IntType(width)), unit)
+    (unit, shift), address = _bytes_around(member, layout), at_offset(builder, pointer, offset)
+    bits = resized(builder, holding.in_register(builder, value), ir.IntType(width))
+    bits = builder.shl(resized(builder, bits, unit), unit(shift))
     others = unit(~((2**width - 1) << shift) % 2**unit.width)
-    kept = ir_builder.and_(memory.load(pointer, offset, unit), others)
-    memory.store(ir_builder.or_(kept, ir_builder.shl(bits, unit(shift))), pointer, offset)
+    kept = builder.and_(Load(builder, address, unit, gcd(align, offset)), others)
+    Store(builder, builder.or_(kept, bits), address, gcd(align, offset))
 
 
-def _locate(
-    ir_builder: Any, target: Abi | Layout, record: Type, pointer: Any, path: str
-) -> tuple[Memory, MemberLayout, str]:
-    memory = Memory(ir_builder, target)
-    member = memory.layout.type_layout(record).member(path)
-    place = f"member {path[:80]!r} of {record:.80}"
-    if member.is_padding:
-        raise InvalidIndexError(f"{place} is a bit-field with no name, so it holds no value")
-    require_pointer(pointer, "the record's address")
-    return memory, member, place
+def _locate(layout: Layout, t: Type, path: str) -> tuple[MemberLayout, Holding]:
+    member = layout.type_layout(t).member(path)
+    if member.is_bit_field and member.name is None:
+        raise InvalidIndexError(
+            f"{_place(t, path)} is a bit-field with no name, so it holds no value"
+        )
+    return member, holding_of(member.type, layout)
+
+
+def _place(t: Type, path: str) -> str:
+    return f"member {path[:80]!r} of {t:.80}"
+
+
+def _is_flexible(found: TypeLayout) -> bool:
+    return found.category == "array" and found.count is None
 
 
 def _bytes_around(member: MemberLayout, layout: Layout) -> tuple[ir.IntType, int]:

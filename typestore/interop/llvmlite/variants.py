@@ -2,21 +2,70 @@
 
 from __future__ import annotations
 
+from math import gcd
 from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from typestore.c import Abi
-from typestore.engine.memos import memoized
+from typestore.description.type_layout import TypeLayout
+from typestore.engine.questions import answers_about, ask
 from typestore.errors import InvalidTypeError
-from typestore.interop.llvmlite.memory import Memory, require_pointer
+from typestore.interop.llvmlite.checks import check_access, module_of
+from typestore.interop.llvmlite.facts import unused_facts
+from typestore.interop.llvmlite.instructions import Load, Store, at_offset, pointer_in, resized
+from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
 from typestore.support.arguments import require
 from typestore.types.types import Type
-from typestore.values.packing import position_of
-from typestore.values.shapes import Shape, shape_for
+from typestore.values.tags import Tags
 
 _POSITION = ir.IntType(32)
+_POINTER = "the enum's address"
+
+
+def load_variant(
+    builder: Any, layout: Layout, t: Type, pointer: Any, *, align: int | None = None
+) -> Any:
+    """The position of the variant that the enum at `pointer` holds, as an `i32`."""
+    module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
+    plan = _plan_of(t, layout)
+    set_target(module, layout)
+    result = plan.otherwise
+    if not plan.runs:
+        return result or _POSITION(0)
+    number, address = plan.number, at_offset(builder, pointer, plan.offset)
+    tag = Load(builder, address, plan.stored, gcd(align, plan.offset), plan.facts)
+    for position, value, length in plan.runs:
+        if length > 1:
+            step = tag if plan.stored is number else builder.ptrtoint(tag, number)
+            step = builder.sub(step, number(value)) if value else step
+            found = resized(builder, step, _POSITION)
+            found = builder.add(found, _POSITION(position)) if position else found
+        else:
+            step, found = tag, _POSITION(position)
+        if result is not None:
+            test = ("<=", number(length - 1)) if length > 1 else ("==", plan.constant(value))
+            found = builder.select(builder.icmp_unsigned(test[0], step, test[1]), found, result)
+        result = found
+    return result
+
+
+def store_variant(
+    builder: Any, layout: Layout, t: Type, pointer: Any, variant: str, *, align: int | None = None
+) -> None:
+    """Marks the enum at `pointer` as the variant of this name. Store its members before or after.
+
+    The variant that lends its niche needs no mark: it is there once its members are.
+    """
+    module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
+    plan = _plan_of(t, layout)
+    if not isinstance(variant, str):
+        require(variant, str, "the variant's name")
+    value = plan.tags.value_for(plan.tags.named(variant, t))
+    set_target(module, layout)
+    if value is not None:
+        address = at_offset(builder, pointer, plan.offset)
+        Store(builder, plan.constant(value), address, gcd(align, plan.offset))
 
 
 class _Run(NamedTuple):
@@ -27,58 +76,68 @@ class _Run(NamedTuple):
     length: int
 
 
-def load_variant(ir_builder: Any, layout: Abi | Layout, t: Type, pointer: Any) -> Any:
-    """The position of the variant that the enum at `pointer` holds, as an `i32`."""
-    memory, shape = _open(ir_builder, layout, t, pointer)
-    if shape.found.tag is None or len(shape.positions) == 1:
-        return _POSITION(0)
-    number = ir.IntType(shape.tag_bits)
-    tag = memory.load(pointer, shape.found.tag.offset_in_bits // 8, number)
-    untagged, runs = _runs(t, memory.layout)
-    result = None if untagged is None else _POSITION(untagged)
-    for position, value, length in runs:
-        step = ir_builder.sub(tag, number(value)) if value else tag
-        found = memory.resized(step, _POSITION)
-        found = ir_builder.add(found, _POSITION(position)) if position else found
-        if result is not None:
-            found = ir_builder.select(
-                ir_builder.icmp_unsigned("<=", step, number(length - 1)), found, result
-            )
-        result = found
-    return result
+class _Plan:
+    """A tag that lies in a pointer is `stored` as one, or LLVM would make an integer of that."""
+
+    __slots__ = ("facts", "number", "offset", "otherwise", "runs", "stored", "tags")
+
+    def __init__(self, t: Type, layout: Layout) -> None:
+        found = layout.type_layout(t)
+        if found.category != "enum":
+            raise InvalidTypeError(f"{t:.80} is not an enum, so it has no variants")
+        self.tags = tags = Tags(t, layout)
+        self.offset, self.number = tags.offset_in_bits // 8, ir.IntType(tags.bits)
+        space = _space_of_pointer_at(found, tags.offset_in_bits, tags.bits, layout)
+        self.stored = self.number if space is None else pointer_in(space)
+        self.facts = unused_facts(found.unused_values, tags.bits) if space is None else {}
+        values = {at: it.tag_value for at, it in enumerate(found.variants) if it.is_inhabited}
+        is_known = len(values) == 1 or not tags.bits
+        # The variant that any value outside the runs stands for.
+        untagged = next((at for at, it in values.items() if is_known or it is None), None)
+        self.otherwise = None if untagged is None else _POSITION(untagged)
+        self.runs = [] if is_known else _runs(values, untagged, 1 << tags.bits)
+
+    def constant(self, value: int) -> ir.Constant:
+        if self.stored is self.number:
+            return self.number(value)
+        return self.number(value).inttoptr(self.stored) if value else self.stored(None)
 
 
-def store_variant(ir_builder: Any, layout: Abi | Layout, t: Type, pointer: Any, name: str) -> None:
-    """Marks the enum at `pointer` as this variant. Store its members before or after.
-
-    The variant that lends its niche needs no mark: it is there once its members are.
-    """
-    memory, shape = _open(ir_builder, layout, t, pointer)
-    require(name, str, "the variant's name")
-    tag, variant = shape.found.tag, shape.found.variants[position_of(shape, name, t)]
-    value = shape.tag_for(variant)
-    if tag is not None and value is not None:
-        memory.store(ir.IntType(shape.tag_bits)(value), pointer, tag.offset_in_bits // 8)
+def _plan_of(t: Type, layout: Layout) -> _Plan:
+    if not isinstance(t, Type):
+        require(t, Type, "the type")
+    return ask(answers_about(t, (_Plan, layout._key)), t, _Plan, (t, layout))
 
 
-def _open(ir_builder: Any, layout: Abi | Layout, t: Type, pointer: Any) -> tuple[Memory, Shape]:
-    memory = Memory(ir_builder, layout)
-    if memory.layout.type_layout(t).category != "enum":
-        raise InvalidTypeError(f"{t:.80} is not an enum, so it has no variants")
-    require_pointer(pointer, "the enum's address")
-    return memory, shape_for(t, memory.layout)
-
-
-@memoized
-def _runs(t: Type, layout: Layout) -> tuple[int | None, list[_Run]]:
-    """The position of the variant that any other value means, and the values of the rest."""
-    untagged, runs = None, list[_Run]()
-    for position, (_, _, value) in enumerate(layout.type_layout(t).variants):
+def _runs(values: dict[int, int | None], untagged: int | None, modulus: int) -> list[_Run]:
+    """One that steps over the untagged variant comes first, as another may have that value."""
+    runs: list[_Run] = []
+    for position, value in values.items():
         if value is None:
-            untagged = position
-        elif runs and position - runs[-1].position == value - runs[-1].value:
-            runs[-1] = runs[-1]._replace(length=value - runs[-1].value + 1)
+            continue
+        start, first, length = runs[-1] if runs else (position, value, 1)
+        is_next = position == start + length + (start + length == untagged)
+        if is_next and value == (first + position - start) % modulus and position - start < modulus:
+            runs[-1] = _Run(start, first, position - start + 1)
         else:
             runs.append(_Run(position, value, 1))
-    # A run may step over the untagged variant's position, and a shorter run may have that value.
-    return untagged, sorted(runs, key=lambda it: untagged not in range(it[0], it[0] + it.length))
+    return sorted(runs, key=lambda it: untagged not in range(it[0], it[0] + it.length))
+
+
+def _space_of_pointer_at(found: TypeLayout, start: int, bits: int, layout: Layout) -> int | None:
+    """The address space of a pointer within the type that has just these bits, if one does."""
+    pending, seen = [(found, start)] if bits else [], set()
+    while pending:
+        found, start = pending.pop()
+        if found.category == "pointer" and (start, bits) == (0, 8 * found.size):
+            return int(getattr(found.llvm_type, "address_space", 0))
+        inside = [
+            (it.type, start - it.offset_in_bits)
+            for it in found.all_members
+            if 0 <= start - it.offset_in_bits <= it.size_in_bits - bits
+        ]
+        if found.category == "array" and found.element is not None and found.stride:
+            inside.append((found.element, start % (8 * found.stride)))
+        pending += [(layout.type_layout(t), at) for t, at in inside if (t, at) not in seen]
+        seen.update(inside)
+    return None
