@@ -28,30 +28,38 @@ def pointer_class(context: Context, pointee: type) -> type:
         return ctypes.POINTER(pointee)
     known: dict[type, type] = _INTERNALS["_pointer_type_cache"]
     if pointee not in known:
-        known[pointee] = _new_class(f"LP_{pointee.__name__}", POINTER, _type_=pointee)
+        known[pointee] = _metaclass(POINTER)(
+            f"LP_{pointee.__name__}", (POINTER,), {"_type_": pointee}
+        )
         weakref.finalize(context, known.pop, pointee, None)
     return known[pointee]
 
 
 def function_class(
-    context: Context, result: type | None, params: tuple[type, ...], use_errno: bool = False
+    context: Context,
+    result: type | None,
+    params: tuple[type, ...],
+    use_errno: bool = False,
+    mixin: type | None = None,
+    extra: tuple[type, ...] = (),
 ) -> type:
-    if not any(map(_mentions_our_struct, (result, *params))):
+    """A `mixin` gives it methods, which find the classes of variadic arguments in `_extra_`."""
+    is_ours = any(map(_mentions_our_struct, (result, *params, *extra)))
+    if mixin is None and not is_ours:
         return ctypes.CFUNCTYPE(result, *params, use_errno=use_errno)
     known: dict[object, type] = _INTERNALS["_c_functype_cache"]
     flags = _INTERNALS["_FUNCFLAG_CDECL"]
     flags |= _INTERNALS["_FUNCFLAG_USE_ERRNO"] if use_errno else 0
-    key = (result, params, flags)
+    key = (result, params, flags) if mixin is None else (result, params, flags, mixin, extra)
     if key not in known:
-        known[key] = _new_class(
-            "CFunctionType", FUNCTION, _restype_=result, _argtypes_=params, _flags_=flags
+        bases = (
+            (mixin, function_class(context, result, params, use_errno)) if mixin else (FUNCTION,)
         )
-        weakref.finalize(context, known.pop, key, None)
+        attributes = {"_restype_": result, "_argtypes_": params, "_flags_": flags, "_extra_": extra}
+        known[key] = _metaclass(FUNCTION)("CFunctionType", bases, attributes)
+        if is_ours:
+            weakref.finalize(context, known.pop, key, None)
     return known[key]
-
-
-def _new_class(name: str, base: type, **attributes: object) -> type:
-    return _metaclass(base)(name, (base,), attributes)
 
 
 @cache

@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from typestore import c
+from typestore.c.types import decayed
+from typestore.description.naming import naming_of
 from typestore.engine.questions import atomically
 from typestore.engine.storage import key_children
 from typestore.engine.uniquer import has_user_kinds, on_failure
-from typestore.errors import UnsizedTypeError, UnsupportedTypeError
+from typestore.errors import (
+    ContextMismatchError,
+    InvalidTypeError,
+    UnsizedTypeError,
+    UnsupportedTypeError,
+)
 from typestore.exporting import LONG_LINE, Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
-from typestore.interop.ctypes.derived import FUNCTION, function_class, pointer_class
-from typestore.interop.ctypes.functions import check_passing
-from typestore.interop.ctypes.records import add_names, complete, empty_class
+from typestore.interop.ctypes.derived import FUNCTION, pointer_class
+from typestore.interop.ctypes.functions import as_passed, check_passing
+from typestore.interop.ctypes.instances import empty_class
+from typestore.interop.ctypes.prototypes import prototype
+from typestore.interop.ctypes.records import add_names, complete
 from typestore.interop.ctypes.scalars import scalar_class
 from typestore.interop.records import Unfolding
 from typestore.layout.base import Layout, measure
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import generation_of, is_users, step
-from typestore.layout.refusals import Refusal
+from typestore.layout.refusals import Refusal, refuse
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles
 from typestore.types.context import Context
@@ -34,20 +43,23 @@ from typestore.types.types import ArrayType, FunctionType, PointerType, Type
 _host_layout = cache(DataLayout.host)
 
 
-def to_ctypes(t: Type, *, use_errno: bool = False) -> Any:
+def to_ctypes(t: Type, *, use_errno: bool = False, extra: Iterable[Type] | None = None) -> Any:
     """The ctypes class for a type, the same one each time; None for `void`.
 
     LLVM's integers are signed. A function, and a pointer to one, is a `CFUNCTYPE`. A struct with
     no body can be pointed at, and is completed by a later call. A function that ctypes would
     not call as C does is refused. With `use_errno`, a call leaves its `errno` for
-    `ctypes.get_errno`.
+    `ctypes.get_errno`. A variadic function needs `extra`, the types of one call's other arguments.
 
     >>> import typestore as ts
     >>> to_ctypes(ts.Context().f64)
     <class 'ctypes.c_double'>
     """
     require(t, Type, "the type")
-    made = atomically(t.context, _export, (t, _host_layout()))
+    if extra is None:
+        made = atomically(t.context, _export, (t, _host_layout()))
+    else:
+        made = atomically(t.context, _export_call, (t, tuple(extra), _host_layout()))
     if isinstance(made, Refusal):
         raise (made.error or UnsupportedTypeError)(f"cannot convert {made.way}: {made.reason}")
     if not use_errno:
@@ -56,7 +68,31 @@ def to_ctypes(t: Type, *, use_errno: bool = False) -> Any:
         raise UnsupportedTypeError(
             f"use_errno is for a function or a pointer to one, and {brief(t)} is neither"
         )
-    return function_class(t.context, made._restype_, made._argtypes_, use_errno=True)
+    others = None if extra is None else made._extra_
+    return prototype(t.context, made._restype_, made._argtypes_, extra=others, use_errno=True)
+
+
+def _export_call(t: Type, extra: tuple[Type, ...], layout: Layout) -> Any:
+    exporter = _Classes.of(t.context, layout)
+    found = exporter.view(t).layout
+    function = found.element if found and found.category == "pointer" and found.element else t
+    if not naming_of(function).is_variadic:
+        raise InvalidTypeError(f"`extra` is for a variadic function, and {brief(t)} is not one")
+    for position, it in enumerate(extra):
+        require(it, Type, "each of `extra`")
+        if it.context is not t.context:
+            raise ContextMismatchError(f"item {position} of `extra` is a type of another context")
+        if naming_of(it).is_void:
+            raise InvalidTypeError(f"item {position} of `extra` cannot be void")
+    extra = tuple(map(decayed, extra))
+    parts = [_export(it, layout) for it in (*naming_of(function).signature, *extra)]
+    for position, it in enumerate(parts):
+        if isinstance(it, Refusal):
+            return it.within(function, f"parameter {position - 1}" if position else "result")
+    try:
+        return exporter.function(function, parts, extra)
+    except Mismatch as mismatch:
+        return refuse(function, str(mismatch))._replace(error=mismatch.error)
 
 
 def _export(t: Type, layout: Layout) -> Any:
@@ -118,7 +154,7 @@ class _Classes(Exporter[Any]):
         found = view.layout
         with _as_mismatch():
             if view.signature:
-                return self._function(view, parts)
+                return self.function(view.type, parts)
             if view.is_void:
                 return None
             if found is None and isinstance(view.type, ArrayType):
@@ -169,20 +205,28 @@ class _Classes(Exporter[Any]):
             return ctypes.c_void_p
         return parts[0] if self.view(pointee).signature else pointer_class(self.context, parts[0])
 
-    def _function(self, view: View, parts: Sequence[Any]) -> Any:
-        if view.is_variadic:
-            raise Mismatch("ctypes has no variadic function types")
+    def function(
+        self, function: Type, parts: Sequence[Any], extra: tuple[Type, ...] | None = None
+    ) -> Any:
+        naming = naming_of(function)
+        if naming.is_variadic and extra is None:
+            raise Mismatch(
+                "ctypes has no variadic function types; for the prototype of one call, give the "
+                "types of its other arguments as `extra`"
+            )
+        types = (*naming.signature, *(extra or ()))
         trials, tried = _Trials.of(self.context, self.layout), {}
-        for t in view.signature:
+        for t in types:
             if self.view(t).is_record and self.view(t).layout is None:
                 raise self._unsized(t, f"it passes {brief(t)} by value, which is incomplete")
             tried[t] = trials.export(t)
             if isinstance(tried[t], Refusal):
                 raise Mismatch(f"it passes {tried[t].way}: {tried[t].reason}")
-        assert isinstance(view.type, c.Function | FunctionType)
-        if isinstance(view.type, c.Function) or any(self.view(t).is_record for t in tried):
-            check_passing(view.type, self.layout, tried)
-        return function_class(self.context, parts[0], tuple(parts[1:]))
+        check_passing(function, extra or (), self.layout, tried)
+        made = [as_passed(function, *it, self.layout) for it in zip(types, parts, strict=True)]
+        fixed = len(naming.signature)
+        others = None if extra is None else tuple(made[fixed:])
+        return prototype(self.context, made[0], tuple(made[1:fixed]), extra=others)
 
 
 class _Trials(_Classes):

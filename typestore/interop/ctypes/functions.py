@@ -1,4 +1,4 @@
-"""Which C values ctypes can pass by value.
+"""Which functions ctypes can call.
 
 ctypes describes a record to libffi as a plain list of fields, with no offsets. For any record that
 is more than that, libffi may pick the wrong registers, and the call gives garbage with no error.
@@ -7,41 +7,90 @@ is more than that, libffi may pick the wrong registers, and the call gives garba
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from typestore.c import Abi, Function, Passing
+from typestore.c import Abi, Call, Passing
+from typestore.description.naming import naming_of
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Mismatch
-from typestore.interop.ctypes.libffi import faults
+from typestore.interop.ctypes.libffi import faults, variadic_fault
+from typestore.interop.ctypes.prototypes import Bit, UnsignedChar
 from typestore.interop.ctypes.scalars import Int128, UInt128
 from typestore.layout.base import Layout
 from typestore.support.traversal import postorder
 from typestore.types.spelling import brief
-from typestore.types.types import FunctionType, Type
+from typestore.types.types import FunctionType, PointerType, Type
 
 _RECORDS = (ctypes.Structure, ctypes.Union)
 
 
+def as_passed(function: Type, t: Type, made: Any, host: Layout) -> Any:
+    """The class of a parameter or a result, which is nearly always the class of its type."""
+    if made is ctypes.c_bool and isinstance(function, FunctionType):
+        return Bit
+    return UnsignedChar if made is ctypes.c_char and not host.type_layout(t).is_signed else made
+
+
 def check_passing(
-    function: Function | FunctionType, host: Layout, classes: Mapping[Type, Any]
+    function: Any, extra: Sequence[Type], host: Layout, classes: Mapping[Type, Any]
 ) -> None:
-    """Raises Mismatch unless ctypes passes the arguments and the result as C does."""
+    """Raises Mismatch unless ctypes passes the arguments and the result as the function wants."""
+    naming, triple = naming_of(function), str(host.triple)
+    if naming.is_variadic:
+        passed = [classes[t] for t in naming.signature[1:]], [classes[t] for t in extra]
+        if fault := variadic_fault(triple, *passed):
+            raise Mismatch(f"ctypes cannot make {fault}; use typestore.interop.llvmlite.call_c")
+    has_records = any(it and issubclass(it, (*_RECORDS, ctypes.Array)) for it in classes.values())
     try:
-        call = Abi.for_target(str(host.triple)).lower_call(function)
+        abi = Abi.for_target(triple)
+    except UnsupportedTypeError as error:
+        if has_records:
+            raise Mismatch(f"it passes a record by value, but {error}") from None
+        return
+    try:
+        call = abi.lower_call(function, extra=extra)
     except UnsupportedTypeError as error:
         raise Mismatch(str(error)) from None
     if call.dispute:
         raise Mismatch(call.dispute)
     places = ["the result", *[f"parameter {n}" for n in range(len(call.arguments))]]
     passings = (call.result, *call.arguments)
-    for place, passing, fault in zip(places, passings, faults(call, classes), strict=True):
-        made = classes[passing.type]
+    # A variadic number may have been promoted to a type that has no class here.
+    made_of = [classes.get(it.type) for it in passings]
+    for place, passing, made, fault in zip(
+        places, passings, made_of, faults(call, made_of), strict=True
+    ):
         if obstacle := made and (_obstacle(made, passing) or fault):
             raise Mismatch(
                 f"ctypes would not pass {place}, {brief(passing.type)}, by value as C does, "
                 f"because of {obstacle}; pass a pointer, or use typestore.interop.llvmlite.call_c"
             )
+    for place, passing, made in zip(places, passings, made_of, strict=True):
+        is_record = made is not None and issubclass(made, _RECORDS)
+        if is_record and isinstance(function, FunctionType) and not _is_as_in_llvm(call, passing):
+            raise Mismatch(
+                f"ctypes passes {place}, {brief(passing.type)}, as C does, and LLVM passes it "
+                "field by field; for a function of C's convention, use typestore.c.Function, and "
+                "define it with declare_c"
+            )
+
+
+def _is_as_in_llvm(call: Call, passing: Passing) -> bool:
+    """Whether C passes a record as its scalars, each on its own."""
+    if passing.mode != "pieces" or any(it.alignstack for it in passing.piece_attributes):
+        return False
+    scalars, pending = [], [(passing.type, 0)]
+    for t, start in pending:
+        found = call.layout.type_layout(t)
+        if found.category == "array" and found.element is not None:
+            pending += [(found.element, start + n * found.stride) for n in range(found.count or 0)]
+        elif found.members:
+            pending += [(it.type, start + it.offset_in_bits // 8) for it in found.members]
+        else:
+            is_pointer = isinstance(found.llvm_type, PointerType)
+            scalars.append((t.context.ptr if is_pointer else found.llvm_type, start))
+    return set(scalars) == set(passing.pieces)
 
 
 def _obstacle(made: Any, passing: Passing) -> str | None:

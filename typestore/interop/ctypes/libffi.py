@@ -1,20 +1,37 @@
 """Where libffi puts a record that is passed by value, which is not always where C does.
 
 ctypes describes a record to libffi as a list of fields with no offsets, in which an array of a
-large record is one pointer. libffi chooses registers from that list and the record's size.
+large record is one pointer. libffi chooses registers from that list and the record's size. These
+are the records that are refused for it:
+
+| Host | The record |
+|---|---|
+| x86-64, but Windows | has an integer and a float, and takes the last integer register |
+| | is a result that holds only an array of one `long double` |
+| AArch64, RISC-V | looks to libffi like a few floats for registers, while C passes it in memory |
+| AArch64 | has 17 to 64 bytes, and starts with an empty part or an `aligned` member |
+| | has up to four floats, with an array that Python 3.11.7 and older hide from libffi |
+| | has over 16 bytes, is aligned to 16, and follows another argument on the stack |
+| Apple's AArch64 | is aligned to less than 8, and finds no integer register left |
+| ARMv7 | has 17 to 32 bytes, and floats that are in an array or that C passes in memory |
+| | has over 64 bytes and an `aligned` attribute |
+| i686 | is a `float _Complex` result, or is aligned to more than 4 |
+| any other | is any record |
+
+The rules have been run against libffi on Linux only.
 """
 
 from __future__ import annotations
 
 import ctypes
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any
 
-from typestore import ArrayType, FloatType, Type, VectorType
+from typestore import ArrayType, FloatType, VectorType
 from typestore.c import Call, Passing
 from typestore.layout.targets.triples import parse_triple
 
@@ -22,16 +39,28 @@ _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
 
 
-def faults(call: Call, classes: Mapping[Type, Any]) -> Iterator[str | None]:
+def variadic_fault(triple: str, params: Sequence[Any], extra: Sequence[Any]) -> str | None:
+    """The sort of variadic call that this is, if ctypes would get it wrong."""
+    host = parse_triple(triple)
+    if not params:
+        return "a variadic call with no fixed parameter"
+    if host.system == "windows" and host.architecture not in ("x86", "x86_64"):
+        return "a variadic call on Windows for ARM"  # It does not tell libffi of them there.
+    has_record = any(issubclass(it, ctypes.Structure | ctypes.Union) for it in extra)
+    if has_record and (host.is_apple_system or host.system == "windows"):
+        return "a variadic call with a record on this system"
+    return None
+
+
+def faults(call: Call, classes: Sequence[Any]) -> Iterator[str | None]:
     """For the result and then each argument, why libffi would misplace it, or None."""
     host = parse_triple(call.triple)
     is_x86_64, is_windows = host.architecture == "x86_64", host.system == "windows"
-    rules = None if is_x86_64 and is_windows else _RULES.get(host.architecture)
+    rules = None if is_x86_64 and is_windows else _RULES.get(host.architecture, _on_another)
     has_odd_long_double = is_x86_64 and (is_windows or host.environment == "android")
     taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.
     call = replace(call, result=replace(call.result))  # An argument may have the same Passing.
-    for passing in (call.result, *call.arguments):
-        made = classes[passing.type]
+    for passing, made in zip((call.result, *call.arguments), classes, strict=True):
         is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
         if made is ctypes.c_longdouble is not ctypes.c_double and has_odd_long_double:
             yield "a long double, which libffi may pass by the rules of another system"
@@ -116,6 +145,10 @@ def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> 
         if in_floats and (is_memory or set(_scalars(made, 16)) != seen):
             return "floats that libffi and C may not both put in registers"
     return None
+
+
+def _on_another(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    return "this host, where libffi's rules for records have not been compared with C's"
 
 
 _RULES = {

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from typestore.description.type_layout import MemberLayout, TypeLayout, visible_members
 from typestore.exporting import Mismatch
+from typestore.interop.ctypes.instances import align_instances, empty_class
 from typestore.interop.ctypes.scalars import ALIGNED_TO, INTEGERS
 from typestore.interop.records import field_names, unused
 from typestore.layout.base import Layout
@@ -25,6 +26,7 @@ _RESERVED = {
     *("_fields_", "_pack_", "_align_", "_layout_", "_anonymous_", "_abstract_", "_swappedbytes_"),
     *("_b_base_", "_b_needsfree_", "_type_", "_length_", "_as_parameter_", "_check_retval_"),
     *("_llvm_name_", "_in_order_", "__pointer_type__", "__del__", "__getattr__", "__slots__"),
+    "__weakref__",
     *(name for it in (ctypes.Structure, type, int, list, property) for name in dir(it)),
 }
 
@@ -37,13 +39,6 @@ class _Field(NamedTuple):
     offset: int
     bits: int = 0
     is_anonymous: bool = False
-
-
-def empty_class(name: str, is_union: bool, **attributes: object) -> Any:
-    if not is_union:
-        return type(name, (ctypes.Structure,), attributes)
-    # A union's class takes no special method once it is made.
-    return type(name, (ctypes.Union,), {**attributes, "__init__": _initialize})
 
 
 def complete(made: Any, found: TypeLayout, layout: Layout, classes: Mapping[Type, Any]) -> None:
@@ -79,9 +74,10 @@ def complete(made: Any, found: TypeLayout, layout: Layout, classes: Mapping[Type
     for name, it in visible.items():
         if it.is_bit_field and name not in vars(made):
             setattr(made, name, _bit_field(it, _size_and_sign(it, layout)[1], layout.is_big_endian))
-    made._in_order_ = [n for n, it in zip(names, found.members, strict=True) if not it.is_padding]
-    if made._in_order_ != [it[0] for it in attributes["_fields_"]]:
-        made.__init__ = _initialize
+    order = [name for name, it in zip(names, found.members, strict=True) if not it.is_padding]
+    if order != [it[0] for it in attributes["_fields_"]]:
+        made._in_order_ = order
+    align_instances(made)
     # Before 3.13, a union's class does not notice that it has changed, but for this attribute.
     made.__abstractmethods__ = frozenset()
 
@@ -95,7 +91,7 @@ def add_names(made: Any, old: TypeLayout, new: TypeLayout | None) -> bool:
         was._replace(name=now.name) != now or was.name not in (None, now.name) for was, now in pairs
     ):
         return False
-    order = getattr(made, "_in_order_", ())
+    order = getattr(made, "_in_order_", [it[0] for it in getattr(made, "_fields_", ())])
     added = {now.name: it for (was, now), it in zip(pairs, order, strict=False) if was != now}
     if not order or any(hasattr(made, name) for name, it in added.items() if name and name != it):
         return False
@@ -202,12 +198,3 @@ def _bit_field(member: MemberLayout, is_signed: bool, is_big_endian: bool) -> pr
         ctypes.memmove(ctypes.addressof(self) + start, bytes(data), length)
 
     return property(read, write, doc=f"A bit-field of {member.size_in_bits} bits.")
-
-
-def _initialize(self: Any, /, *values: Any, **named: Any) -> None:
-    """Positional arguments go to the members in the order of declaration, and skip padding."""
-    names = getattr(self, "_in_order_", ())
-    if len(values) > len(names):
-        raise TypeError("too many initializers")
-    for name, value in dict(**dict(zip(names, values, strict=False)), **named).items():
-        setattr(self, name, value)

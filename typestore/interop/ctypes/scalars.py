@@ -10,27 +10,21 @@ from typing import Any
 
 from typestore.description.type_layout import TypeLayout
 from typestore.exporting import Mismatch
+from typestore.interop.ctypes.instances import empty_class
 from typestore.types.types import IntegerType
 
 
-class Int128(ctypes.Structure):
-    """ctypes has no 128-bit integer. The empty array gives this one the alignment of LLVM's."""
-
-    _fields_ = (
-        ("_alignment", ctypes.c_longdouble * 0),
-        ("low64", ctypes.c_uint64),
-        ("high64", ctypes.c_int64),
-    )
+def _record(name: str, *fields: tuple[str, Any]) -> Any:
+    order = [it for it, _ in fields if it != "_alignment"]
+    made = empty_class(name, False, _in_order_=order, __module__=__name__)
+    made._fields_ = fields
+    return made
 
 
-class UInt128(ctypes.Structure):
-    """The same for `unsigned __int128`."""
-
-    _fields_ = (
-        ("_alignment", ctypes.c_longdouble * 0),
-        ("low64", ctypes.c_uint64),
-        ("high64", ctypes.c_uint64),
-    )
+# ctypes has no 128-bit integer. The empty array gives these the alignment of LLVM's.
+_LOW_HALF = (("_alignment", ctypes.c_longdouble * 0), ("low64", ctypes.c_uint64))
+Int128 = _record("Int128", *_LOW_HALF, ("high64", ctypes.c_int64))
+UInt128 = _record("UInt128", *_LOW_HALF, ("high64", ctypes.c_uint64))
 
 
 def _long_double() -> str:
@@ -75,6 +69,5 @@ def scalar_class(found: TypeLayout, is_text: bool) -> Any:
 
 @cache
 def _complex_class(part: str) -> Any:
-    fields = [("real", _FLOATS[part]), ("imag", _FLOATS[part])]
     name = part if part in ("float", "double") else "long double"
-    return type(f"{name} _Complex", (ctypes.Structure,), {"_fields_": fields})
+    return _record(f"{name} _Complex", ("real", _FLOATS[part]), ("imag", _FLOATS[part]))
