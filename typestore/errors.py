@@ -33,6 +33,10 @@ class InvalidValueError(TypeStoreError, ValueError):
     """A Python value does not fit its type, or some bytes are no value of it."""
 
 
+class UnificationError(TypeStoreError, ValueError):
+    """No types for their variables make two types one."""
+
+
 class LinkError(TypeStoreError, ValueError):
     """Two contexts disagree about a name."""
 

@@ -28,5 +28,6 @@ BY_NAME = 1
 BY_IDENTITY = 2
 # The shape of such a key ends with this. To rebuild it makes a new node each time.
 DISTINCT = "distinct"
-# The key is the values of the fields of its class: a kind that a user defines.
+# The key is the values of the fields of its class: a kind that a user defines. Its flag tells
+# whether it can have a body.
 BY_FIELDS = 3

@@ -1,6 +1,6 @@
 cimport cython
 
-cdef int DECLARED, DEFINED, PENDING
+cdef int BY_CONTENT, BY_FIELDS, DECLARED, DEFINED, PENDING
 
 cdef class Storage:
     cdef public object _context, _label

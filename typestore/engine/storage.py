@@ -19,7 +19,7 @@ from _thread import get_ident
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from typestore.engine.states import DECLARED, DEFINED, PENDING
+from typestore.engine.states import BY_CONTENT, BY_FIELDS, DECLARED, DEFINED, PENDING
 
 Shape: TypeAlias = tuple[Any, ...]
 
@@ -121,6 +121,8 @@ def shape_of(node: Storage) -> Shape:
 
 
 def key_children(node: Storage) -> tuple[Any, ...]:
+    if node._keying == BY_CONTENT or (node._keying == BY_FIELDS and not node._flag):
+        return node._children
     return node._key_children()
 
 

@@ -1,8 +1,9 @@
 cimport cython
 
-from typestore.engine.storage cimport key_children, keying_of, shape_of
-from typestore.graph.twins cimport add_twins, twin_of
+from typestore.engine.storage cimport keying_of, shape_of
+from typestore.graph.twins cimport changing, checked_copy, twin_of
 from typestore.support.arguments cimport require
+from typestore.types.checks cimport check_held
 from typestore.types.structs cimport StructType, field_names_of
 from typestore.types.transaction cimport StructTransaction, transact
 from typestore.types.types cimport Type

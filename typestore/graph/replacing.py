@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME
-from typestore.engine.storage import body_of, give_body, key_children, keying_of, shape_of
+from typestore.engine.storage import body_of, give_body, keying_of, shape_of
 from typestore.errors import InvalidTypeError, RedefinitionError
-from typestore.graph.twins import add_twins, refusal_in, twin_of
+from typestore.graph.twins import add_twins, changing, checked_copy, refusal_in, twin_of
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder, reaching
-from typestore.types.checks import as_roots
+from typestore.types.checks import as_roots, check_held
 from typestore.types.node import Node
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType, field_names_of
@@ -49,25 +49,34 @@ def replace(roots: Iterable[Node], mapping: Mapping[Any, Node]) -> Mapping[Any, 
     return MappingProxyType(transact(starts[0].context, partial(_plan, starts, replacements)))
 
 
-def substitute(t: Type, mapping: Mapping[T, Type]) -> Type:
+def substitute(t: Type, mapping: Mapping[T, Type] | Callable[[Type], Type | None]) -> Type:
     """`t` with all keys of `mapping` replaced at once, wherever they stand in its spelling.
 
     It enters no body, so a named struct stays as it is, and an `Identified` type whose key changes
     gives the type with the new key, which may have no body. The values are taken as they are.
 
+    In place of a mapping, a function gives a type's replacement, or None to look inside it. It is
+    called once for each type, from the outside in and from left to right.
+
     >>> from typestore import Context
     >>> ctx = Context()
     >>> substitute(ctx.literal([ctx.i32, ctx.define("S", [ctx.i32])]), {ctx.i32: ctx.i64})
     <StructType { i64, %S }>
+    >>> substitute(ctx.array(ctx.f32, 2), lambda it: None if it.children else ctx.i8)
+    <ArrayType [2 x i8]>
     """
-    require(t, Type, "the type")
-    if type(mapping) is not dict:
-        require(mapping, Mapping, "the mapping")
-    twins: dict[Any, Any] = dict(mapping)
-    _check_mapping(twins, [t])
-    if t not in twins and key_children(t):
-        transact(t.context, partial(add_twins, [t], twins))
-    result: Type = twins.get(t, t)
+    if not isinstance(t, Type):
+        require(t, Type, "the type")
+    check_held(t)
+    twins: dict[Any, Any] = {}
+    if callable(mapping) and not isinstance(mapping, Mapping):
+        nodes = changing([t], twins, mapping)
+    else:
+        twins = checked_copy(mapping, t)
+        nodes = changing([t], twins)
+    if nodes:
+        transact(t.context, partial(add_twins, nodes, twins))
+    result: Type = twins[t]
     return result
 
 
@@ -93,7 +102,7 @@ def _plan(
             twins[node] = transaction.fresh(shape_of(node)[1])
         elif keying_of(node) == BY_IDENTITY:
             twins[node] = twin_of(node, twins, transaction)
-    add_twins(in_order, twins, transaction)
+    add_twins(changing(in_order, twins), twins, transaction)
     result.update(twins)
     for node in in_order:
         if keying_of(node) != BY_CONTENT:

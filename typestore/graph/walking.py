@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import overload
 
 from typestore.support.traversal import children_of, postorder
+from typestore.types.checks import check_held
 from typestore.types.node import Node
 from typestore.types.types import Type
 
@@ -22,4 +23,5 @@ def walk(*roots: Node) -> Iterator[Node]:
             raise TypeError(
                 f"each root must be a Type or a DebugNode, not {type(root).__name__}{hint}"
             )
+        check_held(root)
     return postorder(roots, children_of)

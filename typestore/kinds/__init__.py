@@ -62,12 +62,8 @@ class _UserType(_Fields):
         found: Self = get(cls, key, transaction)
         return found
 
-    def __with_types__(
-        self, context: Context, types: list[Type], transaction: Transaction | None
-    ) -> Self:
-        """For `with_children`. With any other form of name, users' classes could not have it."""
-        found: Self = get_with_types(context, self, types, transaction)
-        return found
+    # For `with_children`. With any other form of name, users' classes could not have it.
+    __with_types__ = staticmethod(get_with_types)
 
     def _shape(self) -> Shape:
         kind = type(self)

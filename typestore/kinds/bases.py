@@ -121,13 +121,13 @@ def _mutate(node: WithBody, body: object, transaction: Transaction | None) -> bo
     if is_verified and transaction is not None and node._state == DECLARED:
         transaction.verify_later(node)
     children = node._types_in_key + tuple(checker.children)
-    publish(transaction, node, DEFINED, value, False, children)
+    publish(transaction, node, DEFINED, value, True, children)
     return state_of(node) == DEFINED and (node._label is value or are_same(node._label, value))
 
 
 def _mark_opaque(node: WithBody, transaction: Transaction | None) -> bool:
     check_held(node)
-    publish(transaction, node, OPAQUE, None, False, node._types_in_key)
+    publish(transaction, node, OPAQUE, None, True, node._types_in_key)
     return state_of(node) == OPAQUE
 
 

@@ -45,8 +45,8 @@ class KindClass(Lookup):
         if not is_ours:
             _refuse_overrides(made)
         made._kind = kind
-        prepare_class(made)
         made._take_fields([] if is_ours else _annotated(made), added)
+        prepare_class(made)
         for base in made.__mro__:
             if not base.__module__.startswith(("typestore", "builtins", "typing")) or base is made:
                 for attribute in vars(base):

@@ -4,18 +4,18 @@ from typestore.engine.storage cimport set_up
 from typestore.engine.transaction cimport Transaction, joinable, run
 from typestore.kinds.bases cimport WithBody, check_by_kind, has_verify
 from typestore.kinds.slots cimport (
-    Fields, add, are_same, class_attribute, find, new_type, types_if_plain
+    Fields, Signature, add, are_same, class_attribute, find, key_with_types, new_type,
+    types_if_plain,
 )
 from typestore.kinds.values cimport Checker
 from typestore.types.context cimport Context
-from typestore.types.types cimport Type
 
 cdef int BY_FIELDS, DEFINED, VALUE
 
 @cython.final
-cdef class Parameters:
+cdef class Parameters(Signature):
     cdef readonly str title
-    cdef readonly tuple fields, names, added
+    cdef readonly tuple fields, added
     cdef readonly dict defaults
     cdef bint is_abstract
 
@@ -43,4 +43,3 @@ cdef class _Making(Transaction):
 cpdef _make(_Making making)
 cdef _enter(Fields new, tuple key, Transaction transaction)
 cpdef get_with_types(Context context, Fields node, list types, Transaction transaction)
-cdef _with_types(value, types)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 from typestore.engine.states import BY_FIELDS, DEFINED
@@ -11,10 +10,12 @@ from typestore.engine.transaction import Transaction, joinable, run
 from typestore.kinds.bases import WithBody, check_by_kind, has_verify
 from typestore.kinds.slots import (
     Fields,
+    Signature,
     add,
     are_same,
     class_attribute,
     find,
+    key_with_types,
     new_type,
     types_if_plain,
 )
@@ -27,10 +28,10 @@ from typestore.types.types import Type
 T = TypeVar("T")
 
 
-class Parameters:
+class Parameters(Signature):
     """How one class is called. It is the class's `_parameters`."""
 
-    __slots__ = ("added", "defaults", "fields", "is_abstract", "names", "title")
+    __slots__ = ("added", "defaults", "fields", "is_abstract", "title")
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Parameters:
         self.defaults = defaults
         self.is_abstract = is_abstract
         self.added = added
+        self.last_values = tuple([defaults[name] for name in fields if name in defaults])
 
     def recorded(self, values: tuple[Any, ...]) -> dict[str, Any]:
         """A type's values by name, without the added fields that are at their defaults."""
@@ -132,7 +134,7 @@ def get(kind: Any, given: tuple[Any, ...], transaction: Transaction | None) -> A
     new = set_up(new_type(kind, key), context, BY_FIELDS, None, False, children, VALUE)
     if isinstance(new, WithBody):
         identified = new
-        identified._types_in_key = new._children
+        identified._flag, identified._types_in_key = True, new._children
     else:
         new._state = DEFINED
     context._has_user_kinds = True
@@ -181,14 +183,10 @@ def get_with_types(
     context: Context, node: Fields, types: list[Type], transaction: Transaction | None
 ) -> Any:
     """The type that has the key of one from any context, but with these types in it."""
-    key = (context, *_with_types(node._values, iter(types)))
+    key = key_with_types(context, node, types)
     found = find(context, type(node), key)
-    if found is None or transaction is None or not transaction.may_use(found):
-        return get(type(node), key, transaction)
-    return found
-
-
-def _with_types(value: Any, types: Iterator[Type]) -> Any:
-    if type(value) is tuple:
-        return tuple([_with_types(item, types) for item in value])
-    return next(types) if isinstance(value, Type) else value
+    if found is not None and (
+        _is_usable(found) if transaction is None else transaction.may_use(found)
+    ):
+        return found
+    return get(type(node), key, transaction)

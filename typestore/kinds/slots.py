@@ -6,7 +6,7 @@ A *key* is the arguments of a call: the context, and then a value for each field
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from typestore.engine.storage import Storage
@@ -29,6 +29,15 @@ class Fields(Type):
 
     def __table_key__(self) -> object:
         return _as_dict_key(self._values)
+
+
+class Signature:
+    """The names of a class's parameters, and the defaults of the last of them."""
+
+    __slots__ = ("last_values", "names")
+
+    names: tuple[str, ...]
+    last_values: tuple[Any, ...]
 
 
 class _NotPlainError(Exception):
@@ -89,6 +98,30 @@ def add(context: Context, node: Fields, key: tuple[Any, ...]) -> Any:
 def are_same(one: object, other: object) -> bool:
     """For two checked values."""
     return _as_dict_key((one,)) == _as_dict_key((other,))
+
+
+def differ_only_in_types(one: Fields, other: Fields) -> bool:
+    """For two types of one class: whether their keys agree, but for which types stand in them."""
+    return _same_outline(one._values, other._values)
+
+
+def _same_outline(one: Any, other: Any) -> bool:
+    if isinstance(one, Type):
+        return isinstance(other, Type)
+    if type(one) is tuple and type(other) is tuple:
+        return len(one) == len(other) and all(map(_same_outline, one, other))
+    return type(one) is type(other) and one == other
+
+
+def key_with_types(context: Context, node: Fields, types: list[Type]) -> tuple[Any, ...]:
+    """The node's key, with these types in place of its own."""
+    return (context, *_with_types(node._values, iter(types)))
+
+
+def _with_types(value: Any, types: Iterator[Type]) -> Any:
+    if type(value) is tuple:
+        return tuple([_with_types(item, types) for item in value])
+    return next(types) if isinstance(value, Type) else value
 
 
 def _as_dict_key(checked: tuple[Any, ...]) -> object:

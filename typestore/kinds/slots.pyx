@@ -54,6 +54,7 @@ cdef extern from "structmember.h":
 cdef enum:
     INLINE = 6
     SMALL_KEY = 64
+    MOST_BOUND = 16
 
 cdef int MAX_DEPTH = values.MAX_DEPTH
 cdef Py_ssize_t MAX_PARTS = values.MAX_PARTS
@@ -123,6 +124,23 @@ cdef quick_call(kind, PyObject** arguments, size_t flagged_count, PyObject* keyw
     return finish_call(kind, given, keywords)
 
 
+cdef class Signature:
+    pass
+
+
+cdef call_with_defaults(kind, PyObject** arguments, size_t flagged_count, PyObject* keyword_names):
+    """The `quick_call` of a class that has defaults."""
+    cdef PyObject* bound[MOST_BOUND]
+    cdef Signature signature = class_attribute(kind, "_parameters")
+    cdef Py_ssize_t at, count = PyVectorcall_NARGS(flagged_count), wanted = len(signature.names)
+    cdef Py_ssize_t required = wanted - len(signature.last_values)
+    if keyword_names != NULL or not required <= count < wanted <= MOST_BOUND:
+        return quick_call(kind, arguments, flagged_count, keyword_names)
+    for at in range(wanted):
+        bound[at] = arguments[at] if at < count else <PyObject*>signature.last_values[at - required]
+    return quick_call(kind, bound, wanted, NULL)
+
+
 def speed_up(metaclass, finish):
     global finish_call
     finish_call = finish
@@ -134,7 +152,10 @@ def prepare_class(kind):
     kind.__instance_check__ = _InstanceCheck(kind)
     # A metaclass that is derived from ours may have a `__call__` of its own.
     if type(vars(type(kind)).get("__instancecheck__")) is _InstanceCheckFinder:
-        set_vectorcall(kind, <void*>quick_call)
+        if kind._parameters.last_values:
+            set_vectorcall(kind, <void*>call_with_defaults)
+        else:
+            set_vectorcall(kind, <void*>quick_call)
 
 
 cpdef class_attribute(kind, name):
@@ -275,6 +296,74 @@ cpdef add(Context context, Fields node, tuple key):
 
 cpdef bint are_same(one, other) except -1:
     return same(<PyObject*>one, <PyObject*>other)
+
+
+cpdef bint differ_only_in_types(Fields one, Fields other) except -1:
+    cdef PyObject** ours = inline_fields(<PyObject*>one)
+    cdef PyObject** theirs = inline_fields(<PyObject*>other)
+    cdef Py_ssize_t at
+    for at in range(INLINE):
+        if ours[at] != theirs[at] and not same_outline(ours[at], theirs[at]):
+            return False
+    return same_outline(<PyObject*>one.later, <PyObject*>other.later)
+
+
+cdef bint same_outline(PyObject* one, PyObject* other) except -1:
+    cdef Py_ssize_t at
+    if one == other:
+        return True
+    if is_type(one):
+        return is_type(other)
+    if one.ob_type != <PyTypeObject*>tuple or other.ob_type != <PyTypeObject*>tuple:
+        return same(one, other)
+    if PySequence_Fast_GET_SIZE(one) != PySequence_Fast_GET_SIZE(other):
+        return False
+    for at in range(PySequence_Fast_GET_SIZE(one)):
+        if not same_outline(PySequence_Fast_ITEMS(one)[at], PySequence_Fast_ITEMS(other)[at]):
+            return False
+    return True
+
+
+cdef inline bint is_type(PyObject* stored) noexcept:
+    """A checked value can be nothing else, so no bases need to be walked."""
+    return not (
+        stored.ob_type == <PyTypeObject*>tuple
+        or stored.ob_type == <PyTypeObject*>str
+        or stored.ob_type == <PyTypeObject*>int
+        or stored.ob_type == <PyTypeObject*>bool
+        or stored == <PyObject*>None
+    )
+
+
+cpdef tuple key_with_types(Context context, Fields node, list types):
+    cdef PyObject** fields = inline_fields(<PyObject*>node)
+    cdef Py_ssize_t at, count = 0, used = 0
+    while count < INLINE and fields[count] != NULL:
+        count += 1
+    cdef tuple key = PyTuple_New(1 + count)
+    PyTuple_SET_ITEM(key, 0, Py_NewRef(<PyObject*>context))
+    for at in range(count):
+        value = with_types(fields[at], types, &used)
+        PyTuple_SET_ITEM(key, 1 + at, Py_NewRef(<PyObject*>value))
+    return key if node.later is None else key + with_types(<PyObject*>node.later, types, &used)
+
+
+@cython.boundscheck(True)
+cdef with_types(PyObject* stored, list types, Py_ssize_t* used):
+    cdef Py_ssize_t at
+    if is_type(stored):
+        used[0] += 1
+        return types[used[0] - 1]
+    if stored.ob_type != <PyTypeObject*>tuple:
+        return <object>stored
+    cdef tuple items = PyTuple_New(PySequence_Fast_GET_SIZE(stored))
+    cdef bint has_changed = False
+    for at in range(len(items)):
+        item = with_types(PySequence_Fast_ITEMS(stored)[at], types, used)
+        has_changed |= <PyObject*>item != PySequence_Fast_ITEMS(stored)[at]
+        PyTuple_SET_ITEM(items, at, Py_NewRef(<PyObject*>item))
+    # The instances of a generic struct then share the fields that have no parameter.
+    return items if has_changed else <object>stored
 
 
 cdef inline Key key_in(tuple arguments) noexcept:

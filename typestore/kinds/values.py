@@ -162,3 +162,15 @@ def _pieces(value: Any) -> list[Any]:
     if type(value) is int and value.bit_length() > 1000:
         return [hex(value)]  # Python refuses to write very many decimal digits.
     return [value if isinstance(value, Type) else repr(value)]
+
+
+def places_of_types(names: Sequence[str], values: Sequence[Any]) -> list[str]:
+    """Where each type stands in these named values, such as `args[1]`."""
+    places = []
+    for at in range(len(values)):
+        if type(values[at]) is tuple:
+            items = [f"{names[at]}[{position}]" for position in range(len(values[at]))]
+            places += places_of_types(items, values[at])
+        elif isinstance(values[at], Type):
+            places.append(names[at])
+    return places

@@ -19,7 +19,7 @@ def with_children(
     """The node that has the key of one from any context, but these children. No body is copied."""
     if node._keying == BY_FIELDS:
         users_type: Any = node
-        return users_type.__with_types__(context, children, transaction)
+        return users_type.__with_types__(context, node, children, transaction)
     if node._keying == BY_CONTENT and _are_as_valid(context, node, children):
         return get_like(context, node, children)
     return rebuild_as(type(node), context, node._shape(), children, transaction)

@@ -1,0 +1,197 @@
+"""Finds the types for some variables that make two types one.
+
+This is Huet's algorithm. Two types that have been matched are merged, as in union-find, so no pair
+comes up twice. That a variable does not hold itself is checked once, at the end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from typestore.engine.states import BY_CONTENT, BY_FIELDS
+from typestore.engine.storage import key_children
+from typestore.errors import UnificationError
+from typestore.graph.twins import add_twin, check_beside, checked_copy, has_new_child
+from typestore.kinds.slots import differ_only_in_types
+from typestore.kinds.values import places_of_types
+from typestore.support.arguments import require
+from typestore.types.paths import chain
+from typestore.types.spelling import brief
+from typestore.types.transaction import StructTransaction, transact
+from typestore.types.types import Type
+
+T = TypeVar("T", bound=Type)
+
+# On a stack, this lies above a type whose parts are being visited. It is also that type's twin.
+_OPEN = object()
+
+
+def unify(
+    a: Type, b: Type, is_variable: Callable[[Type], object], mapping: Mapping[T, Type] | None = None
+) -> dict[Type, Type]:
+    """A new dict from variables to types, under which `substitute` makes `a` and `b` one type.
+
+    It extends `mapping`, and none of its values holds one of its keys. Of two variables, `a`'s is
+    bound to `b`'s. No body is entered. If there is no such dict, it raises UnificationError.
+
+    >>> from typestore import Context
+    >>> ctx = Context()
+    >>> t = ctx.identified("T")
+    >>> unify(ctx.array(t, 2), ctx.array(ctx.i8, 2), lambda it: it is t)
+    {<StructType %T>: <IntegerType i8>}
+    """
+    if not isinstance(a, Type):
+        require(a, Type, "the first type")
+    check_beside(a, b, "the second type")
+    check_beside(b, a, "the first type")
+    if not callable(is_variable):
+        raise TypeError(f"is_variable must be a function, not {type(is_variable).__name__}")
+    bindings = {} if mapping is None else checked_copy(mapping, a)
+    if bindings:
+        _resolve(a, b, bindings)
+    if _bind(a, b, is_variable, bindings):
+        _resolve(a, b, bindings)
+    return bindings
+
+
+def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
+    """Adds to the bindings, which have no cycle so far, and tells whether it has."""
+    leaders, has_bound = bindings.copy(), False
+    rigid: set[Any] = set()
+    # For each pair that has been entered: its left type, and where to go on after it.
+    trail: list[Any] = []
+    lefts: tuple[Any, ...] = (a,)
+    rights: tuple[Any, ...] = (b,)
+    at = 0
+    while at < len(lefts) or trail:
+        if at == len(lefts):
+            _, lefts, rights, at = trail.pop()
+            continue
+        left, right = _leader(lefts[at], leaders), _leader(rights[at], leaders)
+        at += 1
+        if left is right:
+            continue
+        if left not in rigid and is_variable(left):
+            leaders[left] = bindings[left] = right
+            has_bound = True
+        elif right not in rigid and is_variable(right):
+            rigid.add(left)
+            leaders[right] = bindings[right] = left
+            has_bound = True
+        elif _differ_only_in_parts(left, right):
+            rigid.add(right)
+            leaders[left] = right
+            trail.append((left, lefts, rights, at))
+            lefts, rights, at = key_children(left), key_children(right), 0
+        else:
+            raise _mismatch(a, b, [*trail, (left, lefts, rights, at)], right)
+    return has_bound
+
+
+def _leader(node: Any, leaders: dict[Any, Any]) -> Any:
+    above = leaders.get(node)
+    while above is not None and above is not node:
+        leaders[node] = node = leaders.get(above, above)
+        above = leaders.get(node)
+    return node
+
+
+def _differ_only_in_parts(one: Any, other: Any) -> bool:
+    if type(one) is not type(other) or one._keying != other._keying:
+        return False
+    if one._keying == BY_FIELDS:
+        return differ_only_in_types(one, other)
+    return bool(
+        one._keying == BY_CONTENT
+        and one._label == other._label
+        and one._flag == other._flag
+        and len(one._children) == len(other._children)
+    )
+
+
+def _resolve(a: Type, b: Type, bindings: dict[Any, Any]) -> None:
+    """Substitutes the bindings in their own values, until no key is left in one."""
+    twins: dict[Any, Any] = {}
+    # The types whose twins are still to be made, parts first. Meanwhile each has None.
+    to_make = []
+    pending = list(bindings)
+    while pending:
+        node = pending.pop()
+        if node is _OPEN:
+            node = pending.pop()
+            value = bindings.get(node, node)
+            if value is not node:
+                twin = twins[value]
+            else:
+                twin = None if has_new_child(node, twins) else node
+            twins[node] = twin
+            if twin is None:
+                to_make.append(node)
+        elif node not in twins:
+            value = bindings.get(node, node)
+            parts = key_children(node) if value is node else (value,)
+            twins[node] = _OPEN if parts else node
+            if parts:
+                pending.append(node)
+                pending.append(_OPEN)
+                pending.extend(parts)
+        elif twins[node] is _OPEN:
+            raise _cycle(a, b, node, pending, bindings)
+    if to_make:
+        transact(a._context, partial(_make_twins, to_make, twins, bindings))
+    for variable in bindings:
+        bindings[variable] = twins[variable]
+
+
+def _make_twins(
+    nodes: list[Any],
+    twins: dict[Any, Any],
+    bindings: dict[Any, Any],
+    transaction: StructTransaction,
+) -> None:
+    for node in nodes:
+        value = bindings.get(node, node)
+        if value is node:
+            add_twin(node, twins, transaction)
+        else:
+            twins[node] = twins[value]
+
+
+def _mismatch(a: Type, b: Type, trail: list[Any], right: Type) -> UnificationError:
+    left = trail[-1][0]
+    steps = [(outer[0], inner[3] - 1) for outer, inner in pairwise(trail)]
+    show = repr if brief(left) == brief(right) else brief
+    path = chain([*steps, (left, None)], _show_step)
+    reason = f"{show(left)} is not {show(right)}" + (f", at {path}" if steps else "")
+    return UnificationError(f"cannot unify {brief(a)} with {brief(b)}: {reason}")
+
+
+def _cycle(
+    a: Type, b: Type, again: Type, pending: list[Any], bindings: dict[Any, Any]
+) -> UnificationError:
+    way = [node for node, above in pairwise(pending) if above is _OPEN]
+    way = way[way.index(again) :]
+    variables = {node for node in way if bindings.get(node, node) is not node}
+    start = way.index(next(filter(variables.__contains__, way)))
+    way = way[start:] + way[: start + 1]
+    steps = [
+        (node, None if node in variables else key_children(node).index(part))
+        for node, part in pairwise(way)
+    ]
+    return UnificationError(
+        f"cannot unify {brief(a)} with {brief(b)}: {brief(way[0])} would hold itself, "
+        f"at {chain([*steps, (way[0], None)], _show_step)}"
+    )
+
+
+def _show_step(step: tuple[Any, int | None]) -> str:
+    node, at = step
+    if at is None:
+        return brief(node)
+    if node._keying != BY_FIELDS:
+        return f"{brief(node, 60)} {node._place(at)}"
+    places = places_of_types(type(node)._parameters.fields, node._values)
+    return f"{brief(node, 60)} {places[at]}"
