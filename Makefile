@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 DECLARATIONS := $(shell find typestore -name '*.pxd')
-BUILD_INPUTS := pyproject.toml setup.py $(DECLARATIONS) $(DECLARATIONS:.pxd=.py) typestore/engine/table.pyx
+BUILD_INPUTS := pyproject.toml setup.py $(DECLARATIONS) $(DECLARATIONS:.pxd=.py) $(shell find typestore -name '*.pyx')
 BUILT := $(VENV)/.built-$(or $(TYPESTORE_BUILD),default)
 
 .PHONY: build demo test lint coverage bench fuzz mutate

@@ -100,7 +100,7 @@ _old_names.install()
 _register_module("debug", "typestore.debuginfo.nodes")
 for _kind in ("int", "ref", "struct", "union", "enum", "vector", "matrix"):
     _register_module(f"data.{_kind}", "typestore.data")
-for _kind in ("scalar", "pointer", "array", "function", "record"):
+for _kind in ("scalar", "pointer", "array", "function", "record", "enum", "atomic"):
     _register_module(f"c.{_kind}", "typestore.c")
 
 __version__ = "0.1.0"

@@ -90,7 +90,7 @@ def _with_niche(parts: list[Measure], start: int, align: int, pack: int, is_late
     keys.sort()
     made = Order.__new__(Order)
     made.positions, made.lender = [key[3] for key in keys], None
-    if parts and (part := parts[-1]).open_end:  # It fills the rest of the memory.
+    if parts and parts[-1].open_end:  # It fills the rest of the memory.
         made.positions.remove(len(parts) - 1)
         made.positions.append(len(parts) - 1)
     placed = made.placed = place(parts, made.positions, start, pack, None)

@@ -14,14 +14,13 @@ from typestore.layout.buffer_layout import BufferLayout, lacks
 from typestore.layout.built_in import member_at
 from typestore.layout.measuring import (
     Measure,
+    Rule,
     finish_struct,
     moved,
     new_measure,
     niche_at,
-    resize,
     round_up,
 )
-from typestore.layout.measuring import Rule
 from typestore.types.types import Type
 
 _NULL = range(1)

@@ -209,7 +209,9 @@ class Vector(Parametric, kind="data.vector"):
 
     def verify(self) -> None:
         require(self.element, Type, "a vector's element")
-        if not isinstance(self.element, FloatType | IntegerType | PointerType | Parametric | Identified):
+        if not isinstance(
+            self.element, FloatType | IntegerType | PointerType | Parametric | Identified
+        ):
             raise InvalidTypeError(f"a vector holds numbers or pointers, not {self.element:.80}")
         if not 0 < _number(self.count, "a vector's count") < 2**32:
             raise InvalidTypeError("a vector's count must be from 1 to 2**32 - 1")
@@ -321,7 +323,9 @@ def _check_values(enum: Enum, values: Sequence[int]) -> None:
         raise InvalidTypeError("an enum's values lie too far apart for a tag of 128 bits")
     for value, count in Counter(values).items():
         if count > 1:
-            first, second, *_ = [n for (n, _), it in zip(enum.variants, values, strict=True) if it == value]
+            first, second, *_ = [
+                n for (n, _), it in zip(enum.variants, values, strict=True) if it == value
+            ]
             raise InvalidTypeError(
                 f"variants {first[:80]!r} and {second[:80]!r} both have the value {value}"
             )

@@ -14,6 +14,7 @@ from typestore.types.structs cimport stored_inline
 from typestore.types.types cimport Type
 
 cdef Bytes _LIMIT
+cdef object _pack_value, _unpack_value
 cdef dict RULES
 cdef int BY_FIELDS, BY_NAME
 

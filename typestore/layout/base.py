@@ -31,8 +31,10 @@ from typestore.layout.built_in import describe_built_in
 from typestore.layout.indexing import Step, steps
 from typestore.layout.lowering import Lowering, final_step, lowered
 from typestore.layout.measuring import (
+    RULES,
     TOO_MANY_BYTES,
     Measure,
+    Rule,
     align_to,
     best_niche,
     bits_of,
@@ -48,7 +50,6 @@ from typestore.layout.refusals import (
     from_error,
     refuse,
 )
-from typestore.layout.measuring import RULES, Rule
 from typestore.support.arguments import as_integer, check_range, require
 from typestore.types.checks import MAX_ADDRESS_SPACE, check_held
 from typestore.types.fields import Draft, Field
@@ -58,6 +59,9 @@ from typestore.types.types import Type, VectorType
 
 _LIMIT = TOO_MANY_BYTES
 _OFFSET = attrgetter("offset_in_bits")
+# Most programs never pack, so the first call loads these.
+_pack_value: Any = None
+_unpack_value: Any = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,22 +161,27 @@ class Layout(Scope):
         return ask(answers, t, _describe_again, (t, self))
 
     def pack(self, t: Type, value: object) -> bytes:
-        """The bytes that hold a value, with zero in the padding. docs/layout.md lists the values.
+        """The bytes that hold a value, with zero in the padding. docs/values.md lists the values.
 
         >>> import typestore as ts
         >>> ctx, layout = ts.Context(), ts.DataLayout.for_target("s390x-linux-gnu")
         >>> layout.pack(ctx.literal([ctx.i8, ctx.i16]), (1, -2)).hex(" ")
         '01 00 ff fe'
         """
-        from typestore.values import packing  # Most programs never need it loaded.
+        if _pack_value is None:
+            _load_values()
+        packed: bytes = _pack_value(self, t, value)
+        return packed
 
-        return packing.pack(self, t, value)[0]
+    def unpack(self, t: Type, data: object, offset: int = 0, *, count: int | None = None) -> Any:
+        """The value at `offset` in some bytes, or in any other buffer.
 
-    def unpack(self, t: Type, data: object) -> Any:
-        """The value at the start of some bytes, or of any other buffer."""
-        from typestore.values import unpacking
-
-        return unpacking.unpack(self, t, data)
+        `count` is the length of the open array at its end. Without it, that array has as many
+        elements as the data holds.
+        """
+        if _unpack_value is None:
+            _load_values()
+        return _unpack_value(self, t, data, offset, count)
 
     def offset_of(
         self, source: Type, indices: Iterable[int | Field], *, address_space: int = 0
@@ -359,6 +368,13 @@ class Layout(Scope):
 
     def _index_bits(self, address_space: int) -> int:
         return 64
+
+
+def _load_values() -> None:
+    global _pack_value, _unpack_value
+    from typestore.values import packing, unpacking
+
+    _pack_value, _unpack_value = packing.pack_value, unpacking.unpack_value
 
 
 def _is_plain(found: Measure) -> bool:

@@ -9,6 +9,7 @@ from typestore.layout.base import Layout, measure
 from typestore.layout.measuring import (
     TOO_MANY_BYTES,
     Measure,
+    Rule,
     align_to,
     finish_struct,
     new_measure,
@@ -16,7 +17,6 @@ from typestore.layout.measuring import (
     resize,
 )
 from typestore.layout.refusals import Refusal, refuse
-from typestore.layout.measuring import Rule
 from typestore.support.arguments import require
 from typestore.types.fields import Draft
 from typestore.types.structs import StructType

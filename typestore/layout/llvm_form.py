@@ -16,12 +16,12 @@ from typestore.engine.storage import key_children, keying_of, roles_of
 from typestore.engine.uniquer import has_user_kinds, lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.layout.base import Layout, is_final, require_layout
-from typestore.layout.explicit_form import explicit_form, realigned, typed_parts
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.measuring import RULES, Measure
-from typestore.layout.shared_pointers import Clash
+from typestore.layout.explicit_form import explicit_form, realigned, typed_parts
 from typestore.layout.lowering import is_users, lowered
+from typestore.layout.measuring import RULES, Measure
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
+from typestore.layout.shared_pointers import Clash
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import check_held
@@ -169,7 +169,9 @@ class LlvmForms:
             forms |= {it: refuse(it, HOLDS_ITSELF) for it in group}
         for t in postorder(list(parts), unknown_parts):
             if t not in forms and t in parts:
-                forms[t] = self._from_parts(t, [forms.get(it) or known.get(it) for it in parts[t]])
+                forms[t] = self._from_parts(
+                    t, [forms[it] if it in forms else known.get(it) for it in parts[t]]
+                )
         known.keep(forms)
         return forms[root]
 

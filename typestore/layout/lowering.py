@@ -22,6 +22,7 @@ from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
+from typestore.layout.measuring import RULES
 from typestore.layout.refusals import (
     HOLDS_ITSELF,
     LAYOUT_ADVICE,
@@ -30,7 +31,6 @@ from typestore.layout.refusals import (
     from_error,
     refuse,
 )
-from typestore.layout.measuring import RULES
 from typestore.types import roles
 from typestore.types.checks import check_held
 from typestore.types.paths import chain

@@ -137,7 +137,9 @@ def _refuse_clashes(runs: list[_Run], layout: Layout) -> None:
                         f"{another.path!r}. That address space is non-integral, so no LLVM type "
                         "can hold both; give the pointer bytes of its own"
                     )
-        if not any(it[1:3] == run[1:3] and it.start == run.start and not it.is_null for it in open_runs):
+        if not any(
+            it[1:3] == run[1:3] and it.start == run.start and not it.is_null for it in open_runs
+        ):
             open_runs.append(run)
 
 
