@@ -8,32 +8,25 @@ An object whose type has changed in any other way is discarded, with all that re
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from typestore import c
-from typestore.c.types import is_void, signature_of
+from typestore.description.naming import Naming, naming_of
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.memos import Cache
+from typestore.engine.products import Products
 from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.storage import body_of
-from typestore.engine.uniquer import on_failure
-from typestore.errors import TypeStoreError, UnsupportedTypeError
+from typestore.errors import LimitError, TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout, measure
+from typestore.layout.growing import Growth
 from typestore.layout.lowering import generation_of, is_users, step
 from typestore.layout.refusals import Refusal, refuse
 from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context
-from typestore.types.spelling import own_spelling
-from typestore.types.structs import StructType
-from typestore.types.types import FunctionType, PointerType, Type
+from typestore.types.types import PointerType, Type
 
 T = TypeVar("T")
 
-# A generic type may make a new one behind a pointer, and so on without end. One call follows
-# pointers to only so many types that came from a long line of lowerings.
-LONG_LINE = 8
-_MOST_FROM_LONG_LINES = 1_000
 _EXPORTERS: Cache[object, Any] = Cache()
 
 
@@ -44,35 +37,35 @@ class Mismatch(Exception):
 
 
 class View(NamedTuple):
-    """What an exporter knows of a type. A kind with no spelling of its own is seen as its lowering.
+    """What an exporter knows of a type. A kind with no name of its own is seen as its lowering.
 
-    `layout` is None if it has no size, and `signature` is a function's result and parameters.
+    `layout` is None if it has no size.
     """
 
     type: Type
+    naming: Naming
     layout: TypeLayout | None = None
     is_record: bool = False
-    signature: tuple[Type, ...] = ()
-    name: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.naming.name
+
+    @property
+    def signature(self) -> tuple[Type, ...]:
+        return self.naming.signature
 
     @property
     def is_void(self) -> bool:
-        return is_void(self.type)
+        return self.naming.is_void
 
     @property
     def is_variadic(self) -> bool:
-        t = self.type
-        return (
-            t.is_variadic
-            if isinstance(t, FunctionType)
-            else isinstance(t, c.Function) and t.variadic
-        )
+        return self.naming.is_variadic
 
     @property
     def is_union(self) -> bool:
-        if self.layout is None:
-            return isinstance(self.type, c.Record) and self.type.union
-        return self.layout.category == "union"
+        return (self.layout.category if self.layout else self.naming.keyword) == "union"
 
 
 def require_size(t: Type, layout: Layout) -> None:
@@ -80,7 +73,7 @@ def require_size(t: Type, layout: Layout) -> None:
     found = measure(t, layout)
     if isinstance(found, Refusal):
         culprit = found.way.steps[-1][0]
-        if is_users(culprit) and not isinstance(culprit, c.CType):
+        if is_users(culprit) and not hasattr(culprit, "__naming__"):
             raise UnsupportedTypeError(str(found))
     layout.alloc_size(t)
 
@@ -93,19 +86,18 @@ class Exporter(Generic[T]):
 
     def __init__(self, context: Context, layout: Layout) -> None:
         self.context, self.layout = context, layout
-        self.made: dict[Type, T] = {}
-        self.refusals: dict[Type, Refusal] = {}
+        self._products = products = Products(context)
+        self._finished: dict[Type, bool] = products.table()
+        self.made: dict[Type, T] = products.table()
+        self.refusals: dict[Type, Refusal] = products.table()
+        self._made_from: dict[Type, View] = products.table()
+        # The pointers that do without their pointee.
+        self._untyped: dict[Type, bool] = products.table()
         self._views = answers_of(context, self)
         self._changed: list[Type] = []
         self._views.dropped = self._changed
-        # What each type was made from, and which ones need no more work.
-        self._made_from: dict[Type, View] = {}
-        self._finished: set[Type] = set()
-        self._users: dict[Type, dict[Type, None]] = {}
-        self._parts_used: dict[Type, set[Type]] = {}
-        self._untyped: set[Type] = set()
         self._queue: list[Type] = []
-        self._far_types: set[Type] = set()
+        self.growth = Growth()
 
     @classmethod
     def of(cls, context: Context, layout: Layout) -> Self:
@@ -119,7 +111,7 @@ class Exporter(Generic[T]):
 
     def view(self, t: Type) -> View:
         """The caller holds the context's lock."""
-        return self._views.final.get(t) or ask(self._views, t, self._look_at, (t,))
+        return self._views.final.get(t) or ask(self._views, t, self.look_at, (t,))
 
     # A subclass supplies these. `make` and `define` may raise Mismatch.
 
@@ -141,26 +133,32 @@ class Exporter(Generic[T]):
         assert view.layout is not None
         return view.layout.element
 
+    def wrapped(self, view: View) -> Type | None:
+        """The one part of a type that the library builds on another, and not from its layout."""
+        return None
+
+    def is_record(self, naming: Naming, found: TypeLayout) -> bool:
+        return found.category in ("struct", "union", "enum")
+
     def admit(self, t: Type) -> None:
         """Called before each type is made."""
 
-    def _look_at(self, t: Type) -> View:
-        if isinstance(t, FunctionType | c.Function):
-            return View(t, signature=signature_of(t))
-        found = measure(t, self.layout)
-        if isinstance(t, c.CType):  # A record goes by its tag, and a derived type by nothing.
-            name = t.name if isinstance(t, c.Record | c.Scalar) else None
-        elif (name := own_spelling(t)) is None and is_users(t):
-            following = step(t, self.layout)
-            if isinstance(following, Type) and not isinstance(found, Refusal):
-                return self.view(following)
+    def look_at(self, t: Type) -> View:
+        naming = naming_of(t)
+        found = measure(t, self.layout)  # A function too, whose kind may refuse the target.
+        if naming.signature:
+            return View(t, naming)
         if isinstance(found, Refusal) or found.is_scalable:
-            return View(t, None, body_of(t) is not None or isinstance(t, StructType), name=name)
+            return View(t, naming, None, body_of(t) is not None)
+        if naming.name is None and is_users(t):
+            following = step(t, self.layout)
+            if isinstance(following, Type):
+                return self.view(following)
         described = self.layout.type_layout(t)
-        return View(t, described, described.category in ("struct", "union", "enum"), name=name)
+        return View(t, naming, described, self.is_record(naming, described))
 
     def _export(self, root: Type) -> T | Refusal:
-        self._far_types.clear()
+        self.growth = Growth(root)
         last_error = None
         self._queue.insert(0, root)
         while self._changed or self._queue:
@@ -174,7 +172,8 @@ class Exporter(Generic[T]):
                 last_error = error
             finally:
                 if not is_done:
-                    self._discard(t)
+                    self._products.discard(t)
+        self.growth = Growth()
         if root not in self._finished:
             assert last_error is not None
             raise last_error
@@ -187,26 +186,28 @@ class Exporter(Generic[T]):
         is_same_record = old.is_record and new.is_record and old.is_union == new.is_union
         is_same_record &= new.type is not old.type or new.name == old.name
         if is_same_record and old.layout is None:
-            self._finished.discard(t)
+            self._products.change(t)
+            self._finished.pop(t, None)
             self._queue.append(t)
             self._made_from[t] = new
-            for user in [*self._users.get(t, ())]:
+            for user in self._products.users(t):
                 if user in self.refusals:  # Perhaps only because the record was incomplete.
-                    self._discard(user)
+                    self._products.discard(user)
         elif is_same_record and t in self._finished and self.update(self.made[t], old, new):
             self._made_from[t] = new
         else:
-            self._discard(t)
+            self._products.discard(t)
 
     def _finish(self, root: Type) -> None:
         in_order = [root]
-        if not self._finished.issuperset(self._unfinished_needs(root)):
+        if not all(map(self._finished.__contains__, self._unfinished_needs(root))):
             for group in list(cycles([root], self._unfinished_needs)):
-                self._untyped.update([it for it in group if self._is_pointer(it)])
+                for pointer in filter(self._is_pointer, group):
+                    self._leave_untyped(pointer)
             in_order = list(postorder([root], self._unfinished_needs))
         for t in in_order:
             if t not in self._finished:
-                on_failure(self.context, partial(self._discard, t))
+                self._products.change(t)
                 self._build(t, self.view(t))
 
     def _build(self, t: Type, view: View) -> None:
@@ -217,7 +218,7 @@ class Exporter(Generic[T]):
         if view.is_record:
             self._declare(t)
         self._made_from[t] = view
-        self._finished.add(t)
+        self._finished[t] = True
         refused = [it for it in parts if it in self.refusals]
         try:
             if refused and self.fails_with_a_part(t):
@@ -233,7 +234,7 @@ class Exporter(Generic[T]):
             self._refuse(t, refuse(t, str(mismatch))._replace(error=mismatch.error))
 
     def _refer(self, user: Type, part: Type) -> None:
-        self._note_use(user, part)
+        self._products.use(user, part)
         if part not in self._finished:
             self._declare(part)
             self._queue.append(part)
@@ -242,15 +243,11 @@ class Exporter(Generic[T]):
         way = [t] if self.view(t).type is t else [self.view(t).type, t]
         for it in way:
             if it not in self.made:
-                on_failure(self.context, partial(self._discard, it))
+                self._products.change(it)
                 view = self._made_from[it] = self.view(it)
                 self.made[it] = self.declare(view) if it is way[0] else self.made[way[0]]
         if len(way) == 2 and self.made[t] is self.made[way[0]]:
-            self._note_use(t, way[0])
-
-    def _note_use(self, user: Type, part: Type) -> None:
-        self._parts_used.setdefault(user, set()).add(part)
-        self._users.setdefault(part, {})[user] = None
+            self._products.use(t, way[0])
 
     def _is_alias(self, t: Type) -> bool:
         """A type that was declared before it had a lowering keeps its own object."""
@@ -263,18 +260,44 @@ class Exporter(Generic[T]):
 
     def _parts(self, t: Type) -> Sequence[Type]:
         view = self.view(t)
+        found = view.layout
+        parts: Sequence[Type]
         if self._is_alias(t):
-            return (view.type,)
-        if view.layout is None:
-            return view.signature
-        if view.is_record:
-            return [it.type for it in view.layout.all_members if not it.is_padding]
-        element = self.pointee(view) if self._is_pointer(t) else view.layout.element
-        if element is not None and self._is_pointer(t) and generation_of(element) > LONG_LINE:
-            if len(self._far_types) < _MOST_FROM_LONG_LINES:
-                self._far_types.add(element)
-            element = element if element in self._far_types else None
-        return () if element is None or t in self._untyped else (element,)
+            parts = (view.type,)
+        elif found is None:
+            parts = view.signature
+        elif (inner := self.wrapped(view)) is not None:
+            parts = (inner,)
+        elif view.is_record:
+            parts = [it.type for it in found.all_members if not it.is_padding]
+        elif found.category == "pointer":
+            return self._followed(t, self.pointee(view))
+        else:
+            parts = () if found.element is None else (found.element,)
+        self.growth.enter(t, parts)
+        return parts
+
+    def _followed(self, pointer: Type, pointee: Type | None) -> Sequence[Type]:
+        if pointee is None or pointer in self._untyped:
+            return ()
+        if pointee in self.made or (self.growth.follows(pointer, pointee) and self._fits(pointee)):
+            return (pointee,)
+        self._leave_untyped(pointer)
+        return ()
+
+    def _fits(self, pointee: Type) -> bool:
+        """A generic that doubles an array at each step soon has an instance that is too large."""
+        try:
+            self.view(pointee)
+        except LimitError:
+            if not generation_of(pointee):
+                raise
+            return False
+        return True
+
+    def _leave_untyped(self, pointer: Type) -> None:
+        self._products.change(pointer)
+        self._untyped[pointer] = True
 
     def _needs(self, t: Type) -> list[Type]:
         """The parts that must be finished first."""
@@ -300,20 +323,8 @@ class Exporter(Generic[T]):
         """Those that were built on its declaration are refused with it."""
         self.refusals[t] = refusal
         for part in (reached := [t]):
-            for user in self._users.get(part, ()):
+            for user in self._products.users(part):
                 is_open = user in self._finished and user not in self.refusals
                 if is_open and self.fails_with_a_part(user):
                     self.refusals[user] = self._through(user, part)
                     reached.append(user)
-
-    def _discard(self, root: Type) -> None:
-        pending = [root]
-        while pending:
-            t = pending.pop()
-            self._finished.discard(t)
-            self._untyped.discard(t)
-            for table in (self.made, self.refusals, self._made_from):
-                table.pop(t, None)
-            pending += self._users.pop(t, ())
-            for part in self._parts_used.pop(t, ()):
-                self._users.get(part, {}).pop(t, None)

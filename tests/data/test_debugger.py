@@ -126,7 +126,7 @@ def test_generated_values(gdb, language, triple):
             hex(it) if isinstance(inner, data.Ref) else str(it).removesuffix(".0")
             for _, inner, it in parts(t, value, layout)
         ]
-        pattern = r"(V\d+) =" if language == "C11" else r"::(V\d+)"
+        pattern = r"\b(V\d+)" if language == "C11" else r"::(V\d+)"
         scalar = r"f\d+(?: =|:) (-?\d[\w.]*|true|false)(?=[,}])"
         found = [a or b for a, b in re.findall(f"{pattern}|{scalar}", plain(shown))]
         assert [it.lower() for it in found] == [it.lower() for it in wanted], shown

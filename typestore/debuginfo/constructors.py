@@ -68,11 +68,11 @@ def member(
     start on a byte: `member(ctx, "mode", unsigned, offset_in_bits=5, size_in_bits=3)`.
     """
     require(type, DebugNode, "a member's type")
-    underlying = _underlying(type)
-    whole = underlying.size_in_bits
+    held = underlying(type)
+    whole = held.size_in_bits
     offset = as_integer(offset_in_bits, "offset_in_bits")
     size = whole if size_in_bits is None else as_integer(size_in_bits, "size_in_bits")
-    is_scalar = underlying.kind == "DIBasicType" or underlying.tag == "DW_TAG_enumeration_type"
+    is_scalar = held.kind == "DIBasicType" or held.tag == "DW_TAG_enumeration_type"
     if is_scalar and 0 < size <= whole and (size < whole or offset % 8):
         flags = fields.get("flags")
         if flags is None:
@@ -86,7 +86,7 @@ def member(
     return node(ctx, "DIDerivedType", tag="DW_TAG_member", **own, **fields)
 
 
-def _underlying(type: DebugNode) -> DebugNode:
+def underlying(type: DebugNode) -> DebugNode:
     """The type behind typedefs and qualifiers, which have no size of their own."""
     seen = set()
     while not type.size_in_bits and type.kind == "DIDerivedType" and type not in seen:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
-from typestore import c
-from typestore.debuginfo.constructors import basic_type, composite, member, node, pointer_type
+from typestore.debuginfo import numbers
+from typestore.debuginfo.constructors import composite, member, node, pointer_type, underlying
 from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.nodes import Composite, DebugNode
+from typestore.description.naming import Naming
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import atomically
 from typestore.errors import InvalidTypeError
@@ -18,19 +19,17 @@ from typestore.layout.lowering import is_users, lowered
 from typestore.support.arguments import require
 from typestore.types.spelling import brief, number_of
 from typestore.types.structs import StructType, is_identified
-from typestore.types.types import IntegerType, Type
+from typestore.types.types import Type
 
-# Where two formats have one size, gdb tells them apart by these names.
-_FLOAT_NAMES = {"bfloat": "__bf16", "fp128": "_Float128", "ppc_fp128": "__ibm128"}
-_ENCODINGS = {"boolean": "boolean", "float": "float", "complex": "complex_float"}
-_STRUCT = "DW_TAG_structure_type"
+if TYPE_CHECKING:
+    from typestore.c import Record
 
 
 @overload
-def describe(struct: StructType | c.Record, layout: c.Abi | Layout) -> Composite: ...
+def describe(struct: StructType | Record, layout: Layout) -> Composite: ...
 @overload
-def describe(struct: Type, layout: c.Abi | Layout) -> DebugNode: ...
-def describe(struct: Type, layout: c.Abi | Layout) -> DebugNode:
+def describe(struct: Type, layout: Layout) -> DebugNode: ...
+def describe(struct: Type, layout: Layout) -> DebugNode:
     """The debug type of any sized type or function, with one for all that it reaches.
 
     LLVM's integers are described as signed, and a field with no name is called `_0`, `_1`, and so
@@ -52,23 +51,36 @@ def _describe(t: Type, layout: Layout) -> DebugNode:
     view = describer.view(t)
     if view.is_void:
         raise InvalidTypeError("void has no debug type; use None where one is asked for")
-    held_as = t if isinstance(t, c.Record) else lowered(t, layout)
-    is_declared = isinstance(held_as, StructType | c.Record) and not held_as.children
-    if not (is_declared or view.signature):
-        require_size(t, layout)
+    if view.layout is None and not view.signature:
+        held_as = t if view.naming.keyword else lowered(t, layout)
+        is_record = view.naming.keyword or isinstance(held_as, StructType)
+        if not (is_record and isinstance(held_as, Type) and not held_as.children):
+            require_size(t, layout)
     described = describer.export(t)
     assert isinstance(described, DebugNode)
     return described
 
 
 class _Describer(Exporter[DebugNode | None]):
+    def wrapped(self, view: View) -> Type | None:
+        return view.naming.atomic
+
+    def is_record(self, naming: Naming, found: TypeLayout) -> bool:
+        is_made_whole = naming.atomic is not None or numbers.is_enumeration(found)
+        return not is_made_whole and super().is_record(naming, found)
+
+    def look_at(self, t: Type) -> View:
+        """A language's type that this target lacks must not pass for one that is incomplete."""
+        view = super().look_at(t)
+        if view.layout is None and not view.signature and hasattr(t, "__naming__"):
+            is_scalar = view.name is not None and not (view.is_record or view.is_void)
+            if is_scalar or self.layout.triple is None:
+                self.layout.alloc_size(t)
+        return view
+
     def declare(self, view: View) -> Composite:
-        t, name = view.type, view.name
-        if name is None:
-            is_named = is_identified(t) and number_of(t.name or "") is None
-            name = t.name if is_named else brief(t, 200) if is_users(t) else ""  # type: ignore[attr-defined]
-        tag = "DW_TAG_union_type" if view.is_union else _STRUCT
-        return composite(self.context, name or "", tag=tag)
+        tag = "DW_TAG_union_type" if view.is_union else "DW_TAG_structure_type"
+        return composite(self.context, _name_of_record(view), tag=tag)
 
     def define(self, record: DebugNode | None, view: View) -> None:
         assert isinstance(record, Composite) and view.layout is not None
@@ -84,17 +96,19 @@ class _Describer(Exporter[DebugNode | None]):
         if found is None:
             unspecified = {"tag": "DW_TAG_unspecified_type", "name": brief(view.type)}
             return None if view.is_void else node(context, "DIBasicType", **unspecified)
-        if found.category == "pointer":
+        if view.naming.atomic is not None:
+            made = node(context, "DIDerivedType", tag="DW_TAG_atomic_type", baseType=parts[0])
+        elif found.category == "pointer":
             assert found.llvm_type is not None
             bits = 8 * self.layout.store_size(found.llvm_type)
             made = pointer_type(context, parts[0] if parts else None, bits)
         elif parts and parts[0] is not None and self._has_plain_elements(found):
             made = self._array(found, parts[0])
+        elif numbers.is_enumeration(found):
+            return numbers.enumeration(context, _name_of_record(view), found, self.layout)
         else:
-            return self._scalar(view, found)
-        if view.name is None:
-            return made
-        return node(context, "DIDerivedType", tag="DW_TAG_typedef", name=view.name, baseType=made)
+            return numbers.number(context, view.name, view.type, found, self.layout)
+        return made if view.name is None else numbers.typedef(view.name, made)
 
     def _members(self, members: Sequence[MemberLayout], owner: DebugNode) -> list[DebugNode]:
         described = []
@@ -120,56 +134,44 @@ class _Describer(Exporter[DebugNode | None]):
 
     def _variant_part(self, found: TypeLayout, owner: DebugNode) -> DebugNode:
         """As rustc writes it: each variant is a struct that covers the whole value."""
-        context, tag, bits = self.context, found.tag, 8 * found.size
-        fields: dict[str, object] = {}
-        if tag is not None:
-            offset, width = self._telling_bits(found, tag)
-            number = basic_type(context, f"u{width}", width, "DW_ATE_unsigned")
+        context, bits = self.context, 8 * found.size
+        tag, values = None, [None] * len(found.variants)
+        if found.tag is not None:
+            number, offset, values = numbers.discriminator(context, found, self.layout)
             # With no scope it would be shared with other enums, and gdb would print no fields.
-            fields["discriminator"] = member(
-                context,
-                "",
-                number,
-                offset_in_bits=offset,
-                scope=owner,
-                flags="DIFlagArtificial",
-            )
-        part = composite(context, "", tag="DW_TAG_variant_part", scope=owner, **fields)
+            flags = "DIFlagArtificial"
+            tag = member(context, "", number, offset_in_bits=offset, scope=owner, flags=flags)
+        part = composite(context, "", tag="DW_TAG_variant_part", scope=owner, discriminator=tag)
         variants = []
-        for name, members, value in found.variants:
-            inside = composite(context, name, scope=owner)
-            inside.set_body(
-                self._members(members, inside), size_in_bits=bits, align=8 * found.align
-            )
-            variants.append(
-                member(context, name, inside, offset_in_bits=0, scope=part, extraData=value)
-            )
+        for it, value in zip(found.variants, values, strict=True):
+            if it.is_inhabited:
+                inside = composite(context, it.name, scope=owner)
+                members = self._members(it.members, inside)
+                inside.set_body(members, size_in_bits=bits, align=8 * found.align)
+                variants.append(
+                    member(context, it.name, inside, offset_in_bits=0, scope=part, extraData=value)
+                )
         part.set_body(variants, size_in_bits=bits, align=8 * found.align)
         return part
 
-    def _telling_bits(self, found: TypeLayout, tag: MemberLayout) -> tuple[int, int]:
-        """The offset and size of a tag. gdb 13 reads 64 bits at most, which are mostly enough."""
-        bits, unused = 8 * self.layout.store_size(tag.type), found.unused_values
-        values = [it.tag_value for it in found.variants]
-        is_rest_unused = unused.step == 1 and unused.start <= 2**64 and unused.stop >= 1 << bits
-        if bits > 64 and all(is_rest_unused if it is None else it < 2**64 for it in values):
-            return tag.offset_in_bits + (bits - 64) * self.layout.is_big_endian, 64
-        return tag.offset_in_bits, bits
-
     def _has_plain_elements(self, found: TypeLayout) -> bool:
         """A vector packs its elements closer than an array does, unless they fill their slots."""
-        assert found.element is not None
+        if found.element is None:
+            return False
         if found.category == "vector":
             return found.stride == self.layout.alloc_size(found.element)
         return (found.count or 0) < 2**63 or found.size == 0
 
     def _array(self, found: TypeLayout, element: DebugNode) -> DebugNode:
         assert found.element is not None
-        size = element.size_in_bits if element.kind == "DIBasicType" else 0
-        size = size or 8 * self.layout.type_layout(found.element).size
+        # The size that a debugger takes an element to have.
+        shown = underlying(element)
+        size = shown.size_in_bits if shown.kind == "DIBasicType" else 0
+        atomic = self.view(found.element).naming.atomic
+        size = size or 8 * self.layout.type_layout(found.element if atomic is None else atomic).size
         # DWARF has a stride for this, but gdb 13 crashes on it.
         if 0 < size < 8 * found.stride:
-            element = _padded(element, brief(found.element), 8 * found.stride, 0, size)
+            element = numbers.padded(element, brief(found.element), 8 * found.stride, 0, size)
         # LLVM's counts are signed, and -1 is an unknown one.
         count = -1 if found.count is None or found.count >= 2**63 else found.count
         return node(
@@ -182,34 +184,11 @@ class _Describer(Exporter[DebugNode | None]):
             elements=[node(self.context, "DISubrange", count=count)],
         )
 
-    def _scalar(self, view: View, found: TypeLayout) -> DebugNode:
-        context, held, bits = self.context, found.llvm_type, 8 * found.size
-        name = view.name or brief(view.type)
-        encoding = _ENCODINGS.get(found.category, "signed" if found.is_signed else "unsigned")
-        encoding = f"DW_ATE_{encoding}" + "_char" * found.is_character
-        if found.category == "float" and not isinstance(view.type, c.Scalar):
-            name = _FLOAT_NAMES.get(str(held), name)
-        if not isinstance(held, IntegerType):
-            return basic_type(context, name, bits, encoding)
-        width, stored = held.width, 8 * self.layout.store_size(held)
-        # gdb 13 cannot apply a dataSize to more than 8 bytes, so it is avoided where it can be.
-        if width == bits or found.category == "boolean" or (width == stored and bits > 64):
-            return basic_type(context, name, stored, encoding)
-        if width < stored and self.layout.is_big_endian:
-            # Here the unused bits come first, and only a bit-field can skip them.
-            whole = basic_type(context, f"i{stored}", stored, encoding)
-            return _padded(whole, name, bits, stored - width, width)
-        return node(context, "DIBasicType", name=name, size=bits, dataSize=width, encoding=encoding)
 
-
-def without_data_size(basic: DebugNode) -> DebugNode:
-    """An integer with unused bits as a struct with a bit-field, which an LLVM before 22 reads."""
-    size, fields = basic.size_in_bits, basic.fields
-    whole = basic_type(basic.context, basic.name, size, fields["encoding"])
-    return _padded(whole, basic.name, size, 0, fields["dataSize"])
-
-
-def _padded(inner: DebugNode, name: str, size: int, offset: int, width: int) -> DebugNode:
-    """A struct of `size` bits, whose one member has `width` bits at `offset`."""
-    value = member(inner.context, "value", inner, offset_in_bits=offset, size_in_bits=width)
-    return node(inner.context, COMPOSITE, tag=_STRUCT, name=name, size=size, elements=[value])
+def _name_of_record(view: View) -> str:
+    t = view.type
+    if view.name is not None or view.naming.keyword:
+        return view.name or ""
+    if is_identified(t):
+        return t.name if t.name and number_of(t.name) is None else ""
+    return brief(t, 200) if is_users(t) else ""

@@ -90,7 +90,7 @@ class DebugNode(Node):
         return f"<{' '.join(filter(None, (self.kind[:40], self.tag[:40], name)))}>"
 
     def _scalar(self, name: str, form: str, default: str | int) -> Any:
-        shape = self._label
+        shape = self._label if state_of(self) == DEFINED else self._content().shape
         for at in range(2, len(shape), 3):
             if shape[at] == name and shape[at + 1] == form:
                 return shape[at + 2]
@@ -103,8 +103,10 @@ class DebugNode(Node):
     def _content(self) -> Body:
         if state_of(self) == DEFINED:
             return Body(DEFINED, self._label, self._children)
-        with lock_of(self._context):
-            return Body(state_of(self), self._label, self._children)
+        return self._declaration()
+
+    def _declaration(self) -> Body:
+        return Body(DECLARED, ("debug", self.kind), ())
 
     def _shape(self) -> Shape:
         shape: Shape = self._label
@@ -121,6 +123,8 @@ class DebugNode(Node):
         _check_content(self._context, body.shape, body.children)
         if body.shape[1] != self.kind or not (body.state == DEFINED or self.kind == COMPOSITE):
             raise InvalidTypeError(f"a {self.kind:.40} cannot be given this content")
+        if isinstance(self, Composite) and body.state == DECLARED:
+            self._declared = body
         publish(transaction, self, body.state, body.shape, False, body.children)
         return True
 
@@ -150,7 +154,13 @@ class DebugNode(Node):
 class Composite(DebugNode):
     """A struct, class, union, enumeration or array. It can be referred to before it has a body."""
 
-    __slots__ = ()
+    # What it had before its body, which other threads see while a transaction may take that back.
+    __slots__ = ("_declared",)
+
+    _declared: Body
+
+    def _declaration(self) -> Body:
+        return getattr(self, "_declared", None) or super()._declaration()
 
     @property
     def is_declaration(self) -> bool:
@@ -226,6 +236,8 @@ def distinct_node(
     shape, children = pack(kind, fields)
     _check_content(context, shape, children)
     made = _unlisted(context, kind)
+    if isinstance(made, Composite) and not is_complete:
+        made._declared = Body(DECLARED, shape, children)
     store_body(made, DEFINED if is_complete else DECLARED, shape, False, children)
     enter(context, BY_IDENTITY, made, made)
     return made

@@ -82,6 +82,24 @@ def check_ranges(node: object, fields: Mapping[str, object]) -> None:
                 )
 
 
+def check_omissions(node: object, kind: str, fields: Mapping[str, object]) -> None:
+    """A composite may get these fields with its body, so they are checked when it is written."""
+    needed = []
+    if kind == "DISubprogram" and must_be_distinct(kind, fields):
+        needed.append(("the definition of a subprogram", "unit"))
+    if kind == "DICompositeType":
+        if "DW_TAG_array_type" in keywords_in("tag", fields.get("tag")):
+            needed.append(("an array", "baseType"))
+        if has_flag(fields.get("flags"), "DIFlagVector"):
+            needed.append(("a vector", "elements"))
+    for what, name in needed:
+        if fields.get(name) is None:
+            raise UnsupportedTypeError(
+                f"cannot write {node!r}: {what} needs the field {name!r}, "
+                "or LLVM drops all of the module's debug information"
+            )
+
+
 def check_node(kind: str, fields: Mapping[str, Any]) -> None:
     """Checks the rules that concern several fields."""
     tag = "".join(keywords_in("tag", fields.get("tag"))).removeprefix("DW_TAG_")

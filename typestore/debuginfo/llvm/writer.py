@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typestore.debuginfo.fields import KINDS, TUPLE, Word
 from typestore.debuginfo.keywords import has_flag
 from typestore.debuginfo.nodes import DebugNode, fields_of, is_complete
-from typestore.debuginfo.rules import check_ranges, must_be_distinct
+from typestore.debuginfo.rules import check_omissions, check_ranges, must_be_distinct
 from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.support.arguments import as_integer
@@ -68,9 +68,7 @@ def format_llvm(roots: Iterable[DebugNode], *, max_length: int = MAX_TEXT_LENGTH
 
 def format_node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     fields = fields_of(node)
-    check_ranges(node, fields)
-    if node.kind in KINDS:
-        _check_references(node, fields)
+    _check_fields(node, fields)
     prefix = "distinct !" if node.is_distinct or must_be_distinct(node.kind, fields) else "!"
     if node.kind in (TUPLE, "DIExpression"):
         items = ", ".join(_value(value, numbers, "!") for value in fields.values())
@@ -87,6 +85,18 @@ def format_node(node: DebugNode, numbers: Mapping[DebugNode, str]) -> str:
     marks = {"value": "!", "extraData": "!"}
     items = ", ".join(f"{it}: {_value(fields[it], numbers, marks.get(it, ''))}" for it in names)
     return f"{prefix}{node.kind}({items})"
+
+
+def check_writable(node: DebugNode) -> None:
+    """Raises as `format_node` would."""
+    _check_fields(node, fields_of(node))
+
+
+def _check_fields(node: DebugNode, fields: Mapping[str, object]) -> None:
+    check_ranges(node, fields)
+    if node.kind in KINDS:
+        _check_references(node, fields)
+        check_omissions(node, node.kind, fields)
 
 
 def _check_references(node: DebugNode, fields: Mapping[str, object]) -> None:

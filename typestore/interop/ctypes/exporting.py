@@ -11,16 +11,16 @@ from typing import Any
 from typestore import c
 from typestore.c.types import decayed
 from typestore.description.naming import naming_of
-from typestore.engine.questions import atomically
+from typestore.engine.questions import answers_of, atomically
 from typestore.engine.storage import key_children
-from typestore.engine.uniquer import has_user_kinds, on_failure
+from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import (
     ContextMismatchError,
     InvalidTypeError,
     UnsizedTypeError,
     UnsupportedTypeError,
 )
-from typestore.exporting import LONG_LINE, Exporter, Mismatch, View, require_size
+from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
 from typestore.interop.ctypes.derived import FUNCTION, pointer_class
 from typestore.interop.ctypes.functions import as_passed, check_passing
@@ -31,7 +31,7 @@ from typestore.interop.ctypes.scalars import scalar_class
 from typestore.interop.records import Unfolding
 from typestore.layout.base import Layout, measure
 from typestore.layout.data_layout import DataLayout
-from typestore.layout.lowering import generation_of, is_users, step
+from typestore.layout.lowering import is_users, step
 from typestore.layout.refusals import Refusal, refuse
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles
@@ -113,7 +113,6 @@ class _Classes(Exporter[Any]):
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context, layout)
         self._unfolding = Unfolding("ctypes")
-        self._on_a_cycle: dict[Type, bool] = {}
 
     def admit(self, t: Type) -> None:
         self._unfolding.admit(t, self._needs(t))
@@ -121,8 +120,8 @@ class _Classes(Exporter[Any]):
     def declare(self, view: View) -> Any:
         t, name = view.type, view.name
         llvm_name = t.name if isinstance(t, StructType) else name
-        if isinstance(t, c.Record):
-            llvm_name = f"{'union' if t.union else 'struct'}.{name}"
+        if view.naming.keyword:
+            llvm_name = f"{view.naming.keyword}.{name}"
         name = name or llvm_name or (brief(t) if is_users(t) else "struct")
         made = empty_class(printable(name), view.is_union, _llvm_name_=llvm_name)
         # A pointer class copies the description of its pointee, so it is made while that is empty.
@@ -176,22 +175,25 @@ class _Classes(Exporter[Any]):
     def _is_written_as_ptr(self, pointer: Type) -> bool:
         """Whether it leads back to itself through `lower()` alone. Programs store an address in
         such a field. Each type is searched once, so a pointer that was made earlier stays."""
-        known, last = self._on_a_cycle, generation_of(pointer) + LONG_LINE
+        known = answers_of(self.context, (self, "on a cycle"))
         met: list[Type] = []
 
         def parts(t: Type) -> Sequence[Type]:
-            if t in known or generation_of(t) > last:
+            if t in known:
                 return ()
             met.append(t)
-            if not is_users(t):
-                return key_children(t)
-            return [it for it in [step(t, None)] if isinstance(it, Type)]
+            if isinstance(t, PointerType):
+                return [it for it in t.children if self.growth.follows(t, it)]
+            inner = [step(t, None)] if is_users(t) else key_children(t)
+            types = [it for it in inner if isinstance(it, Type)]
+            self.growth.enter(t, types)
+            return types
 
         if pointer not in known and has_user_kinds(self.context):
             on_cycles = {t for group in cycles([pointer], parts) for t in group}
-            on_failure(self.context, lambda: [known.pop(t, None) for t in met])
-            known.update({t: t in on_cycles for t in met})
-        return known.get(pointer, False)
+            for t in met:
+                known.settle(t, t in on_cycles)
+        return bool(known.get(pointer))
 
     def _unsized(self, t: Type, reason: str) -> Mismatch:
         mismatch, found = Mismatch(reason), measure(t, self.layout)

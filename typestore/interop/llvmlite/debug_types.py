@@ -7,70 +7,79 @@ from typing import Any
 
 from llvmlite import ir
 
-from typestore.c import Abi
 from typestore.debuginfo import DebugNode, describe
-from typestore.debuginfo.describing import without_data_size
-from typestore.debuginfo.llvm.writer import format_node
-from typestore.debuginfo.nodes import is_complete
+from typestore.debuginfo.llvm.writer import check_writable, format_node
+from typestore.debuginfo.numbers import without_data_size
+from typestore.engine.storage import has_lasting_body
 from typestore.engine.uniquer import lock_of
-from typestore.layout.base import Layout
+from typestore.interop.llvmlite.target import check_target, set_target
+from typestore.layout.base import Layout, require_layout
 from typestore.support.arguments import require
 from typestore.support.traversal import postorder_outside
 from typestore.types.types import Type
 
 
-def debug_type(module: Any, layout: Abi | Layout, t: Type | DebugNode) -> Any:
+def debug_type(module: Any, layout: Layout, t: Type | DebugNode) -> Any:
     """The metadata of `describe(t, layout)`, or of a debug node. Each is added to a module once.
 
     Give it to llvmlite as in `module.add_debug_info("DILocalVariable", {"type": ..., ...})`.
     """
     require(module, ir.Module, "the module")
+    require_layout(layout)
+    check_target(module, layout)
     node = t if isinstance(t, DebugNode) else describe(t, layout)
-    added: _Added = vars(module).setdefault("_typestore_debug_nodes", _Added(module))
-    return added.add(node)
+    added: _Added | None = vars(module).get("_typestore_debug_nodes")
+    if added is None:
+        added = vars(module)["_typestore_debug_nodes"] = _Added(module)
+    made = added.add(node, is_checked=node is not t)
+    set_target(module, layout)
+    return made
 
 
-class _Added:
+class _Added(dict[DebugNode, "_Metadata"]):
     """The nodes that one module has."""
 
     def __init__(self, module: Any) -> None:
-        self._module = module
-        self._values: dict[DebugNode, _Metadata] = {}
-        self._numbers: dict[DebugNode, str] = {}
+        self.module = module
 
-    def add(self, root: DebugNode) -> _Metadata:
+    def add(self, root: DebugNode, *, is_checked: bool) -> _Metadata:
         written: dict[DebugNode, DebugNode] = {}
 
         def parts(node: DebugNode) -> Sequence[DebugNode]:
-            return written.setdefault(node, _readable(node)).children
+            written[node] = readable = _readable(node)
+            return readable.children
 
         with lock_of(root.context):
-            new = list(postorder_outside(self._values, [root], parts))
-            first = len(self._module.metadata)
-            self._numbers.update({it: f"!{first + at}" for at, it in enumerate(new)})
-            # All are written before one is added, since one that LLVM would refuse is an error.
-            texts = [format_node(written[it], self._numbers) for it in new]
-            for node, text in zip(new, texts, strict=True):
-                self._values[node] = _Metadata(self._module, self, node, text)
-        return self._values[root]
-
-    def text_now(self, node: DebugNode) -> str:
-        with lock_of(node.context):
-            for child in node.children:
-                self.add(child)
-            return format_node(node, self._numbers)
+            new = list(postorder_outside(self, [root], parts))
+            for node in () if is_checked else new:
+                check_writable(node)
+            for node in new:
+                self[node] = _Metadata(self, written[node])
+        return self[root]
 
 
 class _Metadata(ir.DIValue):  # type: ignore[misc]  # llvmlite has no annotations
-    """A declaration is written again each time, since it may have got its body."""
+    """It is written when the module is, since a declaration may get its body before then."""
 
-    def __init__(self, module: Any, added: _Added, node: DebugNode, text: str) -> None:
+    def __init__(self, added: _Added, node: DebugNode) -> None:
+        module = added.module
         super().__init__(module, node.is_distinct, node.kind, (), str(len(module.metadata)))
         self._added, self._node = added, node
-        self._text = text if is_complete(node) else None
+        self._text: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.get_reference()} = {self._text or self._added.text_now(self._node)}"
+        if self._text is not None:
+            return self._text
+        node, added = self._node, self._added
+        with lock_of(node.context):
+            values = {
+                it: added[it] if it in added else added.add(it, is_checked=False)
+                for it in node.children
+            }
+            numbers = {it: f"!{value.name}" for it, value in values.items()}
+            text = f"!{self.name} = {format_node(node, numbers)}"
+            self._text = text if has_lasting_body(node) else None
+        return text
 
     def __eq__(self, other: object) -> bool:
         return self is other
