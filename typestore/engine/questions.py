@@ -80,8 +80,9 @@ class Answers:
     def keep(self, found: Mapping[Any, Any]) -> None:
         """For a job that finds many answers in one walk, within `atomically`. They are stored
         when the running question ends, and depend on all that it has read."""
-        question = running(self.context)
-        question.found = (*question.found, (self, found))
+        if found:  # A question that stores nothing must not stay among the dependents.
+            question = running(self.context)
+            question.found = (*question.found, (self, found))
 
     def settle(self, key: Hashable, value: object) -> None:
         """Stores an answer that was worked out from final answers alone, so that it needed no

@@ -3,6 +3,7 @@ cimport cython
 from typestore.engine.storage cimport Storage, key_children
 from typestore.graph.twins cimport add_twin, check_beside, checked_copy, has_new_child
 from typestore.kinds.slots cimport differ_only_in_types
+from typestore.support.identity cimport IdentityMap
 from typestore.types.transaction cimport transact
 from typestore.types.types cimport Type
 
@@ -10,10 +11,12 @@ cdef int BY_CONTENT, BY_FIELDS
 cdef object _OPEN
 
 @cython.locals(
-    leaders=dict, has_bound=bint, rigid=set, trail=list, lefts=tuple, rights=tuple, at=Py_ssize_t
+    leaders=IdentityMap, has_bound=bint, trail=tuple, lefts=tuple, rights=tuple, at=Py_ssize_t
 )
 cdef bint _bind(a, b, is_variable, dict bindings) except -1
-cdef _leader(node, dict leaders)
+cdef _leader(node, IdentityMap leaders)
+@cython.locals(seen=IdentityMap, pending=tuple, parts=tuple)
+cdef bint _hold_a_key(dict bindings) except -1
 cdef bint _differ_only_in_parts(Storage one, Storage other) except -1
 @cython.locals(twins=dict, to_make=list, pending=list, parts=tuple)
 cdef _resolve(Type a, b, dict bindings)

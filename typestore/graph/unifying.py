@@ -18,6 +18,7 @@ from typestore.graph.twins import add_twin, check_beside, checked_copy, has_new_
 from typestore.kinds.slots import differ_only_in_types
 from typestore.kinds.values import places_of_types
 from typestore.support.arguments import require
+from typestore.support.identity import IdentityMap
 from typestore.types.paths import chain
 from typestore.types.spelling import brief
 from typestore.types.transaction import StructTransaction, transact
@@ -50,52 +51,57 @@ def unify(
     if not callable(is_variable):
         raise TypeError(f"is_variable must be a function, not {type(is_variable).__name__}")
     bindings = {} if mapping is None else checked_copy(mapping, a)
-    if bindings:
+    if bindings and _hold_a_key(bindings):
         _resolve(a, b, bindings)
-    if _bind(a, b, is_variable, bindings):
+    if _bind(a, b, is_variable, bindings) and _hold_a_key(bindings):
         _resolve(a, b, bindings)
     return bindings
 
 
 def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
     """Adds to the bindings, which have no cycle so far, and tells whether it has."""
-    leaders, has_bound = bindings.copy(), False
-    rigid: set[Any] = set()
-    # For each pair that has been entered: its left type, and where to go on after it.
-    trail: list[Any] = []
+    # A type that is its own leader is known not to be a variable.
+    leaders, has_bound = IdentityMap.__new__(IdentityMap), False
+    for variable, value in bindings.items():
+        if value is not variable:
+            leaders.put(variable, value)
+    # The left type of the pair that was entered last, where to go on after it, and the trail before.
+    trail: Any = None
     lefts: tuple[Any, ...] = (a,)
     rights: tuple[Any, ...] = (b,)
     at = 0
-    while at < len(lefts) or trail:
+    while at < len(lefts) or trail is not None:
         if at == len(lefts):
-            _, lefts, rights, at = trail.pop()
+            _, lefts, rights, at, trail = trail
             continue
         left, right = _leader(lefts[at], leaders), _leader(rights[at], leaders)
         at += 1
         if left is right:
             continue
-        if left not in rigid and is_variable(left):
-            leaders[left] = bindings[left] = right
-            has_bound = True
-        elif right not in rigid and is_variable(right):
-            rigid.add(left)
-            leaders[right] = bindings[right] = left
-            has_bound = True
+        if leaders.get(left) is None and is_variable(left):
+            bindings[left], has_bound = right, True
+            leaders.put(left, right)
+        elif leaders.get(right) is None and is_variable(right):
+            bindings[right], has_bound = left, True
+            leaders.put(left, left)
+            leaders.put(right, left)
         elif _differ_only_in_parts(left, right):
-            rigid.add(right)
-            leaders[left] = right
-            trail.append((left, lefts, rights, at))
+            leaders.put(left, right)
+            leaders.put(right, right)
+            trail = (left, lefts, rights, at, trail)
             lefts, rights, at = key_children(left), key_children(right), 0
         else:
-            raise _mismatch(a, b, [*trail, (left, lefts, rights, at)], right)
+            raise _mismatch(a, b, left, right, at, trail)
     return has_bound
 
 
-def _leader(node: Any, leaders: dict[Any, Any]) -> Any:
+def _leader(node: Any, leaders: IdentityMap) -> Any:
     above = leaders.get(node)
     while above is not None and above is not node:
-        leaders[node] = node = leaders.get(above, above)
-        above = leaders.get(node)
+        higher = leaders.get(above)
+        if higher is not None:
+            leaders.put(node, higher)
+        node, above = above, higher
     return node
 
 
@@ -110,6 +116,24 @@ def _differ_only_in_parts(one: Any, other: Any) -> bool:
         and one._flag == other._flag
         and len(one._children) == len(other._children)
     )
+
+
+def _hold_a_key(bindings: dict[Any, Any]) -> bool:
+    """Whether any of their values does. Most often none does, and nothing is left to resolve."""
+    seen = IdentityMap.__new__(IdentityMap)
+    for variable in bindings:
+        seen.put(variable, True)
+    pending: Any = (tuple(bindings.values()), None)
+    while pending is not None:
+        parts, pending = pending
+        for part in parts:
+            is_key = seen.get(part)
+            if is_key is None:
+                seen.put(part, False)
+                pending = (key_children(part), pending)
+            elif is_key:
+                return True
+    return False
 
 
 def _resolve(a: Type, b: Type, bindings: dict[Any, Any]) -> None:
@@ -160,11 +184,13 @@ def _make_twins(
             twins[node] = twins[value]
 
 
-def _mismatch(a: Type, b: Type, trail: list[Any], right: Type) -> UnificationError:
-    left = trail[-1][0]
-    steps = [(outer[0], inner[3] - 1) for outer, inner in pairwise(trail)]
+def _mismatch(a: Type, b: Type, left: Type, right: Type, at: int, trail: Any) -> UnificationError:
+    steps = []
+    while trail is not None:
+        steps.append((trail[0], at - 1))
+        at, trail = trail[3:]
     show = repr if brief(left) == brief(right) else brief
-    path = chain([*steps, (left, None)], _show_step)
+    path = chain([*steps[::-1], (left, None)], _show_step)
     reason = f"{show(left)} is not {show(right)}" + (f", at {path}" if steps else "")
     return UnificationError(f"cannot unify {brief(a)} with {brief(b)}: {reason}")
 

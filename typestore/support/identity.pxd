@@ -1,0 +1,16 @@
+cimport cython
+from cpython.object cimport PyObject
+
+cdef struct Entry:
+    PyObject* key
+    PyObject* value
+
+@cython.final
+cdef class IdentityMap:
+    cdef Entry first[32]
+    cdef Entry* entries
+    cdef size_t mask, used
+
+    cdef get(self, key)
+    cdef int put(self, key, value) except -1
+    cdef int _grow(self) except -1

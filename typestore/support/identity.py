@@ -1,0 +1,13 @@
+"""A map by identity, for one walk. The compiled build uses `identity.pyx`, which is quicker."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class IdentityMap(dict[Any, Any]):
+    """It has `get` and `put`. Its user keeps the keys and the values alive."""
+
+    __slots__ = ()
+
+    put = dict.__setitem__
