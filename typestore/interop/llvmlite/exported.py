@@ -1,99 +1,100 @@
-"""Which types an llvmlite context has got, and which of its structs have changed since.
+"""The objects that an llvmlite context has for our types, and the structs that have changed since.
 
-llvmlite has a global context, which must not keep ours alive. So it holds only the `id` of each
-type and a stamp. Our context drops a struct's stamp when its fields change. The types that refer
-to the struct keep theirs, or to define and export a linked chain would be quadratic.
+An LLVM type is made from its parts or its name, so its object never goes out of date. Only a named
+struct may have to be completed, and the engine tells which. Neither context keeps the other alive.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from collections.abc import Hashable
+from typing import Any
+from weakref import ref
 
-from llvmlite import ir
-
+from typestore.engine.memos import Cache
 from typestore.engine.questions import answers_of, ask
+from typestore.engine.storage import roles_of
+from typestore.layout.base import Layout
 from typestore.layout.llvm_form import LlvmForms
-from typestore.support.traversal import breadth_first, postorder
 from typestore.types.context import Context
 from typestore.types.types import Type
 
+_CHANGES: Cache[Hashable, Changes] = Cache()
+_SHORTEST_LOG = 16
 
-@dataclass
-class _Record:
-    """For one llvmlite context, one of ours and one target. Each int but the first is an `id`."""
 
-    drops_seen: int
-    types: dict[int, ir.Type] = field(default_factory=dict)
-    stamps: dict[int, object] = field(default_factory=dict)
-    users: dict[int, set[int]] = field(default_factory=dict)
-    changed: set[int] = field(default_factory=set)
+class Changes:
+    """In our context, for one target: the exported structs whose fields have changed, in turn."""
+
+    def __init__(self, context: Context, forms: LlvmForms) -> None:
+        self._forms = forms
+        self._watched = answers_of(context, (Changes, forms.job))
+        self._log: list[Type] = []
+        self._watched.dropped = self._log
+        self._left_out = 0
+
+    def watch(self, struct: Type) -> None:
+        ask(self._watched, struct, self._forms.children, (struct,))
+
+    def count(self) -> int:
+        return self._left_out + len(self._log)
+
+    def since(self, count: int) -> list[Type] | None:
+        """None if they were so many that the first are no longer known."""
+        found = self._log[count - self._left_out :] if count >= self._left_out else None
+        if len(self._log) > _SHORTEST_LOG + len(self._watched.final) + len(
+            self._watched.provisional
+        ):
+            self._left_out, self._log[:] = self.count(), []
+        return found
 
 
 class Exported:
-    """Contains the types whose own llvmlite object is up to date. Use it within `atomically`."""
+    """In an llvmlite context, for one context of ours and one target. Use it with the lock."""
 
-    def __init__(self, context: Context, llvmlite_context: ir.Context, forms: LlvmForms) -> None:
-        self._forms = forms
-        self._stamps = answers_of(context, (Exported, forms.job))
-        drops = self._stamps.dropped = self._stamps.dropped or []
-        by_context: WeakKeyDictionary[Context, dict[Hashable, _Record]]
-        by_context = vars(llvmlite_context).setdefault("_typestore_types", WeakKeyDictionary())
-        self._records = by_context.setdefault(context, {})
-        if forms.job not in self._records:
-            self._records[forms.job] = _Record(len(drops))
-        record = self._record = self._records[forms.job]
-        if record.drops_seen < len(drops):
-            record.changed.update(record.stamps.keys() & drops[record.drops_seen :])
-            record.drops_seen = len(drops)
+    def __init__(self, context: Context, layout: Layout | None) -> None:
+        self.forms = LlvmForms(layout)
+        known = _CHANGES.of(context)
+        if self.forms.job not in known:
+            known[self.forms.job] = Changes(context, self.forms)
+        self._changes = ref(known[self.forms.job])
+        self.changes_seen = self.changes().count()
+        self._types: dict[ref[Type], Any] = {}
+        self._remove = self._types.pop
 
-    def __contains__(self, node: Type) -> bool:
-        stamp = self._record.stamps.get(id(node))
-        return stamp is not None and stamp is self._stamps.get(id(node))
+    def changes(self) -> Changes:
+        changes = self._changes()
+        assert changes is not None
+        return changes
 
-    def __getitem__(self, node: Type) -> ir.Type:
-        return self._record.types[id(node)]
+    def get(self, form: Type) -> Any:
+        return self._types.get(ref(form))
 
-    def has_had(self, node: Type) -> bool:
-        """Whether it was ever exported, for any target."""
-        return any(id(node) in it.types for it in self._records.values())
+    def add(self, made: dict[Type, Any]) -> None:
+        """All at once, so that an interrupt leaves no type known without its parts."""
+        self._types.update({ref(form, self._remove): theirs for form, theirs in made.items()})
 
-    def changed_under(self, root: Type) -> list[Type]:
-        """The changed structs that a walk from the root could miss, since it stops at known types.
+    def changed_structs(self) -> list[Type]:
+        changed = self.changes().since(self.changes_seen)
+        if changed is None:
+            self.start_again()
+        return [
+            it for it in dict.fromkeys(changed or ()) if roles_of(it) and ref(it) in self._types
+        ]
 
-        One search goes down from the root and one up from those structs, a step each in turn. If
-        the first does not find them all, their users are forgotten, so no walk stops short of them.
-        """
-        record, found = self._record, []
-        if not record.changed:
-            return []
-        below = breadth_first([root], self._forms.children)
-        for node, _ in zip(below, breadth_first(record.changed, self._users), strict=False):
-            if id(node) in record.changed:
-                found.append(node)
-                if len(found) == len(record.changed):
-                    return found
-        for key in postorder(record.changed, self._users):
-            record.stamps.pop(key, None)
-        record.changed.clear()
-        return []
+    def start_again(self) -> None:
+        """Each later call then walks all that its type reaches, once."""
+        self._types.clear()
 
-    def update(self, made: dict[Type, ir.Type]) -> None:
-        record, stamps = self._record, self._stamps
-        for node, theirs in made.items():
-            record.types[id(node)] = theirs
-            for child in self._forms.children(node):
-                record.users.setdefault(id(child), set()).add(id(node))
-        # All at once, so that an interrupt leaves no type known without its children.
-        record.stamps |= {id(it): ask(stamps, id(it), self._new_stamp, (it,)) for it in made}
-        record.changed.difference_update(map(id, made))
 
-    def _new_stamp(self, node: Type) -> object:
-        """A question of its own, so that it depends on the node's children and on no other body."""
-        self._forms.children(node)
-        return object()
-
-    def _users(self, key: int) -> Sequence[int]:
-        """Those that are forgotten are left out, as their own users are forgotten already."""
-        return [*self._record.stamps.keys() & self._record.users.get(key, ())]
+def exported_to(llvmlite_context: Any, context: Context, layout: Layout | None) -> Exported:
+    by_context = vars(llvmlite_context).get("_typestore_types")
+    if by_context is None:
+        by_context = vars(llvmlite_context).setdefault("_typestore_types", {})
+    by_target = by_context.get(ref(context))
+    if by_target is None:
+        by_target = by_context[ref(context, by_context.pop)] = {}
+    key = None if layout is None else layout._key
+    exported: Exported | None = by_target.get(key)
+    if exported is None:
+        exported = by_target[key] = Exported(context, layout)
+    return exported
