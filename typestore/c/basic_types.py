@@ -17,7 +17,6 @@ from typestore.c.data_models import DataModel, model_of
 from typestore.c.placing import round_up
 from typestore.description.naming import Naming
 from typestore.kinds import Parametric
-from typestore.layout.targets import target_named
 from typestore.support.arguments import as_integer, require
 
 
@@ -115,6 +114,8 @@ class Enum(InC, Parametric, kind="c.enum", added=("target",)):
                     f"the enumerator {name[:80]!r} of {self:.80} does not fit in "
                     f"{self.integer} on {model.triple}"
                 )
+        if found.category == "boolean":
+            return found
         return replace(found, enumerators=self.enumerators, is_character=False)
 
     def __naming__(self) -> Naming:
@@ -254,7 +255,7 @@ def model_for(t: ts.Type, layout: ts.Layout) -> DataModel:
     """The rules for a type under a layout. Refuses a type that was read for another target."""
     model = model_of(layout)
     own = getattr(t, "target", None) if isinstance(t, InC) else None
-    if own is not None and target_named(own).name != target_named(model.triple).name:
+    if own is not None and ts.DataLayout.for_target(own) != model.layout:
         raise ts.UnsupportedTypeError(
             f"{t:.80} was read from a header for {own}, and may differ on {model.triple}; "
             "give that target to parse_header, with another context"

@@ -56,8 +56,6 @@ class DataModel:
     """The least alignment of a bit-field of no width."""
     bit_fields_ignore_aligned: bool = False
     """Whether `aligned` moves a bit-field only if it would straddle two units."""
-    splits_long_double: bool = False
-    """On x86-64, whether a union may have the halves of one in two kinds of register."""
     has_fast_unaligned_access: bool = False
 
     def has_scalar(self, name: str) -> bool:
@@ -110,7 +108,6 @@ _ROWS: list[tuple[str, str, dict[str, Any]]] = [
     ("x86", "elfiamcu-", _NO_QUAD),
     ("x86", f"({_APPLE})-", {"largest_vector_align": 16}),
     ("x86_64", f"({_APPLE})-|.*-macho/", {"largest_vector_align": 16}),
-    ("x86_64", f"({_APPLE})-", {"splits_long_double": True}),
     ("x86_64", "ps[45]-", {"bit_fields_ignore_aligned": True}),
     (_AARCH64, "", {**_QUAD, **_UNSIGNED, **_HALVES, **_UNNAMED, **_FAST, "has_int128": True}),
     (_AARCH64, "", {"largest_vector_align": 16, "largest_padded_atomic": 16}),
@@ -171,13 +168,13 @@ _REFUSED = {
 def model_of(layout: Layout) -> DataModel:
     """The rules for C's types under a layout, which must have been made from a triple."""
     require(layout, Layout, "the layout")
-    target = getattr(layout, "_target", None)
-    if target is None:
+    triple = getattr(layout, "_triple", None)
+    if triple is None:
         raise UnsizedTypeError(
             "a C type depends on the target; measure it with DataLayout.for_target(triple), or "
             "use `abi.lower(t)` in its place"
         )
-    return _model_named(target.triple)
+    return _model_named(triple)
 
 
 @lru_cache(maxsize=256)
@@ -195,7 +192,7 @@ def _model_named(triple: str) -> DataModel:
     if parts.architecture in ("arm", "armeb") and "i64:64-v128:64" not in str(layout):
         # The data layout tells which of ARM's calling standards the system follows.
         facts |= {**_OLD_ARM, "largest_vector_align": 2**28}
-    return DataModel(triple, layout, pointer_size, **facts)
+    return DataModel(layout._target.triple, layout, pointer_size, **facts)
 
 
 def _fits(row: tuple[str, str, object], parts: Triple) -> bool:

@@ -88,6 +88,9 @@ class Record(InC, Identified[Body], kind="c.record"):
         pack: int | None = None,
     ) -> None:
         """Sets the body, once. `packed` and `align` are attributes; `pack` is `#pragma pack`."""
+        self.set_body((self._fields_of(members), bool(packed), align, pack))
+
+    def _fields_of(self, members: Iterable[Member]) -> tuple[Field, ...]:
         fields, context = list[Field](), self.context
         for it in members:
             try:
@@ -103,7 +106,7 @@ class Record(InC, Identified[Body], kind="c.record"):
         # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
         if any(name is None and bits is None for name, _, bits, _ in fields):
             _refuse_hidden_repeats(self, fields)
-        self.set_body((tuple(fields), bool(packed), align, pack))
+        return tuple(fields)
 
     @property
     def members(self) -> tuple[Member, ...]:

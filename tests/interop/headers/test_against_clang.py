@@ -1,5 +1,6 @@
 """The system's headers, and generated ones with every attribute, beside the clang-22 program."""
 
+import json
 import random
 import re
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 import typestore as ts
 from tests.c.clang import TRIPLES
 from tests.interop.headers.oracle import declared, faults
-from tests.support import command_line, missing, require_libclang, run
+from tests.support import command_line, missing, require_libclang, run, shared
 from typestore import c
 from typestore.interop import clang
 from typestore.support.traversal import postorder
@@ -87,7 +88,7 @@ def test_the_systems_headers():
         print(len(names - skipped.keys()), "of", len(names))
         assert len(names) > 3000 and len(names - skipped.keys()) >= 0.99 * len(names)
     assert {"struct stat", "struct epoll_event", "struct z_stream_s"} <= records - skipped.keys()
-    known = re.compile("a vector|transparent_union|clang gives it size .* but `struct")
+    known = re.compile("builtin|clang gives it size .* but `struct")
     assert {name: it for name, it in skipped.items() if not known.search(it)} == {}
 
 
@@ -141,17 +142,46 @@ def generated(seed, count):
 
 @pytest.mark.parametrize("triple", TRIPLES)
 def test_generated_attributes(triple, seed=0, count=60):
-    abi, source = c.Abi.for_target(triple), generated(seed, count)
+    abi, source = c.Abi.for_target(triple, "clang"), generated(seed, count)
     header = clang.parse_header(ts.Context(), source, abi)
     records = {it for it in header.types if re.fullmatch(r"\w+ r\d+", it)}
     assert len(records) > 0.8 * count
     assert faults(header, source, abi, records, set(header.functions)) == {}
 
 
+@pytest.mark.parametrize("triple", TRIPLES)
+def test_transparent_unions(triple):
+    firsts = ["int *", "short", "unsigned char", "long long"]
+    source = "".join(
+        f"typedef union {{ {it} a, b; }} u{n} __attribute__((transparent_union)); void f{n}(u{n});"
+        for n, it in enumerate(firsts)
+    )
+    abi = c.Abi.for_target(triple)
+    header = clang.parse_header(ts.Context(), source, abi)
+    assert faults(header, source, abi, {"u0"}, {f"f{n}" for n in range(len(firsts))}) == {}
+
+
+@pytest.mark.no_cover
+def test_the_recorded_layouts_of_enums_vectors_and_atomics():
+    for line in shared("c_types.jsonl")[0].read_text().splitlines():
+        case = json.loads(line)
+        abi = c.Abi.for_target(case["target"], "clang")
+        header = clang.parse_header(ts.Context(), case["c"], abi)
+        for it in case["records"]:
+            found = abi.type_layout(
+                header.types[f"{'union' if it['union'] else 'struct'} {it['name']}"]
+            )
+            ours = found.size, found.align, [member.offset_in_bits for member in found.members]
+            assert ours == (it["size"], it["alignment"], it["offsets_in_bits"]), case["c"]
+
+
 def test_constants_are_those_of_a_compiled_program(tmp_path):
     require_libclang("zlib.h")
     source = includes(["zlib.h", "fcntl.h", "stdint.h", "signal.h", "sys/ioctl.h", "sys/socket.h"])
     constants = clang.parse_header(ts.Context(), source).constants
+    assert constants["SIG_IGN"] == 1 and constants["ZLIB_VERSION"].startswith(b"1.")
+    constants = {name: it for name, it in constants.items() if isinstance(it, int)}
+    del constants["SIG_ERR"]  # A pointer has no sign, which C's `<` cannot show.
     assert len(constants) > 1000 and {"Z_OK", "TIOCGPTN", "UINT64_MAX"} <= constants.keys()
     prints = [f'printf(({it}) < 0 ? "%lld\\n" : "%llu\\n", (long long)({it}));' for it in constants]
     program = f"{source}int printf(const char *, ...); int main(void) {{ {''.join(prints)} }}"

@@ -40,7 +40,7 @@ def test_each_mapping():
     """)
     assert spelled(header.types) == {
         "struct node": "struct node",
-        "enum mode": "unsigned int",
+        "enum mode": "enum mode",
         "node": "struct node",
         "struct hidden": "struct hidden",
     }
@@ -73,13 +73,14 @@ def test_each_mapping():
     ],
 )
 def test_typedefs(text, expected):
-    assert str(read(text).types["t"]) == expected
+    t = read(text).types["t"]
+    assert str(t.integer if "enum" in text else t) == expected
 
 
 def test_flags_that_change_types_are_followed_or_noticed():
     text = "typedef char t; enum e { A }; struct s { char a; int b; };"
     header = read(text, flags=["-funsigned-char", "-fshort-enums", "-fpack-struct=2"])
-    assert str(header.types["t"]) == str(header.types["enum e"]) == "unsigned char"
+    assert str(header.types["t"]) == str(header.types["enum e"].integer) == "unsigned char"
     assert LINUX.size_of(header.types["struct s"]) == 6
 
 
@@ -107,17 +108,31 @@ def test_attributes(text, packed, align, pack, aligns):
     assert [it.align for it in record.members] == aligns
 
 
-VECTOR = "typedef int v __attribute__((vector_size(16)));"
+LACKING = "typedef _BitInt(7) v;"
 
 
 @pytest.mark.parametrize(
     ("text", "name", "reason"),
     [
-        (VECTOR + "struct s { v lanes[2]; };", "struct s", "member 'lanes' has a vector"),
-        (VECTOR + "struct s { v a; }; struct s f(void);", "f", "returns struct s by value: member"),
-        (VECTOR + "struct s { v a; }; extern struct s all[2];", "all", "holds struct s by value"),
-        ("struct s { _Atomic int a; };", "struct s", "_Atomic"),
-        ("typedef union { int *a; } u __attribute__((transparent_union));", "u", "transparent"),
+        (LACKING + "struct s { v lanes[2]; };", "struct s", "member 'lanes' has `_BitInt"),
+        (
+            LACKING + "struct s { v a; }; struct s f(void);",
+            "f",
+            "returns struct s by value: member",
+        ),
+        (LACKING + "struct s { v a; }; extern struct s all[2];", "all", "holds struct s by value"),
+        ("typedef _Bool t __attribute__((ext_vector_type(8)));", "t", "a vector of `_Bool`"),
+        ("typedef enum : __int128 { A } t;", "t", "128 bits"),
+        (
+            "union __attribute__((transparent_union)) u { int a[2], b[2]; }; void f(union u);",
+            *("f", "starts with an array"),
+        ),
+        (
+            "typedef float v __attribute__((vector_size(32)));"
+            '__attribute__((target("avx"))) v f(v);',
+            *("f", "`target` attribute"),
+        ),
+        ("void _mm_pause(void);", "_mm_pause", "builtin"),
         ("int __attribute__((ms_abi)) f(int);", "f", "calling convention"),
         ("struct s { int (__attribute__((ms_abi)) *f)(int); };", "struct s", "calling convention"),
         ("static inline int f(void) { return 1; }", "f", "static inline"),
@@ -132,7 +147,7 @@ VECTOR = "typedef int v __attribute__((vector_size(16)));"
         ("void f(void *const p __attribute__((pass_object_size(0))));", "f", "hidden parameter"),
         ("typedef int t __attribute__((aligned(8)));", "t", "alignment 8"),
         ("typedef _BitInt(7) t;", "t", "_BitInt"),
-        ("_Float16 f(void);", "f", "_Float16"),
+        ("extern __fp16 n;", "n", "__fp16"),
         ("extern _Complex int n;", "n", "_Complex int"),
         ("extern int __seg_gs *n;", "n", "address space"),
         ("struct __attribute__((ms_struct)) s { int a : 1; char b : 1; };", "struct s", "bit 32"),
@@ -165,7 +180,7 @@ def test_a_pack_that_only_the_passing_would_show_is_not_guessed():
 
 
 def test_a_pointer_to_a_skipped_record_points_at_an_incomplete_one():
-    header = read(VECTOR + "struct s { v a; }; struct t { struct s *p; }; void f(struct s *);")
+    header = read(LACKING + "struct s { v a; }; struct t { struct s *p; }; void f(struct s *);")
     pointer = header.types["struct t"].members[0].type
     assert pointer.pointee.body is None and header.functions["f"].params == (pointer,)
 
@@ -237,7 +252,101 @@ def test_constants():
     low = -(2**31)
     enumerators = {"LOW": low, "SELF": low + 1, "LAST": low + 1, "HUGE": 2**32 - 1}
     macros = {"SIZE": 24, "LETTER": 10, "MAX": 2**64 - 1, "WIDE": -(2**100) - 1, "BIT": 16}
-    assert header.constants == {**enumerators, **macros, "AGAIN": 2, "TRUE": 1}
+    others = {"AGAIN": 2, "TRUE": 1, "TEXT": b"text", "REAL": 1.5, "NOWHERE": 0}
+    assert header.constants == {**enumerators, **macros, **others}
+
+
+def test_constants_that_are_no_integers():
+    header = read(
+        r"""
+        #define SPELLED(x) #x
+        #define STR(x) SPELLED(x)
+        #define VERSION ("v" STR(1.2) "\0é\xff\\n\n\"")
+        #define CAST ((const unsigned char *)u8"a")
+        #define CHOSEN (1 ? "a" : "b")
+        #define ALSO __builtin_choose_expr(0, "a", "b")
+        #define REST ("abc" + 1)
+        #define WIDE L"a"
+        #define LINE STR(__LINE__)
+        #define NAME __func__
+        #define THIRD (1.0f / 3)
+        #define HALF 0.5L
+        #define ZERO 0.0L
+        #define ENDLESS __builtin_infl()
+        #define TOO_LARGE 1e400L
+        #define TOO_SMALL 1e-400L
+        #define FAILED ((void *)-1)
+        #define HANDLER ((void (*)(int))1)
+        void f(void);
+        #define ADDRESS f
+        static const unsigned long long FLAG = 1ULL << 40, NEXT = FLAG << 1;
+        static const double RATIO = 0.25;
+        static int changing = 1;
+        static const volatile int device = 1;
+        static const int TABLE[] = {1};
+        """
+    )
+    assert header.constants == {
+        "FLAG": 2**40,
+        "NEXT": 2**41,
+        "RATIO": 0.25,
+        "FAILED": 2**64 - 1,
+        "HANDLER": 1,
+        "VERSION": b'v1.2\0\xc3\xa9\xff\\n\n"',
+        "CAST": b"a",
+        "THIRD": ctypes.c_float(1 / 3).value,
+        "HALF": 0.5,
+        "ZERO": 0.0,
+        "ENDLESS": float("inf"),
+    }
+
+
+def test_only_a_builtin_with_no_address_is_skipped():
+    header = read("void _mm_pause(void), _exit(int), _own(void); unsigned long long __rdtsc(void);")
+    assert list(header.functions) == ["_exit", "_own"]
+
+
+def test_enums_vectors_and_atomics():
+    header = read("""
+        typedef enum { LOW = -1, HIGH = 1 } level;
+        enum big { TOP = 0xffffffffu };
+        typedef unsigned lanes __attribute__((vector_size(8)));
+        struct s { enum { A, B } kind : 2; _Atomic(struct { char a[3]; }) odd; const _Float16 h; };
+    """)
+    assert header.types["level"].enumerators == (("LOW", -1), ("HIGH", 1))
+    assert LINUX.type_layout(header.types["enum big"]).enumerators == (("TOP", 2**32 - 1),)
+    assert list(LINUX.unpack(header.types["lanes"], b"\xff" * 8)) == [2**32 - 1] * 2
+    spellings = [str(it.type) for it in header.types["struct s"].members]
+    assert spellings == ["enum s.kind", "_Atomic(struct s.odd)", "_Float16"]
+    assert LINUX.offsets_in_bits(header.types["struct s"]) == (0, 32, 64)
+
+
+BIG = '__attribute__((scalar_storage_order("big-endian")))'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"struct {BIG} s {{ int a; }};",
+        f"#define BE {BIG.replace('scalar_storage_order', '__scalar_storage_order__')}\n"
+        "struct s { int a; } BE;",
+        f"struct s {{ int a; }}; typedef struct s t {BIG};",
+        "#pragma scalar_storage_order big-endian\nstruct s { int a; };\n"
+        "#pragma scalar_storage_order default",
+        '_Pragma("scalar_storage_order big-endian") struct s { int a; };'
+        '_Pragma("scalar_storage_order little-endian")',
+    ],
+)
+def test_a_record_in_the_other_byte_order_is_skipped(text, tmp_path):
+    (tmp_path / "a.h").write_text(
+        f"struct before {{ int a; }};\n{text}\nstruct after {{ int a; }};"
+    )
+    flags = ["-isystem", str(tmp_path), "-w"]
+    header = read("#include <a.h>\nstruct holder { struct s it; };", flags=flags)
+    assert list(header.types) == ["struct before", "struct after"]
+    assert "scalar_storage_order" in header.skipped["struct s"]
+    for abi in (ts.DataLayout.for_target("s390x-linux"), c.Abi.for_target("x86_64-linux", "clang")):
+        assert "struct s" in parse_header(ts.Context(), "#include <a.h>", abi, flags=flags).types
 
 
 def test_a_later_lookup_reads_the_files_as_they_were(tmp_path, monkeypatch):
@@ -315,7 +424,10 @@ def test_a_clash_changes_nothing():
 
 
 def test_a_skipped_record_clashes_if_its_size_or_alignment_differs():
-    ctx, text = ts.Context(), "struct s { _Atomic int a; }; void f(struct s *);"
+    ctx, text = (
+        ts.Context(),
+        "struct s { _Complex short a, b[0]; } __attribute__((aligned(4))); void f(struct s *);",
+    )
     early = read(text, ctx=ctx)
     read("struct s { long a; };", ctx=ctx).types["struct s"]
     for attempt in (lambda: read(text, ctx=ctx), lambda: early.functions["f"]):

@@ -31,7 +31,6 @@ class Inexpressible(Exception):
 class Attributes(NamedTuple):
     packed: bool = False
     align: int | None = None
-    is_transparent: bool = False
     # clang notes `#pragma pack` as an attribute that has no place, and does not give its value.
     may_have_pack: bool = False
 
@@ -54,7 +53,6 @@ class AttributeReader:
         return Attributes(
             PACKED in kinds,
             max(map(self._value_of, written), default=0) or None,
-            bool(re.search(r"(\(\(|::)transparent_union\b", text)),
             any(kind == OTHER_ATTRIBUTE and not it.location.line for kind, it, _ in found),
         )
 
@@ -74,8 +72,13 @@ class AttributeReader:
         # Most need only C's keywords, and an empty text is parsed much sooner.
         for source in (self._source.without_text(), self._source):
             if values := evaluate(source, [question], prelude):
-                return values[question]
+                return int(values[question])
         return None
+
+
+def is_transparent(declarations: Sequence[Cursor]) -> bool:
+    texts = [printed(it) for it in declarations if calls.Cursor_hasAttrs(it)]
+    return any(re.search(r"(\(\(|::)transparent_union\b", it) for it in texts)
 
 
 def _alignments_in(text: str) -> Iterator[str]:

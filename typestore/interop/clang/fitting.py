@@ -13,10 +13,13 @@ from typing import NamedTuple
 from typestore import c
 from typestore.c.contents import is_empty
 from typestore.c.conventions.aarch64 import homogeneous
-from typestore.c.model import model_of
+from typestore.c.disputes import ADVICE, layout_dispute
+from typestore.c.types import layout_in_c
 from typestore.engine.questions import atomically
 from typestore.errors import TypeStoreError
 from typestore.interop.clang.attributes import Attributes, Inexpressible
+from typestore.interop.clang.source import Source
+from typestore.types.types import Type
 
 _PACKS = (None, 16, 8, 4, 2, 1)
 
@@ -47,52 +50,73 @@ class _Undo(Exception):
 
 
 class Fitter:
-    def __init__(self, abi: c.Abi) -> None:
-        self._abi = abi
+    def __init__(self, source: Source) -> None:
+        self._source, self._abi, self._model = source, source.abi, source.model
 
     def define(
         self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
     ) -> None:
         """Gives the record a body with clang's measures, or leaves it incomplete."""
-        candidates = list(self._candidates(own, fields))
+        candidates, target = list(self._candidates(own, fields)), self._source.target
+        has_aligned_typedef = any(it.type_align > self._align_of(it.member.type) for it in fields)
+        origin = None if target is None else (target, has_aligned_typedef)
+        is_passed = isinstance(self._abi, c.Abi)
         # `aligned` hides what the pragma did to the members' alignment, by which Arm passes it.
-        if own.align and own.may_have_pack:
-            trials = [self._try(record, it, None) for it in candidates]
+        if is_passed and own.align and own.may_have_pack:
+            trials = [self._try(record, it, origin, None) for it in candidates]
             if len({it[1] for it in trials if it and it[0] == clangs}) > 1:
                 raise Inexpressible(
                     "how it is passed depends on its `#pragma pack`, "
                     "whose value libclang does not give"
                 )
-        if self._abi.triple.startswith("armv7") and self._has_realigned_floats(fields):
+        if (
+            is_passed
+            and self._source.parts.architecture == "arm"
+            and self._has_realigned_floats(fields)
+        ):
             raise Inexpressible("how it is passed depends on the alignment of a typedef")
         misfits = []
         for definition in candidates:
-            misfit = self._try(record, definition, clangs)
+            misfit = self._try(record, definition, origin, clangs)
             if misfit is None:
                 return
             misfits.append(misfit[0])
         raise Inexpressible(_difference(misfits[0], clangs, fields))
 
+    def _align_of(self, t: Type) -> int:
+        return layout_in_c(t, self._abi).align
+
     def _has_realigned_floats(self, fields: Sequence[Field]) -> bool:
         """On Arm's stack, clang aligns a record of floats by their typedef."""
-        model = model_of(self._abi.layout)
-        is_realigned = any(it.type_align != self._abi.align_of(it.member.type) for it in fields)
+        model = self._model
+        is_realigned = any(it.type_align != self._align_of(it.member.type) for it in fields)
         whole = [it.member.type for it in fields if it.member.bits != 0]
         return is_realigned and all(homogeneous(t, model) or is_empty(t, model) for t in whole)
 
     def _try(
-        self, record: c.Record, definition: Definition, wanted: Measures | None
+        self,
+        record: c.Record,
+        definition: Definition,
+        origin: tuple[str, bool] | None,
+        wanted: Measures | None,
     ) -> tuple[Measures, str] | None:
         """Keeps the definition if it fits. Otherwise gives its measures, and how it is passed."""
         abi, context = self._abi, record.context
 
         def attempt() -> None:
             members, packed, align, pack = definition
-            record.define(members, packed=packed, align=align, pack=pack)
-            ours = Measures(abi.size_of(record), abi.align_of(record), abi.offsets_in_bits(record))
-            if ours != wanted:
+            body = record._fields_of(members), packed, align, pack
+            record.set_body(body if origin is None else (*body, origin))
+            found = abi.type_layout(record)
+            offsets = tuple([it.offset_in_bits for it in found.members])
+            ours = Measures(found.size, found.align, offsets)
+            if wanted is None and isinstance(abi, c.Abi):
                 function = c.Function(context, record, [c.Scalar(context, "int"), record])
-                raise _Undo(ours, "" if wanted else abi.lower_call(function).declaration("f"))
+                raise _Undo(ours, abi.lower_call(function).declaration("f"))
+            if ours != wanted:
+                raise _Undo(ours, "")
+            if dispute := layout_dispute(record, abi):
+                raise Inexpressible(f"{dispute}; {ADVICE}")
 
         try:
             atomically(context, attempt)
@@ -111,7 +135,7 @@ class Fitter:
         self, own: Attributes, fields: Sequence[Field]
     ) -> Iterator[tuple[list[c.Member], bool]]:
         """The members, and whether the record is packed. The plainest come first."""
-        naturals = [self._abi.align_of(it.member.type) for it in fields]
+        naturals = [self._align_of(it.member.type) for it in fields]
         pairs = list(zip(fields, naturals, strict=True))
         raised = [it.type_align if it.type_align > natural else 1 for it, natural in pairs]
         kept = [1 if it.packed or own.packed else it.type_align for it in fields]
@@ -124,7 +148,7 @@ class Fitter:
             plain = _aligned(fields, list(map(min, raised, kept)))
             yield plain, own.packed
             # Microsoft's rules keep a typedef's alignment even in a packed record.
-            if self._abi.triple.endswith("msvc"):
+            if self._model.record_rules == "msvc":
                 asked = [1 if it.type_align == natural else it.type_align for it, natural in pairs]
                 yield _aligned(fields, asked), own.packed
         if is_lowered:

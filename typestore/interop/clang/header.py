@@ -12,12 +12,14 @@ from typestore.engine.uniquer import lock_of
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.input_text import error_at
 from typestore.interop.clang.attributes import Inexpressible
-from typestore.interop.clang.constants import evaluate, macros
+from typestore.interop.clang.constants import Constant, evaluate, macros
 from typestore.interop.clang.copying import Copier
-from typestore.interop.clang.libclang import Cursor
+from typestore.interop.clang.libclang import Cursor, has_symbol
 from typestore.interop.clang.listing import Listing
 from typestore.interop.clang.reading import Reader
 from typestore.interop.clang.source import Source
+from typestore.interop.clang.targets import tied
+from typestore.layout.data_layout import DataLayout
 from typestore.support.arguments import require
 from typestore.types.context import Context
 from typestore.types.types import Type
@@ -26,19 +28,21 @@ V = TypeVar("V")
 
 
 def parse_header(
-    ctx: Context, text: str | bytes, abi: c.Abi | None = None, *, flags: Iterable[str] = ()
+    ctx: Context, text: str | bytes, abi: DataLayout | None = None, *, flags: Iterable[str] = ()
 ) -> Header:
     """Reads C source, such as `"#include <zlib.h>"`, for `abi`'s target or else for the host.
 
-    `flags` are clang's, such as `-I` and `-D`. An error in the source is a ParseError.
+    `abi` is an `Abi` or a `DataLayout.for_target`. `flags` are clang's, such as `-I` and `-D`.
+    An error in the source is a ParseError.
     """
     require(ctx, Context, "the context")
     if not isinstance(text, str | bytes):
         raise TypeError(
             f"the text must be C source, such as '#include \"a.h\"', not {type(text).__name__}"
         )
-    if abi is not None and not isinstance(abi, c.Abi):
-        raise TypeError(f"abi must be an Abi, from Abi.for_target, not {type(abi).__name__}")
+    if abi is not None and not (isinstance(abi, DataLayout) and abi.triple):
+        given = "a layout with no triple" if isinstance(abi, DataLayout) else type(abi).__name__
+        raise TypeError(f"abi must come from Abi.for_target or DataLayout.for_target, not {given}")
     if isinstance(flags, str | bytes):
         raise TypeError("flags must be a list with one word in each str, such as ['-I', 'include']")
     words = list(flags)
@@ -76,7 +80,7 @@ class Header:
 
     @property
     def types(self) -> Mapping[str, c.CType]:
-        """By `"struct stat"`, `"enum mode"` or a typedef's name. An enum is its integer type."""
+        """By `"struct stat"`, `"enum mode"` or a typedef's name."""
         return self._declared("type", self._listing.types, self._type_of)
 
     @property
@@ -99,11 +103,14 @@ class Header:
         )
 
     @property
-    def constants(self) -> Mapping[str, int]:
-        """Each enumerator, and each macro that is an integer. The first use evaluates them all."""
+    def constants(self) -> Mapping[str, Constant]:
+        """Each enumerator, and each macro or `static const` whose value clang knows.
+
+        A string is `bytes`, and a pointer an `int`. The first use evaluates them all.
+        """
         with self._lock:
             values = self._values
-        return _Names(self, "integer constant", values, lambda _: True, values.__getitem__)
+        return _Names(self, "constant", values, lambda _: True, values.__getitem__)
 
     @property
     def skipped(self) -> Mapping[str, str]:
@@ -112,14 +119,15 @@ class Header:
         return _Names(self, "skipped name", names, self._is_skipped, self._reason)
 
     def __repr__(self) -> str:
-        return f"<Header for {self._source.abi.triple}>"
+        return f"<Header for {self._source.model.triple}>"
 
     @cached_property
     def _constant_declarations(self) -> dict[str, Cursor]:
-        return self._listing.enumerators() | macros(self._source)
+        statics = {name: it for name, it in self._listing.variables.items() if not has_symbol(it)}
+        return self._listing.enumerators() | statics | macros(self._source)
 
     @cached_property
-    def _values(self) -> dict[str, int]:
+    def _values(self) -> dict[str, Constant]:
         return evaluate(self._source, self._constant_declarations)
 
     def _declared(self, what: str, names: Collection[str], get: Callable[[str], V]) -> _Names[V]:
@@ -131,7 +139,7 @@ class Header:
             for names, read in self._readers:
                 if name in names and name not in self._outcomes:
                     try:
-                        self._outcomes[name] = read(name)
+                        self._outcomes[name] = tied(read(name), self._source.target)
                     except Inexpressible as reason:
                         self._outcomes[name] = str(reason)
             return self._outcomes.get(name)

@@ -34,7 +34,7 @@ RECORDS = (STRUCT, UNION)
 
 _CONTINUE, _RECURSE = 1, 2
 _TERSE_OUTPUT = 17
-_INTEGER_RESULT = 1
+_INTEGER_RESULT, _FLOAT_RESULT = 1, 2
 _EXTERNAL_LINKAGE = 4
 
 
@@ -70,6 +70,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "EvalResult_isUnsignedInt": (c_uint, c_void_p),
     "EvalResult_getAsUnsigned": (c_ulonglong, c_void_p),
     "EvalResult_getAsLongLong": (c_longlong, c_void_p),
+    "EvalResult_getAsDouble": (ctypes.c_double, c_void_p),
+    "getEnumConstantDeclValue": (c_longlong, Cursor),
+    "Type_getValueType": (ClangType, ClangType),
     "EvalResult_dispose": (None, c_void_p),
     "getCursorPrintingPolicy": (c_void_p, Cursor),
     "PrintingPolicy_setProperty": (None, c_void_p, c_int, c_uint),
@@ -85,8 +88,11 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 def load() -> Path | None:
     """Loads libclang, unless the program has chosen one itself. Gives its resource folder."""
     config = cindex.Config
-    if not (config.loaded or config.library_file or config.library_path):
-        config.set_library_file(str(find_library()))
+    # PyPI's `libclang` presets the folder of its own copy, which is no choice of the program's.
+    bundled = Path(os.path.realpath(cindex.__file__)).parent / "native"
+    is_chosen = config.library_file or Path(config.library_path or bundled) != bundled
+    if not (config.loaded or is_chosen):
+        config.set_library_file(str(find_library(bundled)))
         config.set_compatibility_check(False)
     try:
         cindex.conf.lib  # noqa: B018  # The property loads it.
@@ -159,13 +165,15 @@ def printed(declaration: Cursor) -> str:
     return text
 
 
-def integer_value(variable: Cursor) -> int | None:
-    """The value of its initializer, if that is an integer. It must have at most 64 bits."""
+def number_in(variable: Cursor) -> int | float | None:
+    """The value of its initializer, if that is a number. It is cut or rounded to 64 bits."""
     result, value = calls.Cursor_Evaluate(variable), None
     if result and calls.EvalResult_getKind(result) == _INTEGER_RESULT:
         is_unsigned = calls.EvalResult_isUnsignedInt(result)
         read = calls.EvalResult_getAsUnsigned if is_unsigned else calls.EvalResult_getAsLongLong
         value = read(result)
+    elif result and calls.EvalResult_getKind(result) == _FLOAT_RESULT:
+        value = calls.EvalResult_getAsDouble(result)
     calls.EvalResult_dispose(result)
     return value
 

@@ -1,4 +1,4 @@
-"""The names that a source declares, and a name for each of its records."""
+"""The names that a source declares, and a name for each of its records and enums."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Listing:
                 if kind == ENUM:
                     self.enums.append(cursor)
                 if identity not in self.declarations and not self._add_tag(cursor, identity):
-                    untagged += [(position, identity)] if kind != ENUM else []
+                    untagged.append((position, identity))
                 self.declarations.setdefault(identity, []).append(cursor)
         self._name_untagged(everything, untagged)
 
@@ -87,20 +87,22 @@ class Listing:
         taken: Counter[str] = Counter()
         anonymous: Counter[str] = Counter()
         for position, identity in untagged:
-            _, cursor, parent = everything[position]
+            kind, cursor, parent = everything[position]
             holder = cursor.lexical_parent
             outer = self.names.get(identity_of(holder)) if kind_of(holder) in RECORDS else None
             if not calls.Cursor_isAnonymous(cursor):
                 name = text_of(calls.getTypeSpelling(calls.getCursorType(cursor)))
-                name = f"typedef.{name}" if name in self._tags else name
-                self.named_by_typedef.add(name)
+                if kind != ENUM:
+                    name = f"typedef.{name}" if name in self._tags else name
+                    self.named_by_typedef.add(name)
             elif outer and calls.Cursor_isAnonymousRecordDecl(cursor):
                 name = f"{outer}.{anonymous[outer]}"
                 anonymous[outer] += 1
             else:
                 name = f"{outer or 'typeof'}.{_next_declarator(everything, position, parent)}"
-            taken[name] += 1
-            self.names[identity] = name if taken[name] == 1 else f"{name}.other{taken[name]}"
+            taken[name] += kind != ENUM  # Its enumerators tell an enum from another.
+            is_first = kind == ENUM or taken[name] == 1
+            self.names[identity] = name if is_first else f"{name}.other{taken[name]}"
 
 
 def _next_declarator(everything: list[tuple[int, Cursor, int]], start: int, parent: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from typestore import c
+from typestore.interop.clang.constants import Constant
 from typestore.interop.clang.header import Header
 from typestore.interop.clang.libclang import RECORDS, Cursor, calls, has_symbol, kind_of
 
@@ -40,7 +41,7 @@ class OwnNames:
         refused = self._header._reader._refused
         return next((why for it, why in refused.items() if it.name == record.name), None)
 
-    def constants(self) -> dict[str, int]:
+    def constants(self) -> dict[str, Constant]:
         values = self._header.constants
         return {it: values[it] for it in _own(self._header._constant_declarations) if it in values}
 

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
-from typestore import c
-from typestore.c.types import is_void
+from typestore import c, data
+from typestore.c.basic_types import integer_bits
+from typestore.c.scalars import OPTIONAL_FLOATS
+from typestore.c.types import is_void, layout_in_c
 from typestore.errors import TypeStoreError
-from typestore.interop.clang.attributes import AttributeReader, Inexpressible
+from typestore.graph.walking import walk
+from typestore.interop.clang.attributes import AttributeReader, Inexpressible, is_transparent
+from typestore.interop.clang.constants import builtins_among, builtins_without_address
 from typestore.interop.clang.fitting import Field, Fitter, Measures
 from typestore.interop.clang.libclang import (
+    ENUMERATOR,
     OTHER_ATTRIBUTE,
     PARAMETER,
     ClangType,
@@ -26,6 +32,7 @@ from typestore.interop.clang.libclang import (
 )
 from typestore.interop.clang.listing import Listing, is_union
 from typestore.interop.clang.source import Source
+from typestore.interop.clang.storage_order import records_in_other_order
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
 from typestore.types.types import Type
@@ -55,15 +62,14 @@ _SCALARS = {
 _FLOATS = (21, 22, 23)
 _UNSIGNED_PLAIN_CHAR, _SIGNED_PLAIN_CHAR = 4, 13
 _COMPLEX, _POINTER, _RECORD, _ENUM, _NO_PROTOTYPE, _PROTOTYPE = 100, 101, 105, 106, 110, 111
-_ARRAY, _OPEN_ARRAY = 112, 114
+_ARRAY, _OPEN_ARRAY, _ATOMIC = 112, 114, 177
+_VECTORS = (113, 176)
 _FEATURES = {
     _NO_PROTOTYPE: "a function with no prototype; for no parameters, write `(void)`",
-    113: "a vector",
     115: "an array of variable length",
-    176: "a vector",
-    177: "an `_Atomic` type",
 }
 _C_CONVENTION = 1
+_QUALIFIERS = re.compile(r"\b(const|volatile) ")
 
 # For each offset, libclang walks by recursion through all the members of all the nested records.
 _MOST_UNFOLDED, _MOST_STEPS, _DEEPEST = 1_000_000, 400_000_000, 2_000
@@ -76,7 +82,7 @@ class Reader:
         self._source, self._listing, self._abi = source, listing, source.abi
         self._context = Context()
         self._attributes = AttributeReader(source)
-        self._fitter = Fitter(self._abi)
+        self._fitter = Fitter(source)
         # By the address of clang's canonical type. A str is the reason why there is no such type.
         self._types: dict[int, Type | str] = {}
         self._definitions: dict[c.Record, Cursor] = {}
@@ -99,27 +105,34 @@ class Reader:
         if not has_symbol(cursor):
             kind = "static inline" if calls.Cursor_isFunctionInlined(cursor) else "static"
             raise Inexpressible(f"it is {kind}, so no library has a symbol for it")
+        if name.startswith("_") and name in self._builtins and name in self._only_called:
+            raise Inexpressible("it is a builtin of clang's, so no library has a symbol for it")
+        function = self._usable(cursor.type)
         if any(it[0] == OTHER_ATTRIBUTE for it in children(cursor, [PARAMETER])):
             text = printed(cursor)
             if re.search(r"(\(\(|::)pass_(dynamic_)?object_size\(", text):
                 raise Inexpressible("`pass_object_size` gives it a hidden parameter")
             if re.search(r"(\(\(|::)overloadable\b", text):
                 raise Inexpressible("it is `overloadable`, so its name may stand for several")
-        return self._usable(cursor.type)
+            is_for_a_processor = re.search(r"(\(\(|::)(target(_clones)?|cpu_\w+)\(", text)
+            if is_for_a_processor and any(isinstance(it, data.Vector) for it in walk(function)):
+                raise Inexpressible("its `target` attribute may change how a vector is passed")
+        return function
 
     def variable(self, name: str) -> Type:
         cursor = self._listing.variables[name]
         if not has_symbol(cursor):
-            raise Inexpressible("it is static, so no library has a symbol for it")
+            advice = "; look for it in `constants`" * cursor.type.is_const_qualified()
+            raise Inexpressible(f"it is static, so no library has a symbol for it{advice}")
         if calls.getCursorTLSKind(cursor):
             raise Inexpressible("it is thread-local, so its symbol is not its address")
         return self._usable(cursor.type)
 
     def symbol(self, cursor: Cursor) -> str:
         symbol = text_of(calls.Cursor_getMangling(cursor))
-        if "apple" not in self._abi.triple:
+        if not self._has_underscores:
             return symbol
-        # LLVM and dlsym add Apple's underscore themselves. After `\1`, LLVM adds nothing.
+        # LLVM and dlsym add the underscore themselves. After `\1`, LLVM adds nothing.
         return symbol[1:] if symbol.startswith("_") else f"\1{symbol}"
 
     def record_named(self, identity: int) -> Type | None:
@@ -152,11 +165,29 @@ class Reader:
                 except Inexpressible as reason:
                     self._refused[it] = str(reason)
 
+    @cached_property
+    def _has_underscores(self) -> bool:
+        """Whether the target starts each symbol with one, as Apple's and 32-bit Windows do."""
+        return re.search("-m:[ox]-", str(self._abi)) is not None
+
+    @cached_property
+    def _builtins(self) -> set[str]:
+        return builtins_among(self._source, [it for it in self._listing.functions if it[0] == "_"])
+
+    @cached_property
+    def _only_called(self) -> set[str]:
+        return builtins_without_address(self._source, self._builtins)
+
+    @cached_property
+    def _in_other_order(self) -> set[str]:
+        is_clang = getattr(self._abi, "compiler", None) == "clang"
+        return set() if is_clang else records_in_other_order(self._source)
+
     def _define(self, record: c.Record, cursors: Sequence[Cursor]) -> None:
         definition = self._definitions[record]
         own = self._attributes.of(self._listing.declarations.get(identity_of(definition), []))
-        if own.is_transparent:
-            raise Inexpressible("it is a `transparent_union`, which is passed as its first member")
+        if record.name in self._in_other_order:
+            raise Inexpressible("`scalar_storage_order` gives its members the other byte order")
         own = own._replace(may_have_pack=own.may_have_pack or self._source.packs_everything)
         fields = [self._field(it) for it in cursors]
         inner = [self._nesting.get(it.member.type, (0, 0)) for it in fields]
@@ -210,10 +241,10 @@ class Reader:
     def _require_measures(self, t: Type, written: ClangType) -> None:
         clangs = written.get_size(), written.get_align()
         try:
-            ours = self._abi.size_of(t), self._abi.align_of(t)
+            found = layout_in_c(t, self._abi)
         except TypeStoreError as error:
             raise Inexpressible(str(error)) from None
-        if ours != clangs:
+        if (ours := (found.size, found.align)) != clangs:
             raise Inexpressible(
                 f"clang gives it size {clangs[0]} and alignment {clangs[1]}, "
                 f"but `{t:.200}` has {ours[0]} and {ours[1]}"
@@ -224,7 +255,7 @@ class Reader:
         met, links = {root.data[0]: root}, {}
 
         def parts(address: int) -> list[int]:
-            found = _parts_of(met[address])
+            found = self._parts_of(met[address])
             met.update({it.data[0]: it for it in found})
             links[address] = [it.data[0] for it in found]
             return links[address]
@@ -254,18 +285,80 @@ class Reader:
             return self._function(t, parts)
         if kind == _RECORD:
             return self._declare(t.get_declaration())
-        if kind == _ENUM and parts:
-            return parts[0]
+        if kind == _ENUM and parts and isinstance(parts[0], c.Scalar):
+            return self._enum(t.get_declaration(), parts[0])
+        if kind == _ATOMIC:
+            return c.Atomic(context, parts[0])
+        if kind in _VECTORS:
+            return self._vector(t, parts[0])
         return self._scalar(t)
+
+    def _parts_of(self, t: ClangType) -> list[ClangType]:
+        kind = kind_of(t)
+        if kind == _POINTER:
+            parts = [t.get_pointee()]
+        elif kind in (_ARRAY, _OPEN_ARRAY, *_VECTORS):
+            parts = [t.element_type]
+        elif kind == _ATOMIC:
+            parts = [calls.Type_getValueType(t)]
+            parts[0]._tu = t._tu
+        elif kind == _PROTOTYPE:
+            parts = [t.get_result(), *map(self._as_passed, t.argument_types())]
+        elif kind == _ENUM and t.get_size() > 0:
+            parts = [t.get_declaration().enum_type]
+        else:
+            parts = []
+        return [it.get_canonical() for it in parts]
+
+    def _as_passed(self, param: ClangType) -> ClangType:
+        """A `transparent_union` stands for its first member, except to clang on x64 Windows."""
+        parts = self._source.parts
+        is_ignored = parts.architecture == "x86_64" and parts.system in ("windows", "uefi")
+        return param if is_ignored else self._first_if_transparent(param) or param
+
+    def _first_if_transparent(self, t: ClangType) -> ClangType | None:
+        if kind_of(t) != _RECORD:
+            return None
+        declarations = self._listing.declarations.get(identity_of(t.get_declaration()), [])
+        return next(t.get_fields()).type.get_canonical() if is_transparent(declarations) else None
+
+    def _enum(self, cursor: Cursor, integer: c.Scalar) -> Type:
+        found = layout_in_c(integer, self._abi)
+        if found.size > 8:
+            raise Inexpressible("an enum of 128 bits, whose values libclang does not give")
+        lowest, enumerators = -(1 << 8 * found.size - 1) * found.is_signed, []
+        for kind, it, _ in children(cursor.get_definition() or cursor):
+            if kind == ENUMERATOR:
+                above = (calls.getEnumConstantDeclValue(it) - lowest) % (1 << integer_bits(found))
+                enumerators.append((name_of(it), lowest + above))
+        name = self._listing.names.get(identity_of(cursor), "typeof.unused")
+        return c.Enum(self._context, name, enumerators, integer, self._source.target)
+
+    def _vector(self, t: ClangType, element: Type) -> Type:
+        count = t.element_count
+        if count.bit_count() != 1 or layout_in_c(element, self._abi).category == "boolean":
+            raise Inexpressible("a vector of `_Bool`, or with a count that is no power of two")
+        made = data.Vector(self._context, element, count)
+        if layout_in_c(made, self._abi).size != t.get_size():
+            raise Inexpressible(f"`{t.spelling}`, which typestore.c lacks")
+        return made
 
     def _array(self, t: ClangType, element: Type) -> Type:
         return c.Array(self._context, element, t.get_array_size() if kind_of(t) == _ARRAY else None)
 
     def _function(self, t: ClangType, parts: list[Type]) -> Type:
         # Only i686 has `regparm`, and only the spelling shows it.
-        has_regparm = self._abi.triple.startswith("i686") and "((regparm" in t.spelling
+        has_regparm = self._source.parts.architecture == "x86" and "((regparm" in t.spelling
         if has_regparm or calls.getFunctionTypeCallingConv(t) != _C_CONVENTION:
             raise Inexpressible("a calling convention other than C's")
+        firsts = filter(None, map(self._first_if_transparent, t.argument_types()))
+        if any(kind_of(it) in (_ARRAY, _RECORD) for it in firsts):
+            raise Inexpressible("a `transparent_union` that starts with an array or a record")
+        is_riscv = self._source.parts.architecture.startswith("riscv")
+        if is_riscv and self._first_if_transparent(t.get_result()):
+            raise Inexpressible(
+                "a `transparent_union` as its result, which clang returns unwrapped"
+            )
         return c.Function(self._context, parts[0], parts[1:], t.is_function_variadic())
 
     def _scalar(self, t: ClangType) -> Type:
@@ -273,8 +366,10 @@ class Reader:
         if kind == _COMPLEX and kind_of(t.element_type) in _FLOATS:
             name = f"{_SCALARS[kind_of(t.element_type)]} _Complex"
         if kind in (_UNSIGNED_PLAIN_CHAR, _SIGNED_PLAIN_CHAR):
-            is_signed = self._abi.is_signed(c.Scalar(self._context, "char"))
+            is_signed = self._source.model.char_is_signed
             name = "char" if is_signed == (kind == _SIGNED_PLAIN_CHAR) else name
+        if name is None and (spelled := _QUALIFIERS.sub("", t.spelling)) in OPTIONAL_FLOATS:
+            name = spelled  # Some versions of libclang have no number for these.
         if name is None:
             raise Inexpressible(_FEATURES.get(kind) or f"`{t.spelling}`, which typestore.c lacks")
         made = c.Scalar(self._context, name)
@@ -304,22 +399,7 @@ class Reader:
         return record
 
 
-def _parts_of(t: ClangType) -> list[ClangType]:
-    kind = kind_of(t)
-    if kind == _POINTER:
-        parts = [t.get_pointee()]
-    elif kind in (_ARRAY, _OPEN_ARRAY):
-        parts = [t.get_array_element_type()]
-    elif kind == _PROTOTYPE:
-        parts = [t.get_result(), *t.argument_types()]
-    elif kind == _ENUM and t.get_size() > 0:
-        parts = [t.get_declaration().enum_type]
-    else:
-        parts = []
-    return [it.get_canonical() for it in parts]
-
-
 def _innermost(t: Type | str) -> Type | str:
-    while isinstance(t, c.Array):
-        t = t.element
+    while isinstance(t, c.Array | c.Atomic):
+        t = t.children[0]
     return t

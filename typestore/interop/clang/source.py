@@ -4,62 +4,84 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 
-from typestore.c import Abi
+from typestore.c.data_models import model_of
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
 from typestore.formats.input_text import error_at
 from typestore.formats.printable import printable
 from typestore.interop.clang import libclang
+from typestore.interop.clang.flags import (
+    CONVENTION_PROBE,
+    changes_calls,
+    refuse_flags,
+    without_macros,
+)
 from typestore.interop.clang.installation import ADVICE
-from typestore.interop.clang.libclang import calls, cindex, text_of
+from typestore.interop.clang.libclang import VARIABLE, calls, children, cindex, name_of, text_of
+from typestore.interop.clang.targets import may_depend_on_target, usual_triple, with_convention
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.targets import parse_triple
 
 _MAIN = "<text>"
+_LET_ERRORS_BY = ["-w", "-ferror-limit=0", "-Wno-fatal-errors", "-fno-spell-checking"]
 LIST_MACROS = 0x01
 _VISIT_IMPLICIT_ATTRIBUTES = 0x2000
 
-# No size or offset shows what these do, so no later check would notice them.
-_CHANGES_CALLS = re.compile(
-    r"-mregparm=[1-9]|-mrtd|-msoft-float|-mfloat-abi=soft.*|-mabi=(?!lp64d$).*|-mlong-double-.*"
-    r"|-f(reg|pcc)-struct-return|-mno-(sse2?|x87|80387|fp-ret-in-387)|-mgeneral-regs-only"
-    r"|-fclang-abi-compat=(?!latest).*"
-)
-_OTHER_LANGUAGE = re.compile(r"(^| )(-x ?(?!c( |$|-header))\S+|--?std[= ]\w+\+\+\S*|-ObjC\S*)")
 _LOOKS_LIKE_CPP = re.compile(r'\b(class|namespace|template|using|public|extern "C)\b|\w::\w|<c\w+>')
 
 
 class Source:
-    """`unit` is the text as clang parsed it, with no errors."""
+    """`unit` is the text as clang parsed it, with no errors.
 
-    def __init__(self, text: bytes, abi: Abi | None, flags: Sequence[str]) -> None:
-        _refuse_flags(flags)
-        self.abi = abi or Abi.host()
+    `abi` is an `Abi` where the target has one. `target` is what the types are tied to: a triple,
+    or None if the text means the same on every target.
+    """
+
+    def __init__(self, text: bytes, layout: DataLayout | None, flags: Sequence[str]) -> None:
+        refuse_flags(flags)
+        self.abi = with_convention(layout or DataLayout.host())
+        self.model = model_of(self.abi)
+        self.parts = parse_triple(str(self.abi._triple))
         self.packs_everything = any(it.startswith("-fpack-struct") for it in flags)
         self._forces_includes = any(re.match("--?i(nclude|macros)", it) for it in flags)
         self._resources = libclang.load()
-        self._text = text
-        # With no `abi`, clang's own default also knows the host's libc and system version.
-        self._arguments = [f"--target={abi.triple}"] if abi else []
-        self._arguments += [f"-resource-dir={self._resources}"] if self._resources else []
-        self._arguments += ["-xc", *flags]
+        self._text, self._flags = text, list(flags)
+        self._base = ["-xc", *[f"-resource-dir={self._resources}"] * bool(self._resources)]
         try:
-            self.unit = self._parse(text, [], [], _VISIT_IMPLICIT_ATTRIBUTES)
+            self._choose_target(is_given=layout is not None)
+            self.unit = self._parse(text, flags, [], _VISIT_IMPLICIT_ATTRIBUTES)
         except cindex.TranslationUnitLoadError:
             raise UnsupportedTypeError(
-                f"clang cannot read C for {self.abi.triple} with the flags {list(flags)}; "
+                f"clang cannot read C for {self.model.triple} with the flags {list(flags)}; "
                 "give only options for compiling, such as -I and -D, one word in each string"
             ) from None
         for error in errors_of(self.unit):
             raise self._explained(error)
-        self._require_target(libclang.triple_of(self.unit))
+        self._require_rules_of_target()
+        # A warning may be for what another target reads otherwise, as MSVC does a lone tag.
+        is_plain = not (flags or may_depend_on_target(text) or len(self.unit.diagnostics))
+        is_plain = is_plain and self.model.record_rules != "msvc"
+        self.target = None if is_plain else usual_triple(self.abi)
 
     def followed_by(self, more: bytes, options: int = 0) -> tuple[cindex.TranslationUnit, int]:
         """Parses it again with more text, and gives the offset of that. Errors are let by."""
-        start = self._text + b"\n\n"
-        flags = ["-w", "-ferror-limit=0", "-Wno-fatal-errors", "-fno-spell-checking"]
+        start, flags = self._text + b"\n\n", [*self._flags, *_LET_ERRORS_BY]
         return self._parse(start + more, flags, self._included, options), len(start)
+
+    def mentions(self, word: str) -> bool:
+        """Whether the text, a file that it includes or a flag has this word."""
+        texts = [self._text, *map(os.fsencode, self._flags), *[it for _, it in self._included]]
+        return any(word.encode() in it for it in texts)
+
+    def rewritten(
+        self, change: Callable[[bytes], bytes], more: list[str]
+    ) -> cindex.TranslationUnit:
+        """Parses it again with each file changed, and with more flags. Errors are let by."""
+        files = [(path, change(data)) for path, data in self._included]
+        return self._parse(change(self._text), [*self._flags, *more, *_LET_ERRORS_BY], files, 0)
 
     def without_text(self) -> Source:
         """An empty source with the same flags, to ask what needs none of the declarations."""
@@ -74,22 +96,44 @@ class Source:
         return [(path, libclang.contents_of(self.unit, file)) for path, file in files.items()]
 
     def _parse(
-        self, text: bytes, flags: list[str], files: list[tuple[str, bytes]], options: int
+        self, text: bytes, flags: Sequence[str], files: list[tuple[str, bytes]], options: int
     ) -> cindex.TranslationUnit:
-        arguments = [os.fsencode(it) for it in (*self._arguments, *flags)]
+        arguments = [os.fsencode(it) for it in (*self._base, *flags)]
         unsaved = [(os.fsencode(path), data) for path, data in [(_MAIN, text), *files]]
         return cindex.Index.create().parse(_MAIN, arguments, unsaved, options)
 
-    def _require_target(self, triple: str) -> None:
+    def _choose_target(self, is_given: bool) -> None:
+        # For the host, clang's own default also knows the version of the system.
+        if is_given or not self._is_target(self._convention([])[0]):
+            self._base.append(f"--target={self.model.triple}")
+        # rustc's triples name RISC-V's extensions, and LLVM's do not.
+        if found := re.fullmatch(r"riscv(\d\d[ieg]\w*)", self.parts.spelled_architecture):
+            self._base.append(f"-march=rv{found[1]}")
+
+    def _is_target(self, triple: str) -> bool:
         try:
-            is_same = Abi.for_target(triple).layout == self.abi.layout
+            return DataLayout.for_target(triple)._key == self.abi._key
         except UnsupportedTypeError:
-            is_same = False
-        if not is_same:
+            return False
+
+    def _convention(self, flags: Sequence[str]) -> tuple[str, list[str]]:
+        """The triple that clang ends up with, and the macros that tell how it passes values."""
+        unit = self._parse(CONVENTION_PROBE.encode(), flags, [], 0)
+        names = [name_of(it) for kind, it, _ in children(unit.cursor) if kind == VARIABLE]
+        return libclang.triple_of(unit), names
+
+    def _require_rules_of_target(self) -> None:
+        flags = without_macros(self._flags)
+        if all(it.startswith("-I") or not it.startswith(("-", "@")) for it in flags):
+            return
+        (usual, macros), (triple, changed) = self._convention([]), self._convention(flags)
+        if triple != usual and not self._is_target(triple):
             raise UnsupportedTypeError(
-                f"clang has read this for {triple}, not for {self.abi.triple}; "
+                f"clang has read this for {triple}, not for {self.model.triple}; "
                 "choose the target with the Abi, and not with a flag"
             )
+        if changed != macros:
+            raise changes_calls([it for it in flags if it.startswith("-m")] or flags)
 
     def _explained(self, error: cindex.Diagnostic) -> TypeStoreError:
         message = printable(text_of(calls.getDiagnosticSpelling(error)))
@@ -114,7 +158,7 @@ class Source:
         if re.fullmatch(r"'\w+' file not found", message):
             return "; if this is C++, note that only C can be read"
         advice = "; give its folder with the flag -I"
-        if "<" in line and self._arguments[0].startswith("--target"):
+        if "<" in line and any(it.startswith("--target") for it in self._base):
             advice += (
                 ". For another system's headers give --sysroot, "
                 "or -ffreestanding if those such as <stdint.h> are enough"
@@ -124,15 +168,3 @@ class Source:
 
 def errors_of(unit: cindex.TranslationUnit) -> Iterator[cindex.Diagnostic]:
     return (it for it in unit.diagnostics if it.severity >= cindex.Diagnostic.Error)
-
-
-def _refuse_flags(flags: Sequence[str]) -> None:
-    if language := _OTHER_LANGUAGE.search(" ".join(it for it in flags if " " not in it)):
-        raise UnsupportedTypeError(f"only C can be read, so leave out {language[2]!r}")
-    for flag in flags:
-        if _CHANGES_CALLS.fullmatch(flag):
-            raise UnsupportedTypeError(
-                f"{flag!r} changes how values are passed, and an Abi has only its target's rules"
-            )
-        if "\0" in flag:
-            raise UnsupportedTypeError(f"the flag {flag!r} has a NUL character")
