@@ -90,10 +90,11 @@ def test_in_the_library_it_is_a_parse_error_that_names_the_file(tmp_path, bitcod
         assert len(ts.link_files([bitcode] * 6, executor=threads).structs) == 3
 
 
-def test_debug_types_that_llvm_drops_are_reported(cli):
+def test_debug_types_that_llvm_drops_are_an_error_where_they_are_needed(cli):
     text = "%s = type { i8 }\n@g = global %s zeroinitializer\n!llvm.dbg.cu = !{!1}\n!1 = !{}\n"
-    status, out, err = cli("show", "a", a=unverified(text))
-    assert (status, out) == (0, "%s = type { i8 }\n") and "a: LLVM may have dropped" in err
+    assert cli("show", "a", a=unverified(text)) == (0, "%s = type { i8 }\n", "")
+    status, out, err = cli("layout", "a", "--source")
+    assert (status, out) == (2, "") and "a: LLVM cannot read its debug types: invalid" in err
 
 
 def test_the_advice_for_split_lto_output_works(cli):

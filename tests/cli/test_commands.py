@@ -13,6 +13,7 @@ from typestore.cli import check
 from typestore.formats import archive, input_text
 
 SERVER = ROOT / "examples/server.ll"
+X86 = 'target triple = "x86_64-linux-gnu"\n'
 LIST = "%struct.node = type { %0, %struct.node* }\n%0 = type { i8 }\n%other = type opaque\n"
 
 
@@ -109,7 +110,7 @@ def test_a_file_of_another_kind_is_bad_input(cli, text):
 
 
 def test_layout_of_what_has_no_plain_size(cli):
-    text = "%h = type opaque %v = type { <vscale x 4 x i8> }"
+    text = X86 + "%h = type opaque %v = type { <vscale x 4 x i8> }"
     text += " %big = type { [9223372036854775807 x i8] }"
     out = cli("layout", "a", "--svg", "a.svg", a=text).out
     assert "h: no layout, since %h has no body" in out and "v: 4 bytes x vscale" in out
@@ -193,7 +194,7 @@ changed %outer
     ],
 )
 def test_other_differences(cli, old, new, line):
-    status, out, _ = cli("diff", "a", "b", a=old, b=new)
+    status, out, _ = cli("diff", "a", "b", a=X86 * ("target" not in old) + old, b=new)
     assert status == 1 and f"  {line}\n" in out
 
 
@@ -278,8 +279,8 @@ def test_names_stay_text_in_every_output(cli):
             "show a",
             "show a --json",
             "show a x",
-            "layout a --svg l.svg",
-            "layout a --json",
+            "layout a --svg l.svg --target wasm32",
+            "layout a --json --target wasm32",
             "check b\x1b",
         ),
         *("diff b\x1b a", "link a b\x1b -o c", "graph a -o -", "graph a -o g.svg"),
@@ -312,7 +313,7 @@ def test_bad_usage(cli, command):
 
 def test_every_struct_has_a_name_of_its_own_in_json(cli):
     text = '%0 = type { i8 } %"%0" = type { i16 } %"%\\22%0\\22" = type { i32 } %"0" = type {}'
-    bodies = json.loads(cli("show", "a", "--json", a=text).out)
+    bodies = json.loads(cli("show", "a", "--json", a=X86 + text).out)
     assert bodies == {"%0": "{ i8 }", '%"%0"': "{ i16 }", '%"%\\22%0\\22"': "{ i32 }", "0": "{}"}
     for name, body in bodies.items():
         assert json.loads(cli("show", "a", name, "--json").out) == {name: body}

@@ -11,6 +11,7 @@ from typestore import c, debuginfo
 from typestore.formats import archive, llvm, mlir
 
 SERVER = ROOT / "examples/server.ll"
+X86 = ("--target", "x86_64-linux-gnu")
 
 
 def c_archive(members="a b", scalar="int", held=False, member=None, **attributes):
@@ -66,7 +67,7 @@ COMMANDS += [f"convert a --to {it} -o out" for it in ("llvm", "mlir", "spirv", "
 COMMANDS += [
     f"{start} {option}"
     for start in ("layout a", "layout a --svg out", "diff a a", "diff a b", "diff b a")
-    for option in ("", "--json", "--source", "--target std430")
+    for option in ("", "--json", "--source", "--target std430", "--target avr")
 ]
 
 
@@ -84,7 +85,7 @@ def test_no_command_crashes(cli, kind):
 def test_a_crash_is_not_taken_for_a_finding(cli, monkeypatch):
     data = users_archive()
     monkeypatch.setattr(Alias, "lower", lambda self: {}["missing"])
-    status, _, err = cli("diff", "a", "a", a=data)
+    status, _, err = cli("diff", "a", "a", *X86, a=data)
     assert status == 2 and "missing" in err
 
 
@@ -104,7 +105,7 @@ def test_a_crash_is_not_taken_for_a_finding(cli, monkeypatch):
 )
 def test_diff_finds_each_change_to_a_c_record(cli, change, line):
     files = {"a": c_archive(held=True), "b": c_archive(held=True, **change)}
-    status, out, _ = cli("diff", "a", "b", "--json", **files)
+    status, out, _ = cli("diff", "a", "b", "--json", *X86, **files)
     changed = json.loads(out)["changed"]
     assert status == 1 and set(changed) == {"holder", "struct inner", "struct outer"}
     assert line in "".join(changed["struct inner"])
@@ -124,21 +125,18 @@ def test_diff_finds_c_records_that_come_and_go(cli):
 
 
 def test_diff_finds_a_change_to_a_users_type(cli):
-    status, out, _ = cli("diff", "a", "b", a=users_archive(), b=users_archive(16))
+    status, out, _ = cli("diff", "a", "b", *X86, a=users_archive(), b=users_archive(16))
     assert status == 1 and "changed %holder" in out and "'word'>\n  size 4 -> 2" in out
     # Both are held in four bytes.
-    assert "'word'>\n  has another body" in cli("diff", "a", "b", b=users_archive(31)).out
+    assert "'word'>\n  has another body" in cli("diff", "a", "b", *X86, b=users_archive(31)).out
 
 
-def test_a_warning_of_the_library_is_one_line(cli):
+def test_a_triple_in_place_of_a_data_layout_is_an_error(cli):
     status, _, err = cli("layout", "a", a='target datalayout = "s390x"\n%s = type { i8 }')
-    assert (status, err.count("\n")) == (0, 1) and "ignores 's390x'" in err
+    assert (status, err.count("\n")) == (2, 1) and "'s390x' is no data layout" in err
 
 
-@pytest.mark.parametrize("command", ["convert a --to llvm -o out", "link a -o out.mlir"])
-def test_a_text_says_that_it_leaves_c_records_out_and_what_writes_their_holders(cli, command):
-    status, _, err = cli(*command.split(), a=c_archive())
-    assert status == 0 and "struct outer and its like are left out" in err
-    status, _, err = cli(*command.split(), a=c_archive(held=True))
-    assert status == 2 and "`typestore show --target TRIPLE`" in err and "layout=" not in err
-    assert "%holder = type {" in cli("show", "a", "--target", "x86_64-linux-gnu").out
+def test_show_asks_for_a_target_only_for_a_struct_that_depends_on_one(cli):
+    assert cli("show", "a", a=c_archive()).status == 0
+    status, _, err = cli("show", "a", a=c_archive(held=True))
+    assert status == 2 and "give --target" in err and "layout=" not in err

@@ -22,7 +22,7 @@ struct packet {
     char body[LIMIT];
 };
 typedef struct { char a; void *p; } pair;
-typedef float lanes __attribute__((vector_size(16)));
+typedef _BitInt(7) odd;
 int send_packet(const struct packet *, int);
 static inline int one(void) { return 1; }
 extern int verbose;
@@ -78,9 +78,10 @@ def test_includes_are_found_beside_the_file_and_by_flags(c_cli, tmp_path):
     assert sizes(outcome) == {"struct b": 2, "struct c": 4, "struct a": 7}
 
 
-def test_a_skipped_record_is_mentioned(c_cli):
-    status, out, err = c_cli("layout", "a.h", **{"a.h": "struct s { _Atomic int n; };"})
-    assert (status, out) == (0, "") and "struct s is not shown: member 'n' has an `_Atomic`" in err
+def test_a_skipped_record_is_listed_with_the_reason(c_cli):
+    status, out, err = c_cli("layout", "a.h", **{"a.h": "struct s { _BitInt(7) n; };"})
+    assert (status, err) == (0, "") and out.startswith("struct s: no layout, since member 'n' has")
+    assert json.loads(c_cli("layout", "a.h", "--json").out) == {"struct s": None}
 
 
 @pytest.mark.parametrize(
@@ -112,9 +113,8 @@ def test_a_skipped_record_is_mentioned(c_cli):
 )
 def test_diff(c_cli, old, new, expected):
     files = {"old.h": PACKET, "new.h": PACKET.replace(old, new)}
-    status, out, err = c_cli("diff", "old.h", "new.h", **files)
-    assert (status, out) == (1 if expected else 0, expected)
-    assert err == "typestore: new.h: lanes is not compared: it has a vector\n"
+    status, out, err = c_cli("diff", "old.h", "new.h", "--skip", "odd", **files)
+    assert (status, out, err) == (1 if expected else 0, expected, "")
 
 
 def test_diff_sees_what_a_spelling_or_a_name_hides(c_cli, tmp_path):
@@ -145,8 +145,10 @@ def test_diff_takes_one_side_from_a_pipe(c_cli, tmp_path):
         ("layout absent.h", "absent.h: No such file"),
         ("layout a.h pakcet", "did you mean 'struct packet'"),
         ("layout a.h id", "id is `int`, not a struct or a union"),
-        ("layout a.h lanes", "lanes is skipped: it has a vector"),
-        ("layout a.h --target std430", "--target: the C ABI of 'std430' is not known"),
+        ("layout a.h odd", "odd is skipped: it has"),
+        ("layout a.h --target std430", "--target: std430 is a GPU buffer's rules"),
+        ("layout a.h --target e-p:32:32", "--target: C needs a triple"),
+        ("diff a.ll a.ll -- -I.", "neither file is C source"),
         ("layout a.h -- --bogus", "--bogus"),
         ("diff a.h a.ll", "compared only with C source"),
         ("show a.h", "only layout and diff read C"),
@@ -168,7 +170,7 @@ def test_without_the_bindings_the_command_says_what_to_install(cli, tmp_path):
 
 
 def test_llvm_ir_is_read_as_that_whatever_it_is_called(cli):
-    assert sizes(cli("layout", "a.c", "--json", **{"a.c": "%s = type { i32 }"})) == {"s": 4}
+    assert sizes(cli("layout", "a.c", "--json", **{"a.c": "%s = type { i8 }"})) == {"s": 1}
 
 
 @pytest.mark.parametrize(

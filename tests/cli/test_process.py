@@ -107,8 +107,9 @@ def test_closed_streams(tmp_path):
     no_out, no_err = (
         subprocess.run(f"{command} {it}", shell=True, capture_output=True) for it in (">&-", "2>&-")
     )
-    assert (no_out.returncode, no_out.stderr.count(b"\n")) == (0, 1)
+    assert (no_out.returncode, no_out.stderr) == (0, b"")
     assert no_err.returncode == 0 and json.loads(no_err.stdout)["s"]["size"] == 0
+    assert subprocess.run(f"{command} absent 2>&-", shell=True).returncode == 2
 
 
 def test_standard_input_an_empty_file_and_a_locale_that_is_not_utf_8(tmp_path):

@@ -229,13 +229,15 @@ changed window
     assert cli("diff", "a", "d", "--source", d=compiled("\n" + OLD, "-O2")) == (0, "", "")
 
 
-def test_diff_points_to_the_option_only_for_what_it_misses(cli):
+def test_diff_reports_a_change_that_only_the_debug_types_show(cli):
     old = "struct s { int w, h; } s;"
     files = {"a": old, "b": old.replace("w, h", "h, w"), "c": old.replace("int", "long")}
     files = {name: compiled(it) for name, it in files.items()}
     status, out, err = cli("diff", "a", "b", **files)
-    assert (status, out, err.count("\n")) == (0, "", 1) and "that s changed" in err
-    assert "--source" in err and cli("diff", "a", "c")[::2] == (1, "")
+    assert (status, err) == (1, "") and out.startswith("changed s in the source\n  member h: offs")
+    assert list(json.loads(cli("diff", "a", "c", "--json").out)["changed"]) == ["struct.s"]
+    narrow = compiled("struct s { long w, h; } s;", "-m32")
+    assert cli("diff", "c", "d", "--target", "avr", d=narrow).out.count("changed") == 1
 
 
 @pytest.mark.parametrize(

@@ -141,6 +141,6 @@ def test_a_module_that_is_cut_at_any_line_of_metadata_is_called_incomplete(cli):
             status, out, err = cli(*command.split(), "--source", b=cut)
             assert (status, out) == (2, "") and "b:" in err and "module is incomplete" in err
         if b"DICompositeType" in cut:
-            for command in ("layout b", "diff a b"):
+            for command, expected in (("layout b", 0), ("diff a b", 2)):
                 status, _, err = cli(*command.split())
-                assert status == 0 and "module is incomplete" in err
+                assert status == expected and "module is incomplete" in err

@@ -79,8 +79,9 @@ def test_the_attributes_of_an_mlir_module(cli, text):
         f"module attributes {{a.b = {{{NARROW}}}}} {{ {USE} }}",
     ],
 )
-def test_with_no_target_of_its_own_a_file_gets_the_hosts(cli, text):
-    assert "host's" in size_and_notice(cli, text)[1]
+def test_with_no_target_of_its_own_a_file_is_refused(cli, text):
+    status, out, err = cli("layout", "a", a=text)
+    assert (status, out) == (2, "") and "a names no target" in err
 
 
 @pytest.mark.parametrize("triple", ["", 'target triple = "x86_64-linux-gnu"'])
@@ -112,12 +113,12 @@ def test_a_conversion_keeps_the_target(cli, format, judge):
 @pytest.mark.parametrize(
     "command", ["layout a", "layout a --json", "diff a b", "diff b a", "convert a --to llvm"]
 )
-def test_a_default_that_stands_in_for_an_unknown_triple_is_reported(cli, command):
+def test_no_default_stands_in_for_an_unknown_triple(cli, command):
     attributes = f'dlti.dl_spec = {SPECIFICATION}, llvm.target_triple = "vax"'
     files = {"a": f"module attributes {{{attributes}}} {{ {USE} }}", "b": STRUCT}
     status, _, err = cli(*command.split(), **files)
-    assert status == 0 and err.count("a: the target 'vax' is not known") == 1
-    assert cli("layout", "a", "--target", "wasm32-wasi").err == ""
+    assert status == 2 and "the target 'vax' is not known" in err
+    assert cli(*command.split(), "--target", "wasm32-wasi")[::2] == (0, "")
 
 
 @pytest.mark.parametrize(("rules", "refused"), [("std430", "1 → ptr"), ("wgsl", "0 → i8")])

@@ -95,6 +95,22 @@ def test_version_1_still_opens():
     assert composite.is_recursive and composite.context.stats() == ctx.stats()
 
 
+def test_version_3_has_a_target():
+    data = (SAMPLES / "version-3.tsa").read_bytes()
+    ctx = archive.loads(data)
+    target = archive.target_of(ctx)
+    assert target == ts.DataLayout.for_target("wasm32-wasip1") and archive.dumps(ctx) == data
+    assert target.struct_layout(ctx.structs["Node"]).offsets == (0, 4, 8)
+
+
+@pytest.mark.parametrize("stored", ["null", '"ab"', "[1,null]", '["e"]'])
+def test_a_malformed_target(ctx, stored):
+    content = frame.unwrap(archive.dumps(ctx, layout=ts.DataLayout("e-p:32:32")))
+    content = content.replace(b'["e-p:32:32",null]', stored.encode().ljust(18))
+    with pytest.raises(ts.ArchiveError, match="its target is malformed"):
+        archive.loads(frame.wrap(content, 3))
+
+
 def test_any_cut_and_any_changed_byte_is_seen():
     data = archive.dumps(read("%a = type { i8, %a* }"))
     for at in range(len(data)):
@@ -106,7 +122,7 @@ def test_any_cut_and_any_changed_byte_is_seen():
         (data + b"\0", "altered"),
         (data.replace(b"\r\n", b"\n"), "text mode"),
         (b"%a = type {}", "not a typestore archive"),
-        (frame.wrap(b"", 3), r"version 3, newer .* upgrade typestore$"),
+        (frame.wrap(b"", 4), r"version 4, newer .* upgrade typestore$"),
         (frame.wrap(b"", 0), "no version 0"),
     ]:
         with pytest.raises(ts.ArchiveError, match=message):

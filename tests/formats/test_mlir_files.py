@@ -62,8 +62,7 @@ def test_a_specification_gives_the_layout_that_mlir_translate_and_opt_give():
         theirs, ours = ts.Context(), load(text.encode())
         target = llvm.parse_module(theirs, run("opt-22", "-S", input=";" + module))
         expected = figures(theirs, target.data_layout, target.triple)
-        assert figures(ours.context, ours.data_layout, ours.triple) == expected, text
-        assert ours.notice is None
+        assert figures(ours.context, *ours.target()) == expected, text
 
 
 @pytest.mark.parametrize(
@@ -78,17 +77,17 @@ def test_llvm_target_gives_the_triple(header):
     text = f'{header} {{ {GLOBAL} }} loc(callsite("f"("a":1:2) at "g"("b":3:4)))'
     options = ["--llvm-target-to-data-layout", "--mlir-print-op-generic", "--mlir-print-debuginfo"]
     ours, theirs = load(text.encode()), load(run("mlir-opt-22", *options, input=text))
-    assert ours.triple == theirs.triple == "i686-linux-gnu"
-    assert figures(ours.context, None, ours.triple) == figures(
-        theirs.context, theirs.data_layout, None
+    assert ours.target().triple == theirs.target().triple == "i686-linux-gnu"
+    assert figures(ours.context, None, ours.target().triple) == figures(
+        theirs.context, theirs.target().data_layout, None
     )
 
 
-def test_defaults_for_an_unknown_triple_are_made_known():
+def test_an_unknown_triple_gets_no_defaults():
     text = 'module attributes {dlti.dl_spec = #dlti.dl_spec<%s>, llvm.target_triple = "vax"} {}'
-    data_layout, _, notice = find_target(text % "i16 = dense<32> : vector<2xi64>")
-    assert data_layout == "e-i16:32:32" and "'vax' is not known" in notice
-    assert find_target(text % "index = 32 : i32") == (None, "vax", None)
+    with pytest.raises(ts.UnsupportedTypeError, match="'vax' is not known"):
+        find_target(text % "i16 = dense<32> : vector<2xi64>")
+    assert find_target(text % "index = 32 : i32") == (None, "vax")
 
 
 MLIR_STARTS = [

@@ -6,7 +6,6 @@ import argparse
 import contextlib
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -23,12 +22,14 @@ _COMMANDS = {
     "convert": "write a file's structs in another format",
     "link": "merge the types of several files, in the order given",
 }
+_FILES_BEFORE_FLAGS = {"layout": 1, "diff": 2}
 _EPILOG = """\
 FILE is LLVM IR text or bitcode, MLIR text, a typestore archive, or - for standard input.
-layout and diff also read C: a .h or .c file, with clang's flags after --.
+layout and diff also read C source, with clang's flags after --.
 NAME is the name of a struct or a C record, or a glob such as 'struct.*'.
 
-exit status: 0 for success, 1 for findings (check, diff), 2 for bad input, usage or a crash
+exit status: 0 for success, 1 for findings (check, diff), 2 for bad input, usage or a crash,
+and for a diff that finds no change but could not compare everything
 
 example: clang -S -emit-llvm server.c && typestore layout server.ll 'struct.*'
 """
@@ -39,9 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     words = sys.argv[1:] if argv is None else list(argv)
     try:
-        with collector.paused(until_exit=argv is None), warnings.catch_warnings():
-            warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+        with collector.paused(until_exit=argv is None):
             words, flags = _split_flags(words)
             arguments = _parse(words)
             arguments.flags = flags
@@ -77,9 +76,10 @@ def _prepare_streams() -> None:
 
 
 def _split_flags(words: list[str]) -> tuple[list[str], list[str]]:
-    """After a C file, what follows `--` is for clang. Otherwise it is names, as usual."""
+    """After the files of `layout` and `diff`, what follows `--` may be for clang."""
     end = words.index("--") if "--" in words else len(words)
-    if words[:1] in (["layout"], ["diff"]) and any(it.endswith((".h", ".c")) for it in words[:end]):
+    files = [it for it in words[1:end] if it == "-" or not it.startswith("-")]
+    if words and len(files) >= _FILES_BEFORE_FLAGS.get(words[0], end):
         return words[:end], words[end + 1 :]
     return words, []
 

@@ -30,13 +30,10 @@ def matches(
                         f"the source's layout of {shown} differs from LLVM's; see it with --source"
                     )
     except ParseError as error:
-        output.warn(_fault(path, error, "member names are left out"))
+        place = f"{inputs.title(path)}:{error.line}:{error.column}"
+        output.warn(f"{place}: member names are left out: {error.message}")
         return {}, None
     return found, hint
-
-
-def _fault(path: str, error: ParseError, consequence: str) -> str:
-    return f"{inputs.title(path)}:{error.line}:{error.column}: {consequence}: {error.message}"
 
 
 def for_missing_names(loaded: Loaded, path: str, patterns: Sequence[str]) -> str:
@@ -49,21 +46,15 @@ def for_missing_names(loaded: Loaded, path: str, patterns: Sequence[str]) -> str
     return ""
 
 
-def for_diff(files: Sequence[tuple[Loaded, str]], found: Differences) -> str | None:
-    """A line, if a record changed in the source and its LLVM type did not."""
+def hidden_changes(files: Sequence[tuple[Loaded, str]], found: Differences) -> dict[str, list[str]]:
+    """The records that changed in the source, though their LLVM types did not."""
     builds = []
     for loaded, path in files:
-        try:
+        with inputs.blaming(path):
             builds.append(Build(debug_records.read_records(loaded, path)))
-        except ParseError as error:
-            return _fault(path, error, "the debug types are not compared")
-        except TypeStoreError:
-            return None
     reported = {short_name(it) for it in (*found.changed, *found.added, *found.removed)}
-    for name in compare(*builds).changed:
-        if short_name(name) not in reported:
-            return (
-                f"the debug types show that {printable(name)[:200]} changed, which LLVM's types "
-                "do not; compare them with --source"
-            )
-    return None
+    return {
+        f"{name} in the source": lines
+        for name, lines in compare(*builds).changed.items()
+        if short_name(name) not in reported
+    }

@@ -37,12 +37,16 @@ def read_records(loaded: Loaded, path: str) -> DebugCatalog:
 def target_of(loaded: Loaded) -> DataLayout:
     """The debug types hold the layouts themselves, so an unknown target is no error."""
     with suppress(TypeStoreError):
-        return DataLayout(loaded.data_layout or "i64:64")
+        return loaded.target().layout_for(loaded.context) or DataLayout("i64:64")
     return DataLayout("i64:64")
 
 
 def require_records(loaded: Loaded, path: str) -> DebugCatalog:
     """As `read_records`, but a file with no debug types is an error, and not an empty result."""
+    if loaded.debug_fault:
+        raise UsageError(
+            f"{inputs.title(path)}: LLVM cannot read its debug types: {loaded.debug_fault}"
+        )
     records = read_records(loaded, path)
     if not records.named and not _FULL_DEBUG_INFO.search(loaded.text):
         advice = {

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+import argparse
+import os
+from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from typestore.cli.headers import CFile
-from typestore.reports.comparing import Build, Differences, compare
-from typestore.reports.type_catalog import TypeCatalog
-from typestore.types.digests import key_digest
-from typestore.types.spelling import brief
+from typestore import c
+from typestore.cli import inputs
+from typestore.cli.headers import CFile, in_options, is_read_in_place, title
+from typestore.cli.trees import Tree
+from typestore.graph.walking import walk
+from typestore.reports.comparing import Build, Differences, compare, moves
+from typestore.reports.type_catalog import TypeCatalog, use_digest
+from typestore.types.spelling import brief, quote
 from typestore.types.types import Type
+
+_MAX_TEXT = 400
 
 
 class _Declared(NamedTuple):
@@ -21,9 +29,38 @@ class _Declared(NamedTuple):
     digest: Hashable = None
 
 
-def differences(old: CFile, new: CFile) -> Differences:
+def read_both(
+    paths: Sequence[str], contents: Sequence[bytes], arguments: argparse.Namespace
+) -> tuple[list[CFile], dict[str, str]]:
+    """The two sides, and why each included file that may be the wrong copy is in doubt."""
+    has_trees = all(map(is_read_in_place, paths)) and Tree.are_apart(*paths)
+    sides, doubts = [], dict[str, str]()
+    for path, data, other in zip(paths, contents, paths[::-1], strict=True):
+        read = partial(CFile, path, data, arguments)
+        if has_trees:
+            tree = Tree(path, other)
+            side = read(tree.flags(arguments.flags, folder_first=False))
+            if tree.needs_folder_first(side.included):
+                side = read(tree.flags(arguments.flags, folder_first=True))
+            doubts.update(tree.doubts(side.included))
+        else:
+            side = read(arguments.flags)
+        if not is_read_in_place(path):
+            reason = (
+                f"{inputs.title(path)} has no folder to read its own copy from; "
+                "put that version's whole tree in a folder, as `git worktree add` does"
+            )
+            doubts |= {
+                os.path.normpath(it.path): reason for it in side.included if not it.is_system
+            }
+        sides.append(side)
+    return sides, doubts
+
+
+def differences(old: CFile, new: CFile) -> tuple[Differences, dict[str, str]]:
+    """What differs, and why each declaration that could not be compared could not."""
     skipped = [{it for it in side.own.all() if it in side.header.skipped} for side in (old, new)]
-    new.warn_of_skipped(sorted(skipped[0] & skipped[1]), "is not compared")
+    not_compared = {it: new.reason(it) for it in sorted(skipped[0] & skipped[1])}
     (was, old_types), (now, new_types) = _declarations(old), _declarations(new)
     own = [side.own_records() for side in (old, new)]
     reached = [old.records_from(old_types), new.records_from(new_types)]
@@ -47,14 +84,23 @@ def differences(old: CFile, new: CFile) -> Differences:
     added = [it for it in found.added if it not in unknown] + [it for it in now if it not in was]
     found = Differences([*dict.fromkeys(added)], [*dict.fromkeys(removed)], found.changed)
     for name in sorted(was.keys() & now.keys()):
-        if was[name] != now[name]:
-            found.changed[name] = _lines(was[name].figures, now[name].figures)
-    return found
+        if lines := _lines(was[name], now[name]):
+            found.changed[name] = lines
+    return found, not_compared | _skipped_without_a_name(new, new_types)
+
+
+def _skipped_without_a_name(file: CFile, roots: list[Type]) -> dict[str, str]:
+    """A record with no tag that lies behind a pointer is in no list of the header's."""
+    named = {it.rpartition(" ")[2] for it in file.own.record_keys}
+    records = [it for it in walk(*roots) if isinstance(it, c.Record) and it.body is None]
+    own = [it for it in records if it.name in file.own.records and it.name not in named]
+    return {title(it): in_options(why) for it in own if (why := file.own.why_skipped(it))}
 
 
 def _declarations(file: CFile) -> tuple[dict[str, _Declared], list[Type]]:
     """By their titles in the report; and the types that they have."""
     header, own, found, types = file.header, file.own, {}, list[Type]()
+    enum_of: dict[str, str] = {}
     groups = [
         ("typedef ", own.types, header.types),
         ("function ", own.functions, header.functions),
@@ -62,24 +108,40 @@ def _declarations(file: CFile) -> tuple[dict[str, _Declared], list[Type]]:
     ]
     for prefix, names, mapping in groups:
         for name in names:
-            title = name if " " in name else prefix + name
+            label = name if " " in name else prefix + name
             if name in header.skipped:
-                found[title] = _Declared({"skipped": header.skipped[name]})
+                found[label] = _Declared({"skipped": file.reason(name)})
                 continue
             types.append(t := mapping[name])
-            figures = {"type": brief(t, 400)}
+            figures = {"type": brief(t, _MAX_TEXT)}
+            if isinstance(t, c.Enum) and t.name == name.removeprefix("enum "):
+                figures = {"type": brief(t.integer)}
+                enum_of |= {it: t.name for it, _ in t.enumerators}
             if name in header.symbols:
                 figures["symbol"] = header.symbols[name]
-            found[title] = _Declared(figures, key_digest(t))
+                figures["visibility"] = "hidden" if own.is_hidden(name) else "visible"
+            found[label] = _Declared(figures, use_digest(t))
     for name, value in own.constants().items():
-        found[f"constant {name}"] = _Declared({"value": str(value)})
+        figures = {"value": _spelled(value)} | ({"enum": enum_of[name]} if name in enum_of else {})
+        found[f"constant {name}"] = _Declared(figures)
     return found, types
 
 
-def _lines(was: dict[str, str], now: dict[str, str]) -> list[str]:
+def _spelled(value: object) -> str:
+    if isinstance(value, bytes):
+        return quote(value.decode("utf-8", "surrogateescape"))
+    return repr(value)
+
+
+def _lines(old: _Declared, new: _Declared) -> list[str]:
+    was, now = old.figures, new.figures
+    if old == new or ("skipped" in was and "skipped" in now):
+        return []
     if "skipped" in now:
         return [f"the new one cannot be compared: {now['skipped']}"]
     if "skipped" in was:
         return [f"the old one cannot be compared: {was['skipped']}"]
-    lines = [f"{it} {was[it]} -> {now[it]}" for it in now if was[it] != now[it]]
-    return lines or ["its type differs, in a part that is too deep to show"]
+    lines = moves(was, now, _MAX_TEXT)
+    if lines or old.digest == new.digest:
+        return lines
+    return ["its type differs, in an enum's integer or in a part that is too deep to show"]

@@ -9,36 +9,42 @@ import argparse
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from typestore import c
-from typestore.cli import inputs, progress
-from typestore.cli.output import UsageError, warn
+from typestore.c.disputes import ADVICE
+from typestore.cli import inputs, progress, targets
+from typestore.cli.output import UsageError
 from typestore.errors import ParseError, UnsupportedTypeError, excerpt_of
+from typestore.formats.files import descriptor_named
 from typestore.formats.printable import printable
 from typestore.graph.walking import walk
-from typestore.reports.catalog import count
+from typestore.layout.data_layout import DataLayout
+from typestore.layout.targets import host_triple
 from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.types import Type
 
 try:
     from typestore.interop.clang import Header, parse_header
+    from typestore.interop.clang.inclusions import Inclusion, inclusions_of
     from typestore.interop.clang.own_names import OwnNames
 except ImportError as error:
     raise UsageError(str(error)) from None
 
-_MOST_WARNINGS = 20
-
 
 class CFile:
-    def __init__(self, path: str, arguments: argparse.Namespace) -> None:
-        try:
-            abi = c.Abi.for_target(arguments.target) if arguments.target else None
-        except UnsupportedTypeError as error:
-            raise UsageError(f"--target: {error}") from None
-        self.path, self.layout = path, (abi or c.Abi.host()).layout
-        self.header = _parse(path, abi, arguments.flags)
+    def __init__(
+        self, path: str, data: bytes, arguments: argparse.Namespace, flags: Sequence[str]
+    ) -> None:
+        target = _target(arguments)
+        self.path, self.layout = path, target or DataLayout.host()
+        self.header = _parse(path, data, target, flags)
         self.own = OwnNames(self.header)
+
+    @cached_property
+    def included(self) -> list[Inclusion]:
+        return inclusions_of(self.header)
 
     def records_from(self, roots: Iterable[Type]) -> dict[str, c.Record]:
         """The defined records that they reach. An anonymous one is a part of its holder."""
@@ -58,8 +64,6 @@ class CFile:
         """With no pattern, its own records. A name may be a typedef, and may be the system's."""
         header, chosen = self.header, dict[str, Type]()
         if not patterns:
-            skipped = [it for it in self.own.record_keys if it in header.skipped]
-            self.warn_of_skipped(skipped, "is not shown")
             return dict(self.own_records())
         for pattern in map(inputs.as_utf_8, patterns):
             spellings = (f"struct {pattern}", f"union {pattern}", pattern)
@@ -68,28 +72,52 @@ class CFile:
                 own = dict[str, Type](self.own_records())
                 glob = next((it for it in spellings if it in own), pattern)
                 chosen |= inputs.select_by_glob(own, glob, "layout")
+            elif known[0] in header.skipped:
+                raise UsageError(printable(f"{known[0]} is skipped: {self.reason(known[0])}"))
             elif isinstance(t := header.types[known[0]], c.Record):
                 chosen[title(t)] = t
             else:
                 raise UsageError(f"{printable(pattern)} is `{brief(t)}`, not a struct or a union")
         return chosen
 
-    def warn_of_skipped(self, names: Sequence[str], consequence: str) -> None:
-        place = inputs.title(self.path)
-        for name in names[:_MOST_WARNINGS]:
-            warn(printable(f"{place}: {name} {consequence}: {self.header.skipped[name]}"))
-        if rest := names[_MOST_WARNINGS:]:
-            warn(f"{place}: the same goes for {count(len(rest), 'more name')}")
+    def skipped_records(self) -> dict[str, str]:
+        """Why each of its own records that has no layout has none."""
+        return {it: self.reason(it) for it in self.own.record_keys if it in self.header.skipped}
+
+    def reason(self, name: str) -> str:
+        return in_options(self.header.skipped[name])
+
+
+def in_options(message: str) -> str:
+    """Where a message advises an argument in Python, it advises the command's option."""
+    return message.replace(ADVICE, "if clang builds all that uses it, give --compiler clang")
+
+
+def _target(arguments: argparse.Namespace) -> DataLayout | None:
+    """None stands for the host, for which clang's own default also knows the C library."""
+    if arguments.target is None and arguments.compiler is None:
+        return None
+    layout = targets.machine(arguments.target or host_triple())
+    if layout.triple is None:
+        raise UsageError("--target: C needs a triple, and not a data layout string")
+    try:
+        return c.Abi.for_target(layout.triple, arguments.compiler)
+    except UnsupportedTypeError as error:
+        raise UsageError(f"--target: {error}") from None
 
 
 def title(record: c.Record) -> str:
     return brief(record, 2000)
 
 
-def _parse(path: str, abi: c.Abi | None, flags: Sequence[str]) -> Header:
-    text = inputs.read(path)
-    # Only an included file finds its neighbours, and obeys its own `#pragma once`.
-    if os.path.isfile(path) and inputs.is_c(path) and not re.search('["\r\n]', path):
+def is_read_in_place(path: str) -> bool:
+    """Only an included file finds its neighbours, and obeys its own `#pragma once`."""
+    is_named = path != "-" and descriptor_named(path) is None
+    return is_named and os.path.isfile(path) and not re.search('["\r\n]', path)
+
+
+def _parse(path: str, text: bytes, abi: DataLayout | None, flags: Sequence[str]) -> Header:
+    if is_read_in_place(path):
         text = b'#include "%b"' % os.fsencode(path)
     progress.step(f"parsing {inputs.title(path)}")
     with inputs.blaming(path):

@@ -1,4 +1,4 @@
-"""The FILE and NAME arguments, and the choice of a data layout."""
+"""The FILE and NAME arguments."""
 
 from __future__ import annotations
 
@@ -11,18 +11,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 
 from typestore.cli import progress
-from typestore.cli.output import UsageError, warn
+from typestore.cli.output import UsageError
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
-from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError, excerpt_of
+from typestore.errors import ParseError, TypeStoreError, excerpt_of
 from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
-from typestore.layout.buffer_layout import RULES, BufferLayout
-from typestore.layout.data_layout import DataLayout
-from typestore.layout.targets import host_triple
 from typestore.reports.catalog import numbered
+from typestore.reports.type_catalog import is_named_enum
+from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.structs import is_identified
 from typestore.types.types import Type
@@ -32,6 +31,10 @@ _COMPILERS = {
     ".c": "clang -g -S -emit-llvm",
     ".h": "clang -xc -g -fno-eliminate-unused-debug-types -S -emit-llvm",
     **dict.fromkeys((".cpp", ".cc", ".cxx"), "clang++ -g -fstandalone-debug -S -emit-llvm"),
+    **dict.fromkeys(
+        (".hpp", ".hh", ".hxx"),
+        "clang++ -xc++ -g -fstandalone-debug -fno-eliminate-unused-debug-types -S -emit-llvm",
+    ),
     ".rs": "rustc -g --crate-type lib --emit llvm-ir",
 }
 
@@ -55,40 +58,32 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="report as JSON")
 
 
-def add_target(parser: argparse._ActionsContainer) -> None:
+def add_c_options(parser: argparse.ArgumentParser) -> None:
+    add_compiler(parser)
+    parser.epilog = "C source is read with libclang. Give its flags after --, as in -- -Iinclude"
+
+
+def add_compiler(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--target",
-        metavar="TRIPLE",
-        help="a triple such as aarch64-linux-gnu, a data layout string, or for a GPU buffer "
-        "std140, std430, scalar or wgsl (default: the file's)",
+        "--compiler",
+        choices=["clang"],
+        help="for C: take clang's layout of a record where the platform's compiler may differ",
     )
 
 
-def add_target_or_source(parser: argparse.ArgumentParser) -> None:
-    either = parser.add_mutually_exclusive_group()
-    add_target(either)
-    either.add_argument(
-        "--source",
-        action="store_true",
-        help="use the source's structs, classes and unions, from the debug types (needs -g)",
-    )
+def has_c_name(path: str) -> bool:
+    return _extension(path) in (".h", ".c")
 
 
-def mention_c(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "A .h or .c file is read with libclang. Give its flags after --, as in -- -Iinclude"
-    )
-
-
-def is_c(path: str) -> bool:
-    return path.endswith((".h", ".c"))
-
-
-def is_c_source(path: str) -> bool:
+def is_c_source(path: str, data: bytes) -> bool:
     """`clang -S -emit-llvm -o a.c` is unwise, but its output is still read for what it is."""
-    if not is_c(path) or not os.path.isfile(path):
-        return is_c(path)
-    return not loading.is_recognized(read(path))
+    if has_c_name(path):
+        return not loading.is_recognized(data)
+    return _extension(path) not in _COMPILERS and loading.is_c(data)
+
+
+def _extension(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 def title(path: str) -> str:
@@ -114,7 +109,7 @@ def refuse_stdin_twice(paths: Sequence[str]) -> None:
 
 
 @contextmanager
-def blaming(path: str) -> Iterator[None]:
+def blaming(path: str, data: bytes = b"") -> Iterator[None]:
     """Puts the file's name on an error, with line and column where editors look for them."""
     try:
         yield
@@ -122,24 +117,38 @@ def blaming(path: str) -> Iterator[None]:
         place = f"{title(path)}:{error.line}:{error.column}"
         cause = error.message.removeprefix(f"{title(path)}: ")
         message = f"{place}: {cause}\n{excerpt_of(error)}".rstrip()
-        if compiler := _COMPILERS.get(os.path.splitext(path)[1]):
-            cause = "only layout and diff read C" if is_c(path) else "typestore does not read it"
+        is_c = is_c_source(path, data)
+        if compiler := _COMPILERS.get(_extension(path), _COMPILERS[".h"] * is_c):
+            cause = "only layout and diff read C" if is_c else "typestore does not read it"
             message += f"\nthis is source code, and {cause}; compile it with `{compiler}` first"
         raise UsageError(message) from None
     except TypeStoreError as error:
         raise UsageError(f"{title(path)}: {error}") from None
 
 
-def load(path: str) -> Loaded:
+def load(path: str, data: bytes | None = None) -> Loaded:
+    """`data` is the file's content, if that has been read already."""
     with blaming(path):
-        return loading.load(read(path), title(path))
+        data = read(path) if data is None else data
+    with blaming(path, data):
+        return loading.load(data, title(path))
 
 
-def named_types(loaded: Loaded) -> dict[str, Type]:
+def named_types(loaded: Loaded, *, with_enums: bool = False) -> dict[str, Type]:
     """By their names in a report: the structs, then C's records and other types with a body."""
     structs = [(report_name(name), it) for name, it in loaded.context.structs.items()]
-    others = Snapshot(loaded.context).with_bodies if has_user_kinds(loaded.context) else []
+    others = []
+    if has_user_kinds(loaded.context):
+        snapshot = Snapshot(loaded.context)
+        others = [*snapshot.with_bodies, *filter(is_named_enum, snapshot.table * with_enums)]
     return numbered([*structs, *[(brief(it, 2000), it) for it in others]])
+
+
+def unnamed_records(context: Context) -> list[Type]:
+    """The structs, unions and enums of `typestore.data`."""
+    from typestore.data import Enum, Struct, Union
+
+    return [it for it in Snapshot(context).table if isinstance(it, Struct | Union | Enum)]
 
 
 def select(loaded: Loaded, types: dict[str, Type], patterns: Sequence[str]) -> dict[str, Type]:
@@ -175,7 +184,7 @@ def _spellings(loaded: Loaded, name: str) -> Iterator[str]:
     yield report_name(name)
     if re.fullmatch("[0-9]{1,10}", name):
         yield f"%{int(name)}"
-    yield from (f"struct {name}", f"union {name}")
+    yield from (f"struct {name}", f"union {name}", f"enum {name}")
 
 
 def suggestion(pattern: str, names: list[str], short: dict[str, str], listing_command: str) -> str:
@@ -190,40 +199,3 @@ def suggestion(pattern: str, names: list[str], short: dict[str, str], listing_co
     if not nearest:
         return f"; `typestore {listing_command} FILE` lists them all"
     return f"; did you mean {' or '.join(repr(name[:200]) for name in nearest[:3])}?"
-
-
-def pass_on_notice(loaded: Loaded, path: str) -> None:
-    """Says so if defaults stand in for a part of the file's data layout."""
-    if loaded.notice:
-        warn(f"{title(path)}: {loaded.notice}")
-
-
-def choose_layout(loaded: Loaded, path: str, target: str | None) -> DataLayout | BufferLayout:
-    """The target's layout, or else the file's, or its triple's, or with a warning the host's."""
-    if target in RULES:
-        return BufferLayout(target)
-    if target is not None:
-        is_layout_string = ":" in target or target.partition("-")[0] in ("e", "E")
-        try:
-            return DataLayout(target) if is_layout_string else DataLayout.for_target(target)
-        except ParseError as error:
-            raise UsageError(f"--target: {error.message}") from None
-    # As in LLVM, an empty layout beside a triple means the triple's.
-    if loaded.data_layout or (loaded.data_layout is not None and not loaded.triple):
-        pass_on_notice(loaded, path)
-        try:
-            return DataLayout(loaded.data_layout)
-        except ParseError as error:
-            raise UsageError(f"{title(path)}: {error.message}; choose one with --target") from None
-    if loaded.triple:
-        try:
-            return DataLayout.for_target(loaded.triple)
-        except UnsupportedTypeError as error:
-            raise UsageError(
-                f"{title(path)} has no data layout, so --target is needed: {error}"
-            ) from None
-    warn(
-        f"{title(path)} has no data layout, so this uses the host's ({host_triple()}); "
-        "choose another with --target"
-    )
-    return DataLayout.host()

@@ -6,10 +6,11 @@ import argparse
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from typestore.cli import inputs, output, progress
-from typestore.cli.layout_table import Table, as_json, print_tables, table_of
+from typestore.cli import inputs, output, progress, targets
+from typestore.cli.layout_table import Table, as_json, print_tables, refusal_table, table_of
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
@@ -18,7 +19,6 @@ from typestore.layout.base import Layout, measure
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.refusals import Refusal
-from typestore.layout.sizedness import STAND_IN
 from typestore.reports.catalog import numbered
 from typestore.reports.reordering import better_order, better_order_for_clang
 from typestore.reports.type_catalog import TypeCatalog
@@ -36,19 +36,21 @@ _COMPILED_FROM_C = re.compile(r'(?m)^\s*source_filename\s*=\s*"[^"]*\.c"')
 
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file_and_names(parser)
-    inputs.add_target_or_source(parser)
+    targets.add_target_or_source(parser)
     parser.add_argument("--svg", metavar="OUT", help="also write a picture of the bytes")
     inputs.add_json(parser)
-    inputs.mention_c(parser)
+    inputs.add_c_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.json and _draws_on_stdout(arguments):
         raise output.UsageError("--json needs standard output, so give --svg a file")
-    if inputs.is_c_source(arguments.file):
-        _show_c(arguments)
+    data = inputs.read(arguments.file)
+    if inputs.is_c_source(arguments.file, data):
+        _show_c(arguments, data)
         return output.SUCCESS
-    loaded = inputs.load(arguments.file)
+    arguments.names = [*arguments.names, *arguments.flags]
+    loaded = inputs.load(arguments.file, data)
     with inputs.blaming(arguments.file):
         (_show_records if arguments.source else _show_types)(arguments, loaded)
     return output.SUCCESS
@@ -58,16 +60,19 @@ def _draws_on_stdout(arguments: argparse.Namespace) -> bool:
     return bool(arguments.svg) and output.is_stdout(arguments.svg)
 
 
-def _show_c(arguments: argparse.Namespace) -> None:
+def _show_c(arguments: argparse.Namespace, data: bytes) -> None:
     from typestore.cli.headers import CFile
 
-    file = CFile(arguments.file, arguments)
+    file = CFile(arguments.file, data, arguments, arguments.flags)
     with inputs.blaming(arguments.file):
         catalog = TypeCatalog(file.layout, file.select(arguments.names))
-        _show(arguments, _tables(catalog, {}, True), file.layout)
+        skipped = {} if arguments.names else file.skipped_records()
+        refused = [refusal_table(name, reason) for name, reason in skipped.items()]
+        _show(arguments, chain(_tables(catalog, {}, True), refused), file.layout)
     if arguments.json:
-        output.print_json({name: as_json(catalog, it) for name, it in catalog.types.items()})
-    elif not catalog.types:
+        figures = {name: as_json(catalog, it) for name, it in catalog.types.items()}
+        output.print_json(figures | dict.fromkeys(skipped))
+    elif not catalog.types and not skipped:
         output.warn(
             f"{inputs.title(arguments.file)} has no records of its own to show; "
             "for one from the system's headers, give its NAME"
@@ -91,17 +96,21 @@ def _show_records(arguments: argparse.Namespace, loaded: Loaded) -> None:
 
 def _show_types(arguments: argparse.Namespace, loaded: Loaded) -> None:
     path, types = arguments.file, inputs.named_types(loaded)
-    layout = inputs.choose_layout(loaded, path, arguments.target)
+    layout = targets.chosen(loaded, path, arguments.target)
     if has_user_kinds(loaded.context):
-        types = _with_keyed_records(loaded, TypeCatalog(layout, types))
+        types = _with_keyed_records(loaded, types, layout)
     try:
-        catalog = TypeCatalog(layout, inputs.select(loaded, types, arguments.names))
+        chosen = inputs.select(loaded, types, arguments.names)
     except inputs.UnknownNameError as error:
         if advice := _hint_for_missing(loaded, path, [error.name]):
             raise output.UsageError(f"no LLVM struct is called {error.name!r}{advice}") from None
         raise
+    if layout is None:
+        if not targets.are_laid_out_alike_everywhere(chosen.values()):
+            raise targets.missing(inputs.title(path))
+        layout = DataLayout("")
     progress.step("laying out")
-    chosen = catalog.types
+    catalog = TypeCatalog(layout, chosen)
     figures = {name: _figures(catalog, it) for name, it in chosen.items() if arguments.json}
     matches: dict[str, Match] = {}
     hint = None
@@ -120,14 +129,17 @@ def _show_types(arguments: argparse.Namespace, loaded: Loaded) -> None:
         output.warn(hint)
 
 
-def _with_keyed_records(loaded: Loaded, catalog: TypeCatalog) -> dict[str, Type]:
+def _with_keyed_records(
+    loaded: Loaded, types: dict[str, Type], layout: Layout | None
+) -> dict[str, Type]:
     """Adds the users' types that have no name but their keys, and that have members."""
-    named = set(catalog.types.values())
-    keyed = [it for it in Snapshot(loaded.context).table if is_users(it) and it not in named]
-    # One that this target refuses is listed too, with the reason.
-    catalogs = (catalog, TypeCatalog(STAND_IN, {}))
-    records = [it for it in keyed if any(_has_members(each.layout_of(it)) for each in catalogs)]
-    return numbered([*catalog.types.items(), *[(brief(it, 200), it) for it in records]])
+    # One of `typestore.data` that this target refuses is listed too, with the reason.
+    records = dict.fromkeys(inputs.unnamed_records(loaded.context))
+    if layout is not None:
+        named, catalog = set(types.values()), TypeCatalog(layout, {})
+        keyed = [it for it in Snapshot(loaded.context).table if is_users(it) and it not in named]
+        records |= dict.fromkeys([it for it in keyed if _has_members(catalog.layout_of(it))])
+    return numbered([*types.items(), *[(brief(it, 200), it) for it in records]])
 
 
 def _has_members(found: TypeLayout | str) -> bool:

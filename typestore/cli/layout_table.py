@@ -37,6 +37,10 @@ def table_of(
     return Table(place(catalog, t, printable(name) or '""', found), is_numbered, printable(advice))
 
 
+def refusal_table(name: str, reason: str) -> Table:
+    return Table(Row(0, 0, 0, printable(name), reason, "no layout"), False, "")
+
+
 def print_tables(tables: Sequence[Table]) -> None:
     lines = [line for table in tables for line in (*_lines(*table), ("", ""))][:-1]
     if output.wants_colour() and len(lines) <= _MAX_COLOURED_LINES:

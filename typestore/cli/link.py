@@ -8,11 +8,12 @@ import sys
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import nullcontext
 
-from typestore.cli import collector, convert, inputs, output, progress
+from typestore.cli import collector, convert, inputs, output, progress, targets
 from typestore.errors import TypeStoreError
 from typestore.formats.linking import link_files
 from typestore.formats.printable import report_name
 from typestore.graph.linking import LinkResult
+from typestore.layout.data_layout import DataLayout
 from typestore.reports.catalog import count
 from typestore.types.context import Context
 from typestore.types.spelling import spell_name
@@ -33,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=int, default=1, help="processes that read (default: 1)"
     )
+    targets.add_target(parser, takes_rules=False)
     inputs.add_json(parser)
 
 
@@ -43,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise output.UsageError(f"--jobs must be at least 1, not {arguments.jobs}")
     if arguments.json and output.is_stdout(out):
         raise output.UsageError("--json needs standard output, so give -o a file")
-    context, reports = _link(paths, min(arguments.jobs, len(paths)))
+    layout = None if arguments.target is None else targets.machine(arguments.target)
+    context, reports = _link(paths, min(arguments.jobs, len(paths)), layout)
     by_name = _FORMAT_BY_EXTENSION.get(os.path.splitext(out)[1].lower(), "archive")
     convert.save(context, arguments.to or ("llvm" if out == "-" else by_name), out)
 
@@ -84,7 +87,7 @@ class _Report:
         return "\n".join(lines)
 
 
-def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
+def _link(paths: list[str], jobs: int, layout: DataLayout | None) -> tuple[Context, list[_Report]]:
     # Only this process can read its own standard input, or a pipe from the shell.
     is_shared = [os.path.isfile(it) and not it.startswith(("/dev/", "/proc/")) for it in paths]
     sources = [
@@ -106,7 +109,8 @@ def _link(paths: list[str], jobs: int) -> tuple[Context, list[_Report]]:
             collector.free_earlier_files()
 
         try:
-            return link_files(sources, executor=executor, on_linked=on_linked), reports
+            linked = link_files(sources, executor=executor, on_linked=on_linked, layout=layout)
+            return linked, reports
         except BrokenExecutor:
             raise output.UsageError("a reading process died; try fewer --jobs") from None
         except TypeStoreError:

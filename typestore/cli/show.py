@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from typestore.cli import inputs, output, progress
+from typestore.cli import inputs, output, progress, targets
 from typestore.engine.storage import body_of
 from typestore.engine.uniquer import has_user_kinds
 from typestore.formats import llvm
@@ -15,6 +15,7 @@ from typestore.graph.walking import walk
 from typestore.layout.base import Layout
 from typestore.layout.llvm_form import LlvmForms
 from typestore.layout.lowering import is_users
+from typestore.reports.type_catalog import is_named_enum
 from typestore.types.node import definition_of
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
@@ -32,25 +33,27 @@ _MAX_COLOURED_LENGTH = 200_000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     inputs.add_file_and_names(parser)
-    inputs.add_target(parser)
+    targets.add_target(parser)
     inputs.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     loaded = inputs.load(arguments.file)
-    chosen = inputs.select(loaded, inputs.named_types(loaded), arguments.names)
+    types = inputs.named_types(loaded, with_enums=True)
+    chosen = inputs.select(loaded, types, arguments.names)
     structs = [it for it in chosen.values() if isinstance(it, StructType)]
     reached = walk(*chosen.values()) if has_user_kinds(loaded.context) else ()
     others, layout = [*filter(is_users, reached)], None
     # Only a struct that holds a type of another kind can depend on the target.
     if arguments.target or (others and any(map(is_users, walk(*structs)))):
-        layout = inputs.choose_layout(loaded, arguments.file, arguments.target)
+        layout = targets.chosen(loaded, arguments.file, arguments.target)
     progress.step("writing")
-    with inputs.blaming(arguments.file):
+    with inputs.blaming(arguments.file), targets.advising():
         if arguments.json:
             output.print_json({name: _body(it, layout) for name, it in chosen.items()})
             return output.SUCCESS
-        lines = [line for it in others if body_of(it) for line in _body(it, None).split("\n")]
+        defined = [it for it in others if body_of(it) is not None or is_named_enum(it)]
+        lines = [line for it in defined for line in _body(it, None).split("\n")]
         text = "".join([f"; {printable(it)}\n" for it in lines]) + definitions(structs, layout)
     if not text:
         output.warn(f"{inputs.title(arguments.file)} defines no structs")
@@ -64,8 +67,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _body(t: Type, layout: Layout | None) -> str:
     if isinstance(t, StructType):
         return llvm.format_body(t, layout=layout)
-    from typestore.c import Record, source
+    from typestore.c import Enum, Record, source
 
+    if isinstance(t, Enum):
+        return source.enum_definitions([t])[0]
     if isinstance(t, Record) and t.body is not None:
         return source.definition(t)
     return definition_of(t) or f"{brief(t, 2000)} has no body"

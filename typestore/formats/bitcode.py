@@ -11,7 +11,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import warnings
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -76,8 +75,8 @@ def _take_child() -> _Child:
     return _Child()
 
 
-def disassemble(data: bytes, name: str) -> str:
-    """`name` is the file's, for messages."""
+def disassemble(data: bytes, name: str) -> tuple[str, str]:
+    """The text, and why LLVM has dropped the debug types if it has. `name` is for messages."""
     if find_spec("llvmlite") is None:
         raise ParseError(
             f"{name}: this is LLVM bitcode, which needs llvmlite; run "
@@ -90,10 +89,8 @@ def disassemble(data: bytes, name: str) -> str:
         (_idle.append if is_text else _Child.stop)(child)
     printed = printable(printed[:200])
     if is_text:
-        if printed:
-            warnings.warn(f"{name}: LLVM may have dropped its debug types: {printed}", stacklevel=2)
         check_input_length(len(answer))
-        return answer
+        return answer, printed
     if answer == "Expected a single module" and data.count(_MODULE_START) > 1:
         raise ParseError(
             f"{name}: this bitcode holds several modules, as split LTO output does; "

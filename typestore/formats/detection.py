@@ -1,4 +1,4 @@
-"""Tells MLIR text from LLVM IR text by how it starts."""
+"""Tells MLIR text, LLVM IR text and C source apart by how they start."""
 
 from __future__ import annotations
 
@@ -21,6 +21,14 @@ _MLIR_STARTS = (
     rf"(?:{_RESULTS})?{GENERIC_OPERATION}",
 )
 _MLIR_START = re.compile(f"{SPACE}(?:{'|'.join(_MLIR_STARTS)})", re.ASCII)
+_C_SPACE = repeat(r"\s++|//[^\r\n]*+|/\*(?s:.*?)\*/")
+_IR_WORDS = "target|source_filename|define|declare|attributes|module|uselistorder(?:_bb)?"
+_C_STARTS = (
+    r"#[ \t]*+(?:include|define|undef|if|ifdef|ifndef|pragma|line|\d++[ \t])(?![-\w$]|\s*+=)",
+    # A declaration starts with a keyword, a typedef's name or a macro.
+    rf"(?!(?:{_IR_WORDS})\b)[A-Za-z_]\w*+[\s*({{][^;]*+;",
+)
+_C_START = re.compile(f"{_C_SPACE}(?:{'|'.join(_C_STARTS)})", re.ASCII)
 
 
 def is_mlir(text: str) -> bool:
@@ -29,3 +37,8 @@ def is_mlir(text: str) -> bool:
     All else is for the LLVM reader, which is strict enough to refuse a file that is neither.
     """
     return bool(text and _MLIR_START.match(text))
+
+
+def looks_like_c(text: str) -> bool:
+    """Whether the text starts, after any comments, with a directive or a declaration."""
+    return bool(_C_START.match(text))

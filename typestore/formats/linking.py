@@ -9,10 +9,12 @@ from concurrent.futures import Executor
 
 from typestore.engine.snapshot import Snapshot
 from typestore.errors import TypeStoreError
+from typestore.formats.file_target import FileTarget, record, recorded
 from typestore.formats.files import Path, read_file
 from typestore.formats.loading import load
 from typestore.formats.printable import printable
 from typestore.graph.linking import LinkResult, OnConflict, check_choice, link, unchanged
+from typestore.layout.data_layout import DataLayout
 from typestore.types.context import Context
 
 
@@ -22,29 +24,38 @@ def link_files(
     executor: Executor | None = None,
     on_conflict: OnConflict = "rename",
     on_linked: Callable[[int, LinkResult], object] | None = None,
+    layout: DataLayout | None = None,
 ) -> Context:
     """A new context with the types of all the files, each a path or the bytes of a file.
 
     The executor only reads. The files are linked here, in the order given, so the result does not
     depend on it. `on_linked` is told of each file's position and outcome. An error carries a note
     that names its file.
+
+    Files for different targets are a LinkError. The context keeps their target, for its archive
+    and for `archive.target_of`. `layout` is a target to keep in place of the files' own.
     """
     if isinstance(files, str | bytes | os.PathLike):
         raise TypeError("the files must be an iterable of paths, not one path")
     check_choice("on_conflict", on_conflict, "rename", "error")
+    target = FileTarget() if layout is None else FileTarget.of(layout)
     sources = list(files)
     names = [
         f"file {position}" if isinstance(it, bytes) else printable(os.fsdecode(it))
         for position, it in enumerate(sources)
     ]
     # Each is dropped once it is linked, and its context with it.
-    jobs = list(zip(sources, names, strict=True))
+    jobs = [(*it, layout is None) for it in zip(sources, names, strict=True)]
     futures = deque([executor.submit(read_context, *it) for it in jobs] if executor else [])
     dest = Context()
     try:
-        for position, (source, name) in enumerate(jobs):
+        for position, (source, name, keeps_target) in enumerate(jobs):
             try:
-                context = futures.popleft().result() if futures else read_context(source, name)
+                if futures:
+                    context = futures.popleft().result()
+                else:
+                    context = read_context(source, name, keeps_target)
+                target = target.joined(recorded(context), context, dest)
                 if position:
                     result = link(dest, context, on_conflict=on_conflict)
                 else:
@@ -58,8 +69,11 @@ def link_files(
     finally:
         for future in futures:
             future.cancel()
+    record(dest, target)
     return dest
 
 
-def read_context(source: Path | bytes, name: str) -> Context:
-    return load(source if isinstance(source, bytes) else read_file(source), name).context
+def read_context(source: Path | bytes, name: str, keeps_target: bool) -> Context:
+    loaded = load(source if isinstance(source, bytes) else read_file(source), name)
+    record(loaded.context, loaded.target() if keeps_target else FileTarget())
+    return loaded.context

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typestore.errors import ParseError
 from typestore.formats import archive, llvm, mlir
 from typestore.formats.archive.frame import is_archive
-from typestore.formats.detection import is_mlir
+from typestore.formats.detection import is_mlir, looks_like_c
+from typestore.formats.file_target import FileTarget, record, target_in
 from typestore.formats.input_text import decode
 from typestore.formats.mlir.target import find_target
 from typestore.types.context import Context
@@ -23,8 +24,11 @@ _OBJECT_MAGIC = (
 )
 # No C source starts in these ways. C's digraphs start with `%:`.
 _START_OF_IR = re.compile(
-    rb"\s*(; *ModuleID|source_filename *=|target \w+ *=|[%@!][^:\s]|module( +attributes)? *\{)"
+    rb"(\xef\xbb\xbf)?\s*"
+    rb"(; *ModuleID|source_filename *=|target \w+ *=|[%@!][^:\s]|module( +attributes)? *\{)"
 )
+# With an empty data layout, this is what llvmlite writes for a module with no target.
+_NO_TRIPLE = "unknown-unknown-unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +38,12 @@ class Loaded:
     context: Context
     format: str
     text: str = ""
-    data_layout: str | None = None
-    triple: str | None = None
-    notice: str | None = None
+    # Why LLVM has dropped the debug types of bitcode, if it has.
+    debug_fault: str = ""
+
+    def target(self) -> FileTarget:
+        """Raises UnsupportedTypeError where `find_target` does."""
+        return find_target(self.text) if self.format == "mlir" else target_in(self.context)
 
     @property
     def has_debug_types(self) -> bool:
@@ -50,6 +57,16 @@ def is_recognized(data: bytes) -> bool:
     return is_binary or bool(_START_OF_IR.match(data))
 
 
+def is_c(data: bytes) -> bool:
+    """Whether it seems to be C source, whatever the file is called."""
+    if is_recognized(data) or data.startswith(_OBJECT_MAGIC):
+        return False
+    try:
+        return looks_like_c(decode(data))
+    except ParseError:
+        return False
+
+
 def load(data: bytes, name: str = "the input") -> Loaded:
     if is_archive(data):
         return Loaded(archive.loads(data), "archive")
@@ -59,15 +76,20 @@ def load(data: bytes, name: str = "the input") -> Loaded:
             "the LLVM IR of its source (`clang -g -S -emit-llvm`), or to layout and diff its C "
             "source or header"
         )
+    debug_fault = ""
     if data.startswith(_BITCODE_MAGIC):
         from typestore.formats.bitcode import disassemble
 
-        text = disassemble(data, name)
+        text, debug_fault = disassemble(data, name)
     else:
         text = decode(data)
     context = Context()
     if is_mlir(text):
         mlir.parse_module(context, text)
-        return Loaded(context, "mlir", text, *find_target(text))
+        return Loaded(context, "mlir", text)
     module = llvm.parse_module(context, text)
-    return Loaded(context, "llvm", text, module.data_layout, module.triple)
+    if module.triple == _NO_TRIPLE:
+        record(context, FileTarget(module.data_layout or None))
+    else:
+        record(context, FileTarget(module.data_layout, module.triple or None))
+    return Loaded(context, "llvm", text, debug_fault)

@@ -198,11 +198,11 @@ class _Comparer(Generic[T]):
     def _lines(self, name: str) -> list[str]:
         was, now = pair = self._pairs[name]
         old, new = self._old.outlines[was], self._new.outlines[now]
-        lines = _moves(old.figures, new.figures)
+        lines = moves(old.figures, new.figures)
         for match in self._matches[pair]:
             label, before, after, note = match
             if before and after:
-                notes = [note] * bool(note) + _moves(before.figures, after.figures)
+                notes = [note] * bool(note) + moves(before.figures, after.figures)
                 notes += self._blame(self._inside(match)) if self._changed else ()
                 if not notes and before.digest != after.digest:
                     notes = [f"something inside {after.figures['type']} moved or changed"]
@@ -249,7 +249,7 @@ def _match_fields(
             )
 
 
-def _moves(old: dict[str, str], new: dict[str, str]) -> list[str]:
+def moves(old: dict[str, str], new: dict[str, str], limit: int = _MAX_TEXT) -> list[str]:
     """A figure that only one build states is not compared."""
     moved = [] if old == new else [it for it in new if old.get(it, new[it]) != new[it]]
-    return [f"{it} {cut(old[it], _MAX_TEXT)} -> {cut(new[it], _MAX_TEXT)}" for it in moved]
+    return [f"{it} {cut(old[it], limit)} -> {cut(new[it], limit)}" for it in moved]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
 
+from typestore.description.naming import naming_of
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.memos import memoized
 from typestore.engine.states import DEFINED
-from typestore.engine.storage import body_of, state_of
+from typestore.engine.storage import Body, body_of, key_children, shape_of, state_of
+from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import TypeStoreError
 from typestore.layout.base import Layout, measure
 from typestore.layout.lowering import is_users
@@ -21,26 +23,32 @@ from typestore.types.spelling import brief
 from typestore.types.structs import StructType, stored_inline
 from typestore.types.types import Type
 
-_C_ATTRIBUTES = ("packed", "align", "pack")
 _MOST_LINES = 4
 
 
 class TypeCatalog(Catalog[Type]):
     """Any types, under any names, on one target. A scalable one is given at vscale 1.
 
-    One that can have no body, such as a prototype, is compared by how it is written.
+    One that can have no body, such as a prototype, is compared by how it is written. With no
+    target, none has a layout, and all are compared in that way.
     """
 
-    def __init__(self, layout: Layout, types: Mapping[str, Type]) -> None:
-        self.layout, self.types = layout, types
+    def __init__(self, layout: Layout | None, types: Mapping[str, Type]) -> None:
+        self._layout, self.types = layout, types
         self._spelled = cache(brief)
-        self._digest = cache(lambda t: (key_digest(t), _inner_offsets(t, layout)))
+        self._digest = cache(lambda t: (use_digest(t), layout and _inner_offsets(t, layout)))
+
+    @property
+    def layout(self) -> Layout:
+        """For what is asked only about a type that has a layout."""
+        assert self._layout is not None
+        return self._layout
 
     def by_name(self) -> dict[str, list[Type]]:
         return {name: [t] for name, t in self.types.items()}
 
     def layout_of(self, t: Type) -> TypeLayout | str:
-        return _layout_of(t, self.layout)
+        return "there is no target" if self._layout is None else _layout_of(t, self._layout)
 
     def is_scalable(self, t: Type) -> bool:
         return not isinstance(found := measure(t, self.layout), Refusal) and found.is_scalable
@@ -74,24 +82,60 @@ class TypeCatalog(Catalog[Type]):
 
     def outline(self, t: Type) -> Outline[Type]:
         body = body_of(t)
+        if is_named_enum(t):
+            return self._enum_outline(t)
         if body is None:
-            return Outline({"type": brief(t, 2000)}, [], held_by_value(t), key_digest(t))
+            return Outline({"type": brief(t, 2000)}, [], held_by_value(t), use_digest(t))
         if body.state != DEFINED:
             return Outline({"body": "missing"}, None)
         figures = {"body": "defined"}
         if isinstance(t, StructType):
             return Outline(figures | {"packed": str(t.is_packed)}, [])
-        if getattr(type(t), "_kind", None) == "c.record":
-            values = {it: getattr(t, it) for it in _C_ATTRIBUTES}
-            figures |= {name: UNSET if it is None else str(it) for name, it in values.items()}
-        return Outline(figures, [], held_by_value(t), (body.shape, *map(key_digest, body.children)))
+        figures |= {name: UNSET if it is None else str(it) for name, it in naming_of(t).attributes}
+        return Outline(figures, [], held_by_value(t), self._body_digest(t, body))
+
+    def _body_digest(self, t: Type, body: Body) -> Hashable:
+        if naming_of(t).attributes and not isinstance(found := self.layout_of(t), str):
+            # The body of C's record also has the target that it was read for, which is no change.
+            return tuple([(it.name, it.offset_in_bits, it.size_in_bits) for it in found.members])
+        return (body.shape, *map(use_digest, body.children))
+
+    def _enum_outline(self, t: Type) -> Outline[Type]:
+        figures = {"type": brief(t.children[0])}
+        if isinstance(found := self.layout_of(t), str):
+            return Outline(figures, None, (), key_digest(t))
+        values = [(f"enumerator {k}", Part[Type]({"value": str(v)})) for k, v in found.enumerators]
+        return Outline(figures, values)
 
     def held(self, t: Type) -> Sequence[Type | str]:
         return [self._names[t]] if t in self._names else held_by_value(t)
 
     @cached_property
     def _names(self) -> dict[Type, str]:
-        return {t: name for name, t in self.types.items() if body_of(t) is not None}
+        types = self.types.items()
+        return {t: name for name, t in types if body_of(t) is not None or is_named_enum(t)}
+
+
+def is_named_enum(t: Type) -> bool:
+    """Whether it is an enum like C's, whose key holds its name, its integer and its enumerators."""
+    if not is_users(t) or body_of(t) is not None or len(t.children) != 1:
+        return False
+    naming = naming_of(t)
+    return naming.keyword == "enum" and naming.name is not None
+
+
+def use_digest(t: Type) -> Hashable:
+    """Stands for a type where it is used. An enum's enumerators are compared only at the enum."""
+    return _use_digest(t) if has_user_kinds(t.context) else key_digest(t)
+
+
+@memoized
+def _use_digest(t: Type) -> Hashable:
+    parts = tuple([_use_digest(it) for it in key_children(t)])
+    if is_named_enum(t):
+        return hash((naming_of(t).name, parts))
+    holds_no_enum = parts == tuple(map(key_digest, key_children(t)))
+    return key_digest(t) if holds_no_enum else hash((repr(shape_of(t)), parts))
 
 
 def surely_unchanged(old: Mapping[str, Type], new: Mapping[str, Type]) -> set[str]:

@@ -5,22 +5,29 @@ from __future__ import annotations
 from typestore.engine import registry as _registry
 from typestore.engine import uniquer as _uniquer
 from typestore.errors import ArchiveError as _ArchiveError
+from typestore.formats import file_target as _file_target
 from typestore.formats import files as _files
 from typestore.formats.archive import decoding as _decoding
 from typestore.formats.archive import encoding as _encoding
 from typestore.formats.archive import frame as _frame
+from typestore.layout.data_layout import DataLayout
+from typestore.support.arguments import require as _require
 from typestore.types.context import Context
 
-__all__ = ["dumps", "load", "loads", "save"]
+__all__ = ["dumps", "load", "loads", "save", "target_of"]
 
 
-def dumps(ctx: Context) -> bytes:
+def dumps(ctx: Context, *, layout: DataLayout | None = None) -> bytes:
     """Every type, state and field name. The same context gives the same bytes.
+
+    It also records a target: `layout`, or else the one that `target_of(ctx)` gives.
 
     Raises ArchiveError if a kind's class has been defined again, and the types that the old class
     made would not load as they are.
     """
-    content, version = _encoding.encode(ctx)
+    _require(ctx, Context, "the context")
+    target = _file_target.recorded(ctx) if layout is None else _file_target.FileTarget.of(layout)
+    content, version = _encoding.encode(ctx, target)
     if old_classes := _registry.superseded(_uniquer.user_kinds(ctx)):
         _check_loads_unchanged(content, old_classes)
     return _frame.wrap(content, version)
@@ -30,7 +37,8 @@ def _check_loads_unchanged(content: bytes, old_classes: list[type]) -> None:
     """An archive names a kind, not a class, so the latest class will make all of its types."""
     cause = None
     try:
-        if _encoding.encode(_decoding.decode(content))[0] == content:
+        loaded = _decoding.decode(content)
+        if _encoding.encode(loaded, _file_target.recorded(loaded))[0] == content:
             return
     except Exception as error:  # The new class's `verify()` may raise anything.
         cause = error
@@ -47,12 +55,12 @@ def loads(data: bytes) -> Context:
     return _decoding.decode(_frame.unwrap(data))
 
 
-def save(ctx: Context, path: _files.Path) -> None:
+def save(ctx: Context, path: _files.Path, *, layout: DataLayout | None = None) -> None:
     """Replaces the file in one step: a kill or a full disk leaves the old one whole.
 
     Raises PermissionError for a read-only file, and LimitError for an archive of over 1 GiB.
     """
-    data = dumps(ctx)
+    data = dumps(ctx, layout=layout)
     _frame.check_loadable(data)
     _files.replace_file(path, data)
 
@@ -60,3 +68,8 @@ def save(ctx: Context, path: _files.Path) -> None:
 def load(path: _files.Path) -> Context:
     """As `loads`, from a file."""
     return loads(_files.read_file(path))
+
+
+def target_of(ctx: Context) -> DataLayout | None:
+    """The target of the archive, or of the files of `link_files`, that a context was made from."""
+    return _file_target.target_in(ctx).layout_for(ctx)

@@ -17,6 +17,7 @@ from typestore.engine.storage import (
 )
 from typestore.errors import ArchiveError, TypeStoreError
 from typestore.formats.archive.encoding import INDEX_LENGTH, LETTERS, PACKED
+from typestore.formats.file_target import FileTarget, record
 from typestore.support.arguments import as_name, ensure
 from typestore.types.context import Context
 from typestore.types.field_names import positions_of
@@ -43,6 +44,8 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
         index = json.loads(content[INDEX_LENGTH.size : start].decode("ascii"))
         words = struct.unpack_from(f"<{(len(content) - start) // 4}I", content, start)
         context = Context()
+        if "target" in index:
+            record(context, _as_target(index["target"]))
         return context, transact(context, partial(_build, index, _Words(words)))
     except ArchiveError:
         raise
@@ -55,6 +58,12 @@ def decode_with_table(content: bytes) -> tuple[Context, list[Any]]:
     except (TypeStoreError, TypeError, ValueError, RecursionError, struct.error) as error:
         reason = str(error)
     raise ArchiveError(f"the archive's checksum is right, but its content is invalid: {reason}")
+
+
+def _as_target(stored: Any) -> FileTarget:
+    is_pair = type(stored) is list and len(stored) == 2
+    ensure(is_pair and {*map(type, stored)} <= {str, type(None)}, "its target is malformed")
+    return FileTarget(*stored)
 
 
 class _Words:

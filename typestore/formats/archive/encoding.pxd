@@ -14,4 +14,4 @@ cdef class _Graph:
     cdef add_body(self, body)
 
 @cython.locals(snapshot=Snapshot, graph=_Graph)
-cpdef tuple encode(context)
+cpdef tuple encode(context, target)

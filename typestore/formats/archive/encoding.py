@@ -15,7 +15,7 @@ from typestore.engine.storage import (
     keying_of,
     shape_of,
 )
-from typestore.support.arguments import require
+from typestore.formats.file_target import FileTarget
 from typestore.types.context import Context
 from typestore.types.structs import field_names_of
 
@@ -24,9 +24,8 @@ LETTERS = {DECLARED: "?", OPAQUE: "o", DEFINED: "d"}
 PACKED = "p"
 
 
-def encode(context: Context) -> tuple[bytes, int]:
+def encode(context: Context, target: FileTarget) -> tuple[bytes, int]:
     """The content, and the lowest version of the format that holds it."""
-    require(context, Context, "the context")
     snapshot = Snapshot(context)
     nodes = [*snapshot.named, *snapshot.distinct, *snapshot.table]
     graph = _Graph(nodes)
@@ -59,9 +58,12 @@ def encode(context: Context) -> tuple[bytes, int]:
     has_user_kinds = BY_FIELDS in map(keying_of, snapshot.table)
     if has_user_kinds:
         index["bodies"] = bodies
+    version = 2 if has_user_kinds else 1
+    if target.is_named:
+        index["target"], version = list(target), 3
     text = json.dumps(index, separators=(",", ":")).encode("ascii")
     words = struct.pack(f"<{len(graph.words)}I", *graph.words)
-    return INDEX_LENGTH.pack(len(text)) + text + words, 2 if has_user_kinds else 1
+    return INDEX_LENGTH.pack(len(text)) + text + words, version
 
 
 class _Graph:

@@ -12,7 +12,7 @@ from typestore.formats import input_text
 
 # As in PNG, the high bit and the line ends show at once when a transfer has treated it as text.
 MAGIC = b"\x89TYPES\r\n"
-VERSION = 2
+VERSION = 3
 
 # What is left of the magic once a shell has taken it for text, and saved it as UTF-8 or UTF-16.
 _RECODED = re.compile(

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
-from typestore.errors import ParseError, UnsupportedTypeError
+from typestore.errors import ParseError
+from typestore.formats.file_target import FileTarget
 from typestore.formats.mlir import lexer
 from typestore.formats.mlir.attributes import ModuleAttributes
-from typestore.formats.printable import printable
 from typestore.layout.targets import layout_of
 
 DATA_LAYOUT, TRIPLE, _TARGET = "llvm.data_layout", "llvm.target_triple", "llvm.target"
@@ -24,17 +23,13 @@ _LETTERS = {
 }
 
 
-class Target(NamedTuple):
-    data_layout: str | None = None
-    triple: str | None = None
-    # What the user should be told, if a part of the layout is a default and not the target's.
-    notice: str | None = None
+def find_target(text: str) -> FileTarget:
+    """The data layout string and the triple, where the module has them.
 
-
-def find_target(text: str) -> Target:
-    """The data layout string and the triple, where the module has them."""
+    A `dl_spec` beside an unknown triple is an UnsupportedTypeError.
+    """
     if not any(name in text for name in (DATA_LAYOUT, _TARGET, "dl_spec")):
-        return Target()
+        return FileTarget()
     module = ModuleAttributes(text)
     target = dict(module.parameters(module.values.get(_TARGET, "")))
     # mlir-translate writes an empty triple for a module that has none.
@@ -42,22 +37,15 @@ def find_target(text: str) -> Target:
     data_layout = _string(module.values.get(DATA_LAYOUT, ""))
     if data_layout is not None:
         # As in opt, an empty layout gives way to the triple's.
-        return Target(None if triple and not data_layout else data_layout, triple)
+        return FileTarget(None if triple and not data_layout else data_layout, triple)
     parts = [part for entry in _entries(module) if (part := _layout_part(*entry))]
     if not parts:
-        return Target(None, triple)
+        return FileTarget(None, triple)
     parts = ["E" if "E" in parts else "e", *(it for it in parts if it not in ("e", "E"))]
-    notice = None
-    try:
-        known = layout_of(triple) if triple else ""
-        # MLIR's own form has no entries for vectors and aggregates, so those come from the triple.
-        parts += [it for it in known.split("-") if it.startswith(("v", "a"))]
-    except UnsupportedTypeError:
-        notice = (
-            f"the target '{printable(str(triple)[:80])}' is not known, so vectors and aggregates "
-            "get LLVM's default alignments"
-        )
-    return Target("-".join(parts), triple, notice)
+    known = layout_of(triple) if triple else ""
+    # MLIR's own form has no entries for vectors and aggregates, so those come from the triple.
+    parts += [it for it in known.split("-") if it.startswith(("v", "a"))]
+    return FileTarget("-".join(parts), triple)
 
 
 def _entries(module: ModuleAttributes) -> list[tuple[str, str]]:
