@@ -32,6 +32,7 @@ EXITS = {
     "i386": ("int $0x80", 1, "eax", "ebx"),
     "aarch64": ("svc 0", 93, "x8", "x0"),
     "s390x": ("svc 0", 1, "r1", "r2"),
+    "riscv64": ("ecall", 93, "a7", "a0"),
     "powerpc": ("sc", 1, "r0", "r3"),
 }
 RUNTIME = """
@@ -66,6 +67,8 @@ def address(builder, layout, t, pointer, path):
 def as_constant(value, held, builder):
     if isinstance(held, ir.PointerType):
         return builder.inttoptr(ir.IntType(64)(value), held)
+    if isinstance(held, ir.VectorType):
+        return held([as_constant(it, held.element, builder) for it in value])
     return held(value)
 
 
@@ -81,6 +84,9 @@ def all_are_there(builder, layout, t, value, pointer):
             code = "f" if found.type == ir.FloatType() else "d"
             wanted = int.from_bytes(struct.pack(f">{code}", wanted))
             found = builder.bitcast(found, ir.IntType(8 * struct.calcsize(code)))
+        if isinstance(wanted, list):
+            found = builder.extract_element(found, I32(len(wanted) - 1))
+            wanted = wanted[-1]
         is_same = builder.icmp_unsigned("==", found, as_constant(wanted, found.type, builder))
         result = builder.and_(result, is_same)
     return result

@@ -7,6 +7,7 @@ from llvmlite import ir
 from typestore.c import Call
 from typestore.c.types import decayed, is_void, signature_of
 from typestore.engine.questions import answers_about, ask
+from typestore.errors import UnsupportedTypeError
 from typestore.interop.llvmlite.holdings import holding_of
 from typestore.interop.llvmlite.ir_types import IrType
 from typestore.interop.llvmlite.passing import ByReference, route_of
@@ -15,6 +16,7 @@ from typestore.support.arguments import require
 
 
 def plan_of(call: Call) -> CallPlan:
+    """A call that the platform's own compiler may misread is refused."""
     if not isinstance(call, Call):
         require(call, Call, "the call")
     return ask(answers_about(call.type, CallPlan), call, CallPlan, (call,))
@@ -22,6 +24,9 @@ def plan_of(call: Call) -> CallPlan:
 
 class CallPlan:
     def __init__(self, call: Call) -> None:
+        # A record behind a pointer may yet get a disputed body. The engine then drops this plan.
+        if (dispute := call.dispute) is not None:
+            raise UnsupportedTypeError(dispute)
         layout, operands = call.layout, call.operands
         # Two prototypes can have one LLVM type, and differ only in attributes such as `byval`.
         self.declaration = call.declaration("f")

@@ -10,7 +10,7 @@ from llvmlite import ir
 
 from typestore.c import Call
 from typestore.c.calls import check_function_name
-from typestore.errors import RedefinitionError, UnsupportedTypeError
+from typestore.errors import RedefinitionError
 from typestore.interop.llvmlite.call_plans import CallPlan, plan_of
 from typestore.interop.llvmlite.checks import module_of, refuse_value
 from typestore.interop.llvmlite.holdings import Holding
@@ -33,8 +33,6 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
     require(module, ir.Module, "the module")
     check_function_name(name)
     plan = plan_of(call)
-    if (dispute := call.dispute) is not None:
-        raise UnsupportedTypeError(dispute)
     function = module.globals.get(name)
     if function is not None and _declaration_of(function) != plan.declaration:
         check_target(module, call.layout)
@@ -61,8 +59,6 @@ def call_c(builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -> A
     when the same call runs again.
     """
     module, plan, values = module_of(builder), plan_of(call), list(arguments)
-    if (dispute := call.dispute) is not None:
-        raise UnsupportedTypeError(dispute)
     is_declared = _declaration_of(callee) == plan.declaration and callee.parent is module
     if not is_declared:
         _check_callee(callee, call, plan, module)

@@ -170,7 +170,7 @@ class Boolean(Scalar):
         self.facts = facts.unused_facts(found.unused_values, 8) if found.size == 1 else {}
 
     def takes(self, value: Any, module: ir.Module) -> bool:
-        return isinstance(value, ir.Value) and value.type in (BIT, self.held.fixed)
+        return isinstance(value, ir.Value) and value.type in (BIT, self._stored)
 
     def in_register(self, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         return value if value.type == BIT else builder.icmp_unsigned("!=", value, value.type(0))
