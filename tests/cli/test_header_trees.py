@@ -180,9 +180,10 @@ def test_a_header_on_a_pipe(cli):
         os.close(it)
 
 
-def test_a_record_in_dispute_is_reached_by_naming_the_compiler(cli):
+@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "powerpc-linux-gnu"])
+def test_a_record_in_dispute_is_reached_by_naming_the_compiler(cli, triple):
     text = "struct s { char a; int b : 3 __attribute__((aligned(2))); };"
-    target = ("--target", "x86_64-linux-gnu")
+    target = ("--target", triple)
     for command in ("layout a.h", "layout a.h s", "diff a.h a.h"):
         _, out, err = cli(*command.split(), *target, **{"a.h": text})
         assert "give --compiler clang" in out + err and "Abi" not in out + err

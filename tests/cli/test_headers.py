@@ -102,9 +102,10 @@ def test_a_skipped_record_is_listed_with_the_reason(c_cli):
         ("char a;", "_Bool a;", "changed struct pair\n  member a: type char -> _Bool\n"),
         (
             "char a;",
-            "_Atomic char a;",
+            "_BitInt(7) a;",
             "changed typedef pair\n"
-            "  the new one cannot be compared: member 'a' has an `_Atomic` type\n",
+            "  the new one cannot be compared: member 'a' has `_BitInt(7)`, "
+            "which typestore.c lacks\n",
         ),
         ("extern", "struct more { int n; }; extern", "added struct more\n"),
         ("int one", "long one", ""),

@@ -13,6 +13,7 @@ from typestore.cli import inputs
 from typestore.cli.headers import CFile, in_options, is_read_in_place, title
 from typestore.cli.trees import Tree
 from typestore.graph.walking import walk
+from typestore.interop.clang.targets import tied
 from typestore.reports.comparing import Build, Differences, compare, moves
 from typestore.reports.type_catalog import TypeCatalog, use_digest
 from typestore.types.spelling import brief, quote
@@ -120,7 +121,7 @@ def _declarations(file: CFile) -> tuple[dict[str, _Declared], list[Type]]:
             if name in header.symbols:
                 figures["symbol"] = header.symbols[name]
                 figures["visibility"] = "hidden" if own.is_hidden(name) else "visible"
-            found[label] = _Declared(figures, use_digest(t))
+            found[label] = _Declared(figures, use_digest(tied(t, None)))
     for name, value in own.constants().items():
         figures = {"value": _spelled(value)} | ({"enum": enum_of[name]} if name in enum_of else {})
         found[f"constant {name}"] = _Declared(figures)

@@ -93,6 +93,19 @@ def in_options(message: str) -> str:
     return message.replace(ADVICE, "if clang builds all that uses it, give --compiler clang")
 
 
+class _LaidOutByClang(DataLayout):
+    """As an `Abi` with `compiler="clang"`, for a target that has no calling convention."""
+
+    compiler = "clang"
+
+
+def _built_by_clang(triple: str) -> DataLayout:
+    try:
+        return c.Abi.for_target(triple, "clang")
+    except UnsupportedTypeError:
+        return _LaidOutByClang.for_target(triple)
+
+
 def _target(arguments: argparse.Namespace) -> DataLayout | None:
     """None stands for the host, for which clang's own default also knows the C library."""
     if arguments.target is None and arguments.compiler is None:
@@ -100,10 +113,7 @@ def _target(arguments: argparse.Namespace) -> DataLayout | None:
     layout = targets.machine(arguments.target or host_triple())
     if layout.triple is None:
         raise UsageError("--target: C needs a triple, and not a data layout string")
-    try:
-        return c.Abi.for_target(layout.triple, arguments.compiler)
-    except UnsupportedTypeError as error:
-        raise UsageError(f"--target: {error}") from None
+    return layout if arguments.compiler is None else _built_by_clang(layout.triple)
 
 
 def title(record: c.Record) -> str:

@@ -85,14 +85,14 @@ class TypeCatalog(Catalog[Type]):
         if is_named_enum(t):
             return self._enum_outline(t)
         if body is None:
-            return Outline({"type": brief(t, 2000)}, [], held_by_value(t), use_digest(t))
+            return Outline({"type": brief(t, 2000)}, [], held_by_value(t, self._layout), use_digest(t))
         if body.state != DEFINED:
             return Outline({"body": "missing"}, None)
         figures = {"body": "defined"}
         if isinstance(t, StructType):
             return Outline(figures | {"packed": str(t.is_packed)}, [])
         figures |= {name: UNSET if it is None else str(it) for name, it in naming_of(t).attributes}
-        return Outline(figures, [], held_by_value(t), self._body_digest(t, body))
+        return Outline(figures, [], held_by_value(t, self._layout), self._body_digest(t, body))
 
     def _body_digest(self, t: Type, body: Body) -> Hashable:
         if naming_of(t).attributes and not isinstance(found := self.layout_of(t), str):
@@ -108,7 +108,7 @@ class TypeCatalog(Catalog[Type]):
         return Outline(figures, values)
 
     def held(self, t: Type) -> Sequence[Type | str]:
-        return [self._names[t]] if t in self._names else held_by_value(t)
+        return [self._names[t]] if t in self._names else held_by_value(t, self._layout)
 
     @cached_property
     def _names(self) -> dict[Type, str]:

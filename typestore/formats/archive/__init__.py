@@ -1,4 +1,4 @@
-"""A whole context as bytes, without loss. The format is described in docs/formats.md."""
+"""A whole context as bytes, without loss. `frame.py` and `encoding.py` describe the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,37 @@
-"""The inside of an archive: an index of names and shapes, and the graph as 32-bit words."""
+"""The inside of an archive: an 8-byte length, an index of that length in ASCII JSON, and the graph
+as 32-bit words. Numbers are little-endian. The lowest version that holds a context is written.
+
+The index of version 1:
+
+    names     of the identified structs, in the order in which they were made
+    states    a letter for each: `?` declared, `o` marked opaque, `d` defined, `p` also packed
+    fields    [struct number, [name or null for each field]], for the structs that have names
+    shapes    each a list: a kind and its parameters, as in a label of docs/graphs.md
+    distinct  [shape number, whether it has its body] for each distinct debug node
+    table     how many other nodes there are
+
+A debug node's shape is "debug", its kind, and for each field a name, a form (text, word, int, bool,
+null or node) and a value. Each `node` field takes the next child.
+
+Nodes are numbered from 0: the structs, the distinct nodes, then the others. A *list* is a count and
+that many node numbers. The words are: for each other node, children first, its shape number and the
+list of its children; for each defined struct, the list of its fields; for each distinct node, the
+list of its children.
+
+Version 2 adds the types of users' kinds, as other nodes. Such a shape is the `kind=`, the field
+names joined by spaces, and a token for each part of the values:
+
+    N, T, F   None, True, False
+    i         an integer, in hex
+    s         a string, in Python's `unicode_escape` encoding
+    (         a tuple's length; the items' tokens follow
+    t         a type; it takes the next child
+
+Its index has `bodies`: [shape number, state letter] for each `Identified` type, in node order. That
+shape is the tokens of the body. The words end with the list of each body's types.
+
+Version 3 adds `target` to the index: [data layout string or null, triple or null].
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The outside of an archive, which every version shares: a header, the content, a checksum."""
+"""The outside of an archive, which every version shares.
+
+It is 8 bytes of magic, the version in 4 bytes and the content's length in 8 (both little-endian),
+the content, and the big-endian XXH3-64 of all that comes before.
+"""
 
 from __future__ import annotations
 
