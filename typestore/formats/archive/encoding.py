@@ -18,16 +18,8 @@ that many node numbers. The words are: for each other node, children first, its 
 list of its children; for each defined struct, the list of its fields; for each distinct node, the
 list of its children.
 
-Version 2 adds the types of users' kinds, as other nodes. Such a shape is the `kind=`, the field
-names joined by spaces, and a token for each part of the values:
-
-    N, T, F   None, True, False
-    i         an integer, in hex
-    s         a string, in Python's `unicode_escape` encoding
-    (         a tuple's length; the items' tokens follow
-    t         a type; it takes the next child
-
-Its index has `bodies`: [shape number, state letter] for each `Identified` type, in node order. That
+Version 2 adds the types of users' kinds, as other nodes, with the shapes of docs/formats.md. Its
+index has `bodies`: [shape number, state letter] for each `Identified` type, in node order. That
 shape is the tokens of the body. The words end with the list of each body's types.
 
 Version 3 adds `target` to the index: [data layout string or null, triple or null].
