@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import typestore as ts
-from tests.data.values import drawn_types, holds, value_of, with_values
+from tests.data.values import drawn_types, holds, unpack_fixed, value_of, with_values
 from tests.support import nested, run
 from typestore import c, data, strategies
 from typestore.formats import llvm
@@ -23,7 +23,7 @@ BIG = ts.DataLayout.for_target("s390x-linux-gnu")
 
 def check_round_trip(t, value, layout):
     packed = layout.pack(t, value)
-    found = layout.unpack(t, packed)
+    found = unpack_fixed(layout, t, packed)
     assert len(packed) == layout.alloc_size(t) and holds(found, value)
     assert layout.pack(t, found) == packed
     assert not any(b"".join(packed[at:][:size] for at, size in layout.type_layout(t).holes))
@@ -150,12 +150,12 @@ def test_only_an_array_at_the_very_end_takes_any_length(ctx, x86):
     rest = ctx.array(ctx.i8, 0)
     t = ctx.literal([ctx.i64, ctx.i8, rest])
     for items in ([], [1, 2], [*range(20)]):
-        assert x86.unpack(t, x86.pack(t, (1, 2, items))) == (1, 2, items)
+        assert x86.unpack(t, x86.pack(t, (1, 2, items)), count=len(items)) == (1, 2, items)
     inner = ctx.literal([rest])
     for t, value in [
         (ctx.literal([inner, ctx.i8]), ([[1]], 0)),
         (ctx.array(inner, 1), [[[1]]]),
-        (data.Struct(ctx, [("a", ctx.i8), ("b", ctx.array(ctx.i32, 0))], True), {"b": [1]}),
+        (data.Union(ctx, [("b", rest)]), {"b": [1]}),
     ]:
         with pytest.raises(ts.InvalidValueError, match="needs 0 elements, not 1"):
             x86.pack(t, value)
@@ -217,7 +217,7 @@ def test_a_missing_member_cannot_turn_one_variant_into_another(ctx, x86):
     inner = data.Struct(ctx, [("to", data.Ref(ctx, ctx.i8)), ("n", ctx.i64)])
     t = data.Enum(ctx, [("None", []), ("Some", [("value", inner)])])
     for value in ({}, {"value": {"n": 1}}):
-        with pytest.raises(ts.InvalidValueError, match=r"Some of .* not be read as that variant"):
+        with pytest.raises(ts.InvalidValueError, match=r"^Some.value.to of .* is left out"):
             x86.pack(t, ("Some", value))
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 import typestore as ts
 from tests.data.rust import from_json
+from typestore.values.planning import plan_of
 
 LEAVES = ("u8", "u8", "u16", "u32", "u64", "u128", "i8", "i32", "usize", "f32", "f64")
 LEAVES += ("bool", "bool", "bool", "ref", "ref")
@@ -77,18 +78,26 @@ def value_of(t, layout, rng, bits=None):
         case "integer" | "pointer":
             bits = bits or getattr(found.llvm_type, "width", 8 * layout.store_size(t))
             number = rng.choice([0, 1, 2**bits - 1, 2 ** (bits - 1), *[rng.getrandbits(bits)] * 3])
+            if found.is_aligned:
+                return number >> 12 << 12 or 4096
+            if found.valid:
+                low, high = found.valid
+                return rng.choice([low, high, rng.randint(low, high)])
             number += number in found.unused_values
             return number - (number >> bits - 1 << bits) * found.is_signed
+        case "array" if str(found.element) == "char":
+            return rng.randbytes(found.count or 0)
         case "array" if found.matrix == "row_major":
             rows = [value_of(found.element, layout, rng) for _ in range(found.count)]
             return [*map(list, zip(*rows, strict=True))]
         case "array" | "vector":
             return [value_of(found.element, layout, rng) for _ in range(found.count or 0)]
         case "enum":
-            variant = rng.choice(found.variants)
+            variant = rng.choice([it for it in found.variants if it.is_inhabited])
             return variant.name, members(variant.members)
         case "union":
             usable = [it for it in found.members if not it.is_padding]
+            usable = [it for it in usable if layout.type_layout(it.type).is_inhabited]
             return members(rng.sample(usable, min(len(usable), 1)))
     return members(found.members)
 
@@ -119,3 +128,8 @@ def parts(t, value, layout, path=()):
             yield from parts(inner, item, layout, (*path, *variant, name))
     else:
         yield path, t, value
+
+
+def unpack_fixed(layout, t, packed):
+    """As `unpack`, with no elements in an open array, as `value_of` has it."""
+    return layout.unpack(t, packed, count=0 if plan_of(t, layout).tail else None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Literal
+from typing import Any, Literal
 
 
 def read_bits(
@@ -25,3 +25,16 @@ def write_bits(data: bytearray, offset: int, width: int, is_big_endian: bool, va
 def _window(offset: int, width: int, is_big: bool) -> tuple[slice, int, Literal["little", "big"]]:
     around = slice(offset // 8, (offset + width + 7) // 8)
     return (around, -(offset + width) % 8, "big") if is_big else (around, offset % 8, "little")
+
+
+def bytes_in(data: Any) -> memoryview:
+    """A buffer's bytes. Those that lie in order are not copied, since they may be a mapped file."""
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(f"the data must be bytes or a buffer, not {type(data).__name__}") from None
+    except ValueError:
+        if not hasattr(data, "dtype"):
+            raise
+        return memoryview(data.tobytes())  # numpy gives no buffer for fields that overlap.
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())

@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any
 
 # The bits of the exponent and of the fraction.
-_FORMATS = {
+FORMATS = {
     "half": (5, 10),
     "bfloat": (8, 7),
     "float": (8, 23),
@@ -39,7 +39,7 @@ def encode(keyword: str, value: Fraction | float) -> int:
         nearest = _double(first)
         rest = Fraction(value) - Fraction(nearest) if math.isfinite(nearest) else 0.0
         return first << 64 | encode("double", rest)
-    bits = _encode(value, *_FORMATS[keyword])
+    bits = _encode(value, *FORMATS[keyword])
     if keyword != "x86_fp80":
         return bits
     # This format stores the leading bit, which is 1 unless the exponent is 0.
@@ -52,7 +52,7 @@ def decode(keyword: str, bits: int) -> float:
     if keyword == "ppc_fp128":
         first, rest = map(_double, divmod(bits, 2**64))
         return first + rest if rest and math.isfinite(first) else first
-    exponent_bits, fraction_bits = _FORMATS[keyword]
+    exponent_bits, fraction_bits = FORMATS[keyword]
     top, fraction = divmod(bits, 1 << fraction_bits)
     if keyword == "x86_fp80":
         top >>= 1
@@ -72,7 +72,7 @@ def decode(keyword: str, bits: int) -> float:
 def is_finite(keyword: str, bits: int) -> bool:
     if keyword == "ppc_fp128":
         return is_finite("double", bits >> 64)
-    exponent_bits, fraction_bits = _FORMATS[keyword]
+    exponent_bits, fraction_bits = FORMATS[keyword]
     highest = 2**exponent_bits - 1
     return bool(bits >> fraction_bits + (keyword == "x86_fp80") & highest != highest)
 

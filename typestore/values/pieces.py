@@ -4,16 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from typestore.types.types import Type
-from typestore.values.packing import Symbol, pack
-from typestore.values.scalars import Target
-
-__all__ = ["Symbol", "pieces_of"]
+from typestore.values.packing import pack_planned
+from typestore.values.paths import Path
+from typestore.values.planning import plan_of
+from typestore.values.scalars import Scalar, Target
 
 _FEWEST_ZEROS = bytes(32)
 _ZERO_BLOCK = bytes(4096)
 _NOT_ZERO = re.compile(rb"[^\0]")
+
+
+class Symbol(NamedTuple):
+    """A pointer that the linker fills in. Its offset and size are in bytes."""
+
+    offset: int
+    size: int
+    value: Any
+    type: Type
+    path: Path
 
 
 def pieces_of(
@@ -21,10 +32,12 @@ def pieces_of(
 ) -> list[bytes | int | Symbol]:
     """The pieces follow each other with no gaps. An int is that many zero bytes, and a `Symbol` is
     a pointer whose value was of `symbol_class`."""
-    data, symbols = pack(layout, t, value, symbol_class)
+    symbols: list[tuple[int, Scalar, object, Path]] = []
+    data = pack_planned(plan_of(t, layout), value, symbol_class, symbols)
     pieces: list[bytes | int | Symbol] = []
     end = 0
-    for symbol in symbols:
+    for offset, scalar, given, path in sorted(symbols, key=lambda it: it[0]):
+        symbol = Symbol(offset // 8, scalar.bits // 8, given, scalar.type, path)
         pieces += [*_runs(data, end, symbol.offset), symbol]
         end = symbol.offset + symbol.size
     return [*pieces, *_runs(data, end, len(data))]

@@ -1,27 +1,33 @@
-"""One number, boolean or pointer, to and from the unsigned integer that its bits are."""
+"""One number, boolean or pointer, of any width, to and from the unsigned integer that its bits are.
+
+This is the whole rule, with its messages. A `Word` does the same for the usual numbers.
+"""
 
 from __future__ import annotations
 
 import operator
-import struct
-from collections.abc import Iterable
-from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
+from typestore.description.checking import Measurer
 from typestore.description.type_layout import TypeLayout
-from typestore.errors import InvalidValueError
+from typestore.errors import InvalidValueError, UnsizedTypeError, UnsupportedTypeError
 from typestore.support.arguments import show_int
 from typestore.types.spelling import brief
 from typestore.types.types import FloatType, IntegerType, Type
 from typestore.values import floats
-from typestore.values.walking import Path, Target, place
-
-__all__ = ["Target"]
+from typestore.values.bits import read_bits, write_bits
+from typestore.values.memory import Memory, Word
+from typestore.values.paths import Path, place
 
 CATEGORIES = ("integer", "boolean", "float", "pointer")
-_INTEGER_CODES = {8: "b", 16: "h", 32: "i", 64: "q"}
-_FLOAT_CODES = {"half": "e", "float": "f", "double": "d"}
+
+
+class Target(Measurer, Protocol):
+    _key: str
+
+    @property
+    def is_big_endian(self) -> bool: ...
 
 
 class Scalar(NamedTuple):
@@ -29,50 +35,92 @@ class Scalar(NamedTuple):
 
     type: Type
     category: str
+    is_big_endian: bool
     bits: int
     width: int
-    is_signed: bool
-    unused: range
+    is_signed: bool = False
+    unused: range = range(0)
+    valid: tuple[int, int] | None = None
+    align: int = 1
+    """What a pointer is a multiple of."""
     keyword: str | None = None
-    has_swapped_halves: bool = False
 
     def in_bits(self, bits: int) -> Scalar:
         """As a bit-field, or as an element of a vector whose elements share bytes."""
         return self._replace(bits=bits, width=min(bits, self.width), unused=range(0))
 
     @property
-    def code(self) -> str | None:
-        """Its letter in the module `struct`, if it has one and every value is allowed."""
-        if self.unused or self.width != self.bits or self.category == "boolean":
+    def takes_any_bits(self) -> bool:
+        return self.width == self.bits and not (self.unused or self.valid or self.align > 1)
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        lowest = -(1 << self.width >> 1) if self.is_signed else 0
+        highest = lowest + (1 << self.width) - 1
+        low, high = self.valid or (lowest, highest)
+        return max(low, lowest), min(high, highest)
+
+    def valid_run(self) -> tuple[int, int]:
+        """Two integers with no unused one between them. Others may be valid too."""
+        low, high = self.limits
+        if self.unused:
+            first, last = sorted((self.unused[0], self.unused[-1]))
+            shifts = [0, 1 << self.bits]
+            for shift in shifts + [it + (1 << self.width) for it in shifts if low < 0]:
+                if first - shift <= high and last - shift >= low:
+                    sides = (low, first - shift - 1), (last - shift + 1, high)
+                    low, high = max(sides, key=lambda it: it[1] - it[0])
+        return low, high
+
+    def as_word(self) -> Word | None:
+        if not 0 < self.bits <= 64:
             return None
         if self.keyword is not None:
-            return _FLOAT_CODES.get(self.keyword)
-        code = _INTEGER_CODES.get(self.width)
-        return code if code is None or self.is_signed else code.upper()
+            fraction_bits = floats.FORMATS[self.keyword][1]
+            return None if self.unused else Word(self.bits, self.is_big_endian, fraction_bits)
+        low, high = self.valid_run()
+        form = self.bits, self.is_big_endian, 0, self.width, self.is_signed
+        is_boolean = self.category == "boolean"
+        return Word(*form, is_boolean, low, high, self.align) if low <= high else None
+
+    def load(self, memory: Memory, offset: int) -> int:
+        around = memory.get_bytes(offset, (offset % 8 + self.bits + 7) // 8)
+        return read_bits(around, offset % 8, self.bits, self.is_big_endian, False)
+
+    def store(self, memory: Memory, offset: int, bits: int) -> None:
+        around = bytearray(memory.get_bytes(offset, (offset % 8 + self.bits + 7) // 8))
+        write_bits(around, offset % 8, self.bits, self.is_big_endian, bits)
+        memory.set_bytes(offset, around)
 
     def encode(self, value: Any, path: Path) -> int:
-        if getattr(value, "shape", None) == ():  # A scalar of numpy's.
-            value = value.item()
-        bits = (
-            self._from_integer(value, path) if not self.keyword else self._from_float(value, path)
-        )
-        if bits in self.unused:
-            raise InvalidValueError(f"{place(path)} is {_shown(value)}, {self._never}")
+        bits = self._from_float(value, path) if self.keyword else self._from_integer(value, path)
+        if self.decode(bits) is None:
+            raise InvalidValueError(f"{place(path)} is {_shown(value)}, {self._why_not(bits)}")
         return bits
 
-    def decode(self, bits: int, path: Path) -> int | float:
-        if bits in self.unused or (self.category == "boolean" and bits > 1):
-            raise InvalidValueError(f"{place(path)} holds {show_int(bits)}, {self._never}")
+    def decode(self, bits: int) -> int | float | None:
+        """None if the bits are no value of it."""
+        if is_unused(bits, self.unused, self.bits) or bits % self.align:
+            return None
         if self.keyword is not None:
             return floats.decode(self.keyword, self._swapped(bits))
         if self.category == "boolean":
-            return bool(bits)
-        bits &= (1 << self.width) - 1
-        return bits - (bits >> self.width - 1 << self.width) if self.is_signed else bits
+            return bool(bits) if bits < 2 else None
+        number, (low, high) = self._number(bits), self.limits
+        return number if low <= number <= high else None
 
-    @property
-    def _never(self) -> str:
-        return f"which {brief(self.type)} never holds"
+    def refusal(self, bits: int, path: Path) -> InvalidValueError:
+        """For bits that `decode` does not take."""
+        shown = show_int(bits if bits >> self.width else self._number(bits))
+        return InvalidValueError(f"{place(path)} holds {shown}, {self._why_not(bits)}")
+
+    def _why_not(self, bits: int) -> str:
+        reason = f": it must be aligned to {self.align:,}" if bits % self.align else ""
+        return f"which {brief(self.type)} never holds{reason}"
+
+    def _number(self, bits: int) -> int:
+        bits &= (1 << self.width) - 1
+        return bits - (bits << 1 & 1 << self.width) if self.is_signed else bits
 
     def _from_integer(self, value: Any, path: Path) -> int:
         try:
@@ -80,20 +128,16 @@ class Scalar(NamedTuple):
         except TypeError:
             wanted = "a bool" if self.category == "boolean" else "an int"
             raise TypeError(f"{place(path)} must be {wanted}, not {type(value).__name__}") from None
-        width = 1 if self.category == "boolean" else self.width
-        lowest = -(1 << width - 1) if self.is_signed else 0
-        if not 0 <= number - lowest < 1 << width:
+        low, high = self.limits
+        if not low <= number <= high:
             raise InvalidValueError(
                 f"{place(path)} is {show_int(number)}, which does not fit: it must be from "
-                f"{show_int(lowest)} to {show_int(lowest + (1 << width) - 1)}"
+                f"{show_int(low)} to {show_int(high)}"
             )
-        return number & (1 << width) - 1
+        return number & (1 << self.width) - 1
 
     def _from_float(self, value: Any, path: Path) -> int:
         assert self.keyword is not None
-        if self.keyword in _FLOAT_CODES and are_plain_floats([value]):
-            with suppress(OverflowError):
-                return int.from_bytes(struct.pack(f">{_FLOAT_CODES[self.keyword]}", value))
         try:
             number = floats.exact(value)
         except TypeError:
@@ -106,7 +150,9 @@ class Scalar(NamedTuple):
         return self._swapped(bits)
 
     def _swapped(self, bits: int) -> int:
-        return bits % 2**64 << 64 | bits >> 64 if self.has_swapped_halves else bits
+        """The larger double of a ppc_fp128 comes first in either byte order."""
+        is_swapped = self.keyword == "ppc_fp128" and not self.is_big_endian
+        return bits % 2**64 << 64 | bits >> 64 if is_swapped else bits
 
 
 def scalar_of(t: Type, found: TypeLayout, layout: Target) -> Scalar:
@@ -114,13 +160,16 @@ def scalar_of(t: Type, found: TypeLayout, layout: Target) -> Scalar:
     while (inner := layout.type_layout(held).llvm_type) not in (None, held):
         assert inner is not None
         held = inner
-    bits, is_signed = 8 * layout.store_size(t), found.is_signed and found.category == "integer"
-    width = held.width if isinstance(held, IntegerType) else bits
-    keyword = str(held) if isinstance(held, FloatType) else None
-    # The larger double of a ppc_fp128 comes first in either byte order.
-    is_swapped = keyword == "ppc_fp128" and not layout.is_big_endian
-    unused = found.unused_values
-    return Scalar(t, found.category, bits, width, is_signed, unused, keyword, is_swapped)
+    category, bits = found.category, 8 * layout.store_size(t)
+    width = 1 if category == "boolean" else held.width if isinstance(held, IntegerType) else bits
+    return Scalar(
+        *(t, category, layout.is_big_endian, bits, width),
+        is_signed=found.is_signed and category == "integer",
+        unused=found.unused_values,
+        valid=found.valid,
+        align=_pointee_align(found, layout),
+        keyword=str(held) if isinstance(held, FloatType) else None,
+    )
 
 
 def is_unused(bits: int, unused: range, width: int) -> bool:
@@ -128,11 +177,13 @@ def is_unused(bits: int, unused: range, width: int) -> bool:
     return bits in unused or bits + (1 << width) in unused
 
 
-def are_plain_floats(items: Iterable[Any]) -> bool:
-    """Whether the module `struct` would get them right: it rounds twice, and changes a NaN."""
-    return all(
-        it == it if type(it) is float else type(it) is int and abs(it) <= 2**53 for it in items
-    )
+def _pointee_align(found: TypeLayout, layout: Target) -> int:
+    if not found.is_aligned or found.element is None:
+        return 1
+    try:
+        return layout.abi_align(found.element)
+    except (UnsizedTypeError, UnsupportedTypeError):
+        return 1
 
 
 def _shown(number: object) -> str:

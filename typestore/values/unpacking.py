@@ -1,170 +1,169 @@
-"""The Python value of some bytes."""
+"""The loop that runs a plan over some bytes, and gives their value."""
 
 from __future__ import annotations
 
-import struct
 from typing import Any
 
-from typestore.description.type_layout import VariantLayout
-from typestore.engine.memos import memoized
-from typestore.errors import InvalidValueError, LimitError
-from typestore.support.arguments import show_int
-from typestore.types.spelling import brief
+from typestore.engine.questions import answers_about
 from typestore.types.types import Type
-from typestore.values.bits import read_bits
-from typestore.values.scalars import Scalar
-from typestore.values.shapes import Shape, Shapes
-from typestore.values.walking import Path, Target, Walk, is_numpy, most_parts, place, run
+from typestore.values import plans, refusals
+from typestore.values.memory import Memory
+from typestore.values.paths import Path
+from typestore.values.planning import plan_of
+from typestore.values.plans import Frame, Plan, enter, most_objects, path_in
+from typestore.values.scalars import Target
 
-_COUNTLESS = 2**64
-
-
-def unpack(layout: Target, t: Type, data: Any) -> Any:
-    size = layout.alloc_size(t)
-    with _bytes_of(data) as whole:
-        if len(whole) < size:
-            raise InvalidValueError(
-                f"{brief(t)} takes {size:,} bytes, but the data has only {len(whole):,}"
-                + _first_cut(layout, t, len(whole))
-            )
-        unpacker = _Unpacker(layout, whole, size)
-        unpacker.admit(_count_parts(t, layout), t)
-        return run(unpacker.walk(t, 0, t, True))
+# The compiled build keeps these as C integers.
+SCALAR, OPAQUE, ARRAY, ENUM, MATRIX = (
+    plans.SCALAR,
+    plans.OPAQUE,
+    plans.ARRAY,
+    plans.ENUM,
+    plans.MATRIX,
+)
+# In place of a value: its frame has been entered.
+_ENTERED: Any = object()
 
 
-def unpack_value(layout: Target, t: Type, data: object, offset: int, count: int | None) -> Any:
-    if count is not None:
-        raise NotImplementedError("count")
-    return unpack(layout, t, _bytes_of(data)[offset:])
+def unpack_value(layout: Target, t: Type, data: object, offset: Any, count: Any) -> Any:
+    return unpack_planned(find_plan(t, layout), data, offset, count, t)
 
 
-def _bytes_of(data: Any) -> memoryview:
-    """Plain bytes are not copied, since they may be a large mapped buffer."""
-    if is_numpy(data):  # It has no buffer if its fields overlap or were reordered.
-        return memoryview(data.tobytes())
+def find_plan(t: Type, layout: Target) -> Plan:
+    found = answers_about(t, (plan_of, layout._key)).final.get(t) if isinstance(t, Type) else None
+    return plan_of(t, layout) if found is None else found
+
+
+def unpack_planned(plan: Plan, data: object, offset: Any, count: Any, root: Path) -> Any:
+    unpacker = _Unpacker.__new__(_Unpacker)
+    unpacker.root, unpacker.frame, unpacker.tail_count = root, None, 0
+    unpacker.view(data)
     try:
-        view = memoryview(data)
-    except TypeError:
-        raise TypeError(f"the data must be bytes or a buffer, not {type(data).__name__}") from None
-    is_plain = view.format == "B" and view.ndim == 1 and view.contiguous
-    return view if is_plain else memoryview(view.tobytes())
+        return unpacker.run(plan, unpacker.admit(plan, offset, count))
+    finally:
+        unpacker.release()
+        while unpacker.frame is not None:  # To free a long chain at once would recurse.
+            unpacker.frame = unpacker.frame.outer
 
 
-def _first_cut(layout: Target, t: Type, length: int) -> str:
-    found = layout.type_layout(t)
-    position = found._position_at(length)
-    name = None if position is None else found.members[position].name
-    return "" if name is None else f", so {name[:80]!r} is cut off"
+class _Unpacker(Memory):
+    """A part of a union whose bytes are no value gives None: it is just not the live member."""
+
+    root: Path
+    frame: Frame | None
+    tail_count: int
+
+    def admit(self, plan: Plan, offset: Any, count: Any) -> int:
+        """Checks that the data holds the value, and gives the bit where that starts."""
+        if type(offset) is not int or not 0 <= offset <= self.size:
+            offset = refusals.checked_offset(offset, self.size)
+        start = offset
+        room, objects, tail = self.size - start, plan.object_count, plan.tail
+        if count is not None:
+            self.tail_count = refusals.checked_count(plan, count, room)
+        elif room < plan.size:
+            raise refusals.short_data(plan, room, start)
+        elif tail is not None and tail.plan.stride:
+            self.tail_count = (8 * room - tail.offset) // tail.plan.stride
+        limit = most_objects(room)
+        if tail is not None and self.tail_count:
+            each = tail.plan.parts[0].plan.object_count
+            objects += min(self.tail_count, limit // each + 1) * each
+        if objects > limit:
+            raise refusals.too_many_parts(limit, self.root)
+        return 8 * start
+
+    def run(self, plan: Plan, offset: int) -> Any:
+        value = self.take(plan, offset, True)
+        while self.frame is not None:
+            frame = self.frame
+            plan = frame.plan
+            if value is not _ENTERED:
+                _keep(frame, plan.parts[0 if plan.kind == ARRAY else frame.at], value)
+            while True:
+                frame.at += 1
+                if frame.at == frame.count:
+                    self.frame, value = frame.outer, _finished(plan, frame.items)
+                    break
+                part = plan.parts[0 if plan.kind == ARRAY else frame.at]
+                offset = frame.offset + part.offset + frame.at * plan.stride
+                value = None if part.word is None else self.read(part.word, offset)
+                if value is None:
+                    value = self.take(part.plan, offset, frame.is_open and part.is_last)
+                    if self.frame is not frame:
+                        break
+                _keep(frame, part, value)
+        return value
+
+    def take(self, plan: Plan, offset: int, is_open: bool) -> Any:
+        """The value, or `_ENTERED`."""
+        if plan.kind == SCALAR:
+            return self.scalar(plan, offset)
+        if plan.kind == OPAQUE:
+            return self.get_bytes(offset, plan.stored)
+        if plan.kind == ENUM:
+            variant = self.variant(plan, offset)
+            if variant is None:
+                return None
+            plan = variant
+        elif plan.kind == MATRIX:
+            plan = plan.parts[0].plan
+        is_tail = plan.kind == ARRAY and is_open and not plan.count
+        count = self.tail_count if is_tail else plan.count
+        if plan.block is not None:
+            value = self.read_block(plan.block, offset, count)
+            if value is not None:
+                return value if plan.name is None else (plan.name, value)
+        items = [] if plan.kind == ARRAY or plan.is_tuple else {}
+        self.frame = enter(self.frame, plan, offset, items, count, is_open)
+        return _ENTERED
+
+    def scalar(self, plan: Plan, offset: int) -> Any:
+        value = None if plan.word is None else self.read(plan.word, offset)
+        if value is None:
+            bits = plan.scalar.load(self, offset)
+            value = plan.scalar.decode(bits)
+            if value is None and not self.leave_member():
+                raise plan.scalar.refusal(bits, path_in(self.frame, self.root))
+        return value
+
+    def variant(self, plan: Plan, offset: int) -> Plan | None:
+        found, value = plan.default, None
+        if plan.parts:
+            tag = plan.parts[0]
+            value = None if tag.word is None else self.read(tag.word, offset + tag.offset)
+            if value is None:
+                value = tag.plan.scalar.load(self, offset + tag.offset)
+                found = None if tag.plan.scalar.decode(value) is None else found
+            found = plan.by_tag.get(value, found)
+        if found is None and not self.leave_member():
+            raise refusals.no_variant(plan, value, path_in(self.frame, self.root))
+        return found
+
+    def leave_member(self) -> bool:
+        """Goes back to the nearest union, if there is one."""
+        frame = self.frame
+        while frame is not None and not frame.plan.is_union:
+            frame = frame.outer
+        while frame is not None and self.frame is not frame:
+            self.frame = self.frame.outer
+        return frame is not None
 
 
-@memoized
-def _count_parts(t: Type, layout: Target) -> int:
-    """At most how many Python objects a value is made of."""
-    found = layout.type_layout(t)
-    if found.category in ("array", "vector") and found.element is not None:
-        return min(1 + (found.count or 0) * _count_parts(found.element, layout), _COUNTLESS)
-    lists = [found.members, *[it.members for it in found.variants]]
-    own, *variants = [sum([_count_parts(it.type, layout) for it in each]) for each in lists]
-    return min(1 + own + max(variants, default=0), _COUNTLESS)
+def _keep(frame: Frame, part: Any, value: Any) -> None:
+    items = frame.items
+    if type(items) is list:
+        items.append(value)
+    elif value is None:
+        pass
+    elif part.is_anonymous:
+        items.update(value)
+    else:
+        items[part.key] = value
 
 
-class _Unpacker:
-    """Offsets are in bits. A value `is_open` if nothing lies after it, so that it may be longer."""
-
-    def __init__(self, layout: Target, data: memoryview, size: int) -> None:
-        self._layout, self._data, self._size = layout, data, size
-        self._shapes, self._is_big = Shapes(layout), layout.is_big_endian
-
-    def admit(self, parts: int, path: Path) -> None:
-        if parts > (limit := most_parts(len(self._data))):
-            raise LimitError(f"{place(path)} has more than {limit:,} parts, which is the limit")
-
-    def walk(self, t: Type, offset: int, path: Path, is_open: bool) -> Walk:
-        shape = self._shapes[t]
-        category = shape.found.category
-        if shape.scalar is not None:
-            return self._scalar(shape.scalar, offset, path)
-        if category in ("array", "vector"):
-            items = yield from self._elements(shape, offset, path, is_open)
-            is_by_rows = shape.found.matrix == "row_major"
-            return [*map(list, zip(*items, strict=True))] if is_by_rows else items
-        if category == "enum":
-            return (yield from self._enum(shape, offset, path))
-        if category == "opaque":
-            return bytes(self._data[offset // 8 :][: shape.stored])
-        members = yield from self._members(shape, None, offset, path, is_open)
-        if category != "complex":
-            return members
-        return complex(*(members.values() if isinstance(members, dict) else members))
-
-    def _scalar(self, scalar: Scalar, offset: int, path: Path) -> int | float:
-        return scalar.decode(read_bits(self._data, offset, scalar.bits, self._is_big, False), path)
-
-    def _elements(self, shape: Shape, offset: int, path: Path, is_open: bool) -> Walk:
-        found, count = shape.found, shape.found.count or 0
-        assert found.element is not None
-        if is_open and not count and found.stride:
-            count = self._count_to_the_end(offset // 8, found.stride)
-            self.admit(count * _count_parts(found.element, self._layout), path)
-        start, stride, scalar = shape.elements(self._shapes[found.element])
-        if scalar is None:
-            items = []
-            for at in range(count):
-                items.append(
-                    (yield self.walk(found.element, offset + at * stride, (path, at), False))
-                )
-            return items
-        if stride == scalar.bits and (code := scalar.code):
-            form = f"{'>' if self._is_big else '<'}{count}{code}"
-            items = list(struct.unpack_from(form, self._data, offset // 8))
-            if all(it == it for it in items):  # The module `struct` may change a NaN's bits.
-                return items
-        offset += start
-        return [self._scalar(scalar, offset + at * stride, (path, at)) for at in range(count)]
-
-    def _count_to_the_end(self, start: int, stride: int) -> int:
-        if len(self._data) > self._size:
-            return (len(self._data) - start) // stride
-        # All of these lie in the padding at the end, where zeros cannot be told from no element.
-        used = len(bytes(self._data[start:]).rstrip(b"\0"))
-        return min(-(-used // stride), (self._size - start) // stride)
-
-    def _enum(self, shape: Shape, offset: int, path: Path) -> Walk:
-        tag = shape.tag_in(self._data, offset)
-        variant = shape.variant_for(tag)
-        if variant is None:
-            raise InvalidValueError(
-                f"{place(path)} has the tag {show_int(tag or 0)}, which is that of no variant"
-            )
-        members = yield from self._members(shape, variant, offset, (path, variant.name), False)
-        return variant.name, members
-
-    def _members(
-        self, shape: Shape, variant: VariantLayout | None, offset: int, path: Path, is_open: bool
-    ) -> Walk:
-        pairs = []
-        for at, it in enumerate(shape.members(variant)):
-            if it.is_padding:
-                continue
-            start = offset + it.offset_in_bits
-            inner = path if it.is_anonymous else (path, it.name or str(at))
-            value: Any = None
-            try:
-                if scalar := self._shapes.scalar_in(it):
-                    value = self._scalar(scalar, start, inner)
-                else:
-                    is_last = is_open and at == shape.open_member
-                    value = yield self.walk(it.type, start, inner, is_last)
-            except InvalidValueError:
-                if shape.found.category != "union":  # There, it is just not the live member.
-                    raise
-            pairs.append((it, value))
-        named: dict[str, Any] = {}
-        for it, value in pairs:
-            if it.is_anonymous and isinstance(value, dict | None):
-                named.update(value or {})
-            elif it.name is None:
-                return tuple([value for _, value in pairs])
-            elif value is not None:
-                named[it.name] = value
-        return named
+def _finished(plan: Plan, items: Any) -> Any:
+    if plan.is_complex:
+        return complex(*(items if plan.is_tuple else items.values()))
+    value = tuple(items) if plan.is_tuple else items
+    return value if plan.name is None else (plan.name, value)
