@@ -1,6 +1,7 @@
 """The llvmlite helpers against libc and ctypes, and what bad input gets."""
 
 import ctypes
+import functools
 
 import pytest
 from llvmlite import binding, ir
@@ -156,3 +157,26 @@ def test_a_module_of_another_target_is_refused(p, triple):
     p.module.triple = triple
     with pytest.raises(ts.UnsupportedTypeError, match=f"the module's triple is {triple}"):
         declare_c(p.module, p.div, "div")
+
+
+def test_values_outlive_a_second_return_from_setjmp(p):
+    """Without `returns_twice`, the code after the first return takes over their stack slots."""
+    pointer, count = c.Pointer(p.ctx, p.void), 10
+    main, jump = p.call(p.int, pointer), p.call(p.void, pointer, p.int)
+    setjmp, absolute = p.call(p.int, pointer), p.call(p.int, p.int)
+    b, same = p.define(main), declare_c(p.module, absolute, "abs")
+    same.attributes.add("nobuiltin")
+    (state,) = parameters_c(b, main)
+
+    def total(values):
+        return functools.reduce(b.add, values)
+
+    kept = [call_c(b, absolute, same, [I32(n + 1)]) for n in range(count)]
+    returned = call_c(b, setjmp, declare_c(p.module, setjmp, "_setjmp"), [state])
+    with b.if_then(b.icmp_signed("==", returned, I32(0))):
+        others = [call_c(b, absolute, same, [I32(1000 + n)]) for n in range(count)]
+        call_c(b, absolute, same, [I32(0)])
+        call_c(b, jump, declare_c(p.module, jump, "_longjmp"), [state, total(others)])
+        b.unreachable()
+    return_c(b, main, total(kept))
+    assert p.compiled(main)(ctypes.create_string_buffer(1024)) == 55

@@ -160,6 +160,52 @@ def test_a_moving_collector_relocates_the_pointer(ctx, module, shape):
     assert re.search(rf"{stored} = call .*gc\.relocate", text) and "inttoptr" not in text
 
 
+@pytest.mark.parametrize("count", [1, 2000])
+def test_a_collector_finds_null_in_another_variants_pointers(ctx, module, count):
+    far = ctx.pointer(address_space=1)
+    fields = [("first", far), ("rest", ctx.array(far, count))]
+    t = data.Enum(ctx, [("Few", fields[:1]), ("Many", fields)], tag=data.Int(ctx, 64))
+    b, call, (given,) = define(module, X86, ctx.i1, far)
+    slot = emit.alloca(b, X86, t)
+    emit.store_member(b, X86, t, slot, f"Many.rest.{count - 1}", given)
+    emit.store_member(b, X86, t, slot, "Few.first", given)
+    emit.store_variant(b, X86, t, slot, "Few")
+    kept, other = [
+        emit.load_member(b, X86, t, slot, it) for it in ("Few.first", f"Many.rest.{count - 1}")
+    ]
+    is_null = b.icmp_unsigned("==", other, other.type(None))
+    emit.return_c(b, call, b.and_(is_null, b.icmp_unsigned("==", kept, given)))
+    assert "ret i1 true" in after("default<O2>", module)
+
+
+@pytest.mark.parametrize("name", ["int", "_Bool", "double", "long double", "pointer", "record"])
+def test_an_atomic_member_is_moved_in_one_step(ctx, module, name):
+    abi, record, three = (
+        c.Abi.for_target("x86_64-linux-gnu"),
+        c.Record(ctx, "r"),
+        c.Record(ctx, "t"),
+    )
+    three.define([c.Member(it, c.Scalar(ctx, "char")) for it in "xyz"])
+    inner = {"pointer": c.Pointer(ctx, record), "record": three}.get(name) or c.Scalar(ctx, name)
+    record.define([c.Member(it, c.Atomic(ctx, inner)) for it in "ab"])
+    b, call, (pointer,) = define(module, abi, ctx.void, ctx.ptr)
+    emit.store_member(b, abi, record, pointer, "b", emit.load_member(b, abi, record, pointer, "a"))
+    emit.return_c(b, call)
+    found = re.findall(r"(load|store) atomic .* seq_cst, align (\d+)", after("default<O2>", module))
+    size = str(abi.size_of(record) // 2)
+    assert found == [("load", size), ("store", size)][name == "record" :]
+
+
+def test_an_atomic_that_llvm_cannot_move_is_refused(ctx, module):
+    wide = data.Struct(ctx, [(it, ctx.i64) for it in "xyz"])
+    t, (b, _, (pointer,)) = (
+        data.Struct(ctx, [("a", c.Atomic(ctx, wide))]),
+        define(module, X86, ctx.void, ctx.ptr),
+    )
+    with pytest.raises(ts.UnsupportedTypeError, match=r"'a' of .* an atomic of 24 bytes"):
+        emit.store_member(b, X86, t, pointer, "a", pointer)
+
+
 def test_slots_globals_and_calls_on_amdgpu(ctx, module, pair):
     layout, ref = ts.DataLayout.for_target("amdgcn-amd-amdhsa"), data.Ref(ctx, ctx.i8)
     wide = data.Struct(ctx, [("pair", pair), ("rest", ctx.array(ctx.i64, 9)), ("to", ref)])

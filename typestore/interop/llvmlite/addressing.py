@@ -15,10 +15,10 @@ from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
 from typestore.interop.llvmlite.target import check_target, set_target
 from typestore.layout.base import Layout, measure
+from typestore.layout.data_layout import DataLayout
 from typestore.layout.indexing import Step, steps
 from typestore.layout.llvm_form import LlvmForms
 from typestore.layout.refusals import Refusal, as_error
-from typestore.layout.sizedness import STAND_IN
 from typestore.support.arguments import require, show_int
 from typestore.types.fields import Field
 from typestore.types.roles import POINTEE
@@ -27,6 +27,8 @@ from typestore.types.structs import StructType
 from typestore.types.types import Type
 
 _VECTORS = (ir.VectorType, ScalableVectorType)
+# LLVM's own types have a size under every layout, or under none.
+_ANY_LAYOUT = DataLayout("")
 _ZERO = ir.Constant(ir.IntType(64), 0)
 
 
@@ -56,7 +58,7 @@ def gep(
     forms, given = LlvmForms(layout), list(indices) or [0]
     path = list(steps(t, [_as_index(it, at) for at, it in enumerate(given)], layout))
     if not any(step.draft for step in path):
-        _require_fixed_offsets(t, forms, layout or STAND_IN)
+        _require_fixed_offsets(t, forms, layout or _ANY_LAYOUT)
     operands = [_operand(*pair, at) for at, pair in enumerate(zip(given, path, strict=True))]
     vector = _common_vector_type([pointer, *operands])
 

@@ -6,12 +6,15 @@ LLVM form under a layout, and the type `abi.lower(t)` under an `Abi`.
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import Any
 
 from llvmlite import ir
 
 from typestore.c import Abi
+from typestore.description.naming import naming_of
 from typestore.description.type_layout import TypeLayout
+from typestore.engine.memos import memoized
 from typestore.engine.questions import answers_about, ask
 from typestore.interop.llvmlite import facts
 from typestore.interop.llvmlite.checks import refuse_value, require_pointer
@@ -48,6 +51,11 @@ def holding_of(t: Type, layout: Layout) -> Holding:
     return ask(answers, t, _SCALARS.get(found.category, Scalar), (t, layout, found))
 
 
+@memoized
+def is_atomic(t: Type) -> bool:
+    return naming_of(t).atomic is not None
+
+
 class Holding:
     """Each `align` is that of the address `offset` bytes after `pointer`."""
 
@@ -56,23 +64,23 @@ class Holding:
     def __init__(self, t: Type, layout: Layout, found: TypeLayout) -> None:
         self.t, self.layout, self.found = t, layout, found
 
-    def type_in(self, module: ir.Module) -> ir.Type:
-        raise NotImplementedError
+    @abstractmethod
+    def type_in(self, module: ir.Module) -> ir.Type: ...
 
-    def address_in(self, module: ir.Module, space: int) -> ir.PointerType:
-        raise NotImplementedError
+    @abstractmethod
+    def address_in(self, module: ir.Module, space: int) -> ir.PointerType: ...
 
-    def takes(self, value: Any, module: ir.Module) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def takes(self, value: Any, module: ir.Module) -> bool: ...
 
-    def refuse(self, value: object, module: ir.Module, place: str) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def refuse(self, value: object, module: ir.Module, place: str) -> None: ...
 
-    def read(self, builder: ir.IRBuilder, pointer: Any, offset: int, align: int) -> ir.Value:
-        raise NotImplementedError
+    @abstractmethod
+    def read(self, builder: ir.IRBuilder, pointer: Any, offset: int, align: int) -> ir.Value: ...
 
-    def write(self, builder: Any, value: Any, pointer: Any, offset: int, align: int) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def write(self, builder: Any, value: Any, pointer: Any, offset: int, align: int) -> None: ...
 
     def in_register(self, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         """A value that it takes, as a call passes it."""
@@ -87,7 +95,7 @@ class Holding:
 
     def slot(self, builder: Any, name: str = "", least_size: int = 0, least_align: int = 1) -> Slot:
         module, size = builder.module, self.layout.alloc_size(self.t)
-        is_bytes = isinstance(self, Aggregate) or least_size > size
+        is_bytes = isinstance(self, Aggregate) or least_size > 0
         room = ir.ArrayType(BYTE, max(size, least_size)) if is_bytes else self.type_in(module)
         result = self.address_in(module, spaces_of(self.layout).slots)
         return Slot(builder, room, result, max(self.found.align, least_align), name)
@@ -119,11 +127,11 @@ class Aggregate(Holding):
 
 
 class Scalar(Holding):
-    __slots__ = ("_addresses", "facts", "held")
+    __slots__ = ("_addresses", "facts", "held", "is_atomic")
 
     def __init__(self, t: Type, layout: Layout, found: TypeLayout) -> None:
         super().__init__(t, layout, found)
-        self.held = IrType(self._in_memory(), layout)
+        self.held, self.is_atomic = IrType(self._in_memory(), layout), is_atomic(t)
         self._addresses: dict[int, ir.PointerType] = {}
         self.facts: facts.Facts = {}
         if isinstance(self.held.fixed, ir.IntType):

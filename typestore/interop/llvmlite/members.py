@@ -13,8 +13,9 @@ from llvmlite import ir
 
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.errors import InvalidIndexError, UnsizedTypeError
+from typestore.interop.llvmlite.atomics import check_atomic, load_atomic, store_atomic
 from typestore.interop.llvmlite.checks import check_access, module_of
-from typestore.interop.llvmlite.holdings import Holding, holding_of
+from typestore.interop.llvmlite.holdings import Holding, Scalar, holding_of, is_atomic
 from typestore.interop.llvmlite.instructions import Load, Store, at_offset, resized
 from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout, require_layout
@@ -63,8 +64,12 @@ def load_member(
     """
     module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
     member, holding = _locate(layout, t, path)
+    if in_one_step := isinstance(holding, Scalar) and holding.is_atomic:
+        check_atomic(holding, _place(t, path))
     set_target(module, layout)
     offset = member.offset_in_bits >> 3
+    if in_one_step:
+        return load_atomic(builder, holding, pointer, offset)
     if not member.is_bit_field:
         return holding.read(builder, pointer, offset, gcd(align, offset))
     unit, shift = _bytes_around(member, layout)
@@ -96,17 +101,27 @@ def store_member(
         )
     if not holding.takes(value, module):
         holding.refuse(value, module, f"the value for {_place(t, path)}")
+    if in_one_step := holding.is_atomic if isinstance(holding, Scalar) else is_atomic(holding.t):
+        check_atomic(holding, _place(t, path))
     set_target(module, layout)
-    offset, width = member.offset_in_bits >> 3, member.size_in_bits
-    if not member.is_bit_field:
+    offset = member.offset_in_bits >> 3
+    if in_one_step:
+        store_atomic(builder, holding, value, pointer, offset)
+    elif member.is_bit_field:
+        bits, address = holding.in_register(builder, value), at_offset(builder, pointer, offset)
+        _store_bits(builder, layout, member, bits, address, gcd(align, offset))
+    else:
         holding.write(builder, value, pointer, offset, gcd(align, offset))
-        return
-    (unit, shift), address = _bytes_around(member, layout), at_offset(builder, pointer, offset)
-    bits = resized(builder, holding.in_register(builder, value), ir.IntType(width))
-    bits = builder.shl(resized(builder, bits, unit), unit(shift))
+
+
+def _store_bits(
+    builder: Any, layout: Layout, member: MemberLayout, bits: Any, address: Any, align: int
+) -> None:
+    (unit, shift), width = _bytes_around(member, layout), member.size_in_bits
+    bits = resized(builder, resized(builder, bits, ir.IntType(width)), unit)
     others = unit(~((2**width - 1) << shift) % 2**unit.width)
-    kept = builder.and_(Load(builder, address, unit, gcd(align, offset)), others)
-    Store(builder, builder.or_(kept, bits), address, gcd(align, offset))
+    kept = builder.and_(Load(builder, address, unit, align), others)
+    Store(builder, builder.or_(kept, builder.shl(bits, unit(shift))), address, align)
 
 
 def _locate(layout: Layout, t: Type, path: str) -> tuple[MemberLayout, Holding]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from typestore.c import Passing
+from typestore.c import Abi, Passing
 from typestore.interop.llvmlite.holdings import Aggregate, holding_of
 from typestore.interop.llvmlite.instructions import (
     BIT,
@@ -95,7 +95,9 @@ class ByReference(Route):
     def __init__(self, passing: Passing, layout: Layout) -> None:
         super().__init__(passing, layout)
         self.space: int = getattr(passing.pieces[0].type, "address_space", 0)
-        self.align = passing.piece_attributes[0].align or self.holding.found.align
+        # C may give a vector less alignment than LLVM does.
+        own = layout.align_of(passing.type) if isinstance(layout, Abi) else self.holding.found.align
+        self.align = passing.piece_attributes[0].align or own
 
     def room(self, builder: ir.IRBuilder) -> Any:
         return self.holding.slot(builder, "", 0, self.align)

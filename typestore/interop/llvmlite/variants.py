@@ -12,7 +12,14 @@ from typestore.engine.questions import answers_about, ask
 from typestore.errors import InvalidTypeError
 from typestore.interop.llvmlite.checks import check_access, module_of
 from typestore.interop.llvmlite.facts import unused_facts
-from typestore.interop.llvmlite.instructions import Load, Store, at_offset, pointer_in, resized
+from typestore.interop.llvmlite.instructions import (
+    Load,
+    Store,
+    at_offset,
+    pointer_in,
+    resized,
+)
+from typestore.interop.llvmlite.stale_pointers import clear, stale_pointers
 from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
 from typestore.support.arguments import require
@@ -55,14 +62,18 @@ def store_variant(
 ) -> None:
     """Marks the enum at `pointer` as the variant of this name. Store its members before or after.
 
-    The variant that lends its niche needs no mark: it is there once its members are.
+    The variant that lends its niche needs no mark: it is there once its members are. Another
+    variant's pointers outside address space 0 become null, since a collector would follow them.
     """
     module, align = module_of(builder), check_access(layout, pointer, align, _POINTER)
     plan = _plan_of(t, layout)
     if not isinstance(variant, str):
         require(variant, str, "the variant's name")
-    value = plan.tags.value_for(plan.tags.named(variant, t))
+    chosen = plan.tags.named(variant, t)
+    value, stale = plan.tags.value_for(chosen), stale_pointers(t, layout).get(variant)
     set_target(module, layout)
+    if stale:
+        clear(builder, stale, pointer, align)
     if value is not None:
         address = at_offset(builder, pointer, plan.offset)
         Store(builder, plan.constant(value), address, gcd(align, plan.offset))
@@ -87,13 +98,13 @@ class _Plan:
             raise InvalidTypeError(f"{t:.80} is not an enum, so it has no variants")
         self.tags = tags = Tags(t, layout)
         self.offset, self.number = tags.offset_in_bits // 8, ir.IntType(tags.bits)
-        space = _space_of_pointer_at(found, tags.offset_in_bits, tags.bits, layout)
-        self.stored = self.number if space is None else pointer_in(space)
-        self.facts = unused_facts(found.unused_values, tags.bits) if space is None else {}
         values = {at: it.tag_value for at, it in enumerate(found.variants) if it.is_inhabited}
         is_known = len(values) == 1 or not tags.bits
         # The variant that any value outside the runs stands for.
         untagged = next((at for at, it in values.items() if is_known or it is None), None)
+        space = None if untagged is None else _space_of_pointer_at(found, tags, layout)
+        self.stored = self.number if space is None else pointer_in(space)
+        self.facts = unused_facts(found.unused_values, tags.bits) if space is None else {}
         self.otherwise = None if untagged is None else _POSITION(untagged)
         self.runs = [] if is_known else _runs(values, untagged, 1 << tags.bits)
 
@@ -124,9 +135,10 @@ def _runs(values: dict[int, int | None], untagged: int | None, modulus: int) -> 
     return sorted(runs, key=lambda it: untagged not in range(it[0], it[0] + it.length))
 
 
-def _space_of_pointer_at(found: TypeLayout, start: int, bits: int, layout: Layout) -> int | None:
-    """The address space of a pointer within the type that has just these bits, if one does."""
-    pending, seen = [(found, start)] if bits else [], set()
+def _space_of_pointer_at(found: TypeLayout, tags: Tags, layout: Layout) -> int | None:
+    """The address space of the pointer that the tag lies in, if it lies in one."""
+    bits, seen = tags.bits, set[tuple[Type, int]]()
+    pending = [(found, tags.offset_in_bits)] if bits else []
     while pending:
         found, start = pending.pop()
         if found.category == "pointer" and (start, bits) == (0, 8 * found.size):
