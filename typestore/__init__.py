@@ -21,6 +21,7 @@ from typestore.errors import (
     ParseError,
     RedefinitionError,
     TypeStoreError,
+    UnificationError,
     UnsizedTypeError,
     UnsupportedTypeError,
 )
@@ -65,6 +66,7 @@ _MODULE_OF = {
     "fingerprint": "graph.comparing",
     "replace": "graph.replacing",
     "substitute": "graph.replacing",
+    "unify": "graph.unifying",
     "walk": "graph.walking",
 }
 
@@ -74,6 +76,7 @@ if _typing.TYPE_CHECKING:
     from typestore.graph.comparing import equivalent, fingerprint
     from typestore.graph.linking import LinkResult, link
     from typestore.graph.replacing import replace, substitute
+    from typestore.graph.unifying import unify
     from typestore.graph.verifying import Problem, verify
     from typestore.graph.walking import walk
     from typestore.layout.base import Layout, StructLayout
@@ -144,6 +147,7 @@ __all__ = [
     "Type",
     "TypeLayout",
     "TypeStoreError",
+    "UnificationError",
     "UnsizedTypeError",
     "UnsupportedTypeError",
     "VariantLayout",
@@ -157,6 +161,7 @@ __all__ = [
     "parse_triple",
     "replace",
     "substitute",
+    "unify",
     "verify",
     "walk",
 ]

@@ -55,7 +55,6 @@ class _Backend:
     def __init__(self, root: ssa.Unit, debug: bool) -> None:
         self.module = module = ir.Module("toy", context=ir.Context())
         self._abi, self._layout = root.abi, root.layout
-        module.triple, module.data_layout = root.abi.triple, str(root.layout)
         self._usize = usize = self._type(data.Int(root.ctx, None, signed=False))
         self._printf = ir.Function(module, ir.FunctionType(_I32, [_PTR], var_arg=True), "printf")
         self._calloc = ir.Function(module, ir.FunctionType(_PTR, [usize, usize]), "calloc")

@@ -69,9 +69,14 @@ def define_callback(target: Any, abi: c.Abi, function: Function) -> Any:
     return callback
 
 
+def _is_held_by_address(of: ts.Type, abi: c.Abi) -> bool:
+    """LLVM's type does not tell: an enum such as `Option<&int>` is a plain `ptr` there."""
+    return abi.type_layout(of).category in ("struct", "union", "enum", "array", "complex")
+
+
 def to_memory(builder: Any, abi: c.Abi, value: Any, of: ts.Type) -> Any:
     """The library takes an aggregate as its address."""
-    if not isinstance(value.type, ir.Aggregate):
+    if not _is_held_by_address(of, abi):
         return value
     slot = alloca(builder, abi.layout, of)
     builder.store(value, slot)
@@ -81,6 +86,6 @@ def to_memory(builder: Any, abi: c.Abi, value: Any, of: ts.Type) -> Any:
 def _from_memory(builder: Any, abi: c.Abi, value: Any, of: ts.Type) -> Any:
     """The library gives an aggregate as its address, and a `bool` as a byte."""
     held = to_llvmlite(of, builder.module.context, layout=abi.layout)
-    if isinstance(held, ir.Aggregate):
+    if _is_held_by_address(of, abi):
         return builder.load(value, typ=held, align=1)
     return builder.trunc(value, held) if of is of.context.i1 else value

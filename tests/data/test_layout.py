@@ -172,6 +172,42 @@ def test_a_struct_follows_the_rules_of_a_buffer(ctx):
     assert found == [(48, [0, 12, 16]), (32, [0, 12, 16]), (24, [0, 12, 16])]
 
 
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_an_array_with_no_count_stays_last_when_fields_are_moved(ctx, x86, is_nested):
+    tail = c.Array(ctx, ctx.i32, None)
+    tail = data.Struct(ctx, [("n", ctx.i32), ("rest", tail)]) if is_nested else tail
+    fields = [("len", ctx.i16), ("items", tail)]
+    assert placed(data.Struct(ctx, fields, reorder=True), x86)[1] == [0, 4]
+    assert placed(data.Enum(ctx, [("only", fields)]), x86)[1] == [0, 4]
+
+
+def test_asking_for_the_offsets_of_a_wide_struct_again_costs_a_lookup(x86):
+    def work(size):
+        ctx = ts.Context()
+        t = data.Struct(ctx, [(f"f{at}", ctx.i32) for at in range(size)])
+        assert [x86.struct_layout(t).offsets[at] for at in range(size)][-1] == 4 * size - 4
+        assert x86.struct_layout(t) is x86.struct_layout(t)
+
+    assert growth(work) < 4.3
+
+
+def test_a_subclass_can_change_the_layout_that_it_inherits(ctx, x86):
+    class Marked(data.Struct, kind="test.data.marked"):
+        def lower_for(self, layout):
+            found = super().lower_for(layout)
+            return replace(found, members=[replace(it, name="x") for it in found.members])
+
+    assert x86.type_layout(Marked(ctx, [("a", ctx.i32)])).member("x").size_in_bits == 32
+    variant = x86.type_layout(option(ctx.i8)).variants[0]
+    assert replace(variant, name="Nothing") == ts.VariantLayout("Nothing", (), 0)
+
+
+def test_a_ref_on_an_amd_gpu_leaves_zero_to_be_an_address_of_the_stack(ctx):
+    gpu = ts.DataLayout.for_target("amdgcn-amd-amdhsa")
+    assert placed(option(data.Ref(ctx, ctx.i8, 5)), gpu) == (4, [0, 0], 32, [2**32 - 1, None])
+    assert placed(option(data.Ref(ctx, ctx.i8, 1)), gpu) == (8, [0, 0], 64, [0, None])
+
+
 def many(count):
     return [(f"V{at}", []) for at in range(count)]
 
@@ -181,7 +217,24 @@ BAD = [
     (lambda x: data.Union(x, [("a", x.i8), ("a", x.f32)]), "a union has 2 fields named 'a'"),
     (lambda x: data.Enum(x, [("A", [("a", x.i8)] * 2)]), "variant 'A' has 2 fields named 'a'"),
     (lambda x: data.Enum(x, [("A", []), ("A", [])]), "an enum has 2 variants named 'A'"),
-    (lambda x: data.Enum(x, []), "needs a variant"),
+    (lambda x: data.Enum(x, [], data.Int(x, 8)), "no variants has no value, and so no tag"),
+    (lambda x: data.Enum(x, many(3), values=[1, 2, 1]), "'V0' and 'V2' both have the value 1"),
+    (lambda x: data.Enum(x, many(2), values=[1]), "1 values for 2 variants"),
+    (lambda x: data.Enum(x, many(2), data.Int(x, 8), [0, 128]), "'V1' has the value 128, which"),
+    (lambda x: data.Enum(x, many(2), data.Int(x, 8, False), [-1, 0]), "'V0' has the value -1"),
+    (lambda x: data.Enum(x, many(2), values=[0, 2**128]), "'V1' needs more than 128 bits"),
+    (lambda x: data.Enum(x, many(2), values=[-1, 2**127]), "too far apart"),
+    (lambda x: data.Enum(x, many(2), data.Int(x, 8, valid=(0, 1))), "tag cannot have `valid`"),
+    (lambda x: data.Int(x, 8, valid=(2, 1)), "low end, 2, is above its high end, 1"),
+    (lambda x: data.Int(x, 8, valid=(0, 128)), "cannot hold in 8 bits"),
+    (lambda x: data.Int(x, 8, False, (-1, 1)), "cannot hold in 8 bits"),
+    (lambda x: data.Struct(x, [], pack=3), "pack must be a power of two"),
+    (lambda x: data.Union(x, [], pack=0), "pack must be a power of two"),
+    (lambda x: data.Struct(x, [], align=8, pack=2), "a struct cannot have both pack and align"),
+    (lambda x: data.Union(x, [], align=8, pack=2), "a union cannot have both pack and align"),
+    (lambda x: data.Ref(x, x.i8, -1), "address space must be from 0"),
+    (lambda x: data.Vector(x, x.i8, 0), "count must be from 1"),
+    (lambda x: data.Vector(x, x.literal([]), 2), "holds numbers or pointers"),
     (lambda x: data.Enum(x, [("", [])]), "the name of variant 0 of an enum is empty"),
     (lambda x: data.Enum(x, many(257), data.Int(x, 8, False)), "257 variants.* only 256"),
     (lambda x: data.Enum(x, many(129), data.Int(x, 8)), "129 variants.* only 128"),
@@ -196,8 +249,10 @@ WRONG_CLASS = [
     (lambda x: data.Struct(x, "ab"), "must be a list"),
     (lambda x: data.Enum(x, ["A", "B"]), r"variant 0 of an enum must be \(name, fields\)"),
     (lambda x: data.Enum(x, [("A", x.i8)]), "the fields of variant 'A'"),
-    (lambda x: data.Enum(x, many(1), x.i8), "tag must be of class Int"),
+    (lambda x: data.Enum(x, many(1), x.i8), "tag must be an? Int"),
     (lambda x: data.Int(x, True), "bits must be of class int"),
+    (lambda x: data.Int(x, 8, valid=1), "valid must be a pair"),
+    (lambda x: data.Enum(x, many(1), values=["1"]), "the value of variant 'V0'"),
     (lambda x: data.Ref(x, None), "the pointee"),
 ]
 

@@ -73,7 +73,7 @@ def test_bad_arguments(ctx, x86):
         with pytest.raises(ts.InvalidTypeError, match="a matrix"):
             data.Matrix(ctx, *arguments)
     for arguments in [("f32", 2, 2), (ctx.f32, "2", 2), (ctx.f32, 2, 2, 1)]:
-        with pytest.raises(TypeError, match="must be of class"):
+        with pytest.raises(TypeError, match="must be (of class|a Type)"):
             data.Matrix(ctx, *arguments)
     with pytest.raises(ts.UnsizedTypeError, match="a matrix holds numbers, not &float"):
         x86.alloc_size(data.Matrix(ctx, data.Ref(ctx, ctx.f32), 2, 2))

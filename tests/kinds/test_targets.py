@@ -14,7 +14,7 @@ from llvmlite import binding, ir
 import typestore as ts
 from tests.sample_kinds import Box, Tensor
 from tests.support import run
-from typestore import c, debuginfo
+from typestore import c, data, debuginfo
 from typestore.formats import archive, llvm, mlir, spirv
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import gep, to_llvmlite
@@ -43,7 +43,7 @@ class Size(Parametric, kind="test.size"):
     """An unsigned integer as wide as a pointer."""
 
     def lower_for(self, layout):
-        CALLS[self, layout.triple] += 1
+        CALLS[self, layout] += 1
         word = self.context.integer(8 * layout.alloc_size(self.context.ptr))
         return replace(layout.type_layout(word), is_signed=False)
 
@@ -67,7 +67,7 @@ class Cell(Identified[tuple], kind="test.room"):
     number: int
 
     def lower_for(self, layout):
-        CALLS[self, layout.triple] += 1
+        CALLS[self, layout] += 1
         if self.body is None:
             return None
         size = max(map(layout.alloc_size, self.body))
@@ -98,13 +98,13 @@ def test_each_target_gets_its_own_answer_from_one_call(ctx):
         assert bodies == ["{ i8, i64 }", "{ i8, i32 }"]
     for output in OUTPUTS.values():
         output(struct, HOST), output(struct, WASM)
-    assert {CALLS[Size(ctx), it.triple] for it in (X86, WASM, HOST)} == {1}
+    assert {CALLS[Size(ctx), it] for it in (X86, WASM, HOST)} == {1}
 
 
-def test_a_triple_is_kept_and_takes_no_part_in_equality():
+def test_a_triple_is_kept():
     plain = ts.DataLayout(str(WASM))
     assert (WASM.triple, plain.triple, ts.BufferLayout("std140").triple) == ("wasm32", None, None)
-    assert plain == WASM and hash(plain) == hash(WASM) and HOST.triple
+    assert plain != WASM and str(plain) == str(WASM) and HOST.triple
     assert pickle_again(WASM).triple == "wasm32" and pickle_again(plain).triple is None
 
 
@@ -151,7 +151,7 @@ def test_definitions_and_questions_may_alternate(ctx):
     for before, cell, after in zip(cells, cells[1:], cells[2:], strict=False):
         cell.set_body([ctx.pointer(before), ctx.pointer(after)])
         assert X86.alloc_size(cell) == 8
-    assert {CALLS[it, X86.triple] for it in cells[1:-1]} == {1}
+    assert {CALLS[it, X86] for it in cells[1:-1]} == {1}
 
 
 class Guess(Parametric, kind="test.guess"):
@@ -477,7 +477,7 @@ def test_ctypes_refuses_a_function_and_not_the_struct_that_points_at_it(ctx):
 
 def test_ctypes_passes_a_packed_struct_whose_fields_have_their_usual_offsets(ctx):
     pair = ctx.literal([ctx.i32, ctx.i32], packed=True)
-    divide = to_ctypes(ctx.function(pair, [ctx.i32, ctx.i32]))(("div", ctypes.CDLL(None)))
+    divide = to_ctypes(c.Function(ctx, pair, [ctx.i32, ctx.i32]))(("div", ctypes.CDLL(None)))
     assert (divide(17, 5).f0, divide(17, 5).f1) == (3, 2)
 
 
@@ -508,14 +508,19 @@ def test_ctypes_counts_the_registers_of_arguments_that_are_like_the_result(ctx):
             to_ctypes(ctx.function(result, [ctx.f64, *[ctx.i64] * 5, pair]))
 
 
-def test_a_released_kind_may_have_a_field_called_lower_for(ctx):
-    class Old(Parametric, kind="test.old"):
-        lower_for: int
+def test_a_hook_gets_the_plain_target_when_an_abi_asks(ctx):
+    t = given(ctx, lambda t, layout: ctx.i8 if type(layout) is ts.DataLayout else ctx.i64)
+    assert c.Abi.for_target("wasm32", compiler="clang").alloc_size(t) == 1
 
-        def lower(self):
-            return self.context.integer(self.lower_for)
 
-    assert X86.alloc_size(Old(ctx, 16)) == 2 and llvm.format_type(Old(ctx, 16)) == "i16"
+@pytest.mark.parametrize("triple", ["wasm32", "avr", "aarch64-apple-darwin"])
+def test_a_kind_that_has_a_size_on_one_target_only_is_sized(ctx, triple):
+    only = ts.DataLayout.for_target(triple)
+    t = given(ctx, lambda t, layout: ctx.i32 if layout == only else None)
+    whole = data.Struct(ctx, [("a", ctx.literal([t]))])
+    assert whole.is_sized and only.alloc_size(whole) == 4
+    with pytest.raises(ts.UnsizedTypeError, match="field 'a' → .* has no lowering"):
+        X86.alloc_size(whole)
 
 
 def test_a_spelling_may_use_the_default_one_or_come_back_to_its_type(ctx):

@@ -250,22 +250,20 @@ def test_deep_and_wide_types(ctx):
 
 
 @RULES
-def test_a_data_layout_with_the_name_of_buffer_rules_is_another_layout_and_says_so(ctx, rules):
-    with pytest.warns(UserWarning, match=rf"use BufferLayout\('{rules}'\)"):
-        mistaken = ts.DataLayout(rules)
-    meant = ts.BufferLayout(rules)
-    assert mistaken != meant and len({mistaken, meant, ts.BufferLayout(rules)}) == 2
-    builder = ts.StructBuilder(ctx, "growing")
-    builder.add(ctx.i32)
-    field = builder.add(ctx.i64)
-    offsets = [it.offset_of(builder.type, [0, field]) for it in (mistaken, meant)]
-    assert offsets == [4, 8]
+def test_a_data_layout_with_the_name_of_buffer_rules_is_refused(rules):
+    with pytest.raises(ts.ParseError, match=rf"use BufferLayout\('{rules}'\)"):
+        ts.DataLayout(rules)
 
 
 @pytest.mark.parametrize("triple", ["s390x", "systemz", "sparc-sun-solaris", "spirv64"])
-def test_a_triple_that_llvm_accepts_as_a_layout_string_warns(triple):
-    with pytest.warns(UserWarning, match=r"DataLayout.for_target\(\)"):
-        assert str(ts.DataLayout(triple)) == triple
+def test_a_triple_that_llvm_accepts_as_a_layout_string_is_refused(triple):
+    with pytest.raises(ts.ParseError, match=r"DataLayout.for_target\(\)"):
+        ts.DataLayout(triple)
+
+
+@pytest.mark.parametrize("text", ["s0:64:64", "something-e", "e-s390x"])
+def test_any_other_part_that_llvm_ignores_still_reads(text):
+    assert str(ts.DataLayout(text)) == text
 
 
 def test_a_refusal_lasts_only_until_the_missing_body_is_set(ctx):

@@ -153,7 +153,8 @@ def test_depth_and_doubling(ctx, x86):
 
 def test_a_layout_is_a_value(x86):
     again = pickle.loads(pickle.dumps(x86))
-    assert (again, hash(again), repr(again)) == (x86, hash(x86), f"DataLayout({str(x86)!r})")
+    assert (again, hash(again), repr(again)) == (x86, hash(x86), repr(x86))
+    assert eval(repr(x86), vars(ts)) == x86
     assert x86 != ts.DataLayout("") and x86 != str(x86)
 
 

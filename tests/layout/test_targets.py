@@ -193,7 +193,7 @@ def host_layout(monkeypatch, system, machine, bits, order, build):
 )
 def test_other_hosts(monkeypatch, system, machine, bits, order, build, triple):
     found = host_layout(monkeypatch, system, machine, bits, order, build)
-    assert found == ts.DataLayout.for_target(triple)
+    assert str(found) == str(ts.DataLayout.for_target(triple))
 
 
 @pytest.mark.parametrize(

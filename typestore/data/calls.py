@@ -11,11 +11,10 @@ from typestore.c.types import Function, is_void, signature_of
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.memos import memoized
 from typestore.errors import UnsizedTypeError, UnsupportedTypeError
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.llvm_form import LlvmForms
-from typestore.layout.measuring import Measure
-from typestore.layout.scalars import SINGLE, Scalar, scalars_of
+from typestore.layout.scalars import SINGLE, Scalar, pointee_align, scalars_of
 from typestore.layout.shared_pointers import pointers_in
 from typestore.support.arguments import require
 from typestore.types.types import FunctionType, IntegerType, PointerType, Type, VectorType
@@ -95,7 +94,7 @@ def _attributes(scalar: Scalar, layout: DataLayout) -> Attributes:
         return NO_ATTRIBUTES
     found = layout.type_layout(scalar.source)
     if isinstance(scalar.type, PointerType):
-        align = _pointee_align(found, layout)
+        align = pointee_align(found, layout)
         return Attributes(nonnull=0 in found.unused_values, align=align if align > 1 else None)
     unused = found.unused_values
     if not isinstance(scalar.type, IntegerType) or scalar.type.width == 1:
@@ -104,10 +103,3 @@ def _attributes(scalar: Scalar, layout: DataLayout) -> Attributes:
         return Attributes(range=found.valid)
     is_whole = unused and unused.step == 1 and scalar.type.width % 8 == 0
     return Attributes(range=(unused.stop, unused.start - 1)) if is_whole else NO_ATTRIBUTES
-
-
-def _pointee_align(pointer: TypeLayout, layout: Layout) -> int:
-    if not pointer.is_aligned or pointer.element is None:
-        return 1
-    found = measure(pointer.element, layout)
-    return found.abi if isinstance(found, Measure) else 1

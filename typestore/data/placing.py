@@ -109,7 +109,9 @@ def _spare(niche: Niche | None) -> int:
     return 0 if niche is None else niche.spare
 
 
-def tag_then_union(variants: list[list[Measure]], values: Sequence[int], tag: Measure) -> Sum:
+def tag_then_union(
+    variants: list[list[Measure]], values: Sequence[int], tag: Measure, is_signed: bool
+) -> Sum:
     """As a C struct of the tag and a union of structs."""
     start = tag.alloc
     for parts in variants:
@@ -117,7 +119,7 @@ def tag_then_union(variants: list[list[Measure]], values: Sequence[int], tag: Me
             start = round_up(start, part.abi)
     placed = [place(parts, None, start, 0, None) for parts in variants]
     made = _sum_of(placed, tag.alloc, tag.abi)
-    _set_tag(made, placed, values, tag.store, True)
+    _set_tag(made, placed, values, tag.store, _widest_gap(values, tag.store, is_signed))
     return made
 
 
@@ -154,7 +156,7 @@ def _is_absent(variant: Measure) -> bool:
 
 def tag_size_for(values: Sequence[int]) -> int:
     """The bytes of the smallest integer that holds them, or 0 if there is none."""
-    low, high = min(values, default=0), max(values, default=0)
+    low, high = (min(values), max(values)) if values else (0, 0)
     bits = 1 + max((~low).bit_length(), max(high, 0).bit_length()) if low < 0 else high.bit_length()
     for size in _TAG_SIZES:
         if bits <= 8 * size:
@@ -168,7 +170,8 @@ def _with_own_tag(
     values: Sequence[int],
     align_of: Callable[[int], int],
 ) -> Sum:
-    size = tag_size_for([values[at] for at in range(len(alone)) if alone[at].is_inhabited])
+    taken = [values[at] for at in range(len(alone)) if alone[at].is_inhabited] or [0]
+    size = tag_size_for(taken)
     align, placed, room = align_of(size), [], 0
     for parts in variants:
         order = reordered(parts, size, align, 0)
@@ -183,7 +186,7 @@ def _with_own_tag(
     if size < room <= 16 and align_of(room) == room:
         size = room
         made.offsets = [[max(offset, size) for offset in it] for it in made.offsets]
-    _set_tag(made, placed, values, size, False)
+    _set_tag(made, placed, values, size, _between(max(taken), min(taken), size))
     return made
 
 
@@ -229,30 +232,32 @@ def _sum_of(variants: list[Measure], size: int, align: int) -> Sum:
 
 
 def _set_tag(
-    made: Sum, variants: list[Measure], values: Sequence[int], size: int, keeps_all: bool
+    made: Sum, variants: list[Measure], values: Sequence[int], size: int, unused: range
 ) -> None:
-    """A tag at the start. With `keeps_all`, a variant that has no value still keeps its number."""
-    count, taken = _count_of_values(size), []
+    """A tag at the start."""
     for at in range(len(variants)):
         variant = variants[at]
         if variant.is_inhabited:
-            made.tag_values[at] = values[at] % count
-        if variant.is_inhabited or keeps_all:
-            taken.append(values[at] % count)
-    made.tag_size, made.unused = size, _longest_gap(sorted(taken or [0]), count)
-    made.whole.niche = niche_at(0, size, made.unused)
+            made.tag_values[at] = values[at] % _count_of_values(size)
+    made.tag_size, made.unused, made.whole.niche = size, unused, niche_at(0, size, unused)
 
 
-def _longest_gap(taken: list[int], count: int) -> range:
-    """The one after the highest value wraps around to the lowest."""
-    start, stop = taken[-1] + 1, taken[0] + count
-    if start == count:
-        start, stop = 0, taken[0]
-    if taken[-1] - taken[0] >= len(taken):
-        for low, high in pairwise(taken):
-            if high - low - 1 > stop - start:
-                start, stop = low + 1, high
-    return range(start, stop)
+def _between(low: int, high: int, size: int) -> range:
+    """The values after one and before another, unsigned. They may wrap around."""
+    count = _count_of_values(size)
+    start = (low + 1) % count
+    return range(start, start + (high - low - 1) % count)
+
+
+def _widest_gap(values: Sequence[int], size: int, is_signed: bool) -> range:
+    """The last of the widest. rustc takes a signed tag to have half its room for wrapping."""
+    ordered = sorted(values)
+    low, high = ordered[-1], ordered[0]
+    widest = (_count_of_values(size) >> is_signed) - 1 - (low - high)
+    for before, after in reversed(list(pairwise(ordered))):
+        if 0 <= widest < after - before > 1:
+            low, high, widest = before, after, after - before
+    return _between(low, high, size)
 
 
 def _count_of_values(size: int) -> int:

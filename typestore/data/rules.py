@@ -170,7 +170,7 @@ def _sum(t: Any, variants: list[list[Measure]], parts: list[Measure], layout: La
         return smallest(variants, t.values, partial(_integer_align, t.context, layout))
     tag = parts[-1]
     check_tag(t, 8 * tag.store)
-    return tag_then_union(variants, t.values or range(len(variants)), tag)
+    return tag_then_union(variants, t.values or range(len(variants)), tag, t.tag.signed)
 
 
 def _integer_align(context: Any, layout: Layout, size: int) -> int:

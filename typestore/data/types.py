@@ -173,10 +173,10 @@ class Enum(Parametric, kind="data.enum", added=("values",)):
             _check_values(self, self.values)
         if self.tag is not None:
             require(self.tag, Int, "an enum's tag")
-            if self.tag.valid is not None or (self.tag.bits or 0) % 8:
-                raise InvalidTypeError(
-                    f"an enum's tag must be whole bytes, with no range, not {self.tag}"
-                )
+            if (self.tag.bits or 0) % 8:
+                raise InvalidTypeError(f"an enum's tag must be whole bytes, not {self.tag}")
+            if self.tag.valid is not None:
+                raise InvalidTypeError("an enum's tag cannot have `valid`; its variants give that")
             if not self.variants:
                 raise InvalidTypeError("an enum with no variants has no value, and so no tag")
             check_tag(self, self.tag.bits or 256)

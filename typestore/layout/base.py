@@ -383,6 +383,7 @@ def _is_plain(found: Measure) -> bool:
 
 
 def measure(t: Type, layout: Layout) -> Measure | Refusal:
+    check_held(t)
     return _measure_final(t, layout, None) or _ask(t, layout)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from math import gcd
 
 from typestore.description.type_layout import TypeLayout
 from typestore.layout.base import Layout
@@ -53,8 +52,7 @@ def explicit_form(t: Type, found: TypeLayout, forms: Sequence[Type], layout: Lay
             return forms[0] if are_scalars and len(forms) == 1 else context.literal(forms)
     if isinstance(layout, BufferLayout):
         return None
-    # Beside pointers, words let LLVM keep the value in registers.
-    has_words = not stored.issuperset(parts)
+    has_words = found.category in ("enum", "union")  # They let LLVM keep it in registers.
     fields, end = [], 0
     for form, offset in zip(forms, offsets, strict=True):
         fields += [*_filler(context, end, offset, align if has_words else 1), form]
@@ -68,9 +66,16 @@ def explicit_form(t: Type, found: TypeLayout, forms: Sequence[Type], layout: Lay
 
 
 def _filler(context: Context, start: int, end: int, align: int) -> list[Type]:
-    word = gcd(start, end, align, 8)
-    one, count = context.integer(8 * word), (end - start) // word
-    return [one if count == 1 and word > 1 else context.array(one, count)] * (count > 0)
+    """Bytes up to a whole word, the words, and the bytes that are left."""
+    word = min(align, 8)
+    first = min(align_to(start, word), end) if word > 1 else end
+    count, rest = divmod(end - first, word)
+    runs = [(context.i8, first - start), (context.integer(8 * word), count), (context.i8, rest)]
+    return [
+        one if length == 1 and one is not context.i8 else context.array(one, length)
+        for one, length in runs
+        if length > 0
+    ]
 
 
 def realigned(form: Type, found: TypeLayout, layout: Layout) -> Type | None:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.memos import memoized
-from typestore.layout.base import Layout
+from typestore.layout.base import Layout, measure
 from typestore.layout.lowering import is_users
+from typestore.layout.measuring import Measure
 from typestore.types.types import FloatType, IntegerType, PointerType, Type
 
 SINGLE = ("integer", "boolean", "float", "pointer", "vector", "opaque")
@@ -37,6 +38,14 @@ def held_as(found: TypeLayout, layout: Layout) -> Type:
     if isinstance(held, PointerType):
         return held.context.pointer(address_space=held.address_space)
     return held
+
+
+def pointee_align(pointer: TypeLayout, layout: Layout) -> int:
+    """What a pointer with this layout is always aligned to."""
+    if not pointer.is_aligned or pointer.element is None:
+        return 1
+    found = measure(pointer.element, layout)
+    return found.abi if isinstance(found, Measure) else 1
 
 
 def is_non_integral(t: Type, layout: Layout) -> bool:

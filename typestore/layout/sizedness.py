@@ -20,6 +20,7 @@ from typestore.layout.measuring import RULES, Measure
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal
 from typestore.layout.targets.triples import ARCHITECTURES
 from typestore.support.traversal import postorder, reaching
+from typestore.types.checks import check_held
 from typestore.types.structs import StructType, stored_inline
 from typestore.types.types import ArrayType, Type
 
@@ -31,6 +32,7 @@ _OTHER_SYSTEMS = ("x86_64-windows-msvc", "arm64-apple-darwin", "wasm32-wasi")
 
 def is_sized(t: Type) -> bool:
     """Whether it has a size on some target."""
+    check_held(t)
     try:
         return _is_sized(t)
     except NeedsItself:
@@ -126,4 +128,6 @@ def _holds_scalable(root: Type) -> bool:
 def _is_scalable_itself(t: Type) -> bool:
     is_leaf = not is_users(t) and not isinstance(t, StructType | ArrayType)
     return is_leaf and getattr(measure(t, _ANY_LAYOUT), "is_scalable", False)
+
+
 STAND_IN = _target("x86_64-linux-gnu")

@@ -66,23 +66,24 @@ def _normalized(triple: str, parts: Triple) -> str:
     if parts.architecture.startswith(("riscv", "wasm")):  # LLVM lacks rustc's longer names.
         architecture = parts.architecture
     placed: list[str | None] = [None] * 4
-    others = []
+    places: list[int | None] = []
     for word in words:
         at = place_of(word)
+        places.append(at if at is not None and placed[at] is None else None)
         if at is not None and placed[at] is None:
             placed[at] = word
-        else:
-            others.append(word)
-    if others == ["none"] and placed[1] is None and (placed[2] or placed[3]):
-        others = ["unknown", "none"] if placed[0] is None else others
-    for word in others:
-        free = [at for at in range(3) if placed[at] is None]
-        if free:
+    after = -1
+    for word, at in zip(words, places, strict=True):
+        # An unknown word takes the next free place. Before an environment, `none` is the system.
+        is_system = word == "none" and after < 0 and not placed[1] and any(placed[2:])
+        free = [it for it in (*range(max(after + 1, is_system), 3), 0, 1) if placed[it] is None]
+        if at is None and free:
             placed[free[0]] = word
+        after = (free[0] if free else after) if at is None else at
     vendor, system, environment, object_format = placed
-    if environment is not None and not environment.startswith(parts.environment or "-"):
+    if environment is not None and not environment.startswith(parts.environment):
         environment = parts.environment  # One that only rustc knows.
-    environment = None if parts.environment == "softfloat" else environment
+    environment = environment and environment.replace("androideabi", "android")
     if parts.system == "windows":
         system = "windows"
         is_spelled = environment is not None and environment.startswith(parts.environment)
