@@ -52,18 +52,25 @@ class _Program:
         return to_llvmlite(t, self.module.context, layout=self.layout)
 
 
+def _each(helper: Callable[..., object], uses: list[Any]) -> None:
+    for arguments in uses:
+        helper(*arguments)
+
+
 def _members(operation: str, is_ours: bool) -> Job:
     program = _Program()
     builder, layout, pointer = program.builder, program.layout, program.pointer
-    uses = [(t, at, *t.fields[at]) for t in program.types for at in range(USES)]
+    uses: list[Any] = [(t, at, *t.fields[at]) for t in program.types for at in range(USES)]
     if operation == "store":  # A record would be copied, which is no work of `gep` and `store`.
         uses = [(t, *_scalars(t)[turn]) for t in program.types for turn in (0, 1, -1)]
     if is_ours and operation == "store":
         stores = [(t, name, program.held(of)(None)) for t, _, name, of in uses]
-        return lambda: [store_member(builder, layout, t, pointer, *it) for t, *it in stores]
+        return partial(
+            _each, store_member, [(builder, layout, t, pointer, *it) for t, *it in stores]
+        )
     if is_ours:
         helper = load_member if operation == "load" else member_address
-        return lambda: [helper(builder, layout, t, pointer, name) for t, _, name, _ in uses]
+        return partial(_each, helper, [(builder, layout, t, pointer, it) for t, _, it, _ in uses])
     steps = [(program.held(t), at, program.held(of)) for t, at, _, of in uses]
     values = [held(None) for _, _, held in steps]
 
@@ -89,11 +96,13 @@ def _variants(is_load: bool, is_ours: bool) -> Job:
         data.Enum(program.ctx, [("A", t.fields[:1]), ("B", t.fields[1:2]), ("C", t.fields[2:])])
         for t in program.types
     ]
-    uses = [(t, name) for t in enums for name in "ABC" if layout.alloc_size(t)]
+    for t in enums:
+        layout.alloc_size(t)
+    uses = [(t, name) for t in enums for name in "ABC"]
     if is_ours and is_load:
-        return lambda: [load_variant(builder, layout, t, pointer) for t, _ in uses]
+        return partial(_each, load_variant, [(builder, layout, t, pointer) for t, _ in uses])
     if is_ours:
-        return lambda: [store_variant(builder, layout, t, pointer, name) for t, name in uses]
+        return partial(_each, store_variant, [(builder, layout, t, pointer, it) for t, it in uses])
     byte = ir.IntType(8)
     tagged = ir.LiteralStructType([byte, ir.ArrayType(byte, 15)])
 
@@ -117,8 +126,8 @@ def _calls(is_ours: bool) -> Job:
     call = c.Abi.for_target(TRIPLE).lower_call(c.Function(program.ctx, double, [double, int_]))
     callee, arguments = declare_c(program.module, call, "ldexp"), [F64(1), I32(2)]
     if is_ours:
-        return lambda: [call_c(builder, call, callee, arguments) for _ in range(TYPES * USES)]
-    return lambda: [builder.call(callee, arguments) for _ in range(TYPES * USES)]
+        return partial(_each, call_c, [(builder, call, callee, arguments)] * TYPES * USES)
+    return partial(_each, builder.call, [(callee, arguments)] * TYPES * USES)
 
 
 ROWS: dict[str, Callable[[bool], Job]] = {

@@ -25,7 +25,9 @@ def global_align(t: Type, layout: Layout, size: int) -> int:
     rows = [row for it in tables for row in it.get(parts.architecture, {}).items()]
     aligns = [found.align, *[align for least, align in rows if size >= least]]
     if parts.architecture not in _KEEP_LOW_ALIGNMENT and parts.system != "elfiamcu":
-        while found.category in ("array", "complex"):
-            found = layout.type_layout(found.members[0].type if found.members else found.element)
+        while found.category == "array" and found.element is not None:
+            found = layout.type_layout(found.element)
+        if found.category == "complex" and found.members:
+            found = layout.type_layout(found.members[0].type)
         aligns += [8] * (found.category in ("integer", "float") and found.size == 8)
     return max(aligns)

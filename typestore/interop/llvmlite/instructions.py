@@ -36,9 +36,15 @@ def resized(builder: ir.IRBuilder, integer: ir.Value, to: Any, is_signed: bool =
     return (extend if to.width > integer.type.width else builder.trunc)(integer, to)
 
 
-def _emit(made: Any, builder: ir.IRBuilder, result: ir.Type, operands: list[ir.Value]) -> None:
+def _emit(
+    made: Any,
+    builder: ir.IRBuilder,
+    result: ir.Type,
+    operands: list[ir.Value],
+    facts: Mapping[str, Any] = {},
+) -> None:
     made.parent = block = builder._block
-    made.type, made.operands, made.flags = result, operands, []
+    made.type, made.operands, made.flags, made.metadata = result, operands, [], {**facts}
     made._name = block.scope.register("", True)
     builder._insert(made)  # llvmlite has no public way.
 
@@ -49,7 +55,7 @@ class Offset(ir.GEPInstr):  # type: ignore[misc]  # llvmlite has no annotations
     opname, source_etype = "getelementptr", BYTE
 
     def __init__(self, builder: Any, pointer: Any, offset: int, result: Any, align: int) -> None:
-        self.offset, self.pointee_align, self.metadata = offset, align, {}
+        self.offset, self.pointee_align = offset, align
         # A constant may be null, as in `offsetof`, or a device's address. Neither is an object.
         self.inbounds = not isinstance(pointer, ir.Constant)
         _emit(self, builder, result, [pointer])
@@ -76,27 +82,25 @@ class Load(ir.LoadInstr):  # type: ignore[misc]  # llvmlite has no annotations
     def __init__(
         self, builder: Any, pointer: Any, result: Any, align: int, facts: Mapping[str, Any] = {}
     ) -> None:
-        self.align, self.metadata = align, {**facts}
-        _emit(self, builder, result, [pointer])
+        self.align = align
+        _emit(self, builder, result, [pointer], facts)
 
 
 class Store(ir.StoreInstr):  # type: ignore[misc]  # llvmlite has no annotations
     opname = "store"
 
     def __init__(self, builder: Any, value: Any, pointer: Any, align: int) -> None:
-        self.align, self.metadata = align, {}
+        self.align = align
         _emit(self, builder, _VOID, [value, pointer])
 
 
 class Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
     """It lies in the entry block, so that one in a loop does not grow the stack."""
 
-    opname = "alloca"
-
     def __init__(self, builder: Any, room: Any, result: Any, align: int, name: str = "") -> None:
-        self.parent = entry = builder.function.entry_basic_block
-        self.type, self.operands, self.flags, self.metadata = result, (), [], {}
-        self.name, self.align, self._room = name, align, room
+        entry = builder.function.entry_basic_block
+        ir.Instruction.__init__(self, entry, result, "alloca", (), name)
+        self.align, self._room = align, room
         if builder.block is entry:
             builder._insert(self)
         else:
@@ -126,7 +130,6 @@ class Invocation(ir.CallInstr):  # type: ignore[misc]  # llvmlite has no annotat
         self.cconv = getattr(operands[0], "calling_convention", "")
         self.attributes, self.fastmath = CallInstrAttributes(), FastMathFlags()
         self.arg_attributes: dict[int, Any] = {}
-        self.metadata: dict[str, Any] = {}
         _emit(self, builder, signature.return_type, operands)
 
     def descr(self, buf: list[str]) -> None:
