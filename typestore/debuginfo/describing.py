@@ -6,9 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, overload
 
 from typestore.debuginfo import numbers
-from typestore.debuginfo.constructors import composite, member, node, pointer_type, underlying
-from typestore.debuginfo.fields import COMPOSITE
-from typestore.debuginfo.nodes import Composite, DebugNode
+from typestore.debuginfo.constructors import member, node, pointer_type, underlying
+from typestore.debuginfo.fields import COMPOSITE, Word
+from typestore.debuginfo.nodes import (
+    Composite,
+    DebugNode,
+    distinct_node,
+    give_unchecked_body,
+    unchecked_node,
+)
 from typestore.description.naming import Naming
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import atomically
@@ -16,13 +22,20 @@ from typestore.errors import InvalidTypeError
 from typestore.exporting import Exporter, View, require_size
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.lowering import is_users, lowered
-from typestore.support.arguments import require
+from typestore.support.arguments import as_name, require
 from typestore.types.spelling import brief, number_of
 from typestore.types.structs import StructType, is_identified
 from typestore.types.types import Type
 
 if TYPE_CHECKING:
     from typestore.c import Record
+
+_STRUCT, _UNION, _MEMBER = (
+    Word(f"DW_TAG_{it}") for it in ("structure_type", "union_type", "member")
+)
+_VARIANT_PART = Word("DW_TAG_variant_part")
+# LLVM holds an alignment's bits in 32.
+_MOST_ALIGN = 2**28
 
 
 @overload
@@ -79,15 +92,14 @@ class _Describer(Exporter[DebugNode | None]):
         return view
 
     def declare(self, view: View) -> Composite:
-        tag = "DW_TAG_union_type" if view.is_union else "DW_TAG_structure_type"
-        return composite(self.context, _name_of_record(view), tag=tag)
+        return self._declared(_UNION if view.is_union else _STRUCT, _name_of_record(view))
 
     def define(self, record: DebugNode | None, view: View) -> None:
         assert isinstance(record, Composite) and view.layout is not None
         elements = self._members(view.layout.members, record)
         if view.layout.variants:
             elements.append(self._variant_part(view.layout, record))
-        record.set_body(elements, size_in_bits=8 * view.layout.size, align=8 * view.layout.align)
+        _complete(record, elements, view.layout)
 
     def make(self, view: View, parts: Sequence[DebugNode | None]) -> DebugNode | None:
         context, found = self.context, view.layout
@@ -110,48 +122,62 @@ class _Describer(Exporter[DebugNode | None]):
             return numbers.number(context, view.name, view.type, found, self.layout)
         return made if view.name is None else numbers.typedef(view.name, made)
 
+    def _declared(self, tag: Word, name: str, **references: DebugNode) -> Composite:
+        fields = {"tag": tag, **({"name": as_name(name)} if name else {}), **references}
+        made = distinct_node(self.context, COMPOSITE, fields, False)
+        assert isinstance(made, Composite)
+        return made
+
     def _members(self, members: Sequence[MemberLayout], owner: DebugNode) -> list[DebugNode]:
         described = []
         for position, it in enumerate(members):
             if it.is_padding:
                 continue
-            inner = self.made[it.type]
-            assert inner is not None
-            is_raised = it.align is not None and it.align > self.layout.abi_align(it.type)
-            described.append(
-                member(
-                    self.context,
-                    "" if it.is_anonymous else f"_{position}" if it.name is None else it.name,
-                    inner,
-                    offset_in_bits=it.offset_in_bits,
-                    size_in_bits=it.size_in_bits,
-                    scope=owner,
-                    align=8 * (it.align or 0) if is_raised else None,
-                    flags="DIFlagBitField" if it.is_bit_field else None,
-                )
-            )
+            name = "" if it.is_anonymous else f"_{position}" if it.name is None else it.name
+            inner, found = self.made[it.type], self.view(it.type).layout
+            assert inner is not None and found is not None
+            fields: dict[str, object] = {"scope": owner}
+            if it.align is not None and it.align > found.align:
+                fields["align"] = 8 * min(it.align, _MOST_ALIGN)
+            offset, size = it.offset_in_bits, it.size_in_bits
+            if it.is_bit_field or size < 8 * found.size:
+                fields["flags"] = "DIFlagBitField" if it.is_bit_field else None
+                place = {"offset_in_bits": offset, "size_in_bits": size}
+                described.append(member(self.context, name, inner, **place, **fields))
+            else:
+                described.append(self._member(name, inner, offset, size, fields))
         return described
+
+    def _member(
+        self, name: str, inner: DebugNode, offset: int, size: int, fields: dict[str, object]
+    ) -> DebugNode:
+        """One that is no bit-field. Its layout has been checked, so its fields need not be."""
+        fields.update(tag=_MEMBER, baseType=inner, offset=offset, size=size)
+        if name:
+            fields["name"] = as_name(name)
+        return unchecked_node(self.context, "DIDerivedType", fields)
 
     def _variant_part(self, found: TypeLayout, owner: DebugNode) -> DebugNode:
         """As rustc writes it: each variant is a struct that covers the whole value."""
-        context, bits = self.context, 8 * found.size
-        tag, values = None, [None] * len(found.variants)
+        references, bits = {"scope": owner}, 8 * found.size
+        values: Sequence[int | None] = [None] * len(found.variants)
         if found.tag is not None:
-            number, offset, values = numbers.discriminator(context, found, self.layout)
+            number, offset, values = numbers.discriminator(self.context, found, self.layout)
             # With no scope it would be shared with other enums, and gdb would print no fields.
-            flags = "DIFlagArtificial"
-            tag = member(context, "", number, offset_in_bits=offset, scope=owner, flags=flags)
-        part = composite(context, "", tag="DW_TAG_variant_part", scope=owner, discriminator=tag)
-        variants = []
+            fields: dict[str, object] = {"scope": owner, "flags": Word("DIFlagArtificial")}
+            references["discriminator"] = self._member(
+                "", number, offset, number.size_in_bits, fields
+            )
+        part, variants = self._declared(_VARIANT_PART, "", **references), []
         for it, value in zip(found.variants, values, strict=True):
             if it.is_inhabited:
-                inside = composite(context, it.name, scope=owner)
-                members = self._members(it.members, inside)
-                inside.set_body(members, size_in_bits=bits, align=8 * found.align)
-                variants.append(
-                    member(context, it.name, inside, offset_in_bits=0, scope=part, extraData=value)
-                )
-        part.set_body(variants, size_in_bits=bits, align=8 * found.align)
+                inside = self._declared(_STRUCT, it.name, scope=owner)
+                _complete(inside, self._members(it.members, inside), found)
+                fields = {"scope": part}
+                if value is not None:
+                    fields["extraData"] = Word(f"i{max(value.bit_length(), 64)} {value}")
+                variants.append(self._member(it.name, inside, 0, bits, fields))
+        _complete(part, variants, found)
         return part
 
     def _has_plain_elements(self, found: TypeLayout) -> bool:
@@ -183,6 +209,11 @@ class _Describer(Exporter[DebugNode | None]):
             flags="DIFlagVector" if found.category == "vector" else None,
             elements=[node(self.context, "DISubrange", count=count)],
         )
+
+
+def _complete(record: Composite, elements: Sequence[DebugNode], found: TypeLayout) -> None:
+    align = 8 * min(found.align, _MOST_ALIGN)
+    give_unchecked_body(record, elements, size=8 * found.size, align=align)
 
 
 def _name_of_record(view: View) -> str:

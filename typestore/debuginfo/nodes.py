@@ -229,6 +229,20 @@ def plain_node(context: Context, shape: Shape, children: Sequence[DebugNode]) ->
     return made
 
 
+def unchecked_node(context: Context, kind: str, fields: Mapping[str, object]) -> DebugNode:
+    """A plain node, for a caller whose fields are as `accept` would give them."""
+    shape, children = pack(kind, fields)
+    made: DebugNode | None = find(context, DebugNode, shape, False, children)
+    return made or add(context, DebugNode, shape, False, children, DEBUG_FIELD)
+
+
+def give_unchecked_body(record: Composite, elements: Sequence[DebugNode], **fields: int) -> None:
+    """As `set_body`, for the same caller."""
+    listed = unchecked_node(record._context, TUPLE, {str(at): it for at, it in enumerate(elements)})
+    shape, children = pack(COMPOSITE, {**fields_of(record), **fields, "elements": listed})
+    publish(None, record, DEFINED, shape, False, children)
+
+
 def distinct_node(
     context: Context, kind: str, fields: Mapping[str, object], is_complete: bool
 ) -> DebugNode:

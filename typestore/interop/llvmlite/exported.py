@@ -10,12 +10,19 @@ from collections.abc import Hashable
 from typing import Any
 from weakref import ref
 
+from llvmlite import ir
+
 from typestore.engine.memos import Cache
-from typestore.engine.questions import answers_of, ask
-from typestore.engine.storage import roles_of
-from typestore.layout.base import Layout
+from typestore.engine.questions import answers_of, ask, atomically
+from typestore.engine.states import BY_NAME
+from typestore.engine.storage import keying_of, roles_of
+from typestore.interop.llvmlite.making import named_type, register, unnamed_type
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.llvm_form import LlvmForms
+from typestore.support.arguments import require
 from typestore.types.context import Context
+from typestore.types.spelling import Speller
+from typestore.types.structs import StructType
 from typestore.types.types import Type
 
 _CHANGES: Cache[Hashable, Changes] = Cache()
@@ -52,44 +59,95 @@ class Exported:
     """In an llvmlite context, for one context of ours and one target. Use it with the lock."""
 
     def __init__(self, context: Context, layout: Layout | None) -> None:
-        self.forms = LlvmForms(layout)
+        self._forms = LlvmForms(layout)
         known = _CHANGES.of(context)
-        if self.forms.job not in known:
-            known[self.forms.job] = Changes(context, self.forms)
-        self._changes = ref(known[self.forms.job])
-        self.changes_seen = self.changes().count()
+        changes = known.get(self._forms.job)
+        if changes is None:
+            changes = known[self._forms.job] = Changes(context, self._forms)
+        self._changes: Any = ref(changes)
+        self._changes_seen = changes.count()
         self._types: dict[ref[Type], Any] = {}
         self._remove = self._types.pop
 
-    def changes(self) -> Changes:
+    def catch_up(self, context: Context, owner: Any) -> None:
+        """Completes the structs that have changed. If it cannot, it starts again with no types, so
+        that the error is raised for just those that reach the struct."""
         changes = self._changes()
-        assert changes is not None
-        return changes
-
-    def get(self, form: Type) -> Any:
-        return self._types.get(ref(form))
-
-    def add(self, made: dict[Type, Any]) -> None:
-        """All at once, so that an interrupt leaves no type known without its parts."""
-        self._types.update({ref(form, self._remove): theirs for form, theirs in made.items()})
-
-    def changed_structs(self) -> list[Type]:
-        changed = self.changes().since(self.changes_seen)
+        count = changes.count()
+        if count == self._changes_seen:
+            return
+        changed = changes.since(self._changes_seen)
         if changed is None:
-            self.start_again()
-        return [
-            it for it in dict.fromkeys(changed or ()) if roles_of(it) and ref(it) in self._types
-        ]
+            self._types.clear()
+        else:
+            roots = [it for it in changed if roles_of(it) and ref(it) in self._types]
+            try:
+                atomically(context, self.convert, (roots, owner))
+            except Exception:
+                self._types.clear()
+        self._changes_seen = count
 
-    def start_again(self) -> None:
-        """Each later call then walks all that its type reaches, once."""
-        self._types.clear()
+    def of(self, t: Type, owner: Any) -> Any:
+        form = self._forms.of(t)
+        found = self._types.get(ref(form))
+        return self.convert([form], owner)[form] if found is None else found
+
+    def convert(self, roots: list[Type], owner: Any) -> dict[Type, Any]:
+        """Makes an object for each root, and for each type that they reach and that has none."""
+        made: dict[Type, Any] = {}
+        fields: dict[Any, list[Any]] = {}
+        speller, pending = None, roots[::-1]
+        while pending:
+            node = pending[-1]
+            is_named = keying_of(node) == BY_NAME
+            if node in (fields if is_named else made):
+                pending.pop()
+                continue
+            if is_named and node not in made:  # Before its fields, which may point back at it.
+                made[node] = named_type(node, owner, roots[0], self._forms)
+            parts, missing = [], []
+            for child in self._forms.children(node) if is_named else node._children:
+                part = self._types.get(ref(child))
+                if part is None:
+                    part = made.get(child)
+                if part is None:
+                    missing.append(child)
+                parts.append(part)
+            if missing:
+                pending += missing[::-1]
+            elif is_named:
+                fields[node] = parts
+            elif isinstance(node, StructType):
+                made[node] = ir.LiteralStructType(parts, node.is_packed)
+            else:
+                speller = speller or Speller(opaque_pointers=True)
+                made[node] = unnamed_type(node, tuple(parts), speller)
+        if fields:
+            register(fields, made, owner, self._forms)
+            for struct in fields:
+                self._changes().watch(struct)
+        # All at once, so that an interrupt leaves no type known without its parts.
+        self._types.update({ref(form, self._remove): it for form, it in made.items()})
+        return made
 
 
-def exported_to(llvmlite_context: Any, context: Context, layout: Layout | None) -> Exported:
-    by_context = vars(llvmlite_context).get("_typestore_types")
+def export(t: Type, owner: Any, layout: Layout | None) -> Any:
+    if not (isinstance(t, Type) and isinstance(owner, ir.Context)):
+        require(t, Type, "the type")
+        require(owner, ir.Context, "the llvmlite context")
+    if layout is not None and not isinstance(layout, Layout):
+        require_layout(layout)
+    context = t._context
+    with context._lock:
+        exported = _exported_to(owner, context, layout)
+        exported.catch_up(context, owner)
+        return atomically(context, exported.of, (t, owner))
+
+
+def _exported_to(owner: Any, context: Context, layout: Layout | None) -> Exported:
+    by_context = getattr(owner, "_typestore_types", None)
     if by_context is None:
-        by_context = vars(llvmlite_context).setdefault("_typestore_types", {})
+        by_context = vars(owner).setdefault("_typestore_types", {})
     by_target = by_context.get(ref(context))
     if by_target is None:
         by_target = by_context[ref(context, by_context.pop)] = {}

@@ -1,4 +1,4 @@
-"""Registers named structs in an llvmlite context, which may already have some of the names."""
+"""Makes llvmlite's object for one LLVM type, and registers named structs in its context."""
 
 from __future__ import annotations
 
@@ -11,15 +11,48 @@ from llvmlite import ir
 from typestore.engine.states import StructState
 from typestore.engine.storage import key_children, shape_of
 from typestore.errors import RedefinitionError, UnsupportedTypeError
-from typestore.interop.llvmlite.importing import Importer
-from typestore.interop.llvmlite.missing import printed_as
+from typestore.interop.llvmlite.importing import LEAVES, Importer
+from typestore.interop.llvmlite.missing import (
+    OtherFloatType,
+    OtherType,
+    ScalableVectorType,
+    pointer_to,
+    printed_as,
+)
 from typestore.layout.llvm_form import LlvmForms
 from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context
 from typestore.types.paths import path_to
-from typestore.types.spelling import brief, brief_body, number_of, spell_name
-from typestore.types.structs import StructType
-from typestore.types.types import PointerType, Type
+from typestore.types.spelling import Speller, brief, brief_body, number_of, spell_name
+from typestore.types.structs import StructType, is_identified
+from typestore.types.types import FunctionType, PointerType, Type
+
+_LEAF_CLASSES = {shape: leaf for leaf, shape in LEAVES.items()}
+
+
+def unnamed_type(node: Type, children: tuple[ir.Type, ...], speller: Speller) -> ir.Type:
+    shape = shape_of(node)
+    match shape:
+        case ("integer", width):
+            return ir.IntType(width)
+        case ("pointer", address_space) if children:
+            # LLVM wants a parameter's body before it reads the function, which a cycle forbids.
+            pointee = node.children[0]
+            is_risky = isinstance(pointee, FunctionType) and any(map(is_identified, pointee.params))
+            return pointer_to(children[0], address_space, not is_risky)
+        case ("pointer", address_space):
+            return ir.PointerType(addrspace=address_space)
+        case ("array", count):
+            return ir.ArrayType(children[0], count)
+        case ("vector", count, scalable):
+            return (ScalableVectorType if scalable else ir.VectorType)(children[0], count)
+        case ("float", keyword) if shape not in _LEAF_CLASSES:
+            return OtherFloatType(keyword)
+        case ("function", variadic):
+            return ir.FunctionType(children[0], children[1:], variadic)
+    if shape in _LEAF_CLASSES:
+        return _LEAF_CLASSES[shape]()
+    return OtherType(shape, children, speller.rope([node]))
 
 
 def named_type(struct: StructType, owner: ir.Context, root: Type, forms: LlvmForms) -> ir.Type:
