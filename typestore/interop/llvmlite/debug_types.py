@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -12,10 +12,10 @@ from typestore.debuginfo.llvm.writer import check_writable, format_node
 from typestore.debuginfo.numbers import without_data_size
 from typestore.engine.storage import has_lasting_body
 from typestore.engine.uniquer import lock_of
-from typestore.interop.llvmlite.target import check_target, set_target
+from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout, require_layout
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder_outside
+from typestore.support.traversal import postorder
 from typestore.types.types import Type
 
 
@@ -26,57 +26,52 @@ def debug_type(module: Any, layout: Layout, t: Type | DebugNode) -> Any:
     """
     require(module, ir.Module, "the module")
     require_layout(layout)
-    check_target(module, layout)
     node = t if isinstance(t, DebugNode) else describe(t, layout)
-    added: _Added | None = vars(module).get("_typestore_debug_nodes")
-    if added is None:
-        added = vars(module)["_typestore_debug_nodes"] = _Added(module)
-    made = added.add(node, is_checked=node is not t)
-    set_target(module, layout)
-    return made
+    with lock_of(node.context):
+        added = vars(module).get("_typestore_debug_nodes", {})
+        new = _missing(added, node)
+        for it in new if node is t else ():
+            check_writable(it)
+        set_target(module, layout)
+        module._typestore_debug_nodes = added
+        _add(module, new)
+        return added[node]
 
 
-class _Added(dict[DebugNode, "_Metadata"]):
-    """The nodes that one module has."""
+def _missing(added: Mapping[DebugNode, _Metadata], root: DebugNode) -> dict[DebugNode, DebugNode]:
+    """The nodes that a module lacks, each with the one that is written in its place."""
+    written: dict[DebugNode, DebugNode] = {}
 
-    def __init__(self, module: Any) -> None:
-        self.module = module
+    def parts(node: DebugNode) -> Sequence[DebugNode]:
+        if node in added:
+            return ()
+        written[node] = readable = _readable(node)
+        return readable.children
 
-    def add(self, root: DebugNode, *, is_checked: bool) -> _Metadata:
-        written: dict[DebugNode, DebugNode] = {}
+    return {it: written[it] for it in postorder([root], parts) if it in written}
 
-        def parts(node: DebugNode) -> Sequence[DebugNode]:
-            written[node] = readable = _readable(node)
-            return readable.children
 
-        with lock_of(root.context):
-            new = list(postorder_outside(self, [root], parts))
-            for node in () if is_checked else new:
-                check_writable(node)
-            for node in new:
-                self[node] = _Metadata(self, written[node])
-        return self[root]
+def _add(module: Any, new: dict[DebugNode, DebugNode]) -> None:
+    module._typestore_debug_nodes.update({it: _Metadata(module, to) for it, to in new.items()})
 
 
 class _Metadata(ir.DIValue):  # type: ignore[misc]  # llvmlite has no annotations
     """It is written when the module is, since a declaration may get its body before then."""
 
-    def __init__(self, added: _Added, node: DebugNode) -> None:
-        module = added.module
+    def __init__(self, module: Any, node: DebugNode) -> None:
         super().__init__(module, node.is_distinct, node.kind, (), str(len(module.metadata)))
-        self._added, self._node = added, node
+        self._node = node
         self._text: str | None = None
 
     def __str__(self) -> str:
         if self._text is not None:
             return self._text
-        node, added = self._node, self._added
+        node, added = self._node, self.parent._typestore_debug_nodes
         with lock_of(node.context):
-            values = {
-                it: added[it] if it in added else added.add(it, is_checked=False)
-                for it in node.children
-            }
-            numbers = {it: f"!{value.name}" for it, value in values.items()}
+            for child in node.children:
+                if child not in added:
+                    _add(self.parent, _missing(added, child))
+            numbers = {it: f"!{added[it].name}" for it in node.children}
             text = f"!{self.name} = {format_node(node, numbers)}"
             self._text = text if has_lasting_body(node) else None
         return text

@@ -20,12 +20,15 @@ cdef class Changes:
 
 @cython.final
 cdef class Exported:
-    cdef object _forms, _changes, _remove
-    cdef dict _types
+    cdef object _forms, _changes
+    cdef dict _types, _guards
     cdef Py_ssize_t _changes_seen
 
     @cython.locals(changes=Changes, count=Py_ssize_t)
     cdef catch_up(self, context, owner)
+    cpdef of(self, t, owner)
+    @cython.locals(by_id=dict)
+    cdef _add(self, dict made, bint may_be_dropped)
     @cython.locals(made=dict, fields=dict, pending=list, parts=list, missing=list, node=Type)
     cpdef dict convert(self, list roots, owner)
 

@@ -7,6 +7,7 @@ struct may have to be completed, and the engine tells which. Neither context kee
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 from weakref import ref
 
@@ -17,7 +18,7 @@ from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.states import BY_NAME
 from typestore.engine.storage import keying_of, roles_of
 from typestore.interop.llvmlite.making import named_type, register, unnamed_type
-from typestore.layout.base import Layout, require_layout
+from typestore.layout.base import Layout, is_final, require_layout
 from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
 from typestore.types.context import Context
@@ -66,8 +67,9 @@ class Exported:
             changes = known[self._forms.job] = Changes(context, self._forms)
         self._changes: Any = ref(changes)
         self._changes_seen = changes.count()
-        self._types: dict[ref[Type], Any] = {}
-        self._remove = self._types.pop
+        # By `id`. A type that a failed transaction may yet drop takes its entry with it.
+        self._types: dict[int, Any] = {}
+        self._guards: dict[int, ref[Type]] = {}
 
     def catch_up(self, context: Context, owner: Any) -> None:
         """Completes the structs that have changed. If it cannot, it starts again with no types, so
@@ -80,7 +82,7 @@ class Exported:
         if changed is None:
             self._types.clear()
         else:
-            roots = [it for it in changed if roles_of(it) and ref(it) in self._types]
+            roots = [it for it in changed if roles_of(it) and id(it) in self._types]
             try:
                 atomically(context, self.convert, (roots, owner))
             except Exception:
@@ -89,7 +91,7 @@ class Exported:
 
     def of(self, t: Type, owner: Any) -> Any:
         form = self._forms.of(t)
-        found = self._types.get(ref(form))
+        found = self._types.get(id(form))
         return self.convert([form], owner)[form] if found is None else found
 
     def convert(self, roots: list[Type], owner: Any) -> dict[Type, Any]:
@@ -107,7 +109,7 @@ class Exported:
                 made[node] = named_type(node, owner, roots[0], self._forms)
             parts, missing = [], []
             for child in self._forms.children(node) if is_named else node._children:
-                part = self._types.get(ref(child))
+                part = self._types.get(id(child))
                 if part is None:
                     part = made.get(child)
                 if part is None:
@@ -126,9 +128,17 @@ class Exported:
             register(fields, made, owner, self._forms)
             for struct in fields:
                 self._changes().watch(struct)
-        # All at once, so that an interrupt leaves no type known without its parts.
-        self._types.update({ref(form, self._remove): it for form, it in made.items()})
+        self._add(made, bool(made) and roots[0]._context._transaction is not None)
         return made
+
+    def _add(self, made: dict[Type, Any], may_be_dropped: bool) -> None:
+        by_id = {}
+        for form, theirs in made.items():
+            by_id[id(form)] = theirs
+            if may_be_dropped:
+                self._guards[id(form)] = ref(form, partial(self._types.pop, id(form)))
+        # All at once, so that an interrupt leaves no type known without its parts.
+        self._types.update(by_id)
 
 
 def export(t: Type, owner: Any, layout: Layout | None) -> Any:
@@ -141,6 +151,8 @@ def export(t: Type, owner: Any, layout: Layout | None) -> Any:
     with context._lock:
         exported = _exported_to(owner, context, layout)
         exported.catch_up(context, owner)
+        if layout is not None and is_final(t, layout):  # Then no lowering may have to be undone.
+            return exported.of(t, owner)
         return atomically(context, exported.of, (t, owner))
 
 
