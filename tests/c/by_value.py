@@ -89,31 +89,32 @@ def records(ctx, drawn):
     return plain, odd + [draw(random.choice(kinds), 2) for _ in range(drawn)]
 
 
-def functions_of(record):
-    """Alone, as a result, and on the stack after an odd number of slots."""
+def calls_with(record):
+    """Alone, as a result, on the stack after an odd number of slots, and in variadic calls."""
     ctx = record.context
     int_, double = c.Scalar(ctx, "int"), c.Scalar(ctx, "double")
     return [
-        c.Function(ctx, int_, [record, int_, double]),
-        c.Function(ctx, record, [int_]),
-        c.Function(ctx, int_, [*[int_] * 9, *[double] * 7, record, int_, double]),
+        (c.Function(ctx, int_, [record, int_, double]), None),
+        (c.Function(ctx, record, [int_]), None),
+        (c.Function(ctx, int_, [*[int_] * 9, *[double] * 7, record, int_, double]), None),
+        (c.Function(ctx, record, [record], True), (int_, record, double)),
     ]
 
 
-def functions(drawn):
-    """Each function, and whether it must be converted."""
+def calls(drawn):
+    """Each call, and whether it must be converted."""
     ctx = ts.Context()
     plain, odd = records(ctx, drawn)
     long, aligned = c.Scalar(ctx, "long"), c.Record(ctx, "aligned")
     aligned.define([c.Member(name, long) for name in "abc"], align=16)
     first_on_the_stack = c.Function(ctx, long, [*[long] * 8, aligned, long])
-    return {first_on_the_stack: True} | {
-        function: record in plain and position < 2
+    return {(first_on_the_stack, None): True} | {
+        call: record in plain and position < 2
         for record in plain + odd
-        for position, function in enumerate(functions_of(record))
+        for position, call in enumerate(calls_with(record))
     }
 
 
 if __name__ == "__main__":
-    for outcome in outcomes(functions(int(sys.argv[2])), ctypes.CDLL(sys.argv[1])):
+    for outcome in outcomes(calls(int(sys.argv[2])), ctypes.CDLL(sys.argv[1])):
         print(outcome, flush=True)

@@ -13,9 +13,9 @@ from typestore.interop.ctypes import to_ctypes
 HOST = c.Abi.host()
 
 
-def converted(t):
+def converted(t, extra=None):
     try:
-        return to_ctypes(t)
+        return to_ctypes(t, extra=extra)
     except ts.UnsupportedTypeError:
         return None
 
@@ -66,29 +66,47 @@ def check_and_fill(checked, name, fill):
     return "".join(lines + [f"{it.in_c(name)} = {literal(it)};" for it in fill])
 
 
-def callees(abi, functions):
-    """C for `f0`, `f1`, ..., which check their arguments and fill their results."""
-    text = [definitions(functions), "int wrong;"]
-    for number, it in enumerate(functions):
+def fetched(t, name):
+    """C that declares a variadic argument, which arrives promoted."""
+    small = ("_Bool", "char", "short")
+    is_small = isinstance(t, c.Scalar) and t.name.endswith(small)
+    passed = "int" if is_small else "double" if str(t) == "float" else declare(t, "")
+    return f"{declare(t, name)} = __builtin_va_arg(rest, {passed});"
+
+
+def callees(abi, calls):
+    """C for `f0`, `f1`, ..., which check their arguments and fill their results.
+
+    Each call is a function, and its variadic arguments or None.
+    """
+    text = [definitions([t for it, extra in calls for t in (it, *(extra or ()))]), "int wrong;"]
+    for number, (it, extra) in enumerate(calls):
         params = ", ".join(declare(t, f"a{n}") for n, t in enumerate(it.params)) or "void"
-        checked = [(f"a{n}", numbers_in(t, n, abi)) for n, t in enumerate(it.params)]
+        types, fixed = (*it.params, *(extra or ())), len(it.params)
+        checked = [(f"a{n}", numbers_in(t, n, abi)) for n, t in enumerate(types)]
         body = check_and_fill(checked, "r", numbers_in(it.result, -1, abi))
+        if it.variadic:
+            params += ", ..."
+            rest = [fetched(t, f"a{n}") for n, t in enumerate(extra, fixed)]
+            start = f"__builtin_va_list rest; __builtin_va_start(rest, a{fixed - 1});"
+            body = f"{start} {' '.join(rest)} __builtin_va_end(rest); {body}"
         if it.result is not c.Scalar(it.context, "void"):
             body = f"{declare(it.result, 'r')}; {body} return r;"
         text.append(f"{declare(it.result, f'f{number}({params})')} {{ {body} }}")
     return "\n".join(text)
 
 
-def outcomes(functions, compiled):
-    """For each function: "right", "wrong" or "refused"."""
+def outcomes(calls, compiled):
+    """For each call: "right", "wrong" or "refused"."""
     wrong = ctypes.c_int.in_dll(compiled, "wrong")
-    for number, it in enumerate(functions):
-        if not converted(it):
+    for number, (it, extra) in enumerate(calls):
+        if not (prototype := converted(it, extra)):
             yield "refused"
             continue
         wrong.value = 0
-        arguments = [filled(t, numbers_in(t, n)) for n, t in enumerate(it.params)]
-        result = to_ctypes(it)((f"f{number}", compiled))(*arguments)
+        types = (*it.params, *(extra or ()))
+        arguments = [filled(t, numbers_in(t, n)) for n, t in enumerate(types)]
+        result = prototype((f"f{number}", compiled))(*arguments)
         returned = numbers_in(it.result, -1)
         arrived = all(read(result, leaf.path) == python_value(leaf) for leaf in returned)
         yield "right" if arrived and not wrong.value else "wrong"

@@ -1,7 +1,9 @@
 """`to_ctypes` on C types agrees with compiled C, or refuses."""
 
 import ctypes
+import errno
 import gc
+import os
 import sys
 import weakref
 
@@ -23,9 +25,9 @@ from tests.c.ctypes_calls import (
 )
 from tests.c.source import FLAGS, declare, definitions
 from tests.support import run
-from typestore import c
+from typestore import c, data
 from typestore.c.source import records_of
-from typestore.interop.ctypes import from_ctypes, to_ctypes
+from typestore.interop.ctypes import to_ctypes
 from typestore.interop.numpy import to_dtype
 
 
@@ -66,8 +68,9 @@ def test_a_function_that_is_converted_is_called_correctly(tmp_path):
         drawn += [c.Function(ctx, it, [double, *[long] * count, it]) for count in (0, 5)]
     functions = list(filter(converted, dict.fromkeys(drawn)))[:200]
     assert len(functions) > 100
-    compiled = library(callees(HOST, functions), tmp_path)
-    for it, outcome in zip(functions, outcomes(functions, compiled), strict=True):
+    calls = [(it, None) for it in functions]
+    compiled = library(callees(HOST, calls), tmp_path)
+    for it, outcome in zip(functions, outcomes(calls, compiled), strict=True):
         assert outcome == "right", definitions([it]) + declare(it, "f")
 
 
@@ -140,24 +143,94 @@ def test_a_class_dies_with_its_context():
     assert made() is None
 
 
-@pytest.mark.parametrize(
-    ("base", "attributes"),
-    [
-        (ctypes.Union, {"_fields_": [("a", ctypes.c_int)]}),
-        (ctypes.Structure, {"_fields_": [("a", ctypes.c_int, 3)]}),
+def test_a_callback_returns_a_typed_pointer(ctx, tmp_path):
+    int_, char = c.Scalar(ctx, "int"), c.Scalar(ctx, "char")
+    box = record(ctx, "box", c.Member("n", int_))
+    inner, one = c.Function(ctx, int_, []), to_ctypes(box)(7)
+    text = "int first(char *(*f)(void)) { char *it = f(); return it ? *it : -1; }"
+    compiled = library(text + "int twice(int (*(*f)(void))(void)) { return f()(); }", tmp_path)
+    for pointee, name, value, wanted in [
+        (box, "first", lambda: ctypes.pointer(to_ctypes(box)(9)), 9),
+        (box, "first", lambda: ctypes.byref(one), 7),
+        (box, "first", lambda: ctypes.addressof(one), 7),
+        (box, "first", lambda: None, -1),
+        (int_, "first", lambda: (ctypes.c_int * 2)(4, 5), 4),
+        (char, "first", lambda: b"A", 65),
+        (inner, "twice", lambda: to_ctypes(inner)(lambda: 3), 3),
+    ]:
+        giver = c.Function(ctx, c.Pointer(ctx, pointee), [])
+        caller = to_ctypes(c.Function(ctx, int_, [giver]))((name, compiled))
+        callback = to_ctypes(giver)(value)
+        gc.collect(0)
+        assert caller(callback) == wanted
+    with pytest.raises(ts.UnsupportedTypeError, match=r"returns a record.*return_c"):
+        to_ctypes(c.Function(ctx, box, []))(lambda: one)
+
+
+def test_a_variadic_function_takes_the_types_of_one_call(ctx, tmp_path):
+    int_, text = c.Scalar(ctx, "int"), c.Pointer(ctx, c.Scalar(ctx, "char"))
+    open_ = c.Function(ctx, int_, [text, int_], True)
+    prototype = to_ctypes(open_, extra=[c.Scalar(ctx, "unsigned short")], use_errno=True)
+    call, flags = prototype(("open", ctypes.CDLL(None))), os.O_CREAT | os.O_EXCL
+    os.close(call(bytes(tmp_path / "it"), flags, 0o400))
+    assert (tmp_path / "it").stat().st_mode & 0o777 == 0o400
+    assert (call(bytes(tmp_path / "it"), flags, 0), ctypes.get_errno()) == (-1, errno.EEXIST)
+    assert to_ctypes(c.Pointer(ctx, open_), extra=[text]) is to_ctypes(open_, extra=iter([text]))
+    half = c.Scalar(ctx, "_Float16")
+    for attempt, error, reason in [
+        (lambda: call(b"", 0), TypeError, "takes 3 arguments"),
+        (lambda: call(b"", 0, "rw"), ctypes.ArgumentError, "argument 3"),
+        (lambda: prototype(print), ts.UnsupportedTypeError, "variadic callback"),
+        (lambda: to_ctypes(open_), ts.UnsupportedTypeError, "`extra`"),
+        (lambda: to_ctypes(int_, extra=[]), ts.InvalidTypeError, "is not one"),
+        (lambda: to_ctypes(open_, extra=[ctx.void]), ts.InvalidTypeError, "void"),
+        (lambda: to_ctypes(open_, extra=[ctypes.c_int]), TypeError, "each of"),
+        (lambda: to_ctypes(open_, extra=[ts.Context().i8]), ts.ContextMismatchError, "item 0"),
+        (lambda: to_ctypes(open_, extra=[half]), ts.UnsupportedTypeError, "2 → _Float16"),
+        (lambda: to_ctypes(open_, extra=[ctx.i128]), ts.UnsupportedTypeError, "128-bit"),
         (
-            ctypes.Structure,
-            {
-                "_pack_": 2,
-                "_layout_": "ms",
-                "_fields_": [("a", ctypes.c_byte), ("b", ctypes.c_int)],
-            },
+            lambda: to_ctypes(ctx.function(int_, [], variadic=True), extra=[]),
+            ts.UnsupportedTypeError,
+            "no fixed",
         ),
-    ],
-)
-def test_what_llvm_cannot_say_points_to_c_records(ctx, base, attributes):
-    with pytest.raises(ts.UnsupportedTypeError, match=r"typestore\.c\.Record"):
-        from_ctypes(ctx, type("It", (base,), attributes))
+    ]:
+        with pytest.raises(error, match=reason):
+            attempt()
+
+
+def test_a_call_that_gcc_may_misread_is_refused(ctx):
+    int_ = c.Scalar(ctx, "int")
+    moved = c.Record(ctx, "moved")
+    function = c.Function(ctx, int_, [c.Pointer(ctx, moved)])
+    assert to_ctypes(function)
+    moved.define([c.Member("c", ctx.i8), c.Member("b", int_, bits=20, align=2)])
+    for t in (function, c.Function(ctx, moved, [])):
+        with pytest.raises(ts.UnsupportedTypeError, match=r"struct moved.*clang"):
+            to_ctypes(t)
+
+
+def test_a_pointer_to_an_array_of_records_is_typed(ctx):
+    it = record(ctx, "it", c.Member("n", ctx.i32))
+    assert to_ctypes(c.Pointer(ctx, c.Array(ctx, it, 2)))._type_ is to_ctypes(it) * 2
+
+
+def test_enums_and_atomics_are_their_values_and_other_types_are_refused(ctx):
+    mode = c.Enum(ctx, "mode", [("ON", 7)], c.Scalar(ctx, "unsigned char"))
+    three = c.Atomic(ctx, record(ctx, "three", c.Member("b", c.Array(ctx, mode, 3))))
+    members = [
+        c.Member("a", mode, bits=3),
+        c.Member("b", three),
+        c.Member("c", c.Atomic(ctx, ctx.i64)),
+    ]
+    whole = record(ctx, "whole", *members)
+    value = to_ctypes(whole)(7, ((1, 2, 255),), -1)
+    assert HOST.unpack(whole, bytes(value)) == {"a": 7, "b": {"b": [1, 2, 255]}, "c": -1}
+    pair = c.Atomic(ctx, record(ctx, "pair", c.Member("x", ctx.f32), c.Member("y", ctx.f32)))
+    with pytest.raises(ts.UnsupportedTypeError, match=r"[aA]tomic"):
+        to_ctypes(c.Function(ctx, pair, []))
+    for t in (c.Scalar(ctx, "_Float16"), c.Scalar(ctx, "__bf16"), data.Vector(ctx, ctx.f32, 4)):
+        with pytest.raises(ts.UnsupportedTypeError, match=r"member 'm' → .*no such type"):
+            to_ctypes(data.Struct(ctx, [("m", t)]))
 
 
 def test_every_record_with_an_alignment_that_ctypes_has_is_converted():

@@ -1,17 +1,19 @@
 import contextlib
+import copy
 import ctypes
 import gc
-import re
 import weakref
 
 import pytest
 from hypothesis import given
+from llvmlite import binding, ir
 
 import typestore as ts
 from tests.support import nested, read
-from typestore import strategies
+from typestore import data, strategies
 from typestore.formats import llvm
 from typestore.interop.ctypes import from_ctypes, to_ctypes
+from typestore.interop.llvmlite import to_llvmlite
 
 HOST = ts.DataLayout.host()
 
@@ -84,16 +86,18 @@ def test_refusals(ctx):
         if ctypes.c_int.__ctype_le__ is ctypes.c_int
         else ctypes.LittleEndianStructure
     )
+    padded = structure(
+        "Base", ("a", ctypes.c_int16), ("z", ctypes.c_int8), ("y", ctypes.c_int8 * 2)
+    )
+    padded = structure("Middle", ("x", ctypes.c_int8), base=padded)
     for c_type, reason in [
         (structure("S", ("a", ctypes.c_int, 3)), "bit-field 'a'"),
         (structure("S", ("a", ctypes.c_int), ("a", ctypes.c_int)), "two fields of one name"),
         (ctypes.Array, "abstract"),
         (structure("S", ("a", ctypes.c_int), base=foreign), "foreign byte order"),
-        (structure("S", ("a", ctypes.c_int), base=ctypes.Union), "union"),
-        (
-            structure("S", ("a", ctypes.c_int8), ("b", ctypes.c_int), _pack_=2, _layout_="ms"),
-            r"offsets \(0, 2\)",
-        ),
+        (ctypes.Union, "abstract"),
+        (structure("U", ("a", ctypes.c_int, 3), base=ctypes.Union), "bit-field 'a'"),
+        (structure("S", ("b", ctypes.c_int), base=padded, _pack_=2, _layout_="ms"), "no `pack`"),
     ]:
         with pytest.raises(ts.UnsupportedTypeError, match=reason):
             from_ctypes(ctx, c_type)
@@ -136,14 +140,85 @@ def test_a_class_that_was_used_while_empty_is_never_handed_out_as_whole(ctx):
         ((ctypes.c_char * 5,), {}),
     ],
 )
-def test_the_advice_for_a_union_keeps_its_size_and_alignment(ctx, members, options):
-    union = structure("U", *zip("ab", members, strict=False), base=ctypes.Union, **options)
-    with pytest.raises(ts.UnsupportedTypeError) as refusal:
-        from_ctypes(ctx, structure("S", ("u", union)))
-    name, count = re.search(r"use ctypes\.(\w+) \* (\d+)", str(refusal.value)).groups()
-    t = from_ctypes(ctx, getattr(ctypes, name) * int(count))
-    assert HOST.alloc_size(t) == ctypes.sizeof(union)
-    assert HOST.abi_align(t) == ctypes.alignment(union)
+@pytest.mark.parametrize("base", [ctypes.Union, ctypes.Structure])
+def test_unions_and_packing_keep_ctypes_layout(ctx, members, options, base):
+    inner = structure("U", *zip("ab", members, strict=False), base=base, **options)
+    for c_type in (inner, structure("S", ("a", ctypes.c_char), ("b", inner * 2))):
+        found = HOST.type_layout(from_ctypes(ctx, c_type))
+        assert (found.size, found.align) == (ctypes.sizeof(c_type), ctypes.alignment(c_type))
+        offsets = [(name, 8 * getattr(c_type, name).offset) for name, _ in c_type._fields_]
+        assert [(it.name, it.offset_in_bits) for it in found.members] == offsets
+
+
+def test_a_union_may_point_at_itself(ctx):
+    union, later = type("U", (ctypes.Union,), {}), type("Later", (ctypes.Union,), {})
+    fields = [("self", ctypes.POINTER(union)), ("later", ctypes.POINTER(later))]
+    union._fields_ = [*fields, ("n", ctypes.c_int32)]
+    t = from_ctypes(ctx, union)
+    later = ctx.pointer(ctx.structs["Later"])
+    assert t is data.Union(ctx, [("self", ctx.ptr), ("later", later), ("n", ctx.i32)])
+    for t in (data.Union(ctx, [("a", ctx.f32)]), data.Struct(ctx, [("a", ctx.i64)], pack=2)):
+        assert from_ctypes(ctx, to_ctypes(t)) is t
+
+
+def test_a_failed_transaction_leaves_no_class(ctx):
+    kept, classes = ctx.define("Kept", [ctx.i8]), []
+    to_ctypes(kept)
+    with contextlib.suppress(KeyError), ctx.transaction():
+        node = ctx.identified("Node")
+        node.set_body([ctx.pointer(ctx.pointer(node))])
+        function = ctx.function(ctx.pointer(node), [ctx.pointer(kept)], variadic=True)
+        to_ctypes(function, extra=[ctx.pointer(node)], use_errno=True)
+        classes.append(weakref.ref(to_ctypes(node)))
+        raise KeyError
+    del node, function
+    collect()
+    assert classes[0]() is None
+
+
+def test_an_unknown_member_is_an_error(ctx):
+    union = data.Union(ctx, [("count", ctx.i32)])
+    enum = data.Enum(ctx, [("count", [("x", ctx.i8)])])
+    for t in (ctx.define("S", [ctx.i32], field_names=["count"]), union, enum, ctx.i128):
+        with pytest.raises(TypeError, match=r"no member named 'cuont'; it has .*'(count|low64)'"):
+            to_ctypes(t)(cuont=1)
+        with pytest.raises(AttributeError):
+            to_ctypes(t)().cuont = 1
+    assert copy.deepcopy(to_ctypes(union)(count=7)).count == 7
+
+
+def compiled(ctx, function, body):
+    """Through `to_llvmlite`, with no regard for C's convention."""
+    module = ir.Module(context=ir.Context())
+    made = ir.Function(module, to_llvmlite(function, module.context), "f")
+    builder = ir.IRBuilder(made.append_basic_block())
+    builder.ret(body(builder, *made.args))
+    binding.initialize_native_target(), binding.initialize_native_asmprinter()
+    machine = binding.Target.from_default_triple().create_target_machine()
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)
+    engine.finalize_object()
+    return engine, to_ctypes(function)(engine.get_function_address("f"))
+
+
+def test_an_llvm_function_is_called_as_llvm_passes_its_values_or_is_refused(ctx):
+    floats, packed = ctx.literal([ctx.f32] * 2), ctx.literal([ctx.i8, ctx.f32], packed=True)
+    for t in (ctx.function(ctx.f32, [floats]), ctx.pointer(ctx.function(floats, []))):
+        with pytest.raises(ts.UnsupportedTypeError, match=r"field by field.*c\.Function"):
+            to_ctypes(t)
+    with pytest.raises(ts.UnsupportedTypeError, match="by value as C does"):
+        to_ctypes(ctx.function(ctx.void, [packed]))
+    word = ctx.literal([ctx.i64])
+    _engine, f = compiled(ctx, ctx.function(ctx.i64, [word]), lambda b, it: b.extract_value(it, 0))
+    assert f(to_ctypes(word)(-5)) == -5
+
+
+def test_only_the_lowest_bit_of_an_i1_counts(ctx):
+    bit, giver = ir.IntType(1), ctx.function(ctx.i1, [ctx.i1])
+    _engine, is_odd = compiled(ctx, ctx.function(ctx.i1, [ctx.i32]), lambda b, n: b.trunc(n, bit))
+    assert [is_odd(2), is_odd(3)] == [False, True]
+    raw = ctypes.CFUNCTYPE(ctypes.c_uint8, ctypes.c_uint8)
+    negate = ctypes.cast(to_ctypes(giver)(lambda it: it is False), raw)
+    assert [negate(2), negate(3)] == [1, 0]
 
 
 def collect():

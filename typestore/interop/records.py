@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
+from typestore import data
 from typestore.description.type_layout import MemberLayout
 from typestore.errors import LimitError, UnsupportedTypeError
 from typestore.layout.data_layout import DataLayout
@@ -56,6 +58,34 @@ def unused(name: str, taken: Container[str]) -> str:
 def given_names(names: Sequence[str]) -> dict[str, int]:
     """The way back: the position of each name that `field_names` did not make up."""
     return {as_name(name): at for at, name in enumerate(names) if name != f"f{at}"}
+
+
+def data_record(
+    scratch: Context,
+    layout: DataLayout,
+    fields: Sequence[tuple[str, Type]],
+    placed: tuple[tuple[int, ...], int],
+    *,
+    is_union: bool,
+    align: int | None = None,
+) -> Type | None:
+    """The plainest `data.Struct` or `data.Union` with the offsets and the size in `placed`.
+
+    It is for what no LLVM struct can say. With no `align`, any alignment will do.
+    """
+    given = given_names([name for name, _ in fields])
+    named = [(name if name in given else None, t) for name, t in fields]
+    natural, size = max([layout.abi_align(t) for _, t in fields], default=1), placed[1]
+    lower = [{"pack": 1 << it} for it in reversed(range(natural.bit_length() - 1))]
+    higher = [{"align": 1 << it} for it in range(natural.bit_length(), min(size.bit_length(), 30))]
+    kind: Any = data.Union if is_union else data.Struct
+    for options in ({}, *lower, *higher):
+        made: Type = kind(scratch, named, **options)
+        found = layout.type_layout(made)
+        offsets = tuple([it.offset_in_bits // 8 for it in found.members])
+        if (offsets, found.size) == placed and align in (None, found.align):
+            return made
+    return None
 
 
 def packing_for(

@@ -1,7 +1,7 @@
 """Pointer and function classes that do not keep a struct's class alive for ever.
 
 ctypes caches these classes, and never empties those caches. So we make the classes that
-mention one of our structs, and keep them in those caches only while their context lives. If the
+mention one of our structs, and keep them in those caches only while its exporter does. If the
 struct's class is still in use after that, `ctypes.pointer` makes a second pointer class for it;
 ours accept the instances of such a duplicate.
 """
@@ -11,10 +11,11 @@ from __future__ import annotations
 import ctypes
 import sys
 import weakref
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from typestore.types.context import Context
+from typestore.support.traversal import breadth_first
 
 # ctypes has no public way to these.
 _INTERNALS = vars(ctypes)
@@ -22,21 +23,24 @@ FUNCTION: Any = _INTERNALS["_CFuncPtr"]
 POINTER: Any = _INTERNALS["_Pointer"]
 
 
-def pointer_class(context: Context, pointee: type) -> type:
+class Lease:
+    """The exporter holds one for each struct's class, which refers to it weakly as `_lease_`."""
+
+
+def pointer_class(pointee: type) -> type:
     # Since 3.14 a class holds its own pointer class.
-    if sys.version_info >= (3, 14) or not _mentions_our_struct(pointee):
+    if sys.version_info >= (3, 14) or not (leases := _leases([pointee])):
         return ctypes.POINTER(pointee)
     known: dict[type, type] = _INTERNALS["_pointer_type_cache"]
     if pointee not in known:
         known[pointee] = _metaclass(POINTER)(
             f"LP_{pointee.__name__}", (POINTER,), {"_type_": pointee}
         )
-        weakref.finalize(context, known.pop, pointee, None)
+        _drop_with_any(leases, known, pointee)
     return known[pointee]
 
 
 def function_class(
-    context: Context,
     result: type | None,
     params: tuple[type, ...],
     use_errno: bool = False,
@@ -44,21 +48,18 @@ def function_class(
     extra: tuple[type, ...] = (),
 ) -> type:
     """A `mixin` gives it methods, which find the classes of variadic arguments in `_extra_`."""
-    is_ours = any(map(_mentions_our_struct, (result, *params, *extra)))
-    if mixin is None and not is_ours:
+    leases = _leases((result, *params, *extra))
+    if mixin is None and not leases:
         return ctypes.CFUNCTYPE(result, *params, use_errno=use_errno)
     known: dict[object, type] = _INTERNALS["_c_functype_cache"]
     flags = _INTERNALS["_FUNCFLAG_CDECL"]
     flags |= _INTERNALS["_FUNCFLAG_USE_ERRNO"] if use_errno else 0
     key = (result, params, flags) if mixin is None else (result, params, flags, mixin, extra)
     if key not in known:
-        bases = (
-            (mixin, function_class(context, result, params, use_errno)) if mixin else (FUNCTION,)
-        )
+        bases = (mixin, function_class(result, params, use_errno)) if mixin else (FUNCTION,)
         attributes = {"_restype_": result, "_argtypes_": params, "_flags_": flags, "_extra_": extra}
         known[key] = _metaclass(FUNCTION)("CFunctionType", bases, attributes)
-        if is_ours:
-            weakref.finalize(context, known.pop, key, None)
+        _drop_with_any(leases, known, key)
     return known[key]
 
 
@@ -86,5 +87,16 @@ def _are_alike(left: object, right: object) -> bool:
     return left is right or (kind == other_kind and all(map(_are_alike, parts, other_parts)))
 
 
-def _mentions_our_struct(c_type: object) -> bool:
-    return hasattr(c_type, "_llvm_name_") or any(map(_mentions_our_struct, _describe(c_type)[1]))
+def _leases(classes: Iterable[object]) -> list[Lease]:
+    """Those of our structs that these classes are derived from."""
+    reached = breadth_first(classes, lambda it: _describe(it)[1])
+    return list(filter(None, [it._lease_() for it in reached if hasattr(it, "_lease_")]))
+
+
+def _drop_with_any(leases: list[Lease], known: dict[Any, type], key: object) -> None:
+    def drop() -> None:
+        known.pop(key, None)
+        for it in waiting:
+            it.detach()
+
+    waiting = [weakref.finalize(it, drop) for it in leases]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from typestore import c
 from typestore.c.types import decayed
 from typestore.description.naming import naming_of
 from typestore.engine.questions import answers_of, atomically
@@ -22,8 +22,8 @@ from typestore.errors import (
 )
 from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
-from typestore.interop.ctypes.derived import FUNCTION, pointer_class
-from typestore.interop.ctypes.functions import as_passed, check_passing
+from typestore.interop.ctypes.derived import FUNCTION, Lease, pointer_class
+from typestore.interop.ctypes.functions import as_passed, check_passing, dispute_about
 from typestore.interop.ctypes.instances import empty_class
 from typestore.interop.ctypes.prototypes import prototype
 from typestore.interop.ctypes.records import add_names, complete
@@ -69,7 +69,7 @@ def to_ctypes(t: Type, *, use_errno: bool = False, extra: Iterable[Type] | None 
             f"use_errno is for a function or a pointer to one, and {brief(t)} is neither"
         )
     others = None if extra is None else made._extra_
-    return prototype(t.context, made._restype_, made._argtypes_, extra=others, use_errno=True)
+    return prototype(made._restype_, made._argtypes_, extra=others, use_errno=True)
 
 
 def _export_call(t: Type, extra: tuple[Type, ...], layout: Layout) -> Any:
@@ -103,6 +103,9 @@ def _export(t: Type, layout: Layout) -> Any:
         if may_lack_a_size and not (view.is_void or view.signature):
             require_size(part, layout)
     made = exporter.export(t)
+    is_function = exporter.view(t).signature and not isinstance(made, Refusal)
+    if is_function and (dispute := dispute_about(t, layout)):
+        return refuse(t, dispute)
     is_function_pointer = isinstance(t, PointerType) and isinstance(t.pointee, FunctionType)
     return exporter.refusals.get(t.children[0], made) if is_function_pointer else made
 
@@ -113,6 +116,7 @@ class _Classes(Exporter[Any]):
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context, layout)
         self._unfolding = Unfolding("ctypes")
+        self._leases: dict[Type, Lease] = self._products.table()
 
     def admit(self, t: Type) -> None:
         self._unfolding.admit(t, self._needs(t))
@@ -123,9 +127,12 @@ class _Classes(Exporter[Any]):
         if view.naming.keyword:
             llvm_name = f"{view.naming.keyword}.{name}"
         name = name or llvm_name or (brief(t) if is_users(t) else "struct")
-        made = empty_class(printable(name), view.is_union, _llvm_name_=llvm_name)
+        lease = self._leases[t] = Lease()
+        made = empty_class(
+            printable(name), view.is_union, _llvm_name_=llvm_name, _lease_=weakref.ref(lease)
+        )
         # A pointer class copies the description of its pointee, so it is made while that is empty.
-        pointer_class(self.context, made)
+        pointer_class(made)
         return made
 
     def define(self, record: Any, view: View) -> None:
@@ -205,7 +212,7 @@ class _Classes(Exporter[Any]):
         pointee = self.pointee(view)
         if pointee is None or not parts or parts[0] is None:
             return ctypes.c_void_p
-        return parts[0] if self.view(pointee).signature else pointer_class(self.context, parts[0])
+        return parts[0] if self.view(pointee).signature else pointer_class(parts[0])
 
     def function(
         self, function: Type, parts: Sequence[Any], extra: tuple[Type, ...] | None = None
@@ -228,7 +235,7 @@ class _Classes(Exporter[Any]):
         made = [as_passed(function, *it, self.layout) for it in zip(types, parts, strict=True)]
         fixed = len(naming.signature)
         others = None if extra is None else tuple(made[fixed:])
-        return prototype(self.context, made[0], tuple(made[1:fixed]), extra=others)
+        return prototype(made[0], tuple(made[1:fixed]), extra=others)
 
 
 class _Trials(_Classes):

@@ -12,6 +12,7 @@ from typing import Any
 
 from typestore.c import Abi, Call, Passing
 from typestore.description.naming import naming_of
+from typestore.description.type_layout import TypeLayout
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Mismatch
 from typestore.interop.ctypes.libffi import faults, variadic_fault
@@ -30,6 +31,15 @@ def as_passed(function: Type, t: Type, made: Any, host: Layout) -> Any:
     if made is ctypes.c_bool and isinstance(function, FunctionType):
         return Bit
     return UnsignedChar if made is ctypes.c_char and not host.type_layout(t).is_signed else made
+
+
+def dispute_about(function: Any, host: Layout) -> str | None:
+    """For a function that has passed `check_passing`: a record that it points at may have got its
+    body since."""
+    try:
+        return Abi.for_target(str(host.triple)).lower_call(function).dispute
+    except UnsupportedTypeError:
+        return None
 
 
 def check_passing(
@@ -61,7 +71,7 @@ def check_passing(
     for place, passing, made, fault in zip(
         places, passings, made_of, faults(call, made_of), strict=True
     ):
-        if obstacle := made and (_obstacle(made, passing) or fault):
+        if obstacle := made and (_obstacle(made, passing) or _atomic(call, passing) or fault):
             raise Mismatch(
                 f"ctypes would not pass {place}, {brief(passing.type)}, by value as C does, "
                 f"because of {obstacle}; pass a pointer, or use typestore.interop.llvmlite.call_c"
@@ -91,6 +101,20 @@ def _is_as_in_llvm(call: Call, passing: Passing) -> bool:
             is_pointer = isinstance(found.llvm_type, PointerType)
             scalars.append((t.context.ptr if is_pointer else found.llvm_type, start))
     return set(scalars) == set(passing.pieces)
+
+
+def _atomic(call: Call, passing: Passing) -> str | None:
+    """libffi knows nothing of atomic types, which C keeps out of some registers."""
+    if passing.mode == "value" or call.layout.alloc_size(passing.type) > 64:
+        return None
+    held = postorder([passing.type], lambda t: _held(call.layout.type_layout(t)))
+    return "an atomic type" if any(naming_of(t).atomic is not None for t in held) else None
+
+
+def _held(found: TypeLayout) -> list[Type]:
+    if found.category == "array" and found.element is not None:
+        return [found.element]
+    return [it.type for it in found.all_members]
 
 
 def _obstacle(made: Any, passing: Passing) -> str | None:

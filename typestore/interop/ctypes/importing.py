@@ -10,10 +10,10 @@ from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
 from typestore.interop.ctypes.derived import FUNCTION, POINTER
 from typestore.interop.ctypes.scalars import LONG_DOUBLE, Int128
-from typestore.interop.records import given_names, packing_for
+from typestore.interop.records import data_record, given_names, packing_for
 from typestore.layout.data_layout import DataLayout
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder
+from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context
 from typestore.types.primitives import keyword_types
 from typestore.types.structs import StructType
@@ -22,6 +22,7 @@ from typestore.types.types import PointerType, Type
 
 _SIMPLE = vars(ctypes)["_SimpleCData"]
 _DATA = _SIMPLE.__mro__[1]
+_RECORDS = (ctypes.Structure, ctypes.Union)
 _FLOATS = {"f": "float", "d": "double", "g": LONG_DOUBLE}
 _NATIVE_ORDER = "__ctype_le__" if sys.byteorder == "little" else "__ctype_be__"
 _FOREIGN_ORDER = "__ctype_be__" if sys.byteorder == "little" else "__ctype_le__"
@@ -31,7 +32,8 @@ def from_ctypes(ctx: Context, c_type: Any) -> Type:
     """The type of a ctypes class; `void` for None.
 
     A `Structure` becomes a struct of its name, with its field names. It is added as `link` would
-    add it, so it is renamed if a different struct has that name.
+    add it, so it is renamed if a different struct has that name. A `Union` becomes a `data.Union`,
+    and a `Structure` with an alignment that no LLVM struct has a `data.Struct`.
     """
     require(ctx, Context, "the context")
     if c_type is not None and not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
@@ -57,7 +59,14 @@ class _Importer:
             is_indirect = c_type is not None and issubclass(c_type, POINTER | FUNCTION)
             return [part for part in _parts(c_type) if not (is_indirect and part in named)]
 
-        for c_type in postorder(reached, needed_first):
+        def is_cut(c_type: type | None) -> bool:
+            return c_type in self._types and c_type not in named
+
+        # Only a struct with a name can lead back to itself.
+        for group in list(cycles(reached, needed_first)):
+            pointers = [it for it in group if it and issubclass(it, POINTER | FUNCTION)]
+            self._types.update(dict.fromkeys(pointers, self.scratch.ptr))
+        for c_type in postorder(reached, lambda it: [] if is_cut(it) else needed_first(it)):
             if c_type is not None and c_type in named:
                 self._define(c_type, named[c_type])
             elif c_type not in self._types:
@@ -67,10 +76,12 @@ class _Importer:
     def _make(self, c_type: Any) -> Type:
         scratch = self.scratch
         parts = [self._types[part] for part in _parts(c_type)]
-        if issubclass(c_type, ctypes.Structure):
-            return scratch.literal(parts, packed=self._packing(c_type, parts))
         if c_type in (ctypes.Array, ctypes.Union, _SIMPLE):
             raise _refusal(c_type, "is abstract")
+        if _is_beyond_llvm(c_type):
+            return self._data_record(c_type, parts)
+        if issubclass(c_type, ctypes.Structure):
+            return scratch.literal(parts, packed=self._packing(c_type, parts))
         if issubclass(c_type, ctypes.Array):
             return scratch.array(parts[0], c_type._length_)
         if issubclass(c_type, FUNCTION):
@@ -80,11 +91,22 @@ class _Importer:
             return scratch.pointer(parts[0]) if is_typed else scratch.ptr
         if issubclass(c_type, _SIMPLE):
             return self._scalar(c_type)
-        raise _refusal(
-            c_type,
-            "is a union, which LLVM lacks; describe it with typestore.c.Record(ctx, name, "
-            f"union=True){_advice_for_union(c_type)}",
+        raise _refusal(c_type, "is abstract")
+
+    def _data_record(self, c_type: type, parts: list[Type]) -> Type:
+        fields = [(entry[0], t) for (_, entry), t in zip(_entries(c_type), parts, strict=True)]
+        placed, align = _placed(c_type), max(ctypes.alignment(c_type), 1)
+        is_union = issubclass(c_type, ctypes.Union)
+        made = data_record(
+            self.scratch, self._layout, fields, placed, is_union=is_union, align=align
         )
+        if made is None:
+            raise _refusal(
+                c_type,
+                f"has offsets {placed[0][:20]}, size {placed[1]} and alignment {align}, which no "
+                "`pack` or `align` gives those fields; describe it with typestore.c.Record",
+            )
+        return made
 
     def _scalar(self, c_type: Any) -> Type:
         scratch, code = self.scratch, c_type._type_
@@ -110,18 +132,28 @@ class _Importer:
             transact(self.scratch, lambda it: it.set_body(struct, fields, packed, names))
 
     def _packing(self, c_type: type, fields: list[Type]) -> bool:
-        offsets = tuple([vars(owner)[entry[0]].offset for owner, entry in _entries(c_type)])
-        placed, prefer_packed = (offsets, ctypes.sizeof(c_type)), getattr(c_type, "_pack_", 0) == 1
-        return packing_for(
-            self.scratch, self._layout, fields, placed, prefer_packed, c_type.__name__
-        )
+        placed, is_packed = _placed(c_type), getattr(c_type, "_pack_", 0) == 1
+        return packing_for(self.scratch, self._layout, fields, placed, is_packed, c_type.__name__)
+
+
+def _placed(c_type: type) -> tuple[tuple[int, ...], int]:
+    offsets = tuple([vars(owner)[entry[0]].offset for owner, entry in _entries(c_type)])
+    return offsets, ctypes.sizeof(c_type)
+
+
+def _is_beyond_llvm(c_type: type) -> bool:
+    """Whether it is a union, or is aligned neither as its fields are nor as a packed struct is."""
+    if not issubclass(c_type, _RECORDS) or not hasattr(c_type, "_fields_"):
+        return False
+    natural = max([ctypes.alignment(entry[1]) for _, entry in _entries(c_type)], default=0)
+    return issubclass(c_type, ctypes.Union) or ctypes.alignment(c_type) not in (1, natural)
 
 
 def _name(c_type: type | None) -> str | None:
-    if c_type is None or c_type is Int128 or not issubclass(c_type, ctypes.Structure):
+    if c_type in (None, Int128, ctypes.Union) or not (c_type and issubclass(c_type, _RECORDS)):
         return None
     name: str | None = vars(c_type).get("_llvm_name_", c_type.__name__)
-    return name
+    return None if _is_beyond_llvm(c_type) else name
 
 
 def _entries(c_type: type) -> list[tuple[type, tuple[str, type]]]:
@@ -145,26 +177,13 @@ def _parts(c_type: object) -> list[type | None]:
         return []
     if not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
         raise UnsupportedTypeError(f"{c_type!r:.80}, in a function's signature, is no ctypes class")
-    if issubclass(c_type, ctypes.Structure):
+    if issubclass(c_type, _RECORDS):
         return [entry[1] for _, entry in _entries(c_type)]
     if issubclass(c_type, FUNCTION):
         params = getattr(c_type, "_argtypes_", None)
         return [] if params is None else [getattr(c_type, "_restype_", None), *params]
     has_part = issubclass(c_type, ctypes.Array | POINTER) and hasattr(c_type, "_type_")
     return [c_type._type_] if has_part else []  # type: ignore[attr-defined]
-
-
-def _advice_for_union(union: type) -> str:
-    """Its largest member would not do, since a smaller one may need more alignment."""
-    size, alignment = ctypes.sizeof(union), max(ctypes.alignment(union), 1)
-    for name in ("c_int8", "c_int16", "c_int32", "c_int64", "c_longdouble"):
-        unit = getattr(ctypes, name)
-        if ctypes.alignment(unit) == alignment and size % ctypes.sizeof(unit) == 0:
-            return (
-                f", or in its place use ctypes.{name} * {size // ctypes.sizeof(unit)}, which has "
-                f"the same size ({size}) and alignment ({alignment})"
-            )
-    return ""
 
 
 def _refusal(c_type: type, reason: str) -> UnsupportedTypeError:

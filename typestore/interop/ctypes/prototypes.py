@@ -10,7 +10,6 @@ from typing import Any
 from typestore.errors import UnsupportedTypeError
 from typestore.interop.ctypes.derived import FUNCTION, POINTER, function_class
 from typestore.layout.targets import host_triple, parse_triple
-from typestore.types.context import Context
 
 _SMALL_INTEGERS = "?cbBhHiIlL"
 
@@ -34,7 +33,6 @@ class UnsignedChar(ctypes.c_char):
 
 
 def prototype(
-    context: Context,
     result: Any,
     params: tuple[Any, ...],
     *,
@@ -43,10 +41,10 @@ def prototype(
 ) -> Any:
     """`extra` has the classes of the variadic arguments of one call."""
     if extra is not None:
-        return function_class(context, result, params, use_errno, _Variadic, extra)
+        return function_class(result, params, use_errno, _Variadic, extra)
     is_simple = result is None or issubclass(result, vars(ctypes)["_SimpleCData"])
     is_plain = is_simple and not _needs_widening(result) and not {Bit, UnsignedChar} & {*params}
-    return function_class(context, result, params, use_errno, None if is_plain else _Converting)
+    return function_class(result, params, use_errno, None if is_plain else _Converting)
 
 
 class _Converting:
