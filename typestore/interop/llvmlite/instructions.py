@@ -40,11 +40,11 @@ def _emit(
     made: Any,
     builder: ir.IRBuilder,
     result: ir.Type,
-    operands: list[ir.Value],
+    operands: Sequence[ir.Value],
     facts: Mapping[str, Any] = {},
 ) -> None:
     made.parent = block = builder._block
-    made.type, made.operands, made.flags, made.metadata = result, operands, [], {**facts}
+    made.type, made.operands, made.metadata = result, operands, {**facts}
     made._name = block.scope.register("", True)
     builder._insert(made)  # llvmlite has no public way.
 
@@ -52,13 +52,13 @@ def _emit(
 class Offset(ir.GEPInstr):  # type: ignore[misc]  # llvmlite has no annotations
     """An address within the same object, as C's `&pointer->member` is."""
 
-    opname, source_etype = "getelementptr", BYTE
+    opname, flags, source_etype = "getelementptr", (), BYTE
 
     def __init__(self, builder: Any, pointer: Any, offset: int, result: Any, align: int) -> None:
         self.offset, self.pointee_align = offset, align
         # A constant may be null, as in `offsetof`, or a device's address. Neither is an object.
         self.inbounds = not isinstance(pointer, ir.Constant)
-        _emit(self, builder, result, [pointer])
+        _emit(self, builder, result, (pointer,))
 
     @property
     def pointer(self) -> ir.Value:
@@ -77,21 +77,21 @@ def at_offset(builder: ir.IRBuilder, pointer: ir.Value, offset: int) -> ir.Value
 
 
 class Load(ir.LoadInstr):  # type: ignore[misc]  # llvmlite has no annotations
-    opname = "load"
+    opname, flags = "load", ()
 
     def __init__(
         self, builder: Any, pointer: Any, result: Any, align: int, facts: Mapping[str, Any] = {}
     ) -> None:
         self.align = align
-        _emit(self, builder, result, [pointer], facts)
+        _emit(self, builder, result, (pointer,), facts)
 
 
 class Store(ir.StoreInstr):  # type: ignore[misc]  # llvmlite has no annotations
-    opname = "store"
+    opname, flags = "store", ()
 
     def __init__(self, builder: Any, value: Any, pointer: Any, align: int) -> None:
         self.align = align
-        _emit(self, builder, _VOID, [value, pointer])
+        _emit(self, builder, _VOID, (value, pointer))
 
 
 class Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
@@ -121,7 +121,7 @@ class Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
 class Invocation(ir.CallInstr):  # type: ignore[misc]  # llvmlite has no annotations
     """A call through any pointer. `words` has the attributes of the result and of each argument."""
 
-    opname, tail = "call", ""
+    opname, flags, tail = "call", (), ""
 
     def __init__(
         self, builder: Any, signature: Any, operands: list[Any], words: Sequence[Sequence[str]]

@@ -132,7 +132,9 @@ def _runs(values: dict[int, int | None], untagged: int | None, modulus: int) -> 
             runs[-1] = _Run(start, first, position - start + 1)
         else:
             runs.append(_Run(position, value, 1))
-    return sorted(runs, key=lambda it: untagged not in range(it[0], it[0] + it.length))
+    if untagged is not None:
+        runs.sort(key=lambda it: not it.position < untagged < it.position + it.length)
+    return runs
 
 
 def _space_of_pointer_at(found: TypeLayout, tags: Tags, layout: Layout) -> int | None:
