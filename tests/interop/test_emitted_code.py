@@ -305,3 +305,26 @@ def test_a_call_keeps_what_the_user_adds_and_what_its_result_promises(ctx, modul
     text = after("verify", module)
     assert "tail call fastcc nonnull align 8 ptr @f(ptr noundef nonnull align 8 %.1) #" in text
     assert "= call nonnull align 8 ptr %.1(" in text
+
+
+def test_cs_enums_vectors_and_small_floats_in_a_global(ctx, module):
+    abi, record = c.Abi.for_target("x86_64-linux-gnu"), c.Record(ctx, "r")
+    sign = c.Enum(ctx, "sign", [("MINUS", -1), ("PLUS", 1)], c.Scalar(ctx, "int"))
+    members = [c.Member("bits", sign, bits=2), c.Member("whole", sign)]
+    members += [
+        c.Member(f"m{it}", c.Scalar(ctx, it)) for it in ("_Float16", "__bf16", "__float128")
+    ]
+    record.define([*members, c.Member("lanes", data.Vector(ctx, c.Scalar(ctx, "short"), 4))])
+    value = {"bits": -1, "whole": 1, "m_Float16": 2.0, "m__bf16": 4.0, "m__float128": 8.0}
+    given = emit.define_global(module, abi, record, "given", value | {"lanes": [0, 0, 16, 0]})
+    given.global_constant = True
+    b, call, _ = define(module, abi, ctx.i32)
+    slot = emit.alloca(b, abi, record)
+    for name in (*value, "lanes"):
+        emit.store_member(b, abi, record, slot, name, emit.load_member(b, abi, record, given, name))
+    total = b.sext(b.extract_element(emit.load_member(b, abi, record, slot, "lanes"), I32(2)), I32)
+    for name in value:
+        found = emit.load_member(b, abi, record, slot, name)
+        total = b.add(total, found if found.type == I32 else b.fptosi(found, I32))
+    emit.return_c(b, call, total)
+    assert "ret i32 30" in after("default<O2>", module)
