@@ -14,9 +14,10 @@ import typestore as ts
 from typestore.c import scalars
 from typestore.c.checks import check_target, refuse_repeats
 from typestore.c.data_models import DataModel, model_of
-from typestore.c.placing import round_up
 from typestore.description.naming import Naming
-from typestore.kinds import Parametric
+from typestore.kinds import Identified, Parametric
+from typestore.layout.measuring import align_to
+from typestore.layout.targets import target_named
 from typestore.support.arguments import as_integer, require
 
 
@@ -28,6 +29,11 @@ class InC:
     def lower(self) -> ts.Type | None:
         """Raises UnsizedTypeError, since only `lower_for` knows the target."""
         raise ts.UnsizedTypeError("a C type depends on the target; use `abi.lower(t)` in its place")
+
+    @property
+    def __target__(self) -> str | None:
+        """Tells `formats` the triple that a file with this type is for."""
+        return self.target  # type: ignore[attr-defined, no-any-return]
 
     def __naming__(self) -> Naming:
         return Naming()
@@ -170,7 +176,7 @@ class Array(InC, Parametric, kind="c.array", added=("target",)):
             self.element
         )
         return ts.TypeLayout(
-            round_up(inner.size * count, inner.align),
+            align_to(inner.size * count, inner.align),
             inner.align,
             category="array",
             llvm_type=self.context.array(self.element, count) if is_as_in_llvm else None,
@@ -242,6 +248,8 @@ class Function(InC, Parametric, kind="c.function", added=("target",)):
         check_target(self.target)
 
     def lower_for(self, layout: ts.Layout) -> None:
+        if self.target is not None:
+            model_for(self, layout)
         raise ts.UnsizedTypeError("a function has no size")
 
     def __naming__(self) -> Naming:
@@ -254,8 +262,8 @@ FUNCTIONS = (Function, ts.FunctionType)
 def model_for(t: ts.Type, layout: ts.Layout) -> DataModel:
     """The rules for a type under a layout. Refuses a type that was read for another target."""
     model = model_of(layout)
-    own = getattr(t, "target", None) if isinstance(t, InC) else None
-    if own is not None and ts.DataLayout.for_target(own) != model.layout:
+    own = t.__target__ if isinstance(t, InC) else None
+    if own is not None and target_named(own).name != model.target_name:
         raise ts.UnsupportedTypeError(
             f"{t:.80} was read from a header for {own}, and may differ on {model.triple}; "
             "give that target to parse_header, with another context"
@@ -272,12 +280,16 @@ def layout_in_c(t: ts.Type, layout: ts.Layout) -> ts.TypeLayout:
     if found.category == "vector" and found.stride:
         align = min(1 << (found.size - 1).bit_length(), model_of(layout).largest_vector_align)
     if found.size % align or align != found.align:
-        return replace(found, size=round_up(found.size, align), align=align)
+        return replace(found, size=align_to(found.size, align), align=align)
     return found
 
 
 def is_void(t: ts.Type) -> bool:
     return t.name == "void" if type(t) is Scalar else t is t.context.void
+
+
+def is_record(t: object) -> bool:
+    return isinstance(t, InC) and isinstance(t, Identified)
 
 
 def has_no_count(t: ts.Type) -> bool:
@@ -309,6 +321,20 @@ def require_object(t: ts.Type, place: str) -> None:
     require(t, ts.Type, place)
     if is_void(t) or isinstance(t, FUNCTIONS):
         raise ts.InvalidTypeError(f"{place} cannot be {t:.80}; use a pointer")
+
+
+def require_complete(t: ts.Type, place: str) -> None:
+    """Refuses an incomplete record, any other kind with no fixed size, and an array of those."""
+    while isinstance(t, Array | Atomic):
+        t = t.children[0]
+    if isinstance(t, InC):
+        if isinstance(t, Identified) and t.body is None:
+            raise ts.UnsizedTypeError(
+                f"{place} holds {t:.80} by value, which is incomplete; "
+                "define that first, or use a pointer"
+            )
+    elif not t.is_sized or t.is_scalable:
+        raise ts.UnsizedTypeError(f"{place} holds {t:.80} by value, which has no fixed size")
 
 
 def declaration(

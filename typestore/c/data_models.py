@@ -29,6 +29,7 @@ class DataModel:
 
     triple: str
     layout: DataLayout = field(repr=False)
+    target_name: str = field(repr=False)
     pointer_size: int
     long_size: int
     """That of a pointer, unless a row says otherwise."""
@@ -167,9 +168,9 @@ _REFUSED = {
 
 def model_of(layout: Layout) -> DataModel:
     """The rules for C's types under a layout, which must have been made from a triple."""
-    require(layout, Layout, "the layout")
-    triple = getattr(layout, "_triple", None)
+    triple = layout._triple if isinstance(layout, DataLayout) else None
     if triple is None:
+        require(layout, Layout, "the layout")
         raise UnsizedTypeError(
             "a C type depends on the target; measure it with DataLayout.for_target(triple), or "
             "use `abi.lower(t)` in its place"
@@ -192,7 +193,7 @@ def _model_named(triple: str) -> DataModel:
     if parts.architecture in ("arm", "armeb") and "i64:64-v128:64" not in str(layout):
         # The data layout tells which of ARM's calling standards the system follows.
         facts |= {**_OLD_ARM, "largest_vector_align": 2**28}
-    return DataModel(layout._target.triple, layout, pointer_size, **facts)
+    return DataModel(layout._target.triple, layout, layout._target.name, pointer_size, **facts)
 
 
 def _fits(row: tuple[str, str, object], parts: Triple) -> bool:

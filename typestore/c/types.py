@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
-from typing import TypeAlias
+from dataclasses import make_dataclass
+from typing import Any, TypeAlias
 
 import typestore as ts
-from typestore.c import scalars
 from typestore.c.basic_types import (
     FUNCTIONS,
     Array,
@@ -19,19 +18,20 @@ from typestore.c.basic_types import (
     Scalar,
     decayed,
     declaration,
-    has_no_count,
-    integer_bits,
     is_void,
     layout_in_c,
     model_for,
-    require_object,
+    require_complete,
     signature_of,
 )
-from typestore.c.checks import check_alignment, check_target, refuse_repeats
-from typestore.c.placing import Body, Field, place_like_gcc, place_like_mingw, place_like_msvc
+from typestore.c.checks import refuse_repeats
+from typestore.c.members import MemberBase, check_record, fields_of, has_anonymous, is_body
+from typestore.c.placing import Body, Field
+from typestore.c.rules import ArrayRule, FunctionRule, PointerRule, RecordRule, ScalarRule
 from typestore.description.naming import Naming
-from typestore.kinds import Identified, Parametric, memoized
-from typestore.support.arguments import as_integer, require
+from typestore.kinds import Identified, memoized
+from typestore.layout.base import require_layout
+from typestore.layout.measuring import RULES, Rule
 
 __all__ = [
     "FUNCTIONS", "Array", "Atomic", "CType", "Enum", "Function", "InC", "Member", "Pointer",
@@ -40,8 +40,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(MemberBase):
     """A member of a record. `bits` makes it a bit-field, and `align` is its `aligned` attribute.
 
     A name of None makes an unnamed bit-field, or an anonymous struct or union.
@@ -50,11 +49,41 @@ class Member:
     3
     """
 
-    name: str | None
-    type: ts.Type
-    _: KW_ONLY
-    bits: int | None = None
-    align: int | None = None
+    __slots__ = ()
+    __match_args__ = ("name", "type")
+
+    @property
+    def name(self) -> str | None:
+        """None for an unnamed bit-field, or an anonymous struct or union."""
+        return self._field[0]
+
+    @property
+    def type(self) -> ts.Type:
+        """Its type, which for a bit-field is the declared one."""
+        return self._field[1]
+
+    @property
+    def bits(self) -> int | None:
+        """Its width, if it is a bit-field."""
+        return self._field[2]
+
+    @property
+    def align(self) -> int | None:
+        """The value of its `aligned` attribute."""
+        return self._field[3]
+
+    def __eq__(self, other: object) -> bool:
+        return self._field == other._field if isinstance(other, Member) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._field)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Member, self._field[:2], list(self._field)
+
+    def __setstate__(self, state: list[Any]) -> None:
+        name, t, bits, align = state
+        MemberBase.__init__(self, name, t, bits=bits, align=align)
 
     def __repr__(self) -> str:
         # Nothing is checked before `define`, and Python refuses to print a very long int.
@@ -64,6 +93,11 @@ class Member:
 
         name, t, bits, align = map(printed, (self.name, self.type, self.bits, self.align))
         return f"Member(name={name}, type={t}, bits={bits}, align={align})"
+
+
+# `dataclasses.replace` then takes it. A real frozen dataclass takes five times as long to make.
+_twin = make_dataclass("Member", ("name", "type", "bits", "align"))
+Member.__dataclass_fields__ = vars(_twin)["__dataclass_fields__"]  # type: ignore[attr-defined]
 
 
 class Record(InC, Identified[Body], kind="c.record"):
@@ -88,25 +122,10 @@ class Record(InC, Identified[Body], kind="c.record"):
         pack: int | None = None,
     ) -> None:
         """Sets the body, once. `packed` and `align` are attributes; `pack` is `#pragma pack`."""
-        self.set_body((self._fields_of(members), bool(packed), align, pack))
-
-    def _fields_of(self, members: Iterable[Member]) -> tuple[Field, ...]:
-        fields, context = list[Field](), self.context
-        for it in members:
-            try:
-                require(it, Member, "it")
-                require_object(it.type, "its type")
-                if it.type.context is not context:
-                    raise ts.ContextMismatchError("it has a type of another context")
-                require_complete(it.type, "it")
-            except (TypeError, ts.TypeStoreError) as error:
-                name = it.name if isinstance(it, Member) else None
-                raise self._blame(len(fields), name, error) from None
-            fields.append((it.name, it.type, it.bits, it.align))
-        # `verify` cannot check what depends on other bodies, as an archive sets those in any order.
-        if any(name is None and bits is None for name, _, bits, _ in fields):
+        fields = fields_of(self, members)
+        if has_anonymous(fields):
             _refuse_hidden_repeats(self, fields)
-        return tuple(fields)
+        self.set_body((fields, bool(packed), align, pack))
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -147,97 +166,22 @@ class Record(InC, Identified[Body], kind="c.record"):
             )
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
-        model, body = model_for(self, layout), self.body
-        if body is None:
-            raise ts.UnsizedTypeError(f"{self:.80} is incomplete, so it has no size; define it")
-        fields = body[0]
-        inners = [layout_in_c(it[1], layout) for it in fields]
-        for position, (name, t, bits, _) in enumerate(fields):
-            if bits is not None and bits > (widest := integer_bits(inners[position])):
-                has = f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer"
-                error = ts.InvalidTypeError(f"it is a bit-field of {bits} bits, but {t:.80} {has}")
-                raise self._blame(position, name, error)
-        if model.record_rules == "gcc":
-            size, align, places = place_like_gcc(model, self.union, body, inners)
-        elif model.record_rules == "mingw":
-            size, align, places = place_like_mingw(self.union, body, inners)
-        else:
-            required = [_required_align(it[1], layout) for it in fields]
-            size, align, places = place_like_msvc(model, self.union, body, inners, required)
-        members = []
-        for (name, t, bits, _), inner, (offset, used) in zip(fields, inners, places, strict=True):
-            own = None if used == layout.abi_align(t) else used
-            width, is_anonymous = 8 * inner.size if bits is None else bits, name is bits is None
-            members.append(
-                ts.MemberLayout(name, t, offset, width, bits is not None, is_anonymous, own)
-            )
-        category = "union" if self.union else "struct"
-        return ts.TypeLayout(size, align, tuple(members), category=category)
+        require_layout(layout)
+        return layout._by_rule(self, RULES[Record])
 
     def verify(self) -> None:
-        require(self.name, str, "a record's name")
-        require(self.union, bool, "union")
-        if not self.name:
-            raise ts.InvalidTypeError("a record needs a name, even to be an anonymous member")
-        body = self.body
-        if body is None:
-            return
-        if not _is_body(body):
-            raise TypeError(f"that is no body for {self:.80}; use `define`")
-        fields, _, align, pack = body[:4]
-        check_target(self.target)
-        if align is not None or pack is not None:
-            check_alignment(align, f"the alignment of {self:.80}")
-            check_alignment(pack, f"the pack of {self:.80}", 16)
-        for position, field in enumerate(fields):
-            try:
-                _check_member(field, position == len(fields) - 1)
-            except (TypeError, ts.InvalidTypeError) as error:
-                raise self._blame(position, field[0], error) from None
-        refuse_repeats([it[0] for it in fields if it[0] is not None], self)
+        check_record(self)
 
     def __naming__(self) -> Naming:
         attributes = (("packed", self.packed), ("align", self.align), ("pack", self.pack))
         return Naming(self.name, "union" if self.union else "struct", attributes=attributes)
 
-    def _blame(self, position: int, name: object, error: Exception) -> Exception:
-        """The same error, with the member's name. To spell that ahead would slow every record."""
-        label = repr(name[:80]) if isinstance(name, str) else position
-        error.args = (f"member {label} of {self:.80}: {error}",)
-        return error
-
 
 CType: TypeAlias = Scalar | Enum | Pointer | Array | Atomic | Function | Record
 
 
-@memoized
-def _required_align(t: ts.Type, layout: ts.Layout) -> int:
-    """What MSVC keeps even in a packed record, because an `aligned` attribute asked for it."""
-    found = layout.type_layout(t)
-    if isinstance(t, Atomic):
-        return 1
-    if found.category == "array" and found.element is not None:
-        return _required_align(found.element, layout)
-    if isinstance(t, Record):
-        asked = [found.align] if t.align else [it.align or 1 for it in t.members if it.bits is None]
-    else:  # Only an attribute could have raised it above that of its members.
-        natural = max([layout.abi_align(it.type) for it in found.all_members], default=found.align)
-        asked = [found.align] * (found.align > natural)
-    inner = [_required_align(it.type, layout) for it in found.all_members if not it.is_bit_field]
-    return max([1, *asked, *inner])
-
-
-def require_complete(t: ts.Type, place: str) -> None:
-    """Refuses an incomplete record, an LLVM type with no fixed size, and an array of those."""
-    while isinstance(t, Array | Atomic):
-        t = t.children[0]
-    if isinstance(t, Record) and t.body is None:
-        raise ts.UnsizedTypeError(
-            f"{place} holds {t:.80} by value, which is incomplete; "
-            "define that first, or use a pointer"
-        )
-    if not isinstance(t, InC) and (not t.is_sized or t.is_scalable):
-        raise ts.UnsizedTypeError(f"{place} holds {t:.80} by value, which has no fixed size")
+RULES.update({Scalar: ScalarRule(), Enum: Rule(), Pointer: PointerRule(), Array: ArrayRule()})
+RULES.update({Atomic: Rule(), Function: FunctionRule(), Record: RecordRule()})
 
 
 def difference(record: Record, new: Body) -> str:
@@ -246,7 +190,7 @@ def difference(record: Record, new: Body) -> str:
     if old is None:
         return "is marked opaque"
     # A record that has a body refuses a second one without verifying it.
-    if not _is_body(new) or not all(map(_can_be_spelled, new[0])):
+    if not is_body(new) or not all(map(_can_be_spelled, new[0])):
         return "is already defined, and that is no body for a record"
     for position, (was, now) in enumerate(zip(old[0], new[0], strict=False)):
         for part, one, other in zip(("name", "type", "width", "alignment"), was, now, strict=True):
@@ -265,7 +209,7 @@ def difference(record: Record, new: Body) -> str:
 
 def _differs_only_in_target(old: Body | None, new: Body) -> bool:
     """Whether they are one definition, once from a header and once by hand."""
-    return old is not None and _is_body(new) and len(old) != len(new) and old[:4] == new[:4]
+    return old is not None and is_body(new) and len(old) != len(new) and old[:4] == new[:4]
 
 
 def _can_be_spelled(field: Field) -> bool:
@@ -281,41 +225,6 @@ def member_declaration(member: Field) -> str:
 
 def aligned(align: int | None) -> str:
     return f" __attribute__((aligned({align})))" if align else ""
-
-
-def _is_body(body: object) -> bool:
-    match body:
-        case (tuple(fields), bool(), _, _) | (tuple(fields), bool(), _, _, (str(), bool())):
-            return all(isinstance(field, tuple) and len(field) == 4 for field in fields)
-    return False
-
-
-def _check_member(field: Field, is_last: bool) -> None:
-    name, t, bits, align = field
-    require_object(t, "its type")
-    if align is not None:
-        check_alignment(align, "its alignment")
-    if name is not None:
-        require(name, str, "its name")
-    if bits is not None:
-        as_integer(bits, "its width")
-        integer = t.integer if isinstance(t, Enum) else t
-        if isinstance(integer, Scalar) and integer.name in scalars.INTEGER_SIZES:
-            widest = 1 if integer.name == "_Bool" else 8 * scalars.INTEGER_SIZES[integer.name]
-        elif isinstance(t, Parametric | Identified) and not isinstance(t, InC):
-            widest = 128  # Its lowering may not be known yet, so `lower_for` checks the rest.
-        elif isinstance(t, ts.IntegerType):
-            widest = t.width
-        else:
-            raise ts.InvalidTypeError(f"a bit-field must be an integer, not {t:.80}")
-        if not (narrowest := int(name is not None)) <= bits <= widest:
-            raise ts.InvalidTypeError(
-                f"the width of a bit-field of {t:.80} must be from {narrowest} to {widest}"
-            )
-    if name == "" or (name is None and bits is None and not isinstance(t, Record)):
-        raise ts.InvalidTypeError("it needs a name; only a bit-field or a record may have None")
-    if not is_last and has_no_count(t):
-        raise ts.InvalidTypeError("a flexible array must be the last member")
 
 
 def _refuse_hidden_repeats(record: Record, fields: Iterable[Field]) -> None:

@@ -7,13 +7,13 @@ give the value of `#pragma pack`. So the few definitions that could mean the sam
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from typestore import c
 from typestore.c.contents import is_empty
 from typestore.c.conventions.aarch64 import homogeneous
 from typestore.c.disputes import ADVICE, layout_dispute
+from typestore.c.members import fields_of
 from typestore.c.types import layout_in_c
 from typestore.engine.questions import atomically
 from typestore.errors import TypeStoreError
@@ -105,7 +105,7 @@ class Fitter:
 
         def attempt() -> None:
             members, packed, align, pack = definition
-            body = record._fields_of(members), packed, align, pack
+            body = fields_of(record, members), packed, align, pack
             record.set_body(body if origin is None else (*body, origin))
             found = abi.type_layout(record)
             offsets = tuple([it.offset_in_bits for it in found.members])
@@ -161,9 +161,13 @@ class Fitter:
 
 def _aligned(fields: Sequence[Field], least: Sequence[int]) -> list[c.Member]:
     return [
-        it.member if align <= (it.member.align or 1) else replace(it.member, align=align)
+        it.member if align <= (it.member.align or 1) else _with_align(it.member, align)
         for it, align in zip(fields, least, strict=True)
     ]
+
+
+def _with_align(member: c.Member, align: int) -> c.Member:
+    return c.Member(member.name, member.type, bits=member.bits, align=align)
 
 
 def _difference(ours: Measures, clangs: Measures, fields: Sequence[Field]) -> str:
