@@ -69,3 +69,14 @@ def test_a_set_of_scalars_is_drawn_in_the_same_order_in_every_process():
 
     for names in itertools.combinations(("short", "_Bool", "long long", "float", "double"), 2):
         assert drawn(set(names)) == drawn(sorted(names))
+
+
+def test_the_newer_types_are_drawn_on_request_and_print_as_source():
+    def first(feature, kind):
+        records = c_records(scalars=["int"], features=[feature])
+        return pretty(
+            smallest(records, lambda it: any(isinstance(m.type, kind) for m in it.members))
+        )
+
+    assert first("enum", c.Enum) == "enum E1 : int { E1_0 = 0 };\nstruct R0 { enum E1 m0; };"
+    assert first("atomic", c.Atomic) == "struct R0 { _Atomic(int) m0; };"

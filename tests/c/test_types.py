@@ -1,13 +1,15 @@
 """Making C types, asking an ABI about them, and what bad input gets."""
 
+import dataclasses
 import pickle
 
 import pytest
 
 import typestore as ts
 from tests.c.clang import TRIPLES, WITHOUT_INT128
-from typestore import c
+from typestore import c, data
 from typestore.formats import archive, llvm
+from typestore.kinds import Parametric
 
 X86 = c.Abi.for_target("x86_64-linux-gnu")
 
@@ -217,3 +219,90 @@ def test_a_type_that_the_target_lacks_is_named(ctx, triple):
     with pytest.raises(ts.UnsupportedTypeError, match="i128 is none of the C scalars"):
         abi.lower_call(c.Function(ctx, ctx.i128, []))
     assert abi.size_of(c.Pointer(ctx, record)) == 4
+
+
+def test_an_enum_is_its_integer_with_names(ctx, int_):
+    mode = c.Enum(ctx, "mode", [("OFF", -1), ("ON", 40_000)], int_)
+    found = X86.type_layout(mode)
+    assert (found.size, found.is_signed, found.enumerators) == (4, True, mode.enumerators)
+    assert X86.offsets_in_bits(define(ctx, "S", *[c.Member(it, mode, bits=17) for it in "ab"])) == (
+        0,
+        32,
+    )
+    with pytest.raises(ts.InvalidTypeError, match="'ON' of enum mode does not fit in int on avr"):
+        ts.DataLayout.for_target("avr").alloc_size(mode)
+
+
+def test_bad_enums_and_atomics(ctx, int_):
+    atomic, later = c.Atomic(ctx, int_), c.Record(ctx, "later")
+    for make, message in [
+        (lambda: c.Enum(ctx, "", [], int_), "needs a name"),
+        (lambda: c.Enum(ctx, "e", [], c.Scalar(ctx, "float")), "integer cannot be float"),
+        (lambda: c.Enum(ctx, "e", [("A", True)], int_), "enumerator 0 .* a name and an int"),
+        (lambda: c.Enum(ctx, "e", [("A", 0), ("A", 1)], int_), "2 enumerators named 'A'"),
+        (lambda: c.Atomic(ctx, atomic), "cannot be _Atomic"),
+        (lambda: c.Atomic(ctx, c.Array(ctx, int_, 1)), r"cannot be int \[1\]"),
+        (lambda: define(ctx, "S", c.Member("x", atomic, bits=1)), "must be an integer"),
+        (lambda: define(ctx, "S", c.Member("x", c.Atomic(ctx, later))), "incomplete"),
+        (lambda: c.Scalar(ctx, "int", "nowhere"), "not known"),
+    ]:
+        with pytest.raises((TypeError, ts.TypeStoreError), match=message):
+            make()
+
+
+def test_a_member_is_a_value(ctx, int_):
+    member = c.Member("x", int_, bits=3)
+    assert {member} == {c.Member("x", int_, bits=3)} != {c.Member("x", int_)}
+    assert dataclasses.replace(member, align=8) == c.Member("x", int_, bits=3, align=8)
+    copy = pickle.loads(pickle.dumps(member))
+    assert (copy.name, copy.type.name, copy.bits, copy.align) == ("x", "int", 3, None)
+    with pytest.raises(AttributeError):
+        member.bits = 4
+
+
+def test_an_array_is_no_member_once_its_elements_body_is_taken_back(ctx, int_):
+    inner = c.Record(ctx, "inner")
+    member = c.Member("all", c.Array(ctx, inner, 2))
+    with pytest.raises(KeyboardInterrupt), ctx.transaction():
+        inner.define([c.Member("x", int_)])
+        define(ctx, "outer", member)
+        raise KeyboardInterrupt
+    with pytest.raises(ts.UnsizedTypeError, match="incomplete"):
+        define(ctx, "outer", member)
+
+
+def test_a_kind_with_a_size_only_on_wasm32_is_a_member_and_is_passed_there(ctx):
+    class Handle(Parametric, kind="test.c.wasm_handle"):
+        def lower_for(self, layout):
+            return self.context.i32 if str(layout.triple).startswith("wasm32") else None
+
+    wasm, record = c.Abi.for_target("wasm32"), define(ctx, "S", c.Member("h", Handle(ctx)))
+    call = wasm.lower_call(c.Function(ctx, Handle(ctx), [record]))
+    assert call.declaration("f") == "declare i32 @f(i32)"
+    with pytest.raises(ts.UnsizedTypeError, match="member 'h'"):
+        X86.size_of(record)
+
+
+def test_each_level_may_be_anonymous_in_two_records(ctx, int_):
+    level, depth = define(ctx, "A0", c.Member("a0", int_)), 600
+    levels = [level]
+    for n in range(1, depth):
+        define(ctx, f"B{n}", c.Member(None, level), c.Member(f"b{n}", int_))
+        level = define(ctx, f"A{n}", c.Member(None, level), c.Member(f"a{n}", int_))
+        levels.append(level)
+    # Each name is copied a few times, and not once for each level above it.
+    groups = {id(group): len(group) for it in levels for group in c.types._visible_names(it)}
+    assert sum(groups.values()) < 12 * depth
+    define(ctx, "other", c.Member(None, level), c.Member("b7", int_))
+    for name in ("a0", "a300", "a599"):
+        with pytest.raises(ts.InvalidTypeError, match=f"2 members named '{name}'"):
+            define(ctx, "clash", c.Member(None, level), c.Member(name, int_))
+    with pytest.raises(ts.InvalidTypeError, match="2 members named 'a0'"):
+        define(ctx, "clash", c.Member(None, level), c.Member(None, c.Record(ctx, "B3")))
+
+
+@pytest.mark.parametrize("bits", [None, 3])
+def test_a_record_lends_the_unused_values_of_a_member(ctx, int_, bits):
+    record = define(ctx, "S", c.Member("n", int_, bits=bits), c.Member("b", c.Scalar(ctx, "_Bool")))
+    option = data.Enum(ctx, [("None", []), ("Some", [(None, record)])])
+    assert X86.alloc_size(option) == X86.size_of(record)

@@ -5,6 +5,7 @@ from typestore.c.abi import Abi
 from typestore.c.calls import Call
 from typestore.c.passing import Passing, Piece
 from typestore.c.types import Array, Atomic, CType, Enum, Function, Member, Pointer, Record, Scalar
+from typestore.c.writing import format_header
 
 _source.register_printer()
 
@@ -22,4 +23,5 @@ __all__ = [
     "Pointer",
     "Record",
     "Scalar",
+    "format_header",
 ]

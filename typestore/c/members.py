@@ -88,6 +88,7 @@ def has_anonymous(fields: tuple[Field, ...]) -> bool:
 
 
 def check_record(record: Any) -> None:
+    """Refuses a name or a body that C does not allow."""
     name, body = record.name, record.body
     if type(name) is not str or type(record.union) is not bool:
         require(name, str, "a record's name")

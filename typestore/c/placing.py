@@ -29,12 +29,12 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def place_like_gcc(model: DataModel, union: bool, body: Body, inners: list[Extent]) -> Placed:
+def place_like_gcc(model: DataModel, is_union: bool, body: Body, inners: list[Extent]) -> Placed:
     """A bit-field takes the next free bits, unless it would then straddle two units of its type."""
     fields, packed, record_align, pack = body[:4]
     end, largest, placed = 0, record_align or 1, []
     for (name, _, bits, wanted), (length, natural) in zip(fields, inners, strict=True):
-        start = 0 if union else end
+        start = 0 if is_union else end
         is_free = bits is not None and model.bit_fields_ignore_type
         align = max(1 if packed or is_free else natural, wanted or 1)
         if bits == 0:
@@ -58,7 +58,7 @@ def place_like_gcc(model: DataModel, union: bool, body: Body, inners: list[Exten
     return round_up(end, 8 * largest) // 8, largest, placed
 
 
-def place_like_mingw(union: bool, body: Body, inners: list[Extent]) -> Placed:
+def place_like_mingw(is_union: bool, body: Body, inners: list[Extent]) -> Placed:
     """A bit-field takes a whole unit of its type, even in a packed record, as with MSVC."""
     fields, packed, record_align, pack = body[:4]
     end, furthest, largest, placed = 0, 0, record_align or 1, []
@@ -70,7 +70,7 @@ def place_like_mingw(union: bool, body: Body, inners: list[Extent]) -> Placed:
         align = max((natural if bits is None else length) if is_aligned else 1, wanted or 1)
         align = min(align, pack) if pack and bits != 0 else align
         free_bits = free_bits if bits is not None and size == unit and bits <= free_bits else 0
-        if union:
+        if is_union:
             start, end = 0, max(end, 8 if bits == 0 else size)
             align = align if bits is None else 1
         elif bits and free_bits:
@@ -85,7 +85,7 @@ def place_like_mingw(union: bool, body: Body, inners: list[Extent]) -> Placed:
 
 
 def place_like_msvc(
-    model: DataModel, union: bool, body: Body, inners: list[Extent], kept: list[int]
+    model: DataModel, is_union: bool, body: Body, inners: list[Extent], kept: list[int]
 ) -> Placed:
     """A bit-field takes a whole unit of its type, which later ones of the same size may share.
 
@@ -102,8 +102,8 @@ def place_like_msvc(
         if bits is None:
             required = max(required, wanted)
         if bits == 0 and not unit:
-            offset = 0 if union else 8 * size
-        elif union:
+            offset = 0 if is_union else 8 * size
+        elif is_union:
             offset, size = 0, max(size, length)
             align = max(align, own) if bits is None else align
         elif bits and length == unit and bits <= free_bits:
@@ -134,4 +134,4 @@ def required_align(t: Any, layout: ts.Layout) -> int:
         natural = max([layout.abi_align(it.type) for it in found.all_members], default=found.align)
         asked = [found.align] * (found.align > natural)
     inner = [required_align(it.type, layout) for it in found.all_members if not it.is_bit_field]
-    return max([1, *asked, *inner])
+    return int(max(asked + inner, default=1))
