@@ -216,6 +216,8 @@ def test_a_refused_global_leaves_the_module_as_it_was(ctx, x86):
         define_global(module, x86, data.Union(ctx, t.fields), "new", {"p": taken, "n": 0})
     with pytest.raises(ts.InvalidValueError, match="is null, which &i8 never holds"):
         define_global(module, x86, data.Ref(ctx, ctx.i8), "new", ir.PointerType()(None))
+    with pytest.raises(ts.InvalidValueError, match="aligned to 4, but &i64 needs 8"):
+        define_global(module, x86, data.Ref(ctx, ctx.i64), "new", taken)
     assert str(module) == before
 
 

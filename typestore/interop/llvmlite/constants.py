@@ -7,11 +7,13 @@ from typing import Any
 from llvmlite import ir
 
 from typestore.errors import InvalidValueError, RedefinitionError
+from typestore.interop.llvmlite.facts import pointee_align
 from typestore.interop.llvmlite.global_align import global_align
 from typestore.interop.llvmlite.holdings import holding_of
 from typestore.interop.llvmlite.instructions import BYTE, pointer_in
 from typestore.interop.llvmlite.target import check_target, set_target, spaces_of
 from typestore.layout.base import Layout
+from typestore.layout.scalars import held_as
 from typestore.support.arguments import require
 from typestore.types.types import Type
 from typestore.values.paths import place
@@ -38,11 +40,9 @@ def define_global(module: Any, layout: Layout, t: Type, name: str, value: object
             fields.append(_address(piece, module, layout))
             size += piece.size
         else:
-            contents = None if isinstance(piece, int) else bytearray(piece)
-            fields.append(
-                ir.ArrayType(BYTE, piece if contents is None else len(contents))(contents)
-            )
-            size += fields[-1].type.count
+            count = piece if isinstance(piece, int) else len(piece)
+            fields.append(ir.ArrayType(BYTE, count)(None if count is piece else bytearray(piece)))
+            size += count
     # No type of LLVM's has a constant for each value of a union, but bytes and pointers do.
     initializer = ir.LiteralStructType([it.type for it in fields], packed=True)(fields)
     space = spaces_of(layout).variables if made is None else made.addrspace
@@ -67,10 +67,15 @@ def _address(symbol: Symbol, module: ir.Module, layout: Layout) -> ir.Value:
         raise InvalidValueError(f"{where} is {value.name[:80]!r} of another module")
     if isinstance(value, ir.Constant) and value.constant is None and 0 in found.unused_values:
         raise InvalidValueError(f"{where} is null, which {symbol.type:.80} never holds")
-    spaces, wanted = spaces_of(layout), getattr(found.llvm_type, "address_space", 0)
-    own = (
-        spaces.functions if isinstance(value, ir.Function) else getattr(value.type, "addrspace", -1)
-    )
+    align = pointee_align(found, layout)
+    if isinstance(value, ir.GlobalVariable) and (value.align or align) < align:
+        raise InvalidValueError(
+            f"{where} is {value.name[:80]!r}, which is aligned to {value.align}, but "
+            f"{symbol.type:.80} needs {align}; raise its `align`"
+        )
+    spaces, own = spaces_of(layout), getattr(value.type, "addrspace", -1)
+    own = spaces.functions if isinstance(value, ir.Function) else own
+    wanted = getattr(held_as(found, layout), "address_space", 0)
     if own != wanted and (wanted or own not in spaces):
         raise TypeError(
             f"{where} must be a pointer in address space {wanted}, not a {value.type!s:.80}"

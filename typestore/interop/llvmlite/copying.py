@@ -40,9 +40,8 @@ def copy(
         start, to = [at_offset(builder, it, offset) for it, _ in (source, destination)]
         start_align, to_align = [gcd(align, offset) for _, align in (source, destination)]
         if scalar is not None:
-            Store(
-                builder, Load(builder, start, scalar.of(builder.module), start_align), to, to_align
-            )
+            value = Load(builder, start, scalar.of(builder.module), start_align)
+            Store(builder, value, to, to_align)
         elif avoids_intrinsics and not (start.type.addrspace or to.type.addrspace):
             count = ir.IntType(8 * layout.store_size(t.context.ptr))(size)
             builder.call(_library_copy(builder.module, count.type), [to, start, count])

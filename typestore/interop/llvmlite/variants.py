@@ -12,16 +12,11 @@ from typestore.engine.questions import answers_about, ask
 from typestore.errors import InvalidTypeError
 from typestore.interop.llvmlite.checks import check_access, module_of
 from typestore.interop.llvmlite.facts import unused_facts
-from typestore.interop.llvmlite.instructions import (
-    Load,
-    Store,
-    at_offset,
-    pointer_in,
-    resized,
-)
+from typestore.interop.llvmlite.instructions import Load, Store, at_offset, pointer_in, resized
 from typestore.interop.llvmlite.stale_pointers import clear, stale_pointers
 from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
+from typestore.layout.scalars import held_as
 from typestore.support.arguments import require
 from typestore.types.types import Type
 from typestore.values.tags import Tags
@@ -43,16 +38,15 @@ def load_variant(
     number, address = plan.number, at_offset(builder, pointer, plan.offset)
     tag = Load(builder, address, plan.stored, gcd(align, plan.offset), plan.facts)
     for position, value, length in plan.runs:
-        if length > 1:
+        if length == 1:
+            found, test = _POSITION(position), ("==", tag, plan.constant(value))
+        else:
             step = tag if plan.stored is number else builder.ptrtoint(tag, number)
             step = builder.sub(step, number(value)) if value else step
-            found = resized(builder, step, _POSITION)
+            found, test = resized(builder, step, _POSITION), ("<=", step, number(length - 1))
             found = builder.add(found, _POSITION(position)) if position else found
-        else:
-            step, found = tag, _POSITION(position)
         if result is not None:
-            test = ("<=", number(length - 1)) if length > 1 else ("==", plan.constant(value))
-            found = builder.select(builder.icmp_unsigned(test[0], step, test[1]), found, result)
+            found = builder.select(builder.icmp_unsigned(*test), found, result)
         result = found
     return result
 
@@ -144,7 +138,7 @@ def _space_of_pointer_at(found: TypeLayout, tags: Tags, layout: Layout) -> int |
     while pending:
         found, start = pending.pop()
         if found.category == "pointer" and (start, bits) == (0, 8 * found.size):
-            return int(getattr(found.llvm_type, "address_space", 0))
+            return int(getattr(held_as(found, layout), "address_space", 0))
         inside = [
             (it.type, start - it.offset_in_bits)
             for it in found.all_members
