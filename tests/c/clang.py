@@ -30,6 +30,15 @@ TRIPLES = [
     "armv7-unknown-linux-gnueabihf",
 ]
 WITHOUT_INT128 = TRIPLES[-2:]
+TRIPLES += [
+    "riscv32-unknown-elf",
+    "riscv32-unknown-linux-gnu",
+    "thumbv7em-none-eabi",
+    "thumbv7em-none-eabihf",
+    "powerpc64le-unknown-linux-gnu",
+    "wasm32-unknown-emscripten",
+]
+WITHOUT_INT128 += TRIPLES[12:16]
 _HINTS = re.compile(r" (noundef|dso_local|dead_on_unwind|dead_on_return|writable|#\d+)\b")
 _LAYOUT = re.compile(
     r"Type: (?:struct|union) (\w+)\s+Layout: <ASTRecordLayout\s+Size:(\d+)\s+(?:DataSize:\d+\s+)?"
@@ -125,10 +134,8 @@ def our_answers(triple, function, extra):
         answers[it.name, "body"] = body_of(abi.lower(it))
     call = abi.lower_call(function, extra=extra)
     answers["f", "declaration"] = call.declaration("f")
-    passed = [call.result] * (call.result.mode == "reference") + list(call.arguments)
-    answers["f", "arguments"] = ", ".join(
-        " ".join([str(piece.type), *it.attributes]) for it in passed for piece in it.pieces
-    )
+    operands = [" ".join([str(t), *it.spelled(t)]) for t, it in call.operands]
+    answers["f", "arguments"] = ", ".join(operands)
     # Another target may have taken the name in this context first.
     return {key: re.sub(r"(%\w+\.\w+)\.\d+", r"\1", text) for key, text in answers.items()}
 

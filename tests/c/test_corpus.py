@@ -1,16 +1,27 @@
 """Every answer that was recorded from clang."""
 
 import json
+import re
 
 import pytest
 
 import typestore as ts
-from tests.c.clang import TRIPLES, body_of
+from tests.c.clang import body_of
 from tests.support import shared
 from typestore import c
 
+_ENUMS = {"enum mode": "unsigned int", "enum wide": "long long", "enum tiny": "unsigned char"}
+
 
 def c_type(ctx, records, spec):
+    if isinstance(spec, str) and spec.startswith("_Atomic("):
+        return c.Atomic(ctx, c_type(ctx, records, spec[8:-1]))
+    if isinstance(spec, str) and spec.startswith("enum "):
+        integer = "int" if records["is msvc"] else _ENUMS[spec]
+        return c.Enum(ctx, spec[5:], [("A", 0)], c.Scalar(ctx, integer))
+    if isinstance(spec, str) and (vector := re.fullmatch(r"([fiu])(\d+)x(\d+)", spec)):
+        element = getattr(ctx, vector[1].replace("u", "i") + vector[2])
+        return ctx.vector(element, int(vector[3]))
     if isinstance(spec, str):
         return c.Scalar(ctx, spec)
     if "record" in spec:
@@ -21,7 +32,7 @@ def c_type(ctx, records, spec):
 
 
 def check(abi, case):
-    ctx, records = ts.Context(), {}
+    ctx, records = ts.Context(), {"is msvc": "msvc" in abi.triple}
     for it in case["records"]:
         record = records[it["name"]] = c.Record(ctx, it["name"], it["union"])
         members = [
@@ -35,7 +46,7 @@ def check(abi, case):
         assert (found.size, found.align) == (it["size"], it["alignment"])
         assert [m.offset_in_bits for m in found.members] == it["offsets_in_bits"]
         assert [m.name for m in found.members] == [m["name"] for m in it["members"]]
-        assert body_of(abi.lower(record)) == it["body"]
+        assert "body" not in it or body_of(abi.lower(record)) == it["body"]
     it = case["function"]
     result, *params = [c_type(ctx, records, spec) for spec in (it["result"], *it["params"])]
     call = abi.lower_call(c.Function(ctx, result, params, it["variadic"]))
@@ -43,15 +54,16 @@ def check(abi, case):
 
 
 @pytest.mark.no_cover
-@pytest.mark.parametrize("triple", [it for it in TRIPLES if "android" not in it])
-def test_every_recorded_case(triple):
-    name = "c_abi.jsonl" if triple in TRIPLES[:6] else "c_abi_more.jsonl"
-    lines = shared(name)[0].read_text().splitlines()
-    cases = [json.loads(line) for line in lines if f'"{triple}"' in line]
-    assert len(cases) == 200
+@pytest.mark.parametrize(
+    ("name", "count"), [("c_abi", 1200), ("c_abi_more", 1000), ("c_targets", 480), ("c_types", 550)]
+)
+def test_every_recorded_call(name, count):
+    cases = map(json.loads, shared(f"{name}.jsonl")[0].read_text().splitlines())
+    cases = [it for it in cases if it["declaration"]]
+    assert len(cases) == count
     for case in cases:
         try:
-            check(c.Abi.for_target(triple), case)
+            check(c.Abi.for_target(case["target"]), case)
         except AssertionError as error:
-            error.add_note(case["c"])
+            error.add_note(f"{case['target']}\n{case['c']}")
             raise

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 from random import Random
 
 import pytest
@@ -14,7 +14,6 @@ from tests.c.programs import optimized
 from typestore import c
 from typestore.formats import llvm
 from typestore.interop import llvmlite as interop
-from typestore.interop.ctypes import to_ctypes
 from typestore.kinds import Parametric
 
 X86 = c.Abi.for_target(TRIPLES[0])
@@ -168,17 +167,50 @@ def test_a_tag_in_a_member_is_no_member(ctx, triple):
 
 @every_target
 def test_a_scalar_that_c_lacks_is_refused_where_it_would_decide(ctx, triple):
-    abi, odd = c.Abi.for_target(triple), [ctx.f16, ctx.vector(ctx.f32, 2), ctx.integer(24)]
+    abi, odd = c.Abi.for_target(triple), [ctx.vector(ctx.ptr, 2), ctx.integer(24)]
+    odd += [ctx.vector(ctx.i1, 8), ctx.f80 if "powerpc" in triple else ctx.ppc_f128]
     for t in [*odd, ctx.integer(7), ctx.pointer(address_space=1)]:
         for function in (c.Function(ctx, t, []), c.Function(ctx, ctx.void, [t])):
             with pytest.raises(ts.UnsupportedTypeError, match=f"{re.escape(str(t))} is none of"):
                 abi.lower_call(function)
         large = ctx.literal([t, ctx.array(ctx.i32, 40)])
         assert abi.lower_call(c.Function(ctx, large, [])).result.mode == "reference"
-    # Windows on x86-64 goes by the size of a record alone, and i686 has only the stack.
-    for t in odd[:2] * (not re.match("x86_64.*windows|i686", triple)):
+    # Only these look for vectors in a record.
+    if re.match("x86_64(?!.*windows)|aarch64|arm|.*eabihf|powerpc", triple):
         with pytest.raises(ts.UnsupportedTypeError, match="is none of"):
-            abi.lower_call(c.Function(ctx, ctx.void, [ctx.literal([t])]))
+            abi.lower_call(c.Function(ctx, ctx.void, [ctx.literal(odd[:1])]))
+
+
+class Falsy(Parametric, kind="test.other.falsy"):
+    item: ts.Type
+
+    def lower(self):
+        return self.item
+
+    def __bool__(self):
+        return False
+
+
+@every_target
+def test_a_kind_that_is_false_travels_as_what_it_lowers_to(ctx, triple):
+    abi = c.Abi.for_target(triple)
+    for item, length in product([ctx.f32, ctx.i32, ctx.ptr, ctx.vector(ctx.f32, 4)], [1, 2, 9]):
+        ours, twin = [record([c.Array(ctx, it, length)]) for it in (Falsy(ctx, item), item)]
+        assert route(abi, ours, [ours, Falsy(ctx, item)]) == route(abi, twin, [twin, item])
+    option = Option(ctx, Falsy(ctx, ctx.ptr), ctx.integer(8 * abi.size_of(ctx.ptr)))
+    assert abi.lower_call(c.Function(ctx, option, [])).type.result is ctx.ptr
+
+
+def test_a_kind_is_passed_on_the_only_target_where_it_has_a_size(ctx):
+    class Handle(Parametric, kind="test.other.handle"):
+        def lower_for(self, layout):
+            return ctx.i32 if "wasm32" in str(layout.triple) else None
+
+    wasm, function = c.Abi.for_target("wasm32"), c.Function(ctx, Handle(ctx), [Handle(ctx)])
+    assert wasm.lower_call(function).declaration("f") == "declare i32 @f(i32)"
+    assert wasm.is_signed(Handle(ctx))
+    with pytest.raises(ts.UnsizedTypeError, match="argument 0 holds"):
+        X86.lower_call(function)
 
 
 def test_members_that_overlap_lose_no_byte(ctx):
@@ -245,12 +277,3 @@ def test_a_call_with_such_types_keeps_its_values(ctx, triple):
     result = interop.call_c(b, inner, callee, [*slots, ir.IntType(1)(1)])
     interop.return_c(b, outer, b.zext(b.load(result, typ=byte), ir.IntType(32)))
     assert "ret i32 2" in str(optimized(str(module), triple)[0])
-
-
-def test_ctypes_refuses_an_llvm_function_that_it_would_pass_wrongly(ctx):
-    packed = ctx.literal([ctx.i8, ctx.f32], packed=True)
-    for t in (ctx.function(ctx.void, [packed]), ctx.pointer(ctx.function(packed, []))):
-        with pytest.raises(ts.UnsupportedTypeError, match="by value as C does"):
-            to_ctypes(t)
-    plain = ctx.literal([ctx.i32, ctx.f32])
-    assert to_ctypes(ctx.function(plain, [plain]))._restype_ is to_ctypes(plain)

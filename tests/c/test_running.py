@@ -1,11 +1,13 @@
 """Generated calls run from llvmlite to C and from C to llvmlite, and every scalar must arrive."""
 
 import os
+import re
 
 import pytest
 
 from tests.c.clang import drawn_calls, in_batches
-from tests.c.programs import Case, execute, losses, runnable, sources
+from tests.c.drawing import seeded_calls
+from tests.c.programs import execute, execute_with_llvmlite, linux_on, losses, runnable, sources
 from tests.c.source import FLAGS
 from tests.support import run
 from typestore import c
@@ -23,6 +25,11 @@ MACHINES = {
     "x86_64-apple-darwin": "x86_64",
     "x86_64-w64-windows-gnu": "x86_64",
     "aarch64-pc-windows-msvc": "aarch64",
+    "powerpc64le-unknown-linux-gnu": "powerpc64le",
+    "riscv32-unknown-linux-gnu": "riscv32",
+    "riscv32-unknown-elf": "riscv32-unknown-elf",
+    "thumbv7em-none-eabi": "thumbv7em-none-eabi",
+    "thumbv7em-none-eabihf": "thumbv7em-none-eabihf",
 }
 
 
@@ -30,9 +37,9 @@ MACHINES = {
     ("triple", "level"), [*[(it, "-O0") for it in MACHINES], ("x86_64-unknown-linux-gnu", "-O2")]
 )
 def test_every_scalar_arrives(triple, level, tmp_path):
-    abi, is_linux = c.Abi.for_target(triple), "linux" in triple
+    abi, is_native = c.Abi.for_target(triple, "clang"), not re.search("windows|apple", triple)
     # `va_arg` is compiled to the target's own way, so it cannot move to another system.
-    drawn = [it for it in drawn_calls(triple) if is_linux or not it[0].variadic]
+    drawn = [it for it in drawn_calls(triple) if is_native or not it[0].variadic]
     if os.environ.get("HYPOTHESIS_PROFILE") != "long":
         drawn = drawn[:: 3 if "linux-gnu" in triple and level == "-O0" else 8]
     lines = 0
@@ -55,16 +62,11 @@ def test_the_webassembly_halves_link(tmp_path):
     run("wasm-ld-22", *options, *tmp_path.glob("*.o"), "-o", tmp_path / "program.wasm")
 
 
-def test_a_bit_field_whose_type_covers_a_float_on_risc_v(ctx, tmp_path):
-    abi, cases = c.Abi.for_target("riscv64-linux-gnu"), []
-    for number, (name, packed) in enumerate([("long", False), ("long", True), ("int", True)]):
-        record = c.Record(ctx, f"R{number}")
-        members = [
-            c.Member("a", c.Scalar(ctx, name), bits=7),
-            c.Member("b", c.Scalar(ctx, "float")),
-        ]
-        record.define(members, packed=packed)
-        function = c.Function(ctx, c.Scalar(ctx, "void"), [record])
-        cases.append(Case(abi, number, function, (), directions=[("c", "ours")]))
-    printed = execute(cases, tmp_path, "riscv64")
-    assert len(printed) == 6 and not any(losses(cases, printed).values())
+@pytest.mark.parametrize("machine", dict.fromkeys(MACHINES.values()))
+def test_vectors_atomics_enums_and_small_floats_arrive_through_llvmlite(machine, tmp_path):
+    abi = c.Abi.for_target(linux_on(machine), "clang")
+    features = ["nested", "array", "union", "enum", "vector", "atomic"]
+    cases = runnable(abi, seeded_calls(abi.triple, 30, features=features))
+    clang = ["clang-22", f"--target={abi.triple}", *FLAGS]
+    printed = execute_with_llvmlite(cases, tmp_path, machine, clang)
+    assert len(printed) > 500 and not any(losses(cases, printed).values())

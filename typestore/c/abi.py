@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Literal, TypeAlias
 
 import typestore as ts
-from typestore.c.calls import Call, lower_call
-from typestore.c.checks import require, shown
-from typestore.c.contents import INTEGERS, require_count
+from typestore.c.call_lowering import lower_call
+from typestore.c.calls import Call
+from typestore.c.contents import INTEGERS
 from typestore.c.convention import Convention
-from typestore.c.disputes import call_dispute
+from typestore.c.conventions import convention_of
+from typestore.c.data_models import model_of
 from typestore.c.lowering import lower
-from typestore.c.model import MODELS, model_named, unknown_abi
-from typestore.c.types import FUNCTIONS, CType, Function, Record, is_void, layout_in_c
+from typestore.c.types import FUNCTIONS, Function, Record, is_void, layout_in_c
 from typestore.kinds import memoized
 from typestore.layout.targets import host_triple, target_named
+from typestore.support.arguments import require
 
 Compiler: TypeAlias = Literal["clang"] | None
 
@@ -53,8 +55,7 @@ class Abi(ts.DataLayout):
             require(compiler, str, "the compiler")
             if compiler != "clang":
                 raise ValueError(f"the compiler must be None or 'clang', not {compiler[:80]!r}")
-        if model_named(triple) is None:
-            raise ts.UnsupportedTypeError(unknown_abi(triple))
+        convention_of(triple)  # The normalized triple lacks extensions that may change a call.
         return _abi(target_named(str(triple)).triple, None if compiler is None else "clang")
 
     @classmethod
@@ -81,11 +82,16 @@ class Abi(ts.DataLayout):
         """`sizeof`, in bytes."""
         if isinstance(t, Record):  # The same, with no need to describe its members.
             return self.layout.store_size(t)
-        return require_count(layout_in_c(t, self.layout)).size
+        found = layout_in_c(t, self.layout)
+        if found.category == "array" and found.count is None:
+            raise ts.UnsizedTypeError("an array with no count has no size")
+        return found.size
 
     def align_of(self, t: ts.Type) -> int:
         """`_Alignof`, in bytes."""
-        return self.layout.abi_align(t)
+        if isinstance(t, Record):
+            return self.layout.abi_align(t)
+        return layout_in_c(t, self.layout).align
 
     def offsets_in_bits(self, record: ts.Type) -> tuple[int, ...]:
         """The offset of each member, unnamed ones included."""
@@ -97,16 +103,17 @@ class Abi(ts.DataLayout):
     def is_signed(self, t: ts.Type) -> bool:
         """Whether an integer type has a sign. For `char`, that depends on the target."""
         require(t, ts.Type, "the type")
-        if not t.is_sized or self.layout.type_layout(t).category not in INTEGERS:
-            raise ts.InvalidTypeError(f"{t:.80} is not an integer type")
-        return self.layout.type_layout(t).is_signed
+        with suppress(ts.UnsizedTypeError):
+            if (found := self.layout.type_layout(t)).category in INTEGERS:
+                return found.is_signed
+        raise ts.InvalidTypeError(f"{t:.80} is not an integer type")
 
     def lower(self, t: ts.Type) -> ts.Type:
         """The LLVM type that it has in memory, in the same context. A `_Bool` is an `i8`."""
         require(t, ts.Type, "the type")
         if isinstance(t, FUNCTIONS):
             return self.lower_call(t).type
-        return t.context.void if is_void(t) else lower(t, self._convention)
+        return t.context.void if is_void(t) else lower(t, self._convention.model)
 
     def lower_call(
         self, function: Function | ts.FunctionType, *, extra: Iterable[ts.Type] = ()
@@ -124,6 +131,9 @@ class Abi(ts.DataLayout):
         for t in (extra := tuple(extra)):
             require(t, ts.Type, "each of `extra`")
         return self._lower_call(function, *extra)
+
+    def _for_hooks(self) -> ts.DataLayout:
+        return self._layout
 
     def __eq__(self, other: object) -> bool:
         """With no `compiler`, it also equals its `layout`."""
@@ -146,33 +156,9 @@ class Abi(ts.DataLayout):
 @cache
 def _abi(triple: str, compiler: Compiler) -> Abi:
     """One object for each, since a context keeps the calls of each object apart."""
-    abi, convention = Abi.__new__(Abi), model_named(triple)
-    assert isinstance(convention, Convention)
+    abi = Abi.__new__(Abi)
     abi._become(triple)
     abi._layout, abi._compiler = ts.DataLayout.for_target(triple), compiler
-    abi._convention = convention
-    abi._lower_call = memoized(partial(lower_call, abi, convention, call_dispute))
+    abi._convention = convention_of(triple)(model_of(abi._layout))
+    abi._lower_call = memoized(partial(lower_call, abi, abi._convention))
     return abi
-
-
-def layout_of(target: Abi | ts.Layout) -> ts.Layout:
-    if not isinstance(target, Abi | ts.Layout):
-        raise TypeError(f"the layout must be an Abi or a DataLayout, not {shown(target)}")
-    return target.layout if isinstance(target, Abi) else target
-
-
-def layout_for(t: ts.Type, target: Abi | ts.Layout) -> ts.Layout:
-    """For a C type, a layout with no known triple stands for the known target that equals it."""
-    target = layout_of(target)
-    if not isinstance(t, CType):
-        return target
-    model = model_named(target.triple or "")
-    # Only the first six targets have ever stood in for a layout with another triple.
-    known = MODELS if target.triple is None else MODELS[:6]
-    model = model or next((it for it in known if it.layout == target), None)
-    if model is None:
-        raise ts.UnsupportedTypeError(
-            "no target with a known C ABI has this data layout; use Abi.for_target with one of: "
-            + ", ".join([it.triple for it in MODELS])
-        )
-    return model.layout

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import typestore as ts
-from typestore.c.model import DataModel
+from typestore.c.data_models import DataModel
 from typestore.c.passing import Piece
 
 

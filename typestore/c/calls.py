@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import typestore as ts
-from typestore.c.checks import require
-from typestore.c.contents import INTEGERS, contents
-from typestore.c.convention import Convention, in_register
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing
-from typestore.c.types import Function, Scalar, decayed, is_void, require_complete, signature_of
+from typestore.c.types import Function
+from typestore.support.arguments import require
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Call:
     """What `lower_call` gives. `arguments` has the parameters, and then the `extra` ones."""
 
@@ -26,6 +24,7 @@ class Call:
     result: Passing = field(repr=False)
     arguments: tuple[Passing, ...] = field(repr=False)
     _find_dispute: Callable[[Call], str | None] | None = field(default=None, repr=False)
+    _emitted: Call | None = field(default=None, repr=False)
 
     @property
     def triple(self) -> str:
@@ -38,6 +37,11 @@ class Call:
         """None, or why code that the platform's own compiler built may misread this call."""
         # Not a field: a record behind a pointer may get its body after the call was lowered.
         return None if self._find_dispute is None else self._find_dispute(self)
+
+    @property
+    def emitted(self) -> Call:
+        """Itself, or if clang's pieces leave out part of a union, the call with wider ones."""
+        return self._emitted or self
 
     @property
     def operands(self) -> list[tuple[ts.Type, Attributes]]:
@@ -61,6 +65,13 @@ class Call:
         result = " ".join([*self.result_attributes.spelled(returned), str(returned)])
         return f"declare {result} @{_quoted(name)}({', '.join(params)})"
 
+    def __setstate__(self, state: dict[str, object] | list[object]) -> None:
+        if isinstance(state, list):
+            from typestore.c.stored_calls import stored_call
+
+            state = vars(stored_call(*state))
+        vars(self).update(state)
+
 
 def build_call(
     layout: ts.DataLayout,
@@ -70,7 +81,7 @@ def build_call(
     *,
     extra: tuple[ts.Type, ...] = (),
     returned: ts.Type | None = None,
-    find_dispute: Callable[[Call], str | None] | None = None,
+    check: Callable[[Call], str | None] | None = None,
 ) -> Call:
     """The call with these passings. Several pieces are returned as `returned`, or as a struct."""
     context = function.context
@@ -79,7 +90,7 @@ def build_call(
         returned = context.literal(types) if len(types) > 1 else types[0] if types else context.void
     params = [t for t, _ in _operands(result, arguments[: len(function.params)])]
     signature = context.function(returned, params, variadic=is_variadic(function))
-    return Call(layout, function, extra, signature, result, tuple(arguments), find_dispute)
+    return Call(layout, function, extra, signature, result, tuple(arguments), check)
 
 
 def is_variadic(function: Function | ts.FunctionType) -> bool:
@@ -95,58 +106,6 @@ def check_function_name(name: str) -> None:
     require(name, str, "the function's name")
     if not name or "\0" in name:
         raise ts.InvalidTypeError("a function's name cannot be empty or hold a NUL")
-
-
-def operands(result: Passing, arguments: Iterable[Passing]) -> list[tuple[ts.Type, Passing]]:
-    """The type of each LLVM argument and what it is a piece of, from the result's address on."""
-    passed = [result, *arguments] if result.mode == "reference" else arguments
-    return [(piece.type, it) for it in passed for piece in it.pieces]
-
-
-def result_attributes(result: Passing) -> tuple[str, ...]:
-    return () if result.mode == "reference" else result.attributes
-
-
-def lower_call(
-    abi: ts.DataLayout,
-    target: Convention,
-    find_dispute: Callable[[Call], str | None],
-    function: Function | ts.FunctionType,
-    *extra: ts.Type,
-) -> Call:
-    if not isinstance(function, ts.FunctionType):
-        require(function, Function, "the function")
-    context, fixed = function.context, len(function.params)
-    if extra and not is_variadic(function):
-        raise ts.InvalidTypeError("`extra` is for a variadic function, and this one is not")
-    target = target.when_variadic if is_variadic(function) else target
-    result_type, *types = signature_of(function)
-    for position, t in enumerate(extra, fixed):
-        if t.context is not context:
-            raise ts.ContextMismatchError(f"argument {position} has a type of another context")
-        if is_void(t):
-            raise ts.InvalidTypeError(f"argument {position} cannot be void")
-        types.append(decayed(t))
-    is_returned = not is_void(result_type)
-    for position, t in enumerate([*types, result_type] if is_returned else types):
-        require_complete(t, f"argument {position}" if position < len(types) else "the result")
-        if not target.is_aggregate(t):
-            in_register(t, target)
-    types[fixed:] = [_promoted(t, target) for t in types[fixed:]]
-    result = target.result(result_type) if is_returned else Passing(result_type, "ignored")
-    arguments = target.arguments(types, fixed, result.mode == "reference")
-    returned = target.result_type(result) if len(result.pieces) > 1 else None
-    return build_call(
-        abi, function, result, arguments, extra=extra, returned=returned, find_dispute=find_dispute
-    )
-
-
-def _promoted(t: ts.Type, target: Convention) -> ts.Type:
-    """C widens a variadic argument that is smaller than `int` or `double`."""
-    found = contents(t, target)
-    if found.category in INTEGERS and found.size < 4 and not found.variants:
-        return Scalar(t.context, "int")
-    return Scalar(t.context, "double") if found.category == "float" and found.size == 4 else t
 
 
 def _quoted(name: str) -> str:

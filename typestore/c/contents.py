@@ -2,42 +2,72 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import typestore as ts
-from typestore.c.model import DataModel
-from typestore.c.types import InC, layout_in_c
+from typestore.c.data_models import DataModel
+from typestore.c.types import Atomic, InC, layout_in_c
 from typestore.kinds import memoized
 
-AGGREGATES = ("struct", "union", "complex", "array")
+AGGREGATES = ("struct", "union", "complex", "array", "atomic aggregate")
+ATOMICS = ("atomic", "atomic aggregate")
 INTEGERS = ("integer", "boolean")
 
 
-@memoized
-def contents(t: ts.Type, model: DataModel) -> ts.TypeLayout:
-    """Its layout as C would have it: never an enum, and a struct's members one after another.
+@dataclass(slots=True)
+class Contents:
+    """A `TypeLayout` as C would have it: never an enum, and a struct's members in order.
 
     Members that overlap make a "union", though they may not all start at 0. So an enum is a union
     of its tag and the members of its variants, which travels as C's struct of tag and union does.
     A tag that lies in a member is no member of its own. If such a tag fills the enum, the enum is
-    a scalar, and still has its `variants`.
+    a scalar, and still has its `variants`. No convention looks into an `_Atomic` type, so that
+    has a category of `ATOMICS` and no members.
     """
+
+    category: str
+    size: int
+    align: int
+    members: Sequence[ts.MemberLayout] = ()
+    element: ts.Type | None = None
+    """Only an array has one."""
+    count: int | None = None
+    stride: int = 0
+    is_signed: bool = False
+    llvm_type: ts.Type | None = None
+    variants: Sequence[ts.VariantLayout] = ()
+    tag: ts.MemberLayout | None = None
+
+
+@memoized
+def contents(t: ts.Type, model: DataModel) -> Contents:
     found = layout_in_c(t, model.layout)
-    if isinstance(t, InC) or found.category not in ("struct", "enum"):
-        return found
+    category, size, align = found.category, found.size, found.align
+    if isinstance(t, Atomic):
+        is_aggregate = contents(t.type, model).category in AGGREGATES
+        return Contents("atomic aggregate" if is_aggregate else "atomic", size, align)
+    if category == "array":
+        return Contents(category, size, align, (), found.element, found.count, found.stride)
+    if category not in ("struct", "union", "complex", "enum"):
+        return Contents(category, size, align, is_signed=found.is_signed, llvm_type=found.llvm_type)
+    if isinstance(t, InC) or category in ("union", "complex"):
+        return Contents(category, size, align, found.members)
     data = [it for variant in found.variants for it in variant.members if it.size_in_bits]
     tag = found.tag
     if tag is not None and any(_overlap(tag, it) for it in data):
-        if tag.size_in_bits == 8 * found.size:
-            scalar = contents(_pointer_in(data, model) or tag.type, model)
+        if tag.size_in_bits == 8 * size:
+            pointer = _pointer_in(data, model)
+            scalar = contents(tag.type if pointer is None else pointer, model)
             return replace(scalar, variants=found.variants)
         tag = None
     members = [*found.members, *filter(None, [tag]), *data]
     members.sort(key=lambda it: it.offset_in_bits)
     stored = [it for it in members if it.size_in_bits]
     is_union = any(_overlap(*pair) for pair in pairwise(stored)) or bool(data and found.tag)
-    return replace(found, category="union" if is_union else "struct", members=members, tag=tag)
+    category = "union" if is_union else "struct"
+    return Contents(category, size, align, members, variants=found.variants, tag=tag)
 
 
 def _overlap(one: ts.MemberLayout, other: ts.MemberLayout) -> bool:
@@ -54,35 +84,24 @@ def _pointer_in(members: list[ts.MemberLayout], model: DataModel) -> ts.Type | N
     return None
 
 
-def element_of(found: ts.TypeLayout) -> ts.Type | None:
-    """The element, if it is an array."""
-    return found.element if found.category == "array" else None
-
-
-def natural_align(found: ts.TypeLayout, model: DataModel) -> int:
+def natural_align(found: Contents, model: DataModel) -> int:
     """The alignment that its members give it, without an `aligned` attribute of its own."""
-    aligns = [it.align or model.layout.abi_align(it.type) for it in found.members]
+    aligns = [it.align or contents(it.type, model).align for it in found.members]
     return min(max(aligns, default=found.align), found.align)
 
 
 @memoized
-def is_empty(t: ts.Type, model: DataModel, or_flexible: bool = False) -> bool:
+def is_empty(t: ts.Type, model: DataModel) -> bool:
     """Whether it holds only unnamed bit-fields and arrays of no elements, at any depth."""
     found = contents(t, model)
-    if found.category not in AGGREGATES or (is_flexible(found) and not or_flexible):
-        return False
-    parts = [found.element] if found.count else [m.type for m in found.members if not m.is_padding]
-    return all(is_empty(it, model, or_flexible) for it in filter(None, parts))
+    if found.element is not None:
+        return found.count is not None and (not found.count or is_empty(found.element, model))
+    is_record = found.category in ("struct", "union")
+    return is_record and all(it.is_padding or is_empty(it.type, model) for it in found.members)
 
 
-def is_flexible(found: ts.TypeLayout) -> bool:
+def is_flexible(found: Contents) -> bool:
     return found.category == "array" and found.count is None
-
-
-def require_count(found: ts.TypeLayout) -> ts.TypeLayout:
-    if is_flexible(found):
-        raise ts.UnsizedTypeError("an array with no count has no size")
-    return found
 
 
 @memoized
@@ -94,12 +113,12 @@ def has_flexible_array(t: ts.Type, model: DataModel) -> bool:
 
 @memoized
 def only_scalar(t: ts.Type, model: DataModel) -> ts.Type | None:
-    """The scalar that it is, or that it wraps with no padding."""
+    """The scalar or the vector that it is, or that it wraps with no padding."""
     found = contents(t, model)
     if found.category not in AGGREGATES:
         return t
     parts = [it.type for it in found.members if not it.is_padding and not is_empty(it.type, model)]
-    if (element := element_of(found)) and found.count == 1:
-        parts = [element]
+    if found.element is not None and found.count == 1:
+        parts = [found.element]
     is_wrapper = len(parts) == 1 and contents(parts[0], model).size == found.size
     return only_scalar(parts[0], model) if is_wrapper else None

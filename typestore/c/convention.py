@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 
 import typestore as ts
-from typestore.c.contents import AGGREGATES, INTEGERS, contents
+from typestore.c.contents import AGGREGATES, ATOMICS, INTEGERS, Contents, contents
+from typestore.c.data_models import DataModel
 from typestore.c.lowering import lower
-from typestore.c.model import DataModel
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing, Piece
 from typestore.kinds import memoized
 
 _LONGEST_SPELLING = 1000
 
 
-class Convention(DataModel, ABC):
-    """A target. The types that it is asked about have a size, and may be of any kind."""
+@dataclass(frozen=True, eq=False)
+class Convention(ABC):
+    """The types that it is asked about have a size, and may be of any kind.
 
-    has_variadic_rules = False
-    is_variadic = False
+    The fields of a subclass are what its targets differ in.
+    """
+
+    model: DataModel
 
     @abstractmethod
     def result(self, t: ts.Type) -> Passing: ...
@@ -29,45 +32,58 @@ class Convention(DataModel, ABC):
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         """The first `fixed` are parameters. With `has_sret`, the result's address precedes them."""
 
-    @cached_property
     def when_variadic(self) -> Convention:
         """The rules for all the values of a variadic function."""
-        rules = type(self)() if self.has_variadic_rules else self
-        rules.is_variadic = self.has_variadic_rules
-        return rules
+        return self
 
     def result_type(self, result: Passing) -> ts.Type:
         """What a function returns, when its result is more than one piece."""
         return result.type.context.literal([piece.type for piece in result.pieces])
 
+    def with_every_byte(self, passing: Passing) -> Passing:
+        """The same registers, with wider pieces where clang's leave out some of the value."""
+        return passing
+
+    def contents(self, t: ts.Type) -> Contents:
+        return contents(t, self.model)
+
     def is_aggregate(self, t: ts.Type) -> bool:
-        return contents(t, self).category in AGGREGATES
+        return contents(t, self.model).category in AGGREGATES
 
     def value(self, t: ts.Type, attributes: Attributes = NO_ATTRIBUTES) -> Passing:
-        pieces = (Piece(in_register(t, self)),)
-        return Passing(
-            t, "pieces" if contents(t, self).variants else "value", pieces, (attributes,)
-        )
+        found, pieces = self.contents(t), (Piece(in_register(t, self.model)),)
+        is_bytes = found.variants or found.category in ATOMICS
+        return Passing(t, "pieces" if is_bytes else "value", pieces, (attributes,))
 
-    def extended(self, t: ts.Type) -> Passing:
-        """As a value, and widened by the sender if it is an integer smaller than `int`."""
-        found = contents(t, self)
-        if found.category in INTEGERS and found.size < 4:
+    def extended(self, t: ts.Type, width: int = 4) -> Passing:
+        """As a value, and widened by the sender if it is an integer of fewer bytes than `width`."""
+        found = self.contents(t)
+        if found.category in INTEGERS and found.size < width:
             return self.value(t, Attributes("signext" if found.is_signed else "zeroext"))
         return self.value(t)
 
     def coerced(self, t: ts.Type, to: ts.Type, alignstack: int | None = None) -> Passing:
         return Passing(t, "pieces", (Piece(to),), (Attributes(alignstack=alignstack),))
 
+    def as_integer(self, t: ts.Type) -> Passing:
+        return self.coerced(t, t.context.integer(8 * self.contents(t).size))
+
+    def as_fields(self, t: ts.Type) -> Passing:
+        """As the fields of its LLVM struct."""
+        held = lower(t, self.model)
+        assert isinstance(held, ts.StructType)
+        pieces = tuple(map(Piece, held.body, self.model.layout.struct_layout(held).offsets))
+        return Passing(t, "pieces" if pieces else "ignored", pieces)
+
     def reference(self, t: ts.Type) -> Passing:
         return Passing(t, "reference", (Piece(t.context.ptr),))
 
     def sret(self, t: ts.Type) -> Passing:
-        attributes = Attributes(sret=_in_attribute(t, self), align=contents(t, self).align)
+        attributes = Attributes(sret=_in_attribute(t, self.model), align=self.contents(t).align)
         return Passing(t, "reference", (Piece(t.context.ptr),), (attributes,))
 
     def byval(self, t: ts.Type, align: int) -> Passing:
-        attributes = Attributes(byval=_in_attribute(t, self), align=align)
+        attributes = Attributes(byval=_in_attribute(t, self.model), align=align)
         return Passing(t, "byval", (Piece(t.context.ptr),), (attributes,))
 
 
@@ -87,11 +103,17 @@ def in_register(scalar: ts.Type, model: DataModel) -> ts.Type:
     context, held = scalar.context, lower(scalar, model)
     if contents(scalar, model).category == "boolean" and held is context.i8:
         return context.i1
-    widths = (8, 16, 32, 64, 128) if model.has_int128 else (8, 16, 32, 64)
-    is_integer = isinstance(held, ts.IntegerType) and held.width in widths
-    if is_integer or str(held) in ("ptr", "float", "double", model.long_double):
+    known = ["i8", "i16", "i32", "i64", "float", "double"]
+    known += ["half"] * model.has_float16 + ["bfloat"] * model.has_bfloat16
+    if isinstance(held, ts.VectorType):
+        if str(held.element) in known:
+            return held
+    elif str(held) in [
+        *known,
+        *["ptr", model.long_double, *["i128"] * model.has_int128, *["fp128"] * model.has_float128],
+    ]:
         return held
     raise ts.UnsupportedTypeError(
-        f"{scalar:.80} is none of the C scalars that are known for {model.triple}, so it has no "
-        "rule for its registers; pass a pointer, or use a type that C has"
+        f"{scalar:.80} is none of the C scalars and vectors that are known for {model.triple}, so "
+        "it has no rule for its registers; pass a pointer, or use a type that C has"
     )

@@ -1,32 +1,216 @@
-"""Where the platform's own compiler may lay out or pass a value otherwise than clang does."""
+"""Where the platform's own compiler may lay out or pass a value otherwise than clang does.
+
+Every such value has an unusual feature, so the rules go by feature. They refuse some values on
+which one version of that compiler agrees, since others need not.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import typestore as ts
-from typestore.c.conventions import x86_64_gcc
-from typestore.c.conventions.x86_64 import SystemV
-from typestore.c.model import model_named
-
-if TYPE_CHECKING:
-    from typestore.c.calls import Call
+from typestore.c import features as has
+from typestore.c.calls import Call
+from typestore.c.contents import contents, is_empty, natural_align
+from typestore.c.data_models import DataModel, model_of
+from typestore.c.passing import Passing
+from typestore.c.types import Array, Atomic, Enum, InC, Pointer, Record, is_void
+from typestore.kinds import memoized
+from typestore.layout.lowering import is_users
+from typestore.layout.targets import Triple, target_named
 
 ADVICE = 'if clang or typestore built both sides, use Abi.for_target(triple, compiler="clang")'
 
+_POINTERS_FOLLOWED = 3
+"""A limit makes the search linear, where records point at each other in a circle."""
+_BUILT_BY_CLANG = re.compile(
+    r"(wasm|bpf|nvptx|amdgcn|r600|spir|dxil|hexagon|lanai|ve |aarch64 windows-gnu)"
+    r"|.* ((freebsd|openbsd|fuchsia|liteos|ps4|ps5)-|.*-(android|ohos))"
+)
 
-def layout_dispute(t: ts.Type, abi: ts.DataLayout) -> str | None:
+
+class _Rule(NamedTuple):
+    """Features that change how a value of up to so many bytes is passed."""
+
+    features: tuple[str, ...]
+    largest: int = 2**64
+    beside: tuple[str, ...] = ()
+    """If there are any, it must have one of these too."""
+
+
+_GAPS = (has.UNNAMED_BITS, has.ZERO_WIDTH, has.FLEXIBLE, has.NO_ELEMENTS)
+_FLOATS = (has.FLOAT, has.VECTOR)
+_ODD_TYPES = _Rule((has.ATOMIC, has.ODD_VECTOR, has.WIDE_VECTOR), 128)
+_RISC_V = [_Rule((has.ATOMIC,), 16), _Rule(_GAPS, beside=_FLOATS)]
+_RULES = {
+    "x86_64": [
+        _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR), 16),
+        _Rule((has.PACKED,), 16, (has.ARRAY, has.BITS, has.ALIGNED)),
+        _Rule((has.WIDE_VECTOR,), 64),
+    ],
+    "x86_64 windows": [_Rule((has.FLEXIBLE, has.EMPTY, has.VECTOR), 8), _ODD_TYPES],
+    "x86": [_Rule((has.ATOMIC, has.VECTOR, has.QUAD, has.ALIGNED))],
+    "aarch64": [_ODD_TYPES, _Rule(_GAPS, 64, _FLOATS)],
+    "arm": [_ODD_TYPES, _Rule((*_GAPS, has.PACKED), 64, _FLOATS)],
+    "riscv32": _RISC_V,
+    "riscv64": _RISC_V,
+    "ppc64le": [_ODD_TYPES, _Rule(_GAPS, 128, _FLOATS)],
+}
+
+
+def layout_dispute(t: ts.Type, layout: ts.DataLayout) -> str | None:
     """Why the platform's compiler may lay out this type, or one that it holds, otherwise."""
-    model = model_named(str(abi.triple))
-    if getattr(abi, "compiler", None) or type(model) is not SystemV:
-        return None
-    moved = x86_64_gcc._moved_bit_field(t, model)
-    return None if moved is None else f"gcc lays out the bit-fields of {moved:.80} otherwise"
+    model = model_of(layout)
+    return None if _other_compiler(layout) is None else _layout_dispute(t, model, 0)
 
 
 def call_dispute(call: Call) -> str | None:
-    model = model_named(call.triple)
-    if getattr(call.layout, "compiler", None) or type(model) is not SystemV:
+    return _call_dispute(call.function, call)
+
+
+@memoized
+def _call_dispute(function: ts.Type, call: Call) -> str | None:
+    model, compiler = model_of(call.layout), _other_compiler(call.layout)
+    for position, passing in enumerate([call.result, *call.arguments], -1):
+        t, place = passing.type, "the result" if position < 0 else f"argument {position}"
+        if _overlaps(passing, model):
+            return (
+                f"{place}, {t:.80}, has a bit-field whose type covers the float beside it, and "
+                f"clang's code for {call.triple} reads that float from the wrong bytes; pass a "
+                "pointer, or give the bit-field a smaller type"
+            )
+        if compiler is None:
+            continue
+        if reason := _layout_dispute(t, model, _POINTERS_FOLLOWED):
+            return f"in {place}, {reason}; {ADVICE}"
+        if feature := _feature_in_dispute(passing, model):
+            return (
+                f"{place}, {t:.80}, has {feature}, so {compiler} may pass it otherwise than clang "
+                f"on {call.triple}; pass a pointer, or {ADVICE}"
+            )
+    return None
+
+
+def _other_compiler(layout: ts.DataLayout) -> str | None:
+    return None if getattr(layout, "compiler", None) else _platforms_compiler(model_of(layout))
+
+
+def _platforms_compiler(model: DataModel) -> str | None:
+    """None for clang."""
+    parts = _target(model)
+    name = f"{parts.architecture} {parts.system}-{parts.environment}"
+    if parts.is_apple_system or _BUILT_BY_CLANG.match(name):
         return None
-    found = next(x86_64_gcc.differences(model, call), None)
-    return found and f"{found}; {ADVICE}"
+    return "MSVC" if model.record_rules == "msvc" else "gcc"
+
+
+def _overlaps(passing: Passing, model: DataModel) -> bool:
+    """On RISC-V, a bit-field's piece has all of its declared type."""
+    if len(passing.pieces) != 2:
+        return False
+    first, second = passing.pieces
+    return first.offset + model.layout.store_size(first.type) > second.offset
+
+
+def _feature_in_dispute(passing: Passing, model: DataModel) -> str | None:
+    t = passing.type
+    if is_void(t):
+        return None
+    parts = _target(model)
+    rules = _RULES.get(f"{parts.architecture} {parts.system}") or _RULES[parts.architecture]
+    size, found = contents(t, model).size, has.features(t, model)
+    if size and is_empty(t, model):
+        return "nothing but padding"
+    for rule in rules:
+        if size <= rule.largest and (not rule.beside or found.intersection(rule.beside)):
+            if feature := next((it for it in rule.features if it in found), None):
+                return feature
+    return None
+
+
+@memoized
+def _layout_dispute(t: ts.Type, model: DataModel, pointers: int) -> str | None:
+    """Looks in all that it holds, and behind so many pointers."""
+    try:
+        if feature := next(_odd_layouts(t, model), None):
+            return (
+                f"{t:.80} has {feature}, so {_platforms_compiler(model)} may lay it out "
+                f"otherwise than clang on {model.triple}"
+            )
+        is_pointer, parts = _parts(t, model)
+    except (ts.UnsizedTypeError, ts.UnsupportedTypeError):
+        return None  # What has no layout has none to dispute.
+    if is_pointer and not pointers:
+        return None
+    reasons = (_layout_dispute(it, model, pointers - is_pointer) for it in parts)
+    return next(filter(None, reasons), None)
+
+
+def _parts(t: ts.Type, model: DataModel) -> tuple[bool, list[ts.Type]]:
+    """Whether it is a pointer, and what it holds or points at."""
+    if isinstance(t, Record):
+        return False, [it.type for it in t.members]
+    if isinstance(t, InC) or not is_users(t):
+        held = t.body if isinstance(t, ts.StructType) else t.children
+        return isinstance(t, Pointer | ts.PointerType), list(held)
+    found = model.layout.type_layout(t)
+    parts = [it.type for it in found.all_members] if found.element is None else [found.element]
+    return found.category == "pointer", parts
+
+
+def _odd_layouts(t: ts.Type, model: DataModel) -> Iterator[str]:
+    if isinstance(t, Record) and t.body is not None:
+        yield from _odd_members(t, model)
+        yield from [it for member in t.members for it in _odd_in_memory(member.type, model)]
+    elif isinstance(t, Pointer):
+        yield from _odd_in_memory(t.pointee, model)
+    elif isinstance(t, Atomic):
+        inner, found = contents(t.type, model), contents(t, model)
+        is_changed = (found.size, found.align) != (inner.size, inner.align)
+        if is_changed or (found.size in (8, 16) and found.align < found.size):
+            yield "a size for which `_Atomic` may add padding or alignment"
+
+
+def _odd_in_memory(t: ts.Type, model: DataModel) -> Iterator[str]:
+    while isinstance(t, Array | Atomic):
+        t = t.children[0]
+    target = _target(model)
+    if isinstance(t, Enum):
+        # On Arm without a system, gcc stores an enum in the smallest integer that holds its values.
+        is_bare_arm = target.architecture in ("arm", "armeb") and not target.system
+        is_small = all(abs(value) < 2**16 for _, value in t.enumerators)
+        if is_bare_arm and is_small and contents(t, model).size == 4:
+            yield "an enum of small values"
+    elif target.architecture == "x86" and not isinstance(t, InC):
+        with suppress(ts.UnsizedTypeError):
+            if (contents(t, model).category, contents(t, model).size) == ("vector", 8):
+                yield "a vector of 8 bytes"
+
+
+def _target(model: DataModel) -> Triple:
+    return target_named(model.triple).parts
+
+
+def _odd_members(record: Record, model: DataModel) -> Iterator[str]:
+    members, found = record.members, contents(record, model)
+    naturals = [contents(it.type, model).align for it in members]
+    bit_fields = [
+        (it, own) for it, own in zip(members, naturals, strict=True) if it.bits is not None
+    ]
+    if any(it.align for it, _ in bit_fields):
+        yield "an `aligned` bit-field"
+    if model.record_rules == "mingw" and bit_fields:
+        if record.union:
+            yield "a bit-field in a union"
+        if record.packed or any(own > (record.pack or own) for _, own in bit_fields):
+            yield "a packed bit-field"
+    if model.record_rules == "msvc":
+        if not any(it.size_in_bits for it in found.members):
+            yield "no bytes of its own"
+        asked = [*zip([it.align for it in members], naturals, strict=True)]
+        asked.append((record.align, natural_align(found, model)))
+        if any(align and align < natural for align, natural in asked):
+            yield "an `aligned` below the natural alignment"

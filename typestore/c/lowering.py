@@ -7,22 +7,25 @@ from contextlib import suppress
 
 import typestore as ts
 from typestore.c.bit_fields import byte_array, storage_units
-from typestore.c.contents import AGGREGATES, contents, element_of
-from typestore.c.model import DataModel
+from typestore.c.contents import AGGREGATES, Contents, contents
+from typestore.c.data_models import DataModel
 from typestore.c.passing import Piece
 from typestore.c.placing import round_up
-from typestore.c.types import Record
+from typestore.c.types import Atomic, Record
 from typestore.kinds import memoized
 
 
 @memoized
 def lower(t: ts.Type, model: DataModel) -> ts.Type:
     context, found = t.context, contents(t, model)
-    if element := element_of(found):
+    if (element := found.element) is not None:
         held = lower(element, model)
         if model.layout.alloc_size(held) != found.stride:
             return context.array(context.i8, found.size)
         return context.array(held, found.count or 0)
+    if isinstance(t, Atomic):
+        held, padding = lower(t.type, model), found.size - contents(t.type, model).size
+        return context.literal([held, context.array(context.i8, padding)]) if padding else held
     if found.category == "boolean":
         return context.integer(8 * found.size)
     if found.category not in AGGREGATES:
@@ -44,7 +47,7 @@ def lower(t: ts.Type, model: DataModel) -> ts.Type:
 
 
 def _struct_slots(
-    members: Sequence[ts.MemberLayout], whole: ts.TypeLayout, model: DataModel
+    members: Sequence[ts.MemberLayout], whole: Contents, model: DataModel
 ) -> list[Piece]:
     slots: list[Piece] = []
     run: list[ts.MemberLayout] = []
@@ -75,7 +78,7 @@ def _is_hollow(t: ts.Type, model: DataModel) -> bool:
     return is_record and all(_needs_no_storage(it, model) for it in found.members)
 
 
-def _union_slots(found: ts.TypeLayout, model: DataModel) -> list[Piece]:
+def _union_slots(found: Contents, model: DataModel) -> list[Piece]:
     """A union is held as its most aligned member, and among those the first of the largest.
 
     An enum is its tag and such a variant. What C could not declare is left to be plain bytes.
@@ -117,6 +120,8 @@ def fields_of(record: ts.Type, model: DataModel) -> tuple[list[Piece], bool]:
         overlaps, end = slot.offset < end, slot.offset + layout.alloc_size(slot.type)
         if overlaps or end > size:
             return [Piece(byte_array(context, size))], False
-    if size != round_up(end, 1 if packed or is_union else align):
+    # clang ends the struct with an integer of its alignment, to which LLVM may give a lower one.
+    last = 1 if packed or is_union else layout.abi_align(context.integer(8 * min(align, 32)))
+    if size != round_up(end, last):
         fields.append(Piece(byte_array(context, size - end), end))
     return fields, packed

@@ -26,6 +26,7 @@ class Attributes(NamedTuple):
     alignstack: int | None = None
     range: tuple[int, int] | None = None
     """The first and the last value that an integer may have. It wraps if the last is lower."""
+    inreg: bool = False
 
     def spelled(self, piece: ts.Type) -> tuple[str, ...]:
         """As LLVM prints them on a value of this type.
@@ -33,7 +34,7 @@ class Attributes(NamedTuple):
         >>> Attributes("zeroext", range=(1, 255)).spelled(ts.Context().i8)
         ('zeroext', 'range(i8 1, 0)')
         """
-        words = ["nonnull"] if self.nonnull else []
+        words = ["inreg"] * self.inreg + ["nonnull"] * self.nonnull
         if self.extension:
             words.append(self.extension)
         if self.byval is not None:
@@ -55,7 +56,7 @@ class Attributes(NamedTuple):
 NO_ATTRIBUTES = Attributes()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passing:
     """How an argument or a result travels. `mode` is one of these:
 
@@ -88,7 +89,9 @@ class Passing:
         """The type and the attributes of each piece."""
         return [(it.type, own) for it, own in zip(self.pieces, self.piece_attributes, strict=True)]
 
+    def __setstate__(self, state: dict[str, object] | list[object]) -> None:
+        if isinstance(state, list):
+            from typestore.c.stored_calls import stored_passing
 
-def stack_align(byval: Passing) -> int:
-    """The alignment of the copy that LLVM makes."""
-    return byval.piece_attributes[0].align or 1
+            state = vars(stored_passing(*state))
+        vars(self).update(state)

@@ -2,69 +2,83 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import typestore as ts
-from typestore.c.contents import AGGREGATES, contents, element_of, has_flexible_array
+from typestore.c.contents import AGGREGATES, ATOMICS, contents, has_flexible_array
 from typestore.c.convention import in_register
-from typestore.c.model import DataModel
+from typestore.c.data_models import DataModel
 from typestore.kinds import memoized
+
+if TYPE_CHECKING:
+    from typestore.c.conventions.x86_64 import SystemV
 
 
 class Class:
     """Plain strings, since an Enum's members are slow to read and to hash."""
 
-    NONE, INTEGER, MEMORY = "none", "an integer register", "memory"
-    SSE, SSE_UP = "an SSE register", "its upper half"
-    X87, X87_UP, COMPLEX_X87 = "an x87 register", "its exponent", "two x87 registers"
+    NONE, INTEGER, MEMORY = "none", "integer", "memory"
+    SSE, SSE_UP = "sse", "upper half of sse"
+    X87, X87_UP, COMPLEX_X87 = "x87", "exponent of x87", "two of x87"
 
 
 Classes = tuple[str, str]
 _IN_MEMORY = (Class.MEMORY, Class.MEMORY)
 
 
-def classify(t: ts.Type, model: DataModel) -> Classes:
-    found = contents(t, model)
-    if found.category == "complex" and classify(found.members[0].type, model)[0] is Class.X87:
+def classify(t: ts.Type, rules: SystemV) -> Classes:
+    found = rules.contents(t)
+    if found.category == "complex" and classify(found.members[0].type, rules)[0] is Class.X87:
         return (Class.COMPLEX_X87, Class.NONE)
-    low, high = _classify_at(t, model, 0)
+    low, high = _classify_at(t, rules, 0)
     return (low, Class.SSE if high is Class.X87_UP and low is not Class.X87 else high)
 
 
 @memoized
-def _classify_at(t: ts.Type, model: DataModel, offset: int) -> Classes:
+def _classify_at(t: ts.Type, rules: SystemV, offset: int) -> Classes:
     """What a part at this byte offset adds to the classes of the whole."""
-    found = contents(t, model)
-    size, is_scalar = found.size, found.category not in AGGREGATES
-    if size > 16 or offset % found.align or has_flexible_array(t, model):
+    found = rules.contents(t)
+    if found.size > 16 or offset % found.align or found.category in ATOMICS:
         return _IN_MEMORY
-    if is_scalar and not isinstance(held := in_register(t, model), ts.FloatType):
-        return _covering(Class.INTEGER, 8 * offset, 8 * size)
-    if is_scalar and size == 16:
-        return (Class.X87, Class.X87_UP) if held is t.context.f80 else (Class.SSE, Class.SSE_UP)
-    if is_scalar:
-        return _covering(Class.SSE, 8 * offset, 8 * size)
+    if found.category not in AGGREGATES:
+        return _classify_scalar(in_register(t, rules.model), found.size, rules, offset)
+    if has_flexible_array(t, rules.model):
+        return _IN_MEMORY
     parts = []
-    if element := element_of(found):
+    if (element := found.element) is not None:
         for index in range(min(found.count or 0, 16 if found.stride else 1)):
-            parts.append(_classify_at(element, model, offset + index * found.stride))
+            parts.append(_classify_at(element, rules, offset + index * found.stride))
     for it in found.members:
         if not it.is_bit_field:
-            parts.append(_classify_at(it.type, model, offset + it.offset_in_bits // 8))
+            parts.append(_classify_at(it.type, rules, offset + it.offset_in_bits // 8))
         elif not it.is_padding:
             parts.append(_covering(Class.INTEGER, 8 * offset + it.offset_in_bits, it.size_in_bits))
     low = high = Class.NONE
     for part in parts:
-        low, high = merged(low, part[0]), merged(high, part[1])
+        low, high = _merged(low, part[0]), _merged(high, part[1])
     is_split = high is Class.X87_UP and low is not Class.X87
-    if Class.MEMORY in (low, high) or (is_split and not model.splits_long_double):
+    if Class.MEMORY in (low, high) or (is_split and not rules.splits_long_double):
         return _IN_MEMORY
     return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
+
+
+def _classify_scalar(held: ts.Type, size: int, rules: SystemV, offset: int) -> Classes:
+    context, is_sse = held.context, isinstance(held, ts.FloatType)
+    if isinstance(held, ts.VectorType):
+        if size == 8 and held.element is context.f64:
+            return _IN_MEMORY
+        is_integer = size == 8 and held.element is context.i64 and rules.has_old_vector_rule
+        is_sse = size >= 8 and not is_integer
+    if is_sse and size == 16:
+        return (Class.X87, Class.X87_UP) if held is context.f80 else (Class.SSE, Class.SSE_UP)
+    return _covering(Class.SSE if is_sse else Class.INTEGER, 8 * offset, 8 * size)
 
 
 def _covering(its: str, bit: int, bits: int) -> Classes:
     return (its if bit < 64 else Class.NONE, its if bit + bits > 64 else Class.NONE)
 
 
-def merged(one: str, other: str) -> str:
+def _merged(one: str, other: str) -> str:
     if one is other or Class.NONE in (one, other):
         return other if one is Class.NONE else one
     if Class.INTEGER in (one, other) and Class.MEMORY not in (one, other):
@@ -85,7 +99,7 @@ def _extents(t: ts.Type, model: DataModel) -> set[tuple[int, int]]:
     if not bits or found.category not in AGGREGATES:
         return {(0, bits)} if bits else set()
     parts = [(it.type, it.offset_in_bits) for it in found.members]
-    if element := element_of(found):
+    if (element := found.element) is not None:
         parts = [(element, bit) for bit in range(0, bits, 8 * found.stride or bits)]
     return {
         (bit + low, min(bit + high, bits))

@@ -8,39 +8,38 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import typestore as ts
-from typestore.c.contents import contents, has_flexible_array, is_empty
+from typestore.c.contents import Contents, has_flexible_array, is_empty
 from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing, Piece
 
 
 class I686(Convention):
-    triple = "i686-unknown-linux-gnu"
-    architectures = ("i386", "i486", "i586", "i686")
-    systems = ("linux",)
-    pointer_size = 4
-    long_size = 4
-    long_double = "x86_fp80"
-    has_int128 = False
-
     def result(self, t: ts.Type) -> Passing:
-        found = contents(t, self)
+        found = self.contents(t)
         if found.category == "complex" and found.size <= 8:
-            return self.coerced(t, t.context.integer(8 * found.size))
+            return self.as_integer(t)
         return self.sret(t) if self.is_aggregate(t) else self.extended(t)
 
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
-        return [self._aggregate(t) if self.is_aggregate(t) else self.extended(t) for t in types]
+        return [self._aggregate(t) if self.is_aggregate(t) else self._argument(t) for t in types]
+
+    def _argument(self, t: ts.Type) -> Passing:
+        found, held = self.contents(t), in_register(t, self.model)
+        if found.category == "vector" and found.size == 8 and isinstance(held, ts.VectorType):
+            is_mmx = isinstance(held.element, ts.IntegerType) and held.count in (2, 4, 8)
+            return self.as_integer(t) if is_mmx else self.value(t)
+        return self.extended(t)
 
     def _aggregate(self, t: ts.Type) -> Passing:
-        found = contents(t, self)
-        if has_flexible_array(t, self):
+        found = self.contents(t)
+        if has_flexible_array(t, self.model):
             return self.byval(t, 4)
-        if found.size == 0 or is_empty(t, self):
+        if found.size == 0 or is_empty(t, self.model):
             return Passing(t, "ignored")
         pieces = self._expanded(found) if found.size <= 16 else ()
         return Passing(t, "pieces", pieces) if pieces else self.byval(t, 4)
 
-    def _expanded(self, found: ts.TypeLayout) -> tuple[Piece, ...]:
+    def _expanded(self, found: Contents) -> tuple[Piece, ...]:
         """Its scalars, if their sizes add up to its own. Of a union, clang takes the largest."""
         members = found.members
         if (
@@ -50,14 +49,14 @@ class I686(Convention):
             return ()
         groups = []
         for member in members:
-            inner, start = contents(member.type, self), member.offset_in_bits // 8
+            inner, start = self.contents(member.type), member.offset_in_bits // 8
             parts = [(it.type, it.offset_in_bits // 8) for it in inner.members]
             parts = parts if inner.category == "complex" else [(member.type, 0)]
-            scalar = contents(parts[0][0], self)
+            scalar = self.contents(parts[0][0])
             is_number = scalar.category in ("integer", "float", "pointer") and scalar.size in (4, 8)
             if member.is_bit_field or not is_number or (start and found.category == "union"):
                 return ()
-            groups.append([Piece(in_register(it, self), start + at) for it, at in parts])
+            groups.append([Piece(in_register(it, self.model), start + at) for it, at in parts])
         if found.category == "union":
             sizes = [it.size_in_bits for it in members]
             groups = [groups[sizes.index(max(sizes))]]

@@ -5,28 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import typestore as ts
-from typestore.c.contents import contents, is_empty, only_scalar
+from typestore.c.contents import is_empty, only_scalar
 from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing
 
 
 class Wasm32(Convention):
-    triple = "wasm32-unknown-unknown"
-    architectures = ("wasm32",)
-    systems = ("", "wasi")
-    pointer_size = 4
-    long_size = 4
-
     def result(self, t: ts.Type) -> Passing:
         return self._direct(t) or self.sret(t)
 
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
-        return [self._direct(t) or self.byval(t, contents(t, self).align) for t in types]
+        return [self._direct(t) or self.byval(t, self.contents(t).align) for t in types]
 
     def _direct(self, t: ts.Type) -> Passing | None:
         if not self.is_aggregate(t):
             return self.extended(t)
-        if is_empty(t, self):
+        if is_empty(t, self.model):
             return Passing(t, "ignored")
-        scalar = only_scalar(t, self)
-        return None if scalar is None else self.coerced(t, in_register(scalar, self))
+        scalar = only_scalar(t, self.model)
+        return None if scalar is None else self.coerced(t, in_register(scalar, self.model))

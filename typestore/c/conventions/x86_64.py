@@ -1,4 +1,4 @@
-"""x86-64 System V: Linux and the BSDs.
+"""x86-64 System V: every system but Windows.
 
 A value of up to 16 bytes is cut into two *eightbytes*. Each goes in an integer register or an SSE
 register, as `eightbytes.py` decides. If the registers that are left cannot take both, the whole
@@ -9,29 +9,34 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import dataclass, replace
 
 import typestore as ts
-from typestore.c.contents import contents, only_scalar
+from typestore.c.contents import AGGREGATES, contents, only_scalar
 from typestore.c.convention import Convention
-from typestore.c.conventions.eightbytes import Class, classify, has_data
+from typestore.c.conventions.eightbytes import Class, Classes, classify, has_data
+from typestore.c.data_models import DataModel
+from typestore.c.features import WIDE_VECTOR, features
 from typestore.c.lowering import fields_of, lower
-from typestore.c.model import DataModel
 from typestore.c.passing import Passing, Piece
 from typestore.kinds import memoized
 
 
+@dataclass(frozen=True, eq=False)
 class SystemV(Convention):
-    triple = "x86_64-unknown-linux-gnu"
-    architectures: ClassVar[tuple[str, ...]] = ("x86_64", "amd64")
-    long_double = "x86_fp80"
+    splits_long_double: bool = False
+    """Whether a union may have the halves of one in two kinds of register, as before 0.98."""
+    has_old_vector_rule: bool = False
+    """Whether a vector of one 64-bit integer goes in an integer register."""
+    has_avx: bool = False
 
     def result(self, t: ts.Type) -> Passing:
+        classes, fp80 = self._classify(t), t.context.f80
         if not self.is_aggregate(t):
-            return self.extended(t)
-        classes, fp80 = classify(t, self), t.context.f80
+            is_coerced = self._is_small_vector(t) and Class.MEMORY not in classes
+            return _in_registers(t, self) if is_coerced else self.extended(t)
         if classes[0] is Class.COMPLEX_X87:
-            return Passing(t, "pieces", (Piece(fp80), Piece(fp80, 16)))
+            return self.as_fields(t)
         if classes[0] is Class.X87:
             return self.coerced(t, fp80)
         return self.sret(t) if Class.MEMORY in classes else _in_registers(t, self)
@@ -39,17 +44,18 @@ class SystemV(Convention):
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
         free_integers, free_sse, passings = 6 - has_sret, 8, []
         for t in types:
-            classes = classify(t, self)
+            classes, found = self._classify(t), self.contents(t)
             integers, sse = classes.count(Class.INTEGER), classes.count(Class.SSE)
             fits = Class.MEMORY not in classes and classes[0] not in (Class.X87, Class.COMPLEX_X87)
-            if fits and integers == 1 and contents(t, self).size == 16:
+            if fits and integers == 1 and found.size == 16:
                 # An unnamed `__int128` bit-field has no class, but makes clang pass an `i128`.
                 is_pair = _in_registers(t, self).pieces[0].type is t.context.i128
                 integers, sse = (2, 0) if is_pair else (integers, sse)
             fits = fits and integers <= free_integers and sse <= free_sse
             if fits:
                 free_integers, free_sse = free_integers - integers, free_sse - sse
-            if not self.is_aggregate(t):
+            is_odd_vector = found.category == "vector" and found.size != 16
+            if found.category not in AGGREGATES and not is_odd_vector:
                 passings.append(self.extended(t))
             elif fits:
                 passings.append(_in_registers(t, self))
@@ -57,21 +63,45 @@ class SystemV(Convention):
                 passings.append(self._on_the_stack(t, free_integers))
         return passings
 
+    def with_every_byte(self, passing: Passing) -> Passing:
+        """clang picks a union's floats by one member, though another may have data after them."""
+        model, double, pieces = self.model, passing.type.context.f64, list(passing.pieces)
+        for index, (held, offset) in enumerate(pieces):
+            if isinstance(held, ts.FloatType | ts.VectorType):
+                end = offset + model.layout.store_size(held)
+                if end < offset + 8 and has_data(passing.type, model, end, offset + 8):
+                    pieces[index] = Piece(double, offset)
+        return passing if (*pieces,) == passing.pieces else replace(passing, pieces=(*pieces,))
+
+    def _classify(self, t: ts.Type) -> Classes:
+        if self.has_avx and self.contents(t).size == 32 and WIDE_VECTOR in features(t, self.model):
+            raise ts.UnsupportedTypeError(
+                f"{t:.80} may go in an AVX register on {self.model.triple}, and typestore has no "
+                "rule for those; pass a pointer"
+            )
+        return classify(t, self)
+
+    def _is_small_vector(self, t: ts.Type) -> bool:
+        found = self.contents(t)
+        return found.category == "vector" and found.size < 16
+
     def _on_the_stack(self, t: ts.Type, free_integers: int) -> Passing:
-        size, align = contents(t, self).size, max(contents(t, self).align, 8)
+        size, align = self.contents(t).size, max(self.contents(t).align, 8)
         if not free_integers and align == 8 and 0 < size <= 8:
-            return self.coerced(t, t.context.integer(8 * size))
+            return self.as_integer(t)
         return self.byval(t, align)
 
 
 @memoized
-def _in_registers(t: ts.Type, model: DataModel) -> Passing:
-    context, layout, classes = t.context, model.layout, classify(t, model)
+def _in_registers(t: ts.Type, rules: SystemV) -> Passing:
+    context, model, classes = t.context, rules.model, classify(t, rules)
+    layout = model.layout
     if classes[1] is Class.SSE_UP:
-        whole = context.f128 if only_scalar(t, model) else context.vector(context.f64, 2)
+        scalar = only_scalar(t, model)
+        whole = context.vector(context.f64, 2) if scalar is None else lower(scalar, model)
         return Passing(t, "pieces", (Piece(whole),))
-    is_array = contents(t, model).category == "array"
-    fields = [Piece(lower(t, model))] if is_array else fields_of(t, model)[0]
+    has_fields = contents(t, model).category not in ("array", "vector")
+    fields = fields_of(t, model)[0] if has_fields else [Piece(lower(t, model))]
     pieces = [
         Piece((_integer_at if it is Class.INTEGER else _floats_at)(t, model, fields, at), at)
         for it, at in ((classes[0], 0), (classes[1], 8))
@@ -83,7 +113,7 @@ def _in_registers(t: ts.Type, model: DataModel) -> Passing:
             del pieces[1]
         elif layout.alloc_size(low) < 8 and layout.abi_align(high) < 8:
             # In the LLVM struct of both, the second must start at byte 8.
-            pieces[0] = Piece(context.f64 if low is context.f32 else context.i64)
+            pieces[0] = Piece(context.f64 if classes[0] is Class.SSE else context.i64)
     return Passing(t, "pieces" if pieces else "ignored", tuple(pieces))
 
 
@@ -100,13 +130,24 @@ def _integer_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) 
 
 
 def _floats_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -> ts.Type:
-    context = t.context
-    if _field_at(fields, model.layout, offset) is not context.f32:
+    """The small floats that its LLVM type has in this eightbyte, or else a `double`."""
+    context, room = t.context, contents(t, model).size - offset
+    halves = (context.f16, context.bf16)
+
+    def float_at(start: int) -> ts.Type | None:
+        field = _field_at(fields, model.layout, offset + start) if start < room else None
+        return field if isinstance(field, ts.FloatType) else None
+
+    first, last = float_at(0), float_at(4)
+    if first is not context.f32 and first not in halves:
         return context.f64
-    has_room = contents(t, model).size > offset + 4
-    second = _field_at(fields, model.layout, offset + 4) if has_room else None
-    if not isinstance(second, ts.FloatType):
-        return context.f32
+    second = (float_at(2) if first in halves else None) or last
+    if second is None:
+        return first
+    if first in halves and second in halves:
+        return context.vector(first, 2 if last is None else 4)
+    if first in halves or second in halves:
+        return context.vector(context.f16, 4)
     return context.vector(context.f32, 2) if second is context.f32 else context.f64
 
 

@@ -1,7 +1,7 @@
-"""RISC-V 64 with hardware doubles (LP64D).
+"""RISC-V, with 32-bit or 64-bit registers, and with or without hardware doubles.
 
 A struct of one or two scalars, of which one is a float, is passed as those scalars while registers
-last. Any other value of up to 16 bytes goes in integer registers, and a larger one by address.
+last. Any other value goes in up to two integer registers, and a larger one by address.
 """
 
 from __future__ import annotations
@@ -10,11 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import typestore as ts
-from typestore.c.contents import AGGREGATES, contents, element_of, is_empty
+from typestore.c.contents import AGGREGATES, INTEGERS, contents, is_empty
 from typestore.c.convention import Convention, in_register
-from typestore.c.model import DataModel
+from typestore.c.data_models import DataModel
 from typestore.c.passing import Attributes, Passing, Piece
-from typestore.c.placing import round_up
 from typestore.kinds import memoized
 
 
@@ -24,54 +23,41 @@ class _Free:
     floats: int
 
 
-class RiscV64(Convention):
-    triple = "riscv64-unknown-linux-gnu"
-    architectures = ("riscv64", "riscv64gc")
-    # Without an operating system, clang's default is LP64, which has no float registers.
-    systems = ("linux", "freebsd")
-    char_is_signed = False
-    has_fast_unaligned_access = False
+@dataclass(frozen=True, eq=False)
+class RiscV(Convention):
+    float_size: int = 8
+    """The size of the largest float that goes in a float register."""
 
     def result(self, t: ts.Type) -> Passing:
         passing = self._with_floats(t, _Free(2, 2)) or self._with_integers(t)
         return self.sret(t) if passing.mode == "reference" else passing
 
     def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
-        free, passings = _Free(8 - has_sret, 8), []
+        word, free, passings = self.model.pointer_size, _Free(8 - has_sret, 8), []
         for position, t in enumerate(types):
             passing = self._with_floats(t, free) if position < fixed else None
             if passing is None:
                 passing = self._with_integers(t)
                 if passing.mode != "ignored":
-                    free.integers = max(
-                        0, free.integers - (2 if 8 < contents(t, self).size <= 16 else 1)
-                    )
+                    taken = 2 if word < self.contents(t).size <= 2 * word else 1
+                    free.integers = max(0, free.integers - taken)
             passings.append(passing)
         return passings
 
     def result_type(self, result: Passing) -> ts.Type:
-        first, second = self._numbers(result.type)
-        types = [first.type, second.type]
-        return result.type.context.literal(types, packed=self._is_unaligned(second))
+        first, second = result.pieces
+        is_packed = second.offset % self.model.layout.abi_align(second.type) != 0
+        return result.type.context.literal([first.type, second.type], packed=is_packed)
 
     def _numbers(self, t: ts.Type) -> tuple[Piece, ...]:
         """The one or two scalars that it consists of, if each fits a register."""
-        pieces = [Piece(in_register(it, self), at) for it, at in _flattened(t, self, 0) or ()]
-        return () if any(self.layout.alloc_size(it.type) > 8 for it in pieces) else tuple(pieces)
-
-    def _is_unaligned(self, piece: Piece) -> bool:
-        return piece.offset % self.layout.abi_align(piece.type) != 0
-
-    def _without_overlap(self, first: Piece, second: Piece) -> tuple[Piece, Piece]:
-        """A bit-field's piece has its whole declared type, so it can cover the float after it.
-
-        clang then loads the second piece from the bytes after the first, not from the float.
-        """
-        end = first.offset + self.layout.store_size(first.type)
-        if second.offset >= end:
-            return first, second
-        align = 1 if self._is_unaligned(second) else self.layout.abi_align(second.type)
-        return first, Piece(second.type, round_up(end, align))
+        model, pieces = self.model, []
+        for number, offset in _flattened(t, model, 0) or ():
+            found = self.contents(number)
+            if found.size > (self.float_size if found.category == "float" else model.pointer_size):
+                return ()
+            pieces.append(Piece(in_register(number, model), offset))
+        return tuple(pieces)
 
     def _with_floats(self, t: ts.Type, free: _Free) -> Passing | None:
         pieces = self._numbers(t)
@@ -80,25 +66,25 @@ class RiscV64(Convention):
             return None
         free.floats -= floats
         free.integers -= len(pieces) - floats
-        if len(pieces) == 2:
-            pieces = self._without_overlap(*pieces)
         return Passing(t, "pieces", pieces) if self.is_aggregate(t) else self.value(t)
 
     def _with_integers(self, t: ts.Type) -> Passing:
-        context, found = t.context, contents(t, self)
-        size = found.size
-        if not self.is_aggregate(t):
-            # Registers hold 32 bits sign-extended, even those of an `unsigned int`.
-            is_word = found.category == "integer" and size == 4
-            return self.value(t, Attributes("signext")) if is_word else self.extended(t)
-        if size == 0 and is_empty(t, self):
+        context, found, word = t.context, self.contents(t), self.model.pointer_size
+        if not self.is_aggregate(t) and found.category != "vector":
+            # Wider registers hold 32 bits sign-extended, even those of an `unsigned int`.
+            is_half = found.category == "integer" and found.size == 4 < word
+            return self.value(t, Attributes("signext")) if is_half else self.extended(t)
+        if found.size == 0 and is_empty(t, self.model):
             return Passing(t, "ignored")
-        if size > 16:
+        if found.size > 2 * word:
             return self.reference(t)
-        if size <= 8:
-            return self.coerced(t, context.i64)
-        pair = context.i128 if found.align == 16 else context.array(context.i64, 2)
-        return self.coerced(t, pair)
+        register = context.integer(8 * word)
+        if found.size <= word:
+            return self.coerced(t, register)
+        is_aligned = found.align == 2 * word
+        return self.coerced(
+            t, context.integer(16 * word) if is_aligned else context.array(register, 2)
+        )
 
 
 @memoized
@@ -108,9 +94,9 @@ def _flattened(t: ts.Type, model: DataModel, before: int) -> list[tuple[ts.Type,
     if is_empty(t, model):
         return []
     if found.category not in AGGREGATES:
-        return None if found.category == "pointer" else [(t, 0)]
+        return [(t, 0)] if found.category in ("float", *INTEGERS) else None
     parts: list[tuple[ts.Type | None, int]]
-    if (element := element_of(found)) and found.count:
+    if (element := found.element) is not None and found.count:
         parts = [(element, n * found.stride) for n in range(min(found.count, 3))]
     elif found.category in ("struct", "complex"):
         parts = [(_as_number(it, model), it.offset_in_bits // 8) for it in found.members]
@@ -135,6 +121,7 @@ def _flattened(t: ts.Type, model: DataModel, before: int) -> list[tuple[ts.Type,
 def _as_number(member: ts.MemberLayout, model: DataModel) -> ts.Type | None:
     if member.is_bit_field and member.size_in_bits == 0:
         return None
-    is_narrowed = member.is_bit_field and member.size_in_bits <= 64
-    is_wide = contents(member.type, model).size > 8
-    return member.type.context.i64 if is_narrowed and is_wide else member.type
+    word = model.pointer_size
+    is_narrowed = member.is_bit_field and member.size_in_bits <= 8 * word
+    is_wide = contents(member.type, model).size > word
+    return member.type.context.integer(8 * word) if is_narrowed and is_wide else member.type
