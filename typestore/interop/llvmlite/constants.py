@@ -7,13 +7,12 @@ from typing import Any
 from llvmlite import ir
 
 from typestore.errors import InvalidValueError, RedefinitionError
-from typestore.interop.llvmlite.facts import pointee_align
 from typestore.interop.llvmlite.global_align import global_align
 from typestore.interop.llvmlite.holdings import holding_of
 from typestore.interop.llvmlite.instructions import BYTE, pointer_in
 from typestore.interop.llvmlite.target import check_target, set_target, spaces_of
 from typestore.layout.base import Layout
-from typestore.layout.scalars import held_as
+from typestore.layout.scalars import held_as, pointee_align
 from typestore.support.arguments import require
 from typestore.types.types import Type
 from typestore.values.paths import place

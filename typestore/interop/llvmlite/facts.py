@@ -4,18 +4,7 @@ from __future__ import annotations
 
 from llvmlite import ir
 
-from typestore.description.type_layout import TypeLayout
-from typestore.layout.base import Layout, measure
-from typestore.layout.refusals import Refusal
-
 Facts = dict[str, ir.Value]
-
-
-def pointee_align(pointer: TypeLayout, layout: Layout) -> int:
-    if not pointer.is_aligned or pointer.element is None:
-        return 1
-    found = measure(pointer.element, layout)
-    return 1 if isinstance(found, Refusal) else int(found.abi)
 
 
 def pointer_facts(is_nonnull: bool, align: int) -> Facts:

@@ -35,6 +35,7 @@ from typestore.interop.llvmlite.instructions import (
 from typestore.interop.llvmlite.ir_types import IrType, LazyAddress, address_of
 from typestore.interop.llvmlite.target import spaces_of
 from typestore.layout.base import Layout
+from typestore.layout.scalars import pointee_align
 from typestore.types.types import Type
 
 _BY_ADDRESS = frozenset(["struct", "union", "enum", "complex", "array"])
@@ -204,7 +205,7 @@ class Pointer(Scalar):
         super().__init__(t, layout, found)
         self._space: int = getattr(self.held.form, "address_space", 0)
         self._spaces = () if self._space else tuple(filter(None, spaces_of(layout)))
-        self._pointee_align = facts.pointee_align(found, layout)
+        self._pointee_align = pointee_align(found, layout)
         self.facts = facts.pointer_facts(0 in found.unused_values, self._pointee_align)
 
     def takes(self, value: Any, module: ir.Module) -> bool:
