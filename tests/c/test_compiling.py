@@ -69,7 +69,7 @@ def test_gep_agrees_with_c_in_a_module_that_had_no_layout(ctx, module):
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64", "riscv64", "i686", "armv7"])
 def test_every_scalar_arrives_after_llvmlites_optimizer(ctx, machine, tmp_path):
-    abi = c.Abi.for_target(linux_on(machine))
+    abi = c.Abi.for_target(linux_on(machine), "clang")
     # LLVM's default layout makes each of these smaller than it is in C.
     names = [("int", "long"), ("long", "char"), ("int", "long", "long"), ("char", "__int128")]
     records = [record_of(ctx, *it) for it in names[: 3 if abi.triple in WITHOUT_INT128 else 4]]

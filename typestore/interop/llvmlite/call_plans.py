@@ -27,6 +27,7 @@ class CallPlan:
         # A record behind a pointer may yet get a disputed body. The engine then drops this plan.
         if (dispute := call.dispute) is not None:
             raise UnsupportedTypeError(dispute)
+        call = call.emitted
         layout, operands = call.layout, call.operands
         # Two prototypes can have one LLVM type, and differ only in attributes such as `byval`.
         self.declaration = call.declaration("f")

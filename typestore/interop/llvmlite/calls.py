@@ -38,7 +38,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
         check_target(module, call.layout)
         raise RedefinitionError(
             f"the module already has a global named {name[:80]!r}, "
-            f"which was not declared by declare_c as `{call.declaration(name):.200}`"
+            f"which was not declared by declare_c as `{call.emitted.declaration(name):.200}`"
         )
     set_target(module, call.layout)
     if function is None:
@@ -169,7 +169,7 @@ def _check_callee(callee: Any, call: Call, plan: CallPlan, module: ir.Module) ->
 def _mismatch(function: ir.Function, call: Call, place: str) -> TypeError:
     return TypeError(
         f"{place}, {function.name[:80]!r}, was declared with another signature than the "
-        f"call's, which is `{call.declaration(function.name or 'f'):.200}`"
+        f"call's, which is `{call.emitted.declaration(function.name or 'f'):.200}`"
     )
 
 
