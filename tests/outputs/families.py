@@ -45,7 +45,9 @@ class Placed(Parametric, kind="outputs.placed"):
     members: tuple
 
     def lower_for(self, layout):
-        members = [ts.MemberLayout(n, t, 8 * at, 8 * layout.alloc_size(t)) for n, t, at in self.members]
+        members = [
+            ts.MemberLayout(n, t, 8 * at, 8 * layout.alloc_size(t)) for n, t, at in self.members
+        ]
         return ts.TypeLayout(self.size, self.align, members)
 
 
@@ -66,7 +68,12 @@ class Untrue:
 PLAIN_KINDS = (Same, Later, Word, Placed)
 FALSE_KINDS = {
     how: [
-        type(it)(it.__name__, (mixin, it), {"__module__": __name__, "__qualname__": f"{it.__name__}_{how}"}, kind=f"outputs.{how}.{it.__name__}")
+        type(it)(
+            it.__name__,
+            (mixin, it),
+            {"__module__": __name__, "__qualname__": f"{it.__name__}_{how}"},
+            kind=f"outputs.{how}.{it.__name__}",
+        )
         for it in PLAIN_KINDS
     ]
     for how, mixin in {"len": Empty, "bool": Untrue}.items()

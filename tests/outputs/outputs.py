@@ -3,7 +3,7 @@
 from llvmlite import ir
 
 import typestore as ts
-from typestore import debuginfo
+from typestore import c, debuginfo
 from typestore.formats import llvm, mlir, spirv
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import to_llvmlite
@@ -20,5 +20,6 @@ OUTPUTS = {
     "numpy": to_dtype,
     "ctypes": lambda t, _: to_ctypes(t),
     "debug types": debuginfo.describe,
+    "header": lambda t, layout: c.format_header({"t": t}, c.Abi.for_target(layout.triple)),
     "picture": ts.draw_layout,
 }

@@ -2,30 +2,22 @@
 
 import ctypes
 import gc
-import pickle
-import re
-import subprocess
-import sys
-import threading
 import tracemalloc
 import weakref
 
-import numpy as np
 import pytest
 from llvmlite import ir
 
 import typestore as ts
-from tests.data.rust import from_json
-from tests.outputs.families import FALSE_KINDS, Later, Placed, Same, Word, of_users, option, struct
+from tests.outputs.families import Later, Word
 from tests.outputs.outputs import HOST, OUTPUTS
-from tests.sample_kinds import Box, Tensor
-from tests.support import cases, run
-from typestore import c, data, debuginfo
-from typestore.formats import archive, llvm, spirv
+from tests.sample_kinds import Tensor
+from typestore import debuginfo
+from typestore.formats import llvm
 from typestore.interop.ctypes import to_ctypes
-from typestore.interop.llvmlite import gep, to_llvmlite
+from typestore.interop.llvmlite import to_llvmlite
 from typestore.interop.numpy import to_dtype
-from typestore.kinds import Identified, Parametric, memoized
+from typestore.kinds import Identified, Parametric
 
 X86, WASM = map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "wasm32"))
 
@@ -120,7 +112,10 @@ def test_a_struct_that_llvmlite_cannot_complete_fails_only_what_reaches_it(ctx):
         to_llvmlite(holders[1], theirs)
         with pytest.raises(ts.UnsupportedTypeError, match="%bad field 0"):
             to_llvmlite(holders[0], theirs)
-    assert [it.is_opaque for it in map(theirs.get_identified_type, ("bad", "good"))] == [True, False]
+    assert [it.is_opaque for it in map(theirs.get_identified_type, ("bad", "good"))] == [
+        True,
+        False,
+    ]
 
 
 def test_an_llvmlite_context_that_has_missed_many_changes_is_completed(ctx):

@@ -31,7 +31,9 @@ class Lazy(Identified[ts.Type], kind="outputs.lazy"):
     argument: ts.Type
 
     def lower(self):
-        self.set_body(self.context.literal([self.argument, ref(Lazy(self.context, pair(self.argument)))]))
+        self.set_body(
+            self.context.literal([self.argument, ref(Lazy(self.context, pair(self.argument)))])
+        )
         return self.body
 
 
@@ -66,7 +68,15 @@ BODIES |= {
     "Doubling": lambda t, n=1: [t.context.array(t, n), ref(of("Doubling", t, 2 * n))],
     "Counting": lambda t, n=0: [ref(of("Counting", t, 3 * n + at)) for at in (1, 2, 3)],
 }
-MOST_INSTANCES = {"Five": 1500, "Counting": 2000, "Doubling": 70, "Three": 300, "Typed": 300, "Ping": 150}
+MOST_INSTANCES = {
+    "Five": 1500,
+    "Counting": 2000,
+    "Doubling": 70,
+    "Three": 300,
+    "Typed": 300,
+    "Ping": 150,
+    "Pong": 150,
+}
 
 
 @pytest.mark.parametrize("output", ["ctypes", "debug types"])
@@ -84,7 +94,11 @@ def pointee_of(composite):
 
 
 def test_the_first_instances_are_described_and_the_last_points_at_void(ctx):
-    sizes, described, made = [], debuginfo.describe(Lazy(ctx, ctx.i64), HOST), to_ctypes(Lazy(ctx, ctx.i64))
+    sizes, described, made = (
+        [],
+        debuginfo.describe(Lazy(ctx, ctx.i64), HOST),
+        to_ctypes(Lazy(ctx, ctx.i64)),
+    )
     while described is not None:
         sizes.append(described.size_in_bits // 8)
         assert ctypes.sizeof(made) == sizes[-1]

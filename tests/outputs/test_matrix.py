@@ -1,9 +1,7 @@
-"""Every family of types in every output. An output is right for a type, or is known to refuse it."""
+"""Every family of types in every output. Each is right for a type, or is known to refuse it."""
 
 import ctypes
 import pickle
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,19 +10,26 @@ from llvmlite import binding, ir
 
 import typestore as ts
 from tests.data.values import holds, parts, with_values
-from tests.outputs.families import FALSE_KINDS, FAMILIES, of_users, samples_of
+from tests.outputs.families import FAMILIES, samples_of
 from tests.outputs.outputs import HOST, OUTPUTS
 from tests.support import run
-from typestore import c, data, debuginfo
+from typestore import c, debuginfo
 from typestore.formats import archive, llvm, mlir
 from typestore.interop.ctypes import to_ctypes
 from typestore.interop.llvmlite import to_llvmlite
 from typestore.interop.numpy import to_dtype
 
-TRIPLES = ["x86_64-linux-gnu", "i686-linux-gnu", "wasm32", "s390x-linux-gnu", "armv7-linux-gnueabihf"]
+TRIPLES = [
+    "x86_64-linux-gnu",
+    "i686-linux-gnu",
+    "wasm32",
+    "s390x-linux-gnu",
+    "armv7-linux-gnueabihf",
+]
 # What the other side has no type for.
 REFUSED = {
     "ctypes": {"vector", "half", "bfloat", "quad"},
+    "header": {"address space"},
     "numpy": {"bits", "bfloat", "quad"},
 }
 OPTIONAL_FLOATS = {"half", "bfloat", "quad"}
@@ -131,7 +136,15 @@ def test_a_header_compiles_with_its_assertions(family):
     for at, t in enumerate(types):
         sizes = f"sizeof(t{at}) == {abi.alloc_size(t)} && _Alignof(t{at}) == {abi.abi_align(t)}"
         text += f'_Static_assert({sizes}, "");\n'
-    run("clang-22", f"--target={abi.triple}", "-ffreestanding", "-fsyntax-only", "-xc", "-", input=text)
+    run(
+        "clang-22",
+        f"--target={abi.triple}",
+        "-ffreestanding",
+        "-fsyntax-only",
+        "-xc",
+        "-",
+        input=text,
+    )
 
 
 def test_pictures_show_every_name(family, x86):
@@ -143,8 +156,8 @@ def test_pictures_show_every_name(family, x86):
 
 
 def test_archives_and_pickles_keep_the_layout(family, x86):
-    for t in taken_by("archive", family, x86)[:10]:
-        again = pickle.loads(pickle.dumps(t))
+    types = taken_by("archive", family, x86)[:12]
+    for t, again in zip(types, pickle.loads(pickle.dumps(types)), strict=True):
         assert ts.equivalent(again, t) and x86.alloc_size(again) == x86.alloc_size(t)
     data = archive.dumps(again.context)
     assert archive.dumps(archive.loads(data)) == data

@@ -1,14 +1,10 @@
 """What concerns one family in one output, or a few."""
 
 import ctypes
-import gc
 import pickle
 import re
 import subprocess
 import sys
-import threading
-import tracemalloc
-import weakref
 
 import numpy as np
 import pytest
@@ -16,16 +12,15 @@ from llvmlite import ir
 
 import typestore as ts
 from tests.data.rust import from_json
-from tests.outputs.families import FALSE_KINDS, Later, Placed, Same, Word, of_users, option, struct
+from tests.outputs.families import FALSE_KINDS, Later, Placed, Word, of_users
 from tests.outputs.outputs import HOST, OUTPUTS
-from tests.sample_kinds import Box, Tensor
+from tests.sample_kinds import Box
 from tests.support import cases, run
 from typestore import c, data, debuginfo
-from typestore.formats import archive, llvm, spirv
+from typestore.formats import archive, spirv
 from typestore.interop.ctypes import to_ctypes
-from typestore.interop.llvmlite import gep, to_llvmlite
+from typestore.interop.llvmlite import gep
 from typestore.interop.numpy import to_dtype
-from typestore.kinds import Identified, Parametric, memoized
 
 X86, WASM = map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "wasm32"))
 
@@ -160,17 +155,22 @@ def test_a_pointer_that_is_written_as_ptr_on_a_cycle_holds_an_address(ctx):
 
 def written(t, layout):
     function = t.context.function(t, [t, t.context.f64])
-    calls = [c.Abi.for_target(layout.triple).lower_call(function), data.lower_call(function, layout)]
+    calls = [
+        c.Abi.for_target(layout.triple).lower_call(function),
+        data.lower_call(function, layout),
+    ]
     return [
         *[OUTPUTS[name](t, layout) for name in ("LLVM", "MLIR")],
         *[it.declaration("f") for it in calls],
-        re.sub(r"outputs[._](len|bool)", "outputs", c.format_header({"t": t}, c.Abi.for_target(layout.triple))).count(";"),
+        OUTPUTS["header"](t, layout).count(";"),
         debuginfo.format_llvm([debuginfo.describe(t, layout)]).count("\n"),
     ]
 
 
 @pytest.mark.parametrize("how", FALSE_KINDS)
-@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu", "wasm32"])
+@pytest.mark.parametrize(
+    "triple", ["x86_64-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu", "wasm32"]
+)
 def test_a_kind_that_is_false_is_written_and_passed_as_its_twin(how, triple):
     layout = ts.DataLayout.for_target(triple)
     twins, false = of_users(ts.Context()), of_users(ts.Context(), FALSE_KINDS[how])

@@ -49,9 +49,10 @@ class Growth:
         if pointee in self._trails:
             return True
         trail, growths = self._trails.get(pointer, ()), 0
+        if key_children(pointee):
+            growths = max([count + 1 for it, count in trail if _outgrows(pointee, it)], default=0)
         # A program can have set only so many bodies.
         if not _has_a_body(pointee):
-            growths = max([count + 1 for it, count in trail if _outgrows(pointee, it)], default=0)
             is_in_doubt = growths > 1 or _ends_a_long_line(pointee, trail)
             if growths > _MOST_GROWTHS or (is_in_doubt and self._in_doubt == _MOST_IN_DOUBT):
                 return False
