@@ -64,6 +64,7 @@ INPUTS = {
 }
 COMMANDS = ["show a", "show a --json", "graph a -o-", "check a", "link a a -o out", "link a b -o-"]
 COMMANDS += [f"convert a --to {it} -o out" for it in ("llvm", "mlir", "spirv", "archive")]
+COMMANDS += ["convert a --to c --target wasm32 -o out", "convert a --to c -o out"]
 COMMANDS += [
     f"{start} {option}"
     for start in ("layout a", "layout a --svg out", "diff a a", "diff a b", "diff b a")

@@ -68,6 +68,13 @@ def test_one_tree_inside_the_other(cli, flags):
     assert cli("diff", "old/src/api.h", "src/api.h", "--", *flags.split()) == (1, CHANGE, "")
 
 
+def test_a_trees_include_folder_comes_before_an_installed_copy(cli):
+    for tree, member in (("old/include", "int"), ("new/include", "float"), ("installed", "char")):
+        library(f"{tree}/lib", member, "<lib/types.h>")
+    write({f"{tree}/src/a.h": "#include <lib/types.h>" for tree in ("old", "new")})
+    assert cli("diff", "old/src/a.h", "new/src/a.h", "--", "-Iinstalled") == (1, CHANGE, "")
+
+
 def test_a_librarys_header_does_not_hide_the_systems(cli):
     for tree in ("old", "new"):
         write({f"{tree}/lib/api.h": "#include <stddef.h>\nsize_t f(void);"})

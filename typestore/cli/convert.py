@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
+from collections import Counter
+from collections.abc import Iterable
 
 from typestore.cli import inputs, output, progress, targets
 from typestore.cli.show import definitions
@@ -15,10 +18,13 @@ from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
 from typestore.graph.walking import walk
+from typestore.layout.refusals import LAYOUT_ADVICE
+from typestore.reports.catalog import numbered
 from typestore.types.context import Context
 from typestore.types.spelling import brief, quote
+from typestore.types.types import Type
 
-FORMATS = ("llvm", "mlir", "spirv", "archive")
+FORMATS = ("llvm", "mlir", "spirv", "c", "archive")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +57,7 @@ def save(context: Context, format: str, path: str | None) -> None:
         output.write(path, data)
         return
     with targets.advising():
-        text = _as_text(context, format)
+        text = _as_c(context) if format == "c" else _as_text(context, format)
     output.write(path, text.encode())
 
 
@@ -74,10 +80,30 @@ def _as_text(context: Context, format: str) -> str:
 
 def _refuse_to_drop_records(context: Context) -> None:
     """These formats name only LLVM's structs. A record with no name is written where it is used."""
-    used = set(walk(*context.structs.values()))
-    unused = [it for it in inputs.unnamed_records(context) if it not in used]
-    for it in (*Snapshot(context).with_bodies, *unused):
+    for it in (*Snapshot(context).with_bodies, *_unused_records(context, context.structs.values())):
         raise UnsupportedTypeError(
             f"this format holds only LLVM's structs, so it would lose {brief(it)}; write an "
-            "archive, which keeps it, or print the structs alone with `typestore show`"
+            "archive or C, which keep it, or print the structs alone with `typestore show`"
         )
+
+
+def _as_c(context: Context) -> str:
+    from typestore.c import format_header
+
+    layout = archive.target_of(context)
+    if layout is None or layout.triple is None:
+        raise UnsupportedTypeError(f"a C header is for one system{LAYOUT_ADVICE}")
+    named = inputs.named_types(context, with_enums=True)
+    short = {name: re.sub(r"^(struct|union|class|enum)[. ]", "", name) for name in named}
+    uses = Counter(short.values())
+    declarations = [(it if uses[it] == 1 else name, named[name]) for name, it in short.items()]
+    unused = _unused_records(context, named.values())
+    declarations += [(f"unnamed{at}", t) for at, t in enumerate(unused)]
+    return format_header(numbered(declarations), layout)
+
+
+def _unused_records(context: Context, named: Iterable[Type]) -> list[Type]:
+    """Those with no name that no named type reaches."""
+    records = inputs.unnamed_records(context) if has_user_kinds(context) else []
+    used = set(walk(*named)) if records else set()
+    return [it for it in records if it not in used]

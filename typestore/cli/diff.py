@@ -95,7 +95,7 @@ def _diff_types(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) 
     # A file that names no target is taken to be for the other's, so that only real changes show.
     was, now = was or now, now or was
     progress.step("laying out")
-    sides, same = [inputs.named_types(it, with_enums=True) for it in (old, new)], set[str]()
+    sides, same = [inputs.named_types(it.context, with_enums=True) for it in (old, new)], set[str]()
     if str(was) == str(now) and not (has_user_kinds(old.context) or has_user_kinds(new.context)):
         same = surely_unchanged(*sides)
     before, after = (

@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out.lower().endswith(_OTHER_PICTURES):
         raise output.UsageError("the graph is written as SVG or DOT; end the name in .svg or .dot")
     loaded = inputs.load(arguments.file)
-    types = inputs.named_types(loaded)
+    types = inputs.named_types(loaded.context)
     roots = inputs.select(loaded, types, arguments.names).values()
     progress.step("drawing")
     names = {it: name for name, it in types.items()}

@@ -93,9 +93,9 @@ def differences(old: CFile, new: CFile) -> tuple[Differences, dict[str, str]]:
 def _skipped_without_a_name(file: CFile, roots: list[Type]) -> dict[str, str]:
     """A record with no tag that lies behind a pointer is in no list of the header's."""
     named = {it.rpartition(" ")[2] for it in file.own.record_keys}
-    records = [it for it in walk(*roots) if isinstance(it, c.Record) and it.body is None]
-    own = [it for it in records if it.name in file.own.records and it.name not in named]
-    return {title(it): in_options(why) for it in own if (why := file.own.why_skipped(it))}
+    reasons = {name: why for name, why in file.own.skipped_records().items() if name not in named}
+    records = [it for it in walk(*roots) if isinstance(it, c.Record) and it.name in reasons]
+    return {title(it): in_options(reasons[it.name]) for it in records}
 
 
 def _declarations(file: CFile) -> tuple[dict[str, _Declared], list[Type]]:

@@ -134,12 +134,12 @@ def load(path: str, data: bytes | None = None) -> Loaded:
         return loading.load(data, title(path))
 
 
-def named_types(loaded: Loaded, *, with_enums: bool = False) -> dict[str, Type]:
+def named_types(context: Context, *, with_enums: bool = False) -> dict[str, Type]:
     """By their names in a report: the structs, then C's records and other types with a body."""
-    structs = [(report_name(name), it) for name, it in loaded.context.structs.items()]
+    structs = [(report_name(name), it) for name, it in context.structs.items()]
     others = []
-    if has_user_kinds(loaded.context):
-        snapshot = Snapshot(loaded.context)
+    if has_user_kinds(context):
+        snapshot = Snapshot(context)
         others = [*snapshot.with_bodies, *filter(is_named_enum, snapshot.table * with_enums)]
     return numbered([*structs, *[(brief(it, 2000), it) for it in others]])
 

@@ -95,7 +95,7 @@ def _show_records(arguments: argparse.Namespace, loaded: Loaded) -> None:
 
 
 def _show_types(arguments: argparse.Namespace, loaded: Loaded) -> None:
-    path, types = arguments.file, inputs.named_types(loaded)
+    path, types = arguments.file, inputs.named_types(loaded.context)
     layout = targets.chosen(loaded, path, arguments.target)
     if has_user_kinds(loaded.context):
         types = _with_keyed_records(loaded, types, layout)

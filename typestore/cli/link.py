@@ -18,7 +18,7 @@ from typestore.reports.catalog import count
 from typestore.types.context import Context
 from typestore.types.spelling import spell_name
 
-_FORMAT_BY_EXTENSION = {".ll": "llvm", ".mlir": "mlir", ".spvasm": "spirv"}
+_FORMAT_BY_EXTENSION = {".ll": "llvm", ".mlir": "mlir", ".spvasm": "spirv", ".h": "c"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="out",
         metavar="OUT",
         required=True,
-        help="text for .ll, .mlir and .spvasm, LLVM IR for -, and otherwise an archive",
+        help="text for .ll, .mlir, .spvasm and .h, LLVM IR for -, and otherwise an archive",
     )
     parser.add_argument("--to", choices=convert.FORMATS, help="the format, whatever OUT is called")
     parser.add_argument(

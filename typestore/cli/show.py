@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     loaded = inputs.load(arguments.file)
-    types = inputs.named_types(loaded, with_enums=True)
+    types = inputs.named_types(loaded.context, with_enums=True)
     chosen = inputs.select(loaded, types, arguments.names)
     structs = [it for it in chosen.values() if isinstance(it, StructType)]
     reached = walk(*chosen.values()) if has_user_kinds(loaded.context) else ()

@@ -58,6 +58,8 @@ class Tree:
             is_folder_given |= own == self._folder and flag != "-iquote"
             moved += (flag, path if own is None else _short(own))
         folders = [it for it in self._folder.parents if it.is_relative_to(self._root)]
+        if (usual := self._root / "include") not in (*folders, self._folder) and usual.is_dir():
+            folders.append(usual)
         if folder_first:
             folders.append(self._folder)
         elif not is_folder_given:

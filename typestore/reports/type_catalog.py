@@ -85,7 +85,9 @@ class TypeCatalog(Catalog[Type]):
         if is_named_enum(t):
             return self._enum_outline(t)
         if body is None:
-            return Outline({"type": brief(t, 2000)}, [], held_by_value(t, self._layout), use_digest(t))
+            return Outline(
+                {"type": brief(t, 2000)}, [], held_by_value(t, self._layout), use_digest(t)
+            )
         if body.state != DEFINED:
             return Outline({"body": "missing"}, None)
         figures = {"body": "defined"}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from typestore import c
 from typestore.interop.clang.constants import Constant
 from typestore.interop.clang.header import Header
 from typestore.interop.clang.libclang import RECORDS, Cursor, calls, has_symbol, kind_of
@@ -36,10 +35,10 @@ class OwnNames:
         cursor = listing.functions[name] if name in listing.functions else listing.variables[name]
         return bool(calls.getCursorVisibility(cursor) == _HIDDEN)
 
-    def why_skipped(self, record: c.Record) -> str | None:
-        """For a record of the header's context, even one with no name in `header.skipped`."""
+    def skipped_records(self) -> dict[str, str]:
+        """Why each of its records that has been met has no body, by the record's `name`."""
         refused = self._header._reader._refused
-        return next((why for it, why in refused.items() if it.name == record.name), None)
+        return {it.name: why for it, why in refused.items() if it.name in self.records}
 
     def constants(self) -> dict[str, Constant]:
         values = self._header.constants
