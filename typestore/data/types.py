@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -24,7 +24,7 @@ from typestore.types.types import FloatType, IntegerType, PointerType, Type
 Fields: TypeAlias = Sequence[tuple[str | None, Type]]
 
 _MAX_BITS = 2**23
-_LONGEST_LIST = 100
+_LONGEST_LIST, _LONGEST_PART, _WHOLE = 100, 60, 1000
 _NUMBERS = ("float", "integer", "boolean")
 
 
@@ -95,8 +95,7 @@ class Ref(Parametric, kind="data.ref", added=("address_space",)):
         return _by_rule(self, Ref, layout)
 
     def __str__(self) -> str:
-        space = f"addrspace({self.address_space}) " if self.address_space else ""
-        return f"&{space}{self.pointee:.60}"
+        return _spelling(self, _WHOLE)
 
 
 class Struct(Parametric, kind="data.struct", added=("pack",)):
@@ -125,7 +124,7 @@ class Struct(Parametric, kind="data.struct", added=("pack",)):
         return _by_rule(self, Struct, layout)
 
     def __str__(self) -> str:
-        return f"struct{_options(self, ['reorder'] * self.reorder)} {_spelled(self.fields)}"
+        return _spelling(self, _WHOLE)
 
 
 class Union(Parametric, kind="data.union", added=("pack", "align")):
@@ -147,7 +146,7 @@ class Union(Parametric, kind="data.union", added=("pack", "align")):
         return _by_rule(self, Union, layout)
 
     def __str__(self) -> str:
-        return f"union{_options(self, [])} {_spelled(self.fields)}"
+        return _spelling(self, _WHOLE)
 
 
 class Enum(Parametric, kind="data.enum", added=("values",)):
@@ -185,14 +184,7 @@ class Enum(Parametric, kind="data.enum", added=("values",)):
         return _by_rule(self, Enum, layout)
 
     def __str__(self) -> str:
-        variants = (
-            _printable(name)
-            + (f" {_spelled(fields)}" if fields else "")
-            + (f" = {show_int(self.values[at])}" if self.values else "")
-            for at, (name, fields) in enumerate(self.variants)
-        )
-        listed = f"{{ {_listed(variants)} }}" if self.variants else "{}"
-        return f"enum{'' if self.tag is None else f'({self.tag})'} {listed}"
+        return _spelling(self, _WHOLE)
 
 
 class Vector(Parametric, kind="data.vector"):
@@ -333,22 +325,55 @@ def _check_values(enum: Enum, values: Sequence[int]) -> None:
 
 def _options(t: Struct | Union, options: list[str]) -> str:
     options += [f"align={t.align}"] * bool(t.align) + [f"pack={t.pack}"] * bool(t.pack)
-    return f"({_listed(options)})" if options else ""
+    return f"({', '.join(options)})" if options else ""
 
 
-def _spelled(fields: Fields) -> str:
-    texts = (f"{t:.60}" if name is None else f"{_printable(name)}: {t:.60}" for name, t in fields)
-    return f"{{ {_listed(texts)} }}" if fields else "{}"
+def _spelling(t: Ref | Struct | Union | Enum, room: int) -> str:
+    """Right in its first `room` characters. What lies beyond them is not worked out."""
+    if isinstance(t, Ref):
+        space = f"addrspace({t.address_space}) " if t.address_space else ""
+        return f"&{space}{_part(t.pointee, room - 1)}"
+    if isinstance(t, Struct):
+        return f"struct{_options(t, ['reorder'] * t.reorder)} {_spelled(t.fields, room - 9)}"
+    if isinstance(t, Union):
+        return f"union{_options(t, [])} {_spelled(t.fields, room - 8)}"
+    texts, length = [], 0
+    for at, (name, fields) in enumerate(t.variants):
+        if length > min(room, _LONGEST_LIST):
+            texts.append("...")
+            break
+        text = _printable(name) + (f" {_spelled(fields, room - length - 9)}" if fields else "")
+        texts.append(f"{text} = {show_int(t.values[at])}" if t.values else text)
+        length += len(texts[-1])
+    return f"enum{'' if t.tag is None else f'({t.tag})'} {_braced(texts)}"
 
 
-def _listed(texts: Iterable[str]) -> str:
-    """The texts with commas between them. The end of a long list is never worked out."""
-    taken: list[str] = []
-    for text in texts:
-        if sum(map(len, taken)) > _LONGEST_LIST:
-            return ", ".join([*taken, "..."])
-        taken.append(text)
-    return ", ".join(taken)
+def _spelled(fields: Fields, room: int) -> str:
+    texts, length = [], 0
+    for name, t in fields:
+        if length > min(room, _LONGEST_LIST):
+            texts.append("...")
+            break
+        label = "" if name is None else f"{_printable(name)}: "
+        texts.append(label + _part(t, room - length - len(label)))
+        length += len(texts[-1])
+    return _braced(texts)
+
+
+def _part(t: Type, room: int) -> str:
+    if room < 0:
+        return "..."
+    if type(t) is Int:
+        text = str(t)
+    elif type(t) is Struct or type(t) is Ref or type(t) is Enum or type(t) is Union:
+        text = _spelling(t, min(room, _LONGEST_PART))
+    else:
+        return f"{t:.{_LONGEST_PART}}"
+    return text if len(text) <= _LONGEST_PART else text[: _LONGEST_PART - 3] + "..."
+
+
+def _braced(texts: list[str]) -> str:
+    return f"{{ {', '.join(texts)} }}" if texts else "{}"
 
 
 def _printable(name: str) -> str:
