@@ -91,13 +91,13 @@ def test_a_released_layout_never_changes(ctx, form, triple, expected):
 def test_on_any_layout_members_are_aligned_and_apart(t, layout):
     found = layout.type_layout(t)
     for members, value in [it[1:] for it in found.variants] or [(found.members, None)]:
-        used = [*members, *[found.tag] * (value is not None)]
+        used = [*members, *[found.tag] * (value not in (None, -1))]
         spans = sorted((it.offset_in_bits, it.size_in_bits) for it in used if it.size_in_bits)
         is_apart = all(sum(one) <= other[0] for one, other in pairwise(spans))
         assert is_apart or found.category == "union"
         for it in members:
-            assert it.offset_in_bits // 8 % layout.abi_align(it.type) == 0
-            assert found.align % layout.abi_align(it.type) == 0
+            align = it.align or layout.abi_align(it.type)
+            assert it.offset_in_bits // 8 % align == 0 == found.align % align
     assert found.size % found.align == 0
 
 
@@ -162,7 +162,7 @@ def test_a_ref_lowers_nothing_behind_it(ctx, x86):
             raise AssertionError
 
     t = option(data.Ref(ctx, Never(ctx)))
-    assert x86.unpack(t, x86.pack(t, ("Some", [8]))) == ("Some", {"value": 8})
+    assert x86.type_layout(t).member("Some.value").size_in_bits == 8 * x86.alloc_size(t) == 64
 
 
 def test_a_struct_follows_the_rules_of_a_buffer(ctx):

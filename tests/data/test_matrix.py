@@ -48,11 +48,11 @@ def test_it_is_passed_to_c_as_its_arrays_are(ctx, triple):
 def test_its_value_is_its_columns(ctx, triple, row_major):
     layout, numbers = ts.DataLayout.for_target(triple), np.array([[1, 2], [3, 4], [5, 255]])
     t = data.Matrix(ctx, data.Int(ctx, 8, False), 2, 3, row_major)
-    packed = layout.pack(t, numbers.T)
+    packed = layout.pack(t, {"rows": numbers})
     assert packed == bytes([1, 2, 3, 4, 5, 255] if row_major else [1, 3, 5, 2, 4, 255])
     assert layout.unpack(t, packed) == numbers.T.tolist()
     for value, message in [
-        (numbers, "needs 2 columns, not 3"),
+        ({"columns": numbers}, "needs 2 columns, not 3"),
         ([[1, 2, 3], [4, 5]], r"^\[1\] of mat2x3<u8.* needs 3 elements, not 2"),
         ([[1, 2, 3], [4, 5, -1]], r"^\[1\]\[2\] of .* is -1"),
     ]:
@@ -65,7 +65,7 @@ def test_a_numpy_matrix_is_packed_as_an_array_is(ctx, x86, row_major):
     t, numbers = data.Matrix(ctx, ctx.f32, 2, 2, row_major), [[1.0, 2.0], [3.0, 4.0]]
     with pytest.warns(PendingDeprecationWarning):
         old = np.matrix(numbers)
-    assert x86.pack(t, old) == x86.pack(t, numbers)
+    assert x86.pack(t, {"columns": old}) == x86.pack(t, numbers)
 
 
 def test_bad_arguments(ctx, x86):
@@ -73,7 +73,7 @@ def test_bad_arguments(ctx, x86):
         with pytest.raises(ts.InvalidTypeError, match="a matrix"):
             data.Matrix(ctx, *arguments)
     for arguments in [("f32", 2, 2), (ctx.f32, "2", 2), (ctx.f32, 2, 2, 1)]:
-        with pytest.raises(TypeError, match="must be (of class|a Type)"):
+        with pytest.raises(TypeError, match=r"must be (of class|a Type|a bool)"):
             data.Matrix(ctx, *arguments)
     with pytest.raises(ts.UnsizedTypeError, match="a matrix holds numbers, not &float"):
         x86.alloc_size(data.Matrix(ctx, data.Ref(ctx, ctx.f32), 2, 2))

@@ -76,7 +76,7 @@ def test_the_form_of_one_or_two_scalars_is_those_scalars(ctx):
         enum(ctx, [], [], values=[0, 1000]): "i16",
         data.Union(ctx, [("a", ctx.ptr), ("b", ctx.i64)]): "ptr",
         data.Vector(ctx, data.Int(ctx, 32, False), 4): "<4 x i32>",
-        never: "{ [0 x i8] }",
+        never: "{}",
     }
     assert {t: llvm.format_type(t, layout=X86) for t in forms} == forms
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import typestore as ts
-from tests.data.values import value_of
+from tests.data.values import unpack_fixed, value_of
 from tests.layout.shaders import Alias, IntVector, Placed, Spaced, random_struct
 from tests.layout.test_buffers import GLSL, RULES, validated
 from tests.support import run
@@ -205,5 +205,5 @@ def test_numpy_and_unpack_read_what_was_packed(ctx, rules):
         value = value_of(t, layout, rng)
         packed = layout.pack(t, value)
         record = np.frombuffer(packed, to_dtype(t, layout))[0]
-        assert layout.unpack(t, packed) == value == plain(t, record)
+        assert unpack_fixed(layout, t, packed) == value == plain(t, record)
         assert layout.pack(t, record) == packed

@@ -8,7 +8,6 @@ from __future__ import annotations
 from typestore.c.calls import Call, build_call
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing, Piece
 from typestore.c.types import Function, is_void, signature_of
-from typestore.description.type_layout import TypeLayout
 from typestore.engine.memos import memoized
 from typestore.errors import UnsizedTypeError, UnsupportedTypeError
 from typestore.layout.base import Layout

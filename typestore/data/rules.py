@@ -47,7 +47,7 @@ class RefRule(Rule):
     def describe(self, t: Any, parts: list[Measure], found: Measure, layout: Layout) -> TypeLayout:
         assert found.niche is not None
         known = _known(found)
-        known.update(category="pointer", llvm_type=parts[0].owner, element=t.pointee)
+        known.update(category="pointer", llvm_type=self.parts(t)[0], element=t.pointee)
         known.update(unused_values=found.niche.values, is_aligned=True)
         return trusted(known)
 

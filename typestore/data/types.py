@@ -223,8 +223,8 @@ class Vector(Parametric, kind="data.vector"):
 class Matrix(Parametric, kind="data.matrix"):
     """A shader's matrix, of 2 to 4 columns and rows. On a CPU it is an array of arrays.
 
-    It is stored column by column, or with `row_major` row by row. Either way, its value for `pack`
-    and `unpack` is a sequence of columns.
+    It is stored column by column, or with `row_major` row by row. Either way, its value is a list
+    of columns. `pack` also takes `{"columns": a}` and `{"rows": a}`.
 
     >>> ctx = Context()
     >>> small = Matrix(ctx, ctx.f32, 2, 2)

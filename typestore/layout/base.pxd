@@ -1,56 +1,9 @@
-cimport cython
+from typestore.layout.measurer cimport Measurer, is_plain
+from typestore.layout.measuring cimport Measure
 
-from typestore.engine.locking cimport is_held
-from typestore.engine.questions cimport Answers, Scope, answers_about, ask, atomically
-from typestore.engine.storage cimport has_lasting_body, keying_of
-from typestore.engine.uniquer cimport lock_of
-from typestore.layout.built_in cimport describe_built_in
-from typestore.layout.lowering cimport final_step, lowered
-from typestore.layout.measuring cimport (
-    Bytes, Measure, Rule, best_niche, bits_of, new_measure, niche_at, resize,
-)
-from typestore.types.checks cimport check_held
-from typestore.types.structs cimport stored_inline
-from typestore.types.types cimport Type
-
-cdef Bytes _LIMIT
 cdef object _pack_value, _unpack_value
-cdef dict RULES
-cdef int BY_FIELDS, BY_NAME
 
-cdef class Layout(Scope):
-    cdef public object _text, _descriptions_key
+cdef class Layout(Measurer):
     cdef object __weakref__
 
-    cpdef Measure _measure(self, t)
-    cdef Measure _measure_new(self, Type t)
     cdef _scale(self, t, Measure found, vscale)
-    cpdef _from_parts(self, Type t, list parts)
-    cpdef Measure _place_struct(self, list parts, list order, Bytes pack)
-    @cython.locals(found=Measure, inner=Measure)
-    cpdef _from_explicit(self, Type t, given)
-    cpdef _accept(self, Type t, Rule rule, list parts, Measure found)
-
-cdef bint _is_plain(Measure found) except -1
-cpdef measure(Type t, Layout layout)
-@cython.locals(answers=Answers)
-cdef Measure _measure_final(Type root, Layout layout, list way)
-@cython.locals(
-    known=dict, pending=list, entered=set, node=Type, types=tuple, parts=list, waiting=Py_ssize_t,
-    rule=Rule,
-)
-cdef Measure _walk(Type root, Layout layout, Answers answers, list way)
-cdef _ask(Type t, Layout layout)
-cpdef Measure _measure_or_raise(Type t, Layout layout, list way)
-@cython.locals(types=tuple, parts=list)
-cpdef _measure_parts_first(Type t, Layout layout)
-@cython.locals(found=Measure)
-cdef _from_measured(Type t, Rule rule, held_as, list parts, Layout layout)
-@cython.locals(part=Measure)
-cdef _apply(Rule rule, Type t, list parts, Layout layout)
-@cython.locals(element=Measure)
-cdef _add_niche_and_end(Measure found, given, Layout layout)
-cdef list _alone(members)
-cdef _describe_as(Type t, Measure found, Layout layout)
-@cython.locals(parts=list)
-cpdef _describe(Measure found, Layout layout, scale)

@@ -11,7 +11,7 @@ from typestore.types.types cimport ArrayType, Type
 cpdef measure_built_in(Type t, list parts, specification)
 @cython.locals(found=Measure, least_abi=Bytes, least_preferred=Bytes, abi=Bytes)
 cpdef Measure measure_struct(list parts, list order, Bytes pack, specification)
-cdef bint _are_like_vectors(list parts) except -1
+cdef bint _are_like_vectors(fields) except -1
 cdef Measure _integer(bits, specification)
 cdef Measure _pointer(address_space, specification)
 @cython.locals(found=Measure)

@@ -40,7 +40,7 @@ def measure_built_in(t: Type, parts: list[Measure], specification: Specification
         if t.is_opaque:
             return "has no body"
         found = measure_struct(parts, None, int(t.is_packed), specification)
-        if found.is_scalable and not _are_like_vectors(parts):
+        if found.is_scalable and not _are_like_vectors(t.body):
             return "holds a scalable type, but not as vectors all of one type"
         return found
     if isinstance(t, ArrayType):
@@ -87,13 +87,13 @@ def measure_struct(
     )
 
 
-def _are_like_vectors(parts: list[Measure]) -> bool:
+def _are_like_vectors(fields: tuple[Type, ...]) -> bool:
     """Shapes leave pointees out, as LLVM 22 does."""
     shapes = set()
-    for part in parts:
-        if not (part.is_scalable and isinstance(part.owner, VectorType)):
+    for field in fields:
+        if not isinstance(field, VectorType):
             return False
-        shapes.add((shape_of(part.owner), shape_of(part.owner.element)))
+        shapes.add((shape_of(field), shape_of(field.element)))
     return len(shapes) == 1
 
 

@@ -54,10 +54,11 @@ class LlvmForms:
     def _without_wrapper(self, t: Type, form: Type, layout: Layout) -> Type:
         """A scalar is wrapped for its alignment only as a part of something else."""
         found = answers_about(t, layout._key).final.get(t)
-        given = found.given if isinstance(found, Measure) else None
-        if given is None or given.category not in SCALARS or given.llvm_type is None:
+        if not isinstance(found, Measure) or not found.is_from_layout:
             return form
-        return self.of(given.llvm_type)
+        given = layout.type_layout(t)
+        is_scalar = given.category in SCALARS and given.llvm_type is not None
+        return self.of(given.llvm_type) if is_scalar else form
 
     def struct(self, t: object) -> StructType:
         """The form of an argument that must be a struct, or be lowered to one."""

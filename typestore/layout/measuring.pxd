@@ -16,14 +16,15 @@ cpdef Niche niche_at(Bytes offset, Bytes size, values)
 cpdef Niche moved(Niche niche, Bytes distance)
 
 @cython.final
+@cython.no_gc
 cdef class Measure:
     cdef readonly Bytes store, alloc, abi, preferred
     cdef public Bytes extent
     cdef public unsigned char unused_bits, open_end
-    cdef public bint is_scalable, is_inhabited
+    cdef public bint is_scalable, is_inhabited, is_from_layout
     cdef public tuple offsets
     cdef public Niche niche
-    cdef public object owner, given, struct_layout
+    cdef public object struct_layout
 
 cdef class Rule:
     cpdef tuple parts(self, t)

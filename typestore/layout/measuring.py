@@ -49,11 +49,15 @@ def moved(niche: Niche, distance: int) -> Niche:
 
 
 class Measure:
-    """All that a layout says of one type. A scalable type's sizes are those at vscale 1."""
+    """All that a layout says of one type. A scalable type's sizes are those at vscale 1.
+
+    It refers to no type, so the garbage collector need not look at it. A kind that lowers to
+    another type shares that type's measure.
+    """
 
     __slots__ = (
         *("store", "alloc", "extent", "abi", "preferred", "unused_bits", "is_scalable"),
-        *("is_inhabited", "open_end", "offsets", "niche", "owner", "given", "struct_layout"),
+        *("is_inhabited", "open_end", "offsets", "niche", "is_from_layout", "struct_layout"),
     )
 
     # The bytes that a store may write, and the distance between two in an array.
@@ -71,10 +75,8 @@ class Measure:
     open_end: int
     offsets: tuple[int, ...]
     niche: Niche | None
-    # The type that was measured. A kind that lowers to another type shares that type's measure.
-    owner: Type | None
-    # What it was made from, if a `lower_for` gave the layout.
-    given: TypeLayout | None
+    # Whether it was taken from a `TypeLayout`, and not the other way round.
+    is_from_layout: bool
     struct_layout: object
 
 
@@ -124,7 +126,7 @@ def new_measure(store: int, abi: int, preferred: int) -> Measure:
     made = Measure.__new__(Measure)
     made.unused_bits, made.is_scalable, made.is_inhabited, made.open_end = 0, False, True, 0
     made.offsets = ()
-    made.niche = made.owner = made.given = made.struct_layout = None
+    made.niche, made.struct_layout, made.is_from_layout = None, None, False
     return resize(made, store, abi, preferred)
 
 

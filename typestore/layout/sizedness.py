@@ -128,6 +128,3 @@ def _holds_scalable(root: Type) -> bool:
 def _is_scalable_itself(t: Type) -> bool:
     is_leaf = not is_users(t) and not isinstance(t, StructType | ArrayType)
     return is_leaf and getattr(measure(t, _ANY_LAYOUT), "is_scalable", False)
-
-
-STAND_IN = _target("x86_64-linux-gnu")
