@@ -8,7 +8,7 @@ from llvmlite import ir
 
 import typestore as ts
 from tests.data.test_compiled import I32, all_are_there, new_function, status_of, store_all
-from tests.data.values import drawn_types, with_values
+from tests.data.values import drawn_types, value_of, with_values
 from tests.support import run
 from typestore import c, data
 from typestore.interop.llvmlite import (
@@ -58,7 +58,8 @@ def has_a_twin(t, layout):
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_values_come_back_from_c(machine, tmp_path):
-    abi, module = c.Abi.for_target(f"{machine}-linux-gnu"), ir.Module(context=ir.Context())
+    abi = c.Abi.for_target(f"{machine}-linux-gnu", compiler="clang")
+    module = ir.Module(context=ir.Context())
     types = [t for t in drawn_types() if has_a_twin(t, abi.layout)][:250]
     cases, source = with_values(types, abi.layout), []
     builder, failure = new_function(module, "first_failure"), I32(0)
@@ -66,12 +67,10 @@ def test_values_come_back_from_c(machine, tmp_path):
         source.append(f"typedef {in_c(t, abi.layout, f'T{n}')};")
         source.append(f"T{n} second{n}(T{n} a, float b, T{n} c) {{ return c; }}")
         call = abi.lower_call(c.Function(t.context, t, [t, t.context.f32, t]))
-        zero = define_global(
-            module, abi, t, f"z{n}", ("V0", {}) if isinstance(t, data.Enum) else {}
-        )
+        other = define_global(module, abi, t, f"z{n}", value_of(t, abi.layout, random.Random(n)))
         given = define_global(module, abi, t, f"v{n}", value)
         result = call_c(
-            builder, call, declare_c(module, call, f"second{n}"), [zero, ir.FloatType()(1), given]
+            builder, call, declare_c(module, call, f"second{n}"), [other, ir.FloatType()(1), given]
         )
         failure = builder.select(
             all_are_there(builder, abi.layout, t, value, result), failure, I32(n)
@@ -91,7 +90,8 @@ def test_an_optional_ref_is_passed_as_a_pointer(ctx, triple):
 
 @pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
 def test_enums_with_no_twin_keep_their_values_in_a_call(machine, tmp_path):
-    abi, module = c.Abi.for_target(f"{machine}-linux-gnu"), ir.Module(context=ir.Context())
+    abi = c.Abi.for_target(f"{machine}-linux-gnu", compiler="clang")
+    module = ir.Module(context=ir.Context())
     types = [t for t in drawn_types() if not has_a_twin(t, abi.layout)]
     cases = with_values([t for t in types if abi.size_of(t) <= 24][:250], abi.layout)
     builder, failure = new_function(module, "first_failure"), I32(0)
