@@ -68,5 +68,6 @@ def test_vectors_atomics_enums_and_small_floats_arrive_through_llvmlite(machine,
     features = ["nested", "array", "union", "enum", "vector", "atomic"]
     cases = runnable(abi, seeded_calls(abi.triple, 30, features=features))
     clang = ["clang-22", f"--target={abi.triple}", *FLAGS]
+    clang += ["-mcx16"] * (machine == "x86_64")  # Or an atomic of 16 bytes needs libatomic.
     printed = execute_with_llvmlite(cases, tmp_path, machine, clang)
     assert len(printed) > 500 and not any(losses(cases, printed).values())
