@@ -24,7 +24,18 @@ TRIPLES = [*GCC, "x86_64-pc-windows-msvc", "arm64-apple-darwin", "wasm32-unknown
 ODD_NAMES = [
     *("List<u8>", "List_u8", "List<u8", "int", "int_", "*/", "", "9", "é", "a b", "a-b", "main"),
     *("x; int y", '"); int z; //', "\n#error", "??/", "\\", "linux", "__LINE__", "_Bool", "tag"),
-    *("__attribute__", "__int128", "__builtin_trap", "printf", "size_t", "f1", "_padding"),
+    *(
+        "__attribute__",
+        "__int128",
+        "__builtin_trap",
+        "TARGET_OS",
+        "TARGET OS",
+        "TARGET-OS",
+        "printf",
+        "size_t",
+        "f1",
+        "_padding",
+    ),
 ]
 
 
@@ -237,6 +248,7 @@ def test_a_target_needs_no_calling_convention(ctx):
         ("{ i8, [2 x { i24 }] }", r"member 1 → .* element → .* member 0 → i24: C has no such"),
         ("ptr addrspace(1)", "another address space"),
         ("<3 x float>", "no room between elements"),
+        ("void (...)", "needs a parameter"),
         ("<2 x ptr>", "holds numbers"),
         ("<vscale x 2 x i8>", "only at run time"),
         ("void (i8, ppc_fp128)", "parameter 1 → ppc_fp128"),

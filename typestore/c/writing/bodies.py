@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, pairwise, product
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from typestore.c.types import Array, Member, Record, Scalar, layout_in_c
@@ -77,6 +77,7 @@ class Bodies:
     ) -> None:
         self._scratch, self._layout, self._twins, self._chosen = scratch, layout, twins, chosen
         self._numbers = count()
+        self._has_padded = False
 
     def as_defined(self, record: Record, found: TypeLayout) -> Body | None:
         pairs = zip(self._slots(found.members), record.members, strict=True)
@@ -88,21 +89,27 @@ class Bodies:
 
     def candidates(self, found: TypeLayout) -> Iterator[Body]:
         """Those with its size, alignment and offsets."""
-        packings = [(False, None), (True, None)]
-        if 1 < found.align <= 16:
-            packings.insert(1, (False, found.align))
         is_small = found.size <= _LARGEST_IN_REGISTERS
-        paddings = ("bytes", "floats", "zero width", "bits") if is_small else ("bytes",)
-        for shape, padding, (packed, pack) in product(_simplified(found), paddings, packings):
-            style = _Style(packed, pack, padding, found.align)
-            for form in self._forms(shape):
-                try:
-                    body = self._formed(shape, form, style)
-                except _DoesNotFit:
-                    continue
-                made = self._layout.type_layout(body.twin)
-                if (made.size, made.align) == (found.size, found.align):
-                    yield body
+        for shape in _simplified(found):
+            self._has_padded = False
+            for padding in ("bytes", "floats", "zero width", "bits"):
+                for form in self._forms(shape):
+                    yield from self._packings(shape, form, padding)
+                if not (is_small and self._has_padded):
+                    break
+
+    def _packings(self, found: TypeLayout, form: int, padding: str) -> Iterator[Body]:
+        packings = [(False, None), (False, found.align), (True, None)]
+        for packed, pack in packings if 1 < found.align <= 16 else packings[::2]:
+            try:
+                body = self._formed(found, form, _Style(packed, pack, padding, found.align))
+            except _DoesNotFit:
+                continue
+            made = self._layout.type_layout(body.twin)
+            if (made.size, made.align) == (found.size, found.align):
+                yield body
+                if not any(it.align or it.is_bit_field for it in found.all_members):
+                    return
 
     def _forms(self, found: TypeLayout) -> Sequence[int]:
         """-1 is a tag and then a union. Any other is one union, from that variant on: clang goes
@@ -199,6 +206,7 @@ class Bodies:
                 return Slot(None, t, at, bits, is_padding=True)
             return Slot("_padding", Array(self._scratch, t, length), at, None, None, True, True)
 
+        self._has_padded = True
         if following is not None and following.bits is not None:
             unit = 8 * self._layout.alloc_size(self._twin(following.held))
             if start + following.bits > end == align_to(start, unit) and not style.packed:

@@ -22,7 +22,7 @@ _OF_COMPILERS = re.compile(
         |Fract|Generic|Imaginary|Nonnull|Noreturn|Null\w+|Pragma|Sat|Static_assert|Thread_local)
     | __?(alignof|asm|cdecl|declspec|fastcall|inline|int\d+|mips|pascal|stdcall|thiscall|uuidof
         |vectorcall)
-    | __(builtin|has|is|loongarch|mips|riscv|seg|sparc|wasm|SV|clang|null|ptr(32|64|auth))\w*
+    | __(builtin_|has_|is_|loongarch|mips|riscv|seg|sparc|wasm|SV|clang|null|ptr(32|64|auth))\w*
     | __(amd64|arm(64|_\w+)?|attribute|auto_type|bf16|block|complex|const|core2|except|finally
         |float\d+|forceinline|fp16|funcref|i\d86|ibm128|if_\w+|imag|u?int128_t|interface|k8|leave
         |linux|mc68000|mfp8|nonnull|pentium\w*|real|regcall|restrict|signed|[su]ptr|strong|sun|super
@@ -62,7 +62,7 @@ class Namespace:
     def new(self, text: str) -> str:
         """An identifier that looks like the text, and is none of the kept names."""
         stem = "_".join(re.findall("[A-Za-z0-9_]+", text))[:200]
-        if not is_identifier(f"{stem}_") or not stem or _OF_COMPILERS.match(stem):
+        if not stem or not (is_identifier(f"{stem}_") and is_identifier(f"{stem}_2")):
             stem = f"x{stem}"
         name = stem
         while name in self._taken or not is_identifier(name):

@@ -28,7 +28,8 @@ class Outline:
         for name, t in declarations.items():
             self._admit(name, t)
         self._growth = Growth(*declarations.values())
-        self.forms: list[Form] = list(breadth_first(declarations.values(), self._reach))
+        roots: list[Form] = list(declarations.values())
+        self.forms = list(breadth_first(roots, self._reach))
         for group in list(cycles(self.forms, self.needs)):
             for it in group:  # C has no array of a record that is still being defined.
                 self._pointees.pop(it, None)
@@ -63,12 +64,16 @@ class Outline:
         return self.parts(form)
 
     def _admit(self, name: str, t: Type) -> None:
-        refusal = self._refusal(t) or self._twins.misalignment(t)
+        start = f"cannot write {name[:80]!r} in C"
+        try:
+            refusal = self._refusal(t) or self._twins.misalignment(t)
+        except UnsupportedTypeError as error:  # The target lacks one of its C types.
+            raise UnsupportedTypeError(f"{start}: {error}") from None
         is_opaque = refusal and len(refusal.way.steps) == 1 and t not in self._twins.layouts
         if refusal is None or (is_opaque and self.is_record(t) and not t.children):
             return
         cause = str(refusal) if refusal.error else f"{refusal.way}: {refusal.reason}"
-        raise (refusal.error or UnsupportedTypeError)(f"cannot write {name[:80]!r} in C: {cause}")
+        raise (refusal.error or UnsupportedTypeError)(f"{start}: {cause}")
 
     def _refusal(self, t: Type) -> Refusal | None:
         naming = naming_of(t)

@@ -97,6 +97,8 @@ class Twins:
         """The result and the parameters of the prototype that has the call of `lower_call`."""
         model_for(function, self.layout)
         types = naming_of(function).signature
+        if naming_of(function).is_variadic and len(types) == 1:
+            return refuse(function, "in C11, a variadic function needs a parameter")
         places = ["result", *[f"parameter {n}" for n in range(len(types) - 1)]]
         for place, t in zip(places, types, strict=True):
             if not naming_of(t).is_void and (refusal := self.refusal(t)):

@@ -14,11 +14,11 @@ _USUAL_ALIGNMENT = 2 * ctypes.sizeof(ctypes.c_void_p)
 
 
 def empty_class(name: str, is_union: bool, **attributes: object) -> Any:
-    base = ctypes.Union if is_union else ctypes.Structure
+    base: Any = ctypes.Union if is_union else ctypes.Structure
     # With no dict, an instance refuses a misspelled member. `copy` and `pickle` still ask for one.
     attributes |= {"__slots__": ("__weakref__",), "__dict__": property(lambda _: {})}
     # Before 3.13, no class is aligned to more than the usual.
-    maker = _metaclass(type(base)) if sys.version_info >= (3, 13) else type(base)
+    maker = _metaclass(base.__class__) if sys.version_info >= (3, 13) else base.__class__
     return maker(name, (base,), {**attributes, "__init__": _initialize})
 
 
@@ -73,7 +73,7 @@ def _metaclass(base: Any) -> Any:
         if ctypes.alignment(plain) <= _USUAL_ALIGNMENT:
             return plain
         if "_aligned_" not in vars(plain):
-            plain._aligned_ = _metaclass(type(plain))(plain.__name__, (plain,), {})
+            plain._aligned_ = _metaclass(plain.__class__)(plain.__name__, (plain,), {})
             align_instances(plain._aligned_)
         return plain._aligned_
 

@@ -62,7 +62,7 @@ def faults(call: Call, classes: Sequence[Any]) -> Iterator[str | None]:
     call = replace(call, result=replace(call.result))  # An argument may have the same Passing.
     for passing, made in zip((call.result, *call.arguments), classes, strict=True):
         is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
-        if made is ctypes.c_longdouble is not ctypes.c_double and has_odd_long_double:
+        if made is ctypes.c_longdouble and ctypes.sizeof(made) > 8 and has_odd_long_double:
             yield "a long double, which libffi may pass by the rules of another system"
         else:
             yield rules(call, passing, made, taken) if rules and is_record else None

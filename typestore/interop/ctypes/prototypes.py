@@ -123,7 +123,8 @@ def _address(pointer: Any, value: Any) -> int | None:
     if value is None or isinstance(value, int):
         return value
     checked = pointer.from_param(value)
-    return ctypes.cast(value if isinstance(value, bytes) else checked, ctypes.c_void_p).value
+    source: Any = value if isinstance(value, bytes) else checked
+    return ctypes.cast(source, ctypes.c_void_p).value
 
 
 def _needs_widening(result: Any) -> bool:
