@@ -15,7 +15,7 @@ import pytest
 import typestore as ts
 from tests.sample_kinds import Alias, Box, Slice
 from tests.support import described, read
-from typestore import debuginfo
+from typestore import data, debuginfo
 from typestore.formats import archive, llvm, mlir
 from typestore.kinds import Parametric
 
@@ -62,6 +62,9 @@ OPERATIONS = {
     "make one that has no verify": lambda ctx: Box(ctx, ctx.structs["taken"]),
     "define with names": lambda ctx: ctx.define("new", [ctx.i8], field_names=["x"]),
     "substitute": lambda ctx: ts.substitute(Alias(ctx, "generic").body, {ctx.i8: ctx.i16}),
+    "unify": lambda ctx: ts.unify(
+        ctx.i8, ctx.i16, lambda it: it is ctx.i8, {ctx.i1: Alias(ctx, "generic").body}
+    ),
     "transactions": in_blocks,
     "set its body": lambda ctx: Alias(ctx, "declared").set_body(ctx.i8),
     "lower it": lambda ctx: Alias(ctx, "named").is_sized,
@@ -143,3 +146,13 @@ def test_a_save(tmp_path, error):
         if not has_failed:
             break
     assert step > 20
+
+
+@pytest.mark.no_cover
+def test_an_interrupted_spelling_leaves_no_trace(ctx):
+    u8 = data.Int(ctx, 8, False)
+    for step in count():
+        has_failed = fails_at(step, KeyboardInterrupt, lambda: f"{ctx.array(u8, 2):.20}")
+        assert f"{u8:.20}" == "u8"
+        if not has_failed:
+            break

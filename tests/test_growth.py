@@ -7,6 +7,7 @@ import pytest
 from llvmlite import ir
 
 import typestore as ts
+from tests.sample_kinds import Box
 from typestore import c, data, debuginfo
 from typestore.cli import main
 from typestore.formats import llvm
@@ -68,6 +69,17 @@ def test_structs_that_point_at_the_one_before_and_at_the_next(name):
         for before, struct, after in zip(structs, structs[1:], structs[2:], strict=False):
             struct.set_body([ctx.pointer(before), ctx.pointer(after)])
             job(struct, llvmlite_context)
+
+    assert growth(work) < 5
+
+
+def test_a_repl_that_verifies_each_definition():
+    def work(size):
+        ctx = ts.Context()
+        last = ctx.pointer(ctx.identified("FILE"))
+        for _ in range(size):
+            last = Box(ctx, ctx.new_identified("s", [last]))
+            assert ts.verify(last) == []
 
     assert growth(work) < 5
 

@@ -13,10 +13,11 @@ from functools import reduce
 from typing import Any, TypeVar
 
 from typestore.engine.memos import Cache
+from typestore.engine.questions import answers_of
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_IDENTITY, BY_NAME
 from typestore.engine.storage import keying_of, shape_of
-from typestore.engine.uniquer import family_of, lock_of, on_failure, user_kinds
+from typestore.engine.uniquer import family_of, lock_of, user_kinds
 from typestore.errors import ArchiveError
 from typestore.types.checks import check_held
 from typestore.types.context import Context
@@ -30,7 +31,6 @@ T = TypeVar("T")
 # The function that loads a value, and its arguments.
 _Reduced = tuple[Callable[..., T], tuple[object, ...]]
 
-_POSITIONS: Cache[Node, int] = Cache()
 _UNPICKLED: Cache[str, Sequence[Node]] = Cache()
 
 
@@ -69,14 +69,15 @@ def _reduce_node(node: Node) -> _Reduced[Node]:
     check_held(node)
     if keying_of(node) == BY_NAME:
         return load_node, (context, "named", shape_of(node)[1])
-    positions = _POSITIONS.of(context)
-    if node not in positions:
-        snapshot = Snapshot(context)
-        with lock_of(context):
-            # To drop a type moves those after it.
-            on_failure(context, positions.clear)
-        for nodes in (snapshot.table, snapshot.distinct):
-            positions.update({it: at for at, it in enumerate(nodes)})
+    answers = answers_of(context, _reduce_node)
+    with lock_of(context):
+        positions: dict[Node, int] = answers.get(None, {})
+        if node not in positions:
+            snapshot = Snapshot(context)
+            sections = (snapshot.table, snapshot.distinct)
+            positions = {it: at for nodes in sections for at, it in enumerate(nodes)}
+            # One answer for them all, since to drop a type moves those after it.
+            answers.settle(None, positions)
     section = "distinct" if keying_of(node) == BY_IDENTITY else "table"
     return load_node, (context, section, positions[node])
 

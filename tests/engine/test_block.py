@@ -5,6 +5,7 @@ import gc
 import pickle
 import signal
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -233,3 +234,51 @@ def test_real_interrupts_leave_no_block_open(ctx):
     other.start()
     other.join(30)
     assert not other.is_alive() and len(ctx.types(Box)) == len(ctx.structs)
+
+
+def test_a_dropped_type_is_refused_everywhere(ctx):
+    with failing(ctx):
+        dropped = Box(ctx, ctx.define("s", []))
+    for call in (
+        *(ts.fingerprint, ts.walk, ts.verify),
+        lambda it: ts.fingerprint(it, bodies=False),
+        lambda it: ts.equivalent(it, ctx.i8),
+        lambda it: ts.equivalent(ctx.i8, it),
+        lambda it: ts.substitute(it, lambda _: None),
+        lambda it: ts.substitute(ctx.i8, lambda _: it),
+        lambda it: ts.unify(it, ctx.i8, bool),
+        lambda it: ts.unify(ctx.i8, it, bool),
+    ):
+        with pytest.raises(ts.InvalidTypeError, match="its context does not hold it"):
+            call(dropped)
+
+
+def test_a_failure_frees_the_types_that_were_hashed(ctx):
+    with failing(ctx):
+        gone = weakref.ref(ctx.define("s", []))
+        ctx.literal([gone()]).get_as_key().hash_key()
+    gc.collect()
+    assert gone() is None
+
+
+def test_a_builder_whose_body_is_taken_back_can_finish_again(ctx):
+    builder = ts.StructBuilder(ctx, "s")
+    with failing(ctx):
+        builder.add(ctx.i8, "a"), builder.finish()
+        dropped = ts.StructBuilder(ctx, "dropped")
+        dropped.finish()
+    assert builder.type.is_opaque
+    assert builder.add(ctx.i32, "b") == builder.finish().field("b")
+    assert builder.type.body == (ctx.i8, ctx.i32)
+    with pytest.raises(ts.InvalidTypeError, match="its context does not hold it"):
+        dropped.finish()
+
+
+def test_a_builder_forgets_the_offsets_behind_a_body_that_is_taken_back(ctx, x86):
+    inner, builder = ctx.identified("inner"), ts.StructBuilder(ctx, "s")
+    _, after = builder.add(inner), builder.add(ctx.i8)
+    with failing(ctx):
+        inner.set_body([ctx.i64])
+        assert x86.offset_of(builder.type, [0, after]) == 8
+    inner.set_body([ctx.i16])
+    assert x86.offset_of(builder.type, [0, after]) == 2

@@ -1,5 +1,6 @@
 """The lock that compiled code may skip. One thread can try it out in the pure build too."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pytest
 import typestore as ts
 from typestore.engine import locking
 from typestore.engine.locking import CountingLock, can_skip, new_lock
+from typestore.support import interrupts
+from typestore.support.interrupts import SafeRLock
 
 
 def test_only_compiled_code_under_the_gil_skips_a_free_lock(monkeypatch):
@@ -73,3 +76,33 @@ def test_names_and_bodies_are_the_same_without_the_lock(monkeypatch):
     struct.set_body([ctx.i8], packed=True)
     assert dict(ctx.structs) == {"s": struct} and ctx.opaque("s") is struct
     assert (struct.body, struct.is_packed) == ((ctx.i8,), True)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs Unix's timers")
+@pytest.mark.parametrize("make", [new_lock, SafeRLock])
+def test_no_interrupt_of_an_interpreted_with_leaves_a_lock_held(make):
+    lock = make()
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    gc.disable()  # Hypothesis has a callback there, in which an interrupt would be lost.
+    try:
+        for number in range(300):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 2e-5 + number * 1e-7)
+                for _ in range(10_000_000):
+                    with lock:
+                        pass
+    finally:
+        gc.enable()
+        signal.signal(signal.SIGALRM, before)
+    other = threading.Thread(target=lock.__enter__, daemon=True)
+    other.start()
+    other.join(30)
+    assert not other.is_alive()
+
+
+def test_a_lock_for_python_3_14_is_still_one_that_can_be_skipped(monkeypatch):
+    monkeypatch.setattr(interrupts, "_INTERRUPTS_AFTER_ENTER", True)
+    lock = interrupts.interrupt_safe(CountingLock)()
+    with lock:
+        assert type(lock) is not CountingLock and not can_skip(lock)
+    assert can_skip(lock)

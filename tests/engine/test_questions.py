@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 import typestore as ts
 from tests.sample_kinds import Slice
 from tests.support import nested
-from typestore.kinds import memoized
+from typestore.data import Struct
+from typestore.kinds import Parametric, memoized
+from typestore.support.stack import has_room
 
 
 def counting(rule):
@@ -108,10 +110,10 @@ def test_a_failure_takes_back_the_types_and_the_answers_on_the_way(ctx):
     assert not ctx.stats().get("test.slice") and make(ctx.i8) is Slice(ctx, ctx.i8)
 
 
-def test_layouts_that_are_equal_but_for_their_triples_have_their_own_answers(ctx):
+def test_layouts_with_one_string_and_two_triples_have_their_own_answers(ctx):
     triple = memoized(lambda t, layout: layout.triple)
     layouts = [ts.DataLayout.for_target(f"x86_64-linux-{it}") for it in ("gnu", "android")]
-    assert layouts[0] == layouts[1]
+    assert str(layouts[0]) == str(layouts[1])
     assert [triple(ctx.i8, it) for it in layouts] == [it.triple for it in layouts]
 
 
@@ -125,3 +127,41 @@ def test_bad_arguments(ctx):
     for call in (lambda: memoized(1), memoized(str), lambda: memoized(str)("i8")):
         with pytest.raises(TypeError):
             call()
+
+
+def test_an_answer_that_read_another_context_does_not_go_stale(ctx, x86):
+    others = [ts.Context().identified("later") for _ in range(3)]
+    count = memoized(lambda t, other: len(other.body))
+    through_another, calls = counting(lambda _, t: count(t, others[1]) + count(t, others[1]))
+    is_sized = memoized(lambda t, held: held[0].is_sized)
+
+    def answers():
+        return count(ctx.i8, others[0]), through_another(ctx.i8), is_sized(ctx.i8, (others[2],))
+
+    assert not others[2].is_sized and answers() == (0, 0, False) and not ctx._dependents
+    for other in others:
+        other.set_body([other.context.i8])
+    assert answers() == answers() == (1, 2, True) and calls[ctx.i8] == 2
+
+
+class Measuring(Parametric, kind="test.measuring"):
+    inner: ts.Type
+
+    def lower_for(self, layout):
+        return self.context.array(self.context.i8, layout.alloc_size(self.inner) + 1)
+
+
+@pytest.mark.parametrize("left", [100, 300])
+@pytest.mark.parametrize(
+    ("wrap", "size"), [(Measuring, 301), (lambda ctx, t: Struct(ctx, [("a", t)]), 1)]
+)
+def test_a_caller_that_has_little_of_the_stack_left(ctx, x86, wrap, size, left):
+    t = ctx.i8
+    for _ in range(300):
+        t = wrap(ctx, t)
+    remembered, _ = counting(leaves)
+
+    def deeper():
+        return deeper() if has_room(left) else (x86.alloc_size(t), t.is_sized, remembered(t))
+
+    assert deeper() == (size, True, 1)

@@ -1,7 +1,11 @@
+import pickle
+
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 import typestore as ts
+from tests.sample_kinds import Alias, Box
 from tests.support import read
 from typestore import strategies
 
@@ -44,3 +48,31 @@ def test_a_broken_table_is_reported(damage, message):
     ctx = read("%s = type { [2 x i7] }")
     damage(ctx, ctx.structs["s"], ctx.structs["s"].body[0])
     assert any(message in problem.message for problem in ts.verify(ctx))
+
+
+def test_a_type_is_checked_as_far_as_it_reaches(ctx):
+    looped, function = ctx.identified("looped"), ctx.function(ctx.void, [ctx.identified("p")])
+    holder = ctx.define("holder", [ctx.pointer(Alias(ctx, "a"))])
+    assert ts.verify(holder) == ts.verify(looped) == []
+    looped.set_body([Box(ctx, looped)])
+    assert ts.verify(holder) == [] and [it.type for it in ts.verify(looped)] == [looped]
+    Alias(ctx, "a").set_body(ctx.literal([ctx.pointer(function), looped]))
+    assert {*ts.verify(holder)} == {*ts.verify(ctx)} and len(ts.verify(holder)) == 2
+
+
+@given(st.data())
+def test_what_was_found_sound_is_checked_again_once_it_changes(data):
+    ctx = ts.Context()
+    named = [ctx.identified("a"), ctx.identified("b"), Alias(ctx, "c"), Alias(ctx, "d")]
+    fields = st.sampled_from([*named, *map(ctx.pointer, named), *[Box(ctx, it) for it in named]])
+    for t in data.draw(st.permutations(named)):
+        field = data.draw(fields)
+        t.set_body(field if isinstance(t, Alias) else [field])
+        for asked in data.draw(st.lists(fields, max_size=3)):
+            fresh = pickle.loads(pickle.dumps(asked))
+            assert list(map(str, ts.verify(asked))) == list(map(str, ts.verify(fresh)))
+
+
+def test_only_a_context_or_a_type_is_verified():
+    with pytest.raises(TypeError, match="takes a Context or a Type, not list"):
+        ts.verify([])

@@ -1,5 +1,6 @@
 """How a user's type holds its fields and is found by them. CI runs this on both builds."""
 
+import abc
 import gc
 import importlib.util
 import subprocess
@@ -53,6 +54,61 @@ def test_a_kind_may_inherit_from_two_kinds_and_have_slots(ctx):
     made.note = "kept"
     assert (made.element, made.bound, made.signed, made.note) == (ctx.i8, 3, True, "kept")
     assert made is not Both(ctx, ctx.i8, 3) and isinstance(made, Box)
+
+
+def test_a_field_reads_the_same_through_every_base(ctx):
+    class Sized(Parametric, kind="test.sized"):
+        bits: int
+
+    class Signed(Parametric):
+        signed: bool
+
+    class Both(Sized, Signed, kind="test.sized_and_signed"):
+        def through_super(self):
+            return super().bits, super().signed
+
+    made = Both(ctx, bits=8, signed=True)
+    assert made.through_super() == (made.bits, made.signed) == (8, True)
+    assert Sized.bits.__get__(made) == Sized(ctx, 8).bits == 8
+
+
+@pytest.mark.parametrize("hider", [property(lambda self: 1), lambda self: 1])
+def test_nothing_may_hide_a_field(hider):
+    mixin = type("Mixin", (), {"__slots__": (), "bound": hider})
+    for bases, namespace in [((Slice,), {"bound": hider}), ((mixin, Slice), {})]:
+        with pytest.raises(TypeError, match="bound would hide the field 'bound' of Hiding"):
+            type(Slice)("Hiding", bases, namespace)
+    assert type(Slice)("Shown", (Slice, mixin), {}).__match_args__ == Slice.__match_args__
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_abstract_base_classes(ctx, order):
+    class Meta(*[type(Parametric), abc.ABCMeta][::order]):
+        pass
+
+    class Counted(abc.ABC):
+        __slots__ = ()
+
+        @property
+        @abc.abstractmethod
+        def element(self): ...
+
+        @abc.abstractmethod
+        def count(self): ...
+
+    class Abstract(Counted, Box, metaclass=Meta, kind="test.abstract"):
+        pass
+
+    class Concrete(Abstract, kind="test.concrete"):
+        def count(self):
+            return 1
+
+    made = Concrete(ctx, ctx.i8)
+    assert made is Concrete(ctx, element=ctx.i8) and made.element is ctx.i8
+    assert isinstance(made, Counted) and not isinstance(0, Abstract)
+    assert isinstance(0, Abstract.register(int) and Abstract)
+    with pytest.raises(TypeError, match="abstract"):
+        Abstract(ctx, ctx.i8)
 
 
 def test_isinstance_and_metaclasses_keep_python_s_rules(ctx):

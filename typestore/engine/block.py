@@ -17,7 +17,6 @@ from weakref import ref
 from typestore.engine.transaction import Transaction, joinable
 from typestore.engine.uniquer import Uniquer
 from typestore.errors import TypeStoreError
-from typestore.support.interrupts import Holding
 
 
 class _WatchedMethod:
@@ -67,7 +66,7 @@ class Block:
 def _steps(transaction: Transaction) -> Generator[None, bool, None]:
     """Waits at `yield` while the block runs, to be sent whether that ended without an error."""
     owner = transaction.owner
-    with Holding(owner._lock):
+    with owner._lock:
         outer = joinable(owner)
         transaction._prepare()
         transaction._is_calling_out = True

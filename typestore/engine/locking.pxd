@@ -2,7 +2,6 @@ cimport cython
 
 from typestore.engine.table cimport current_thread
 
-@cython.final
 cdef class CountingLock:
     cdef object _gate
     cdef unsigned long _holder

@@ -9,20 +9,19 @@ free-threaded Python turns the GIL on for a moment during some imports, so it ca
 
 from __future__ import annotations
 
-import sys
-from _thread import RLock, allocate_lock
+from _thread import allocate_lock
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
 from typestore.engine.table import KEEPS_THE_GIL, current_thread
 from typestore.errors import TypeStoreError
-from typestore.support.interrupts import SafeRLock
+from typestore.support.interrupts import SafeRLock, interrupt_safe
 
 Lock: TypeAlias = AbstractContextManager[object]
 
 
 class CountingLock:
-    """A reentrant lock that knows how many hold it or wait for it. It is for compiled code only.
+    """A reentrant lock that knows how many hold it or wait for it. For the compiled build.
 
     Under the GIL, to take a free lock is just to count. A thread that has to wait does so at the
     gate, which the holder opens for one of them as it leaves.
@@ -68,6 +67,9 @@ class CountingLock:
         self._gate.acquire()
 
 
+_SafeCountingLock = interrupt_safe(CountingLock)
+
+
 class LostLock:
     """In a forked child, replaces a lock whose holder was left behind in the parent."""
 
@@ -100,9 +102,7 @@ def after_fork(lock: Any) -> Lock:
 
 
 def new_lock() -> Lock:
-    if KEEPS_THE_GIL:
-        return CountingLock()
-    return SafeRLock() if sys.version_info >= (3, 14) and __file__.endswith(".py") else RLock()
+    return _SafeCountingLock() if KEEPS_THE_GIL else SafeRLock()
 
 
 def can_skip(lock: Lock) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, update_wrapper
+from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar, cast
 
 from typestore.engine.questions import Remembered
-from typestore.engine.uniquer import Uniquer, on_failure
+from typestore.engine.uniquer import Uniquer, remember
 
 K = TypeVar("K")
 P = ParamSpec("P")
@@ -43,8 +43,8 @@ class Cache(Generic[K, V]):
         answers = self.of(ctx)
         with ctx._lock:
             if key not in answers:
-                on_failure(ctx, partial(answers.pop, key, None))
-            return answers.setdefault(key, value)
+                remember(ctx, answers, key, value)
+            return answers[key]
 
 
 def memoized(rule: Callable[P, V]) -> Callable[P, V]:

@@ -1,11 +1,12 @@
 cimport cython
 
 from typestore.engine.locking cimport is_held
-from typestore.engine.storage cimport Storage
+from typestore.engine.storage cimport Storage, note_unsettled
 from typestore.engine.transaction cimport Transaction, run
 from typestore.engine.uniquer cimport Uniquer
 
-cdef int _RESTART_LEVEL, _DEEPEST_LEVEL
+cdef int _RESTART_LEVEL, _DEEPEST_LEVEL, _UNTESTED_LEVELS
+cdef set ASKING
 cdef object _MISSING
 
 cdef class Scope:
@@ -29,6 +30,9 @@ cdef class Call:
     cdef list asked
     cdef readonly dict notes
     cdef object too_deep, error
+    cdef int restart_level, deepest_level, tested_level
+
+    cdef bint has_room_at(self, int level) except -1
 
 @cython.final
 cdef class Question:

@@ -3,7 +3,8 @@
 **What stays true.** A body is set once. So an answer that read no missing body is *final*. One
 that did is *provisional*: it depends on just those nodes, and on the provisional answers that it
 used, and is dropped when one of them changes. No job declares what it depends on: `state_of` notes
-each missing body in the question that is running.
+each missing body in the question that is running. If that body is of another context, the answer is
+dropped when the outermost question ends.
 
 **Failure.** The outermost question runs in a transaction. If it fails, the types that were made for
 it are dropped, with the answers that were found on the way.
@@ -20,16 +21,20 @@ from types import MethodType, TracebackType
 from typing import Any, TypeVar
 
 from typestore.engine.locking import is_held
-from typestore.engine.storage import Storage
+from typestore.engine.storage import ASKING, Storage, note_unsettled
 from typestore.engine.transaction import Transaction, run
-from typestore.engine.uniquer import Uniquer
+from typestore.engine.uniquer import Uniquer, forget
 from typestore.errors import LimitError, UnsizedTypeError
+from typestore.support.stack import has_room
 
 V = TypeVar("V")
 
 # The questions above the first level are never run again, and none is asked below the second.
 _RESTART_LEVEL = 6
 _DEEPEST_LEVEL = 48
+# Both move up if a level has fewer frames than this left below it. The first levels are not tested.
+_FRAMES_FOR_A_LEVEL = 48
+_UNTESTED_LEVELS = 2
 _MISSING: Any = object()
 
 
@@ -70,6 +75,7 @@ class Answers:
             if entry is None:
                 return default
             found, source = entry
+            note_unsettled(self.context)
             if self.context._question is not None:
                 self.context._question.depend_on(source)
         return found
@@ -107,7 +113,10 @@ class Answers:
 class Call:
     """What the questions under one outermost question share."""
 
-    __slots__ = ("asked", "context", "error", "notes", "too_deep")
+    __slots__ = (
+        *("asked", "context", "error", "notes"),
+        *("too_deep", "restart_level", "deepest_level", "tested_level"),
+    )
 
     def __init__(self, context: Uniquer) -> None:
         self.context = context
@@ -116,6 +125,18 @@ class Call:
         self.error: Exception | None = None
         # For a job's own use, until the call ends.
         self.notes: dict[object, Any] = {}
+        self.restart_level, self.deepest_level = _RESTART_LEVEL, _DEEPEST_LEVEL
+        self.tested_level = _UNTESTED_LEVELS
+
+    def has_room_at(self, level: int) -> bool:
+        if level > self.tested_level:
+            self.tested_level = level
+            if not has_room(_FRAMES_FOR_A_LEVEL):
+                self.restart_level, self.deepest_level = min(self.restart_level, level - 2), level
+        return level < self.deepest_level
+
+    def outdate(self, changed: set[object]) -> None:
+        """It is a source for the answers that end with it, and has none of its own."""
 
 
 class Question:
@@ -146,6 +167,7 @@ class Question:
     def plan(self, transaction: Transaction) -> Any:
         """Runs it as the outermost question."""
         try:
+            ASKING.add(self.call.context)
             transaction._is_calling_out = True
             return _run(self)
         except Exception as error:
@@ -154,9 +176,14 @@ class Question:
             # With nothing to undo, the answers on the way stay, so that the next failure is quick.
             self.call.error = error
             return None
+        finally:
+            ASKING.discard(self.call.context)
+            if self.call in self.call.context._dependents:
+                forget(self.call.context, [self.call])
 
     def depend_on(self, source: object) -> None:
-        """`source` is a node whose body is missing or may be taken back, or another question."""
+        """`source` is a node whose body is missing or may be taken back, another question, or
+        its own call."""
         if self.sources is None:
             self.sources = set()
         if source not in self.sources:
@@ -274,6 +301,7 @@ def running(context: Uniquer) -> Question:
 
 def note_change_to_come(node: Storage) -> None:
     """For a rule that has read a part of the node which can still change, other than its body."""
+    note_unsettled(node._context)
     running(node._context).depend_on(node)
 
 
@@ -304,11 +332,16 @@ def _put(
     call.asked.append(question)
     if asker is None:
         return _start(question)
-    if question.level == _DEEPEST_LEVEL and call.too_deep is None:
+    if call.too_deep is None and not call.has_room_at(question.level):
         call.too_deep = question
     if call.too_deep is not None:
         raise _TooDeep
-    return _drive(question) if question.level == _RESTART_LEVEL else _run(question)
+    try:
+        return _run(question)
+    except _TooDeep:
+        if question.level != call.restart_level:
+            raise
+    return _drive(question)
 
 
 def _start(root: Question) -> Any:
@@ -330,11 +363,13 @@ def _start(root: Question) -> Any:
 
 
 def _drive(first: Question) -> Any:
-    """Runs a question. Those that wait for a deeper one wait in the chain of askers."""
-    call, current = first.call, first
+    """Answers the question that was too deep, and then its chain of askers, up to `first`."""
+    call = first.call
+    current, call.too_deep = call.too_deep, None
+    assert current is not None
     limit: LimitError | None = None
     while True:
-        current.level, asker = _RESTART_LEVEL, current.asker
+        current.level, asker = call.restart_level, current.asker
         try:
             if limit is not None:  # It ends them all, with no need to run them again.
                 _fail(current, limit.with_traceback(None))

@@ -1,6 +1,7 @@
 cimport cython
 
 cdef int BY_CONTENT, BY_FIELDS, DECLARED, DEFINED, PENDING
+cdef set _ASKING
 
 cdef class Storage:
     cdef public object _context, _label
@@ -12,6 +13,7 @@ cdef class Storage:
 cpdef Storage set_up(Storage node, context, int keying, label, bint flag, tuple children, int roles)
 cpdef Storage new_node(type kind, context, int keying, label, bint flag, tuple children, int roles)
 
+cpdef note_unsettled(context)
 cpdef bint has_lasting_body(Storage node) except -1
 @cython.locals(state=cython.int)
 cpdef int state_of(Storage node) except -1

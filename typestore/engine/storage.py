@@ -23,6 +23,10 @@ from typestore.engine.states import BY_CONTENT, BY_FIELDS, DECLARED, DEFINED, PE
 
 Shape: TypeAlias = tuple[Any, ...]
 
+# The contexts in which some thread is answering a question. See `questions.py`.
+ASKING: set[Any] = set()
+_ASKING = ASKING
+
 
 class Body(NamedTuple):
     """The part of a node that is set after it is made, as read at one moment."""
@@ -95,12 +99,23 @@ def state_of(node: Storage) -> int:
     state = node._state
     if DECLARED < state < PENDING:
         return state
+    note_unsettled(node._context)
     transaction = node._context._transaction
     if transaction is None or transaction.thread != get_ident():
         return DECLARED
     if node._context._question is not None:
         node._context._question.depend_on(node)
     return state % PENDING
+
+
+def note_unsettled(context: Any) -> None:
+    """For a read of something that may still change. Only that context will hear of the change, so
+    an answer that this thread is working out in another lasts only as long as its call."""
+    for other in tuple(_ASKING) if _ASKING else ():
+        if other is not context:
+            transaction, question = other._transaction, other._question
+            if question is not None and transaction and transaction.thread == get_ident():
+                question.depend_on(question.call)
 
 
 def has_lasting_body(node: Storage) -> bool:

@@ -20,7 +20,8 @@ be able to plan many such changes and then make them all (see `transaction.py`).
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
 from weakref import ref
 
@@ -123,7 +124,7 @@ def store_body(node: Storage, state: int, label: object, flag: bool, children: A
         node._label, node._flag, node._children, node._state = label, flag, children, state
 
 
-def forget(owner: Uniquer, changed: Iterable[Storage]) -> None:
+def forget(owner: Uniquer, changed: Iterable[object]) -> None:
     """Drops the answers that depend on these nodes, directly or through other answers."""
     dependents = owner._dependents
     nodes: list[Any] = [*filter(dependents.__contains__, changed)]
@@ -136,10 +137,13 @@ def forget(owner: Uniquer, changed: Iterable[Storage]) -> None:
         dependents.pop(it, None)
 
 
-def on_failure(owner: Uniquer, undo: Callable[[], object]) -> None:
-    """Has `undo` called if the open transaction fails. The caller holds the lock."""
+def remember(owner: Uniquer, table: dict[Any, Any], key: object, value: object) -> None:
+    """Sets an entry, which is put back as it was if the open transaction fails. The caller holds
+    the lock."""
     if owner._transaction is not None:
-        owner._transaction.undo.append(undo)
+        undo = (table.__setitem__, key, table[key]) if key in table else (table.pop, key, None)
+        owner._transaction.undo.append(partial(*undo))
+    table[key] = value
 
 
 def lock_of(owner: Uniquer) -> Lock:

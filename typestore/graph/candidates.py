@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from typestore.engine.memos import Cache
+from typestore.engine.questions import answers_of
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_NAME, DECLARED, DEFINED
 from typestore.engine.storage import key_children, shape_of, state_of
-from typestore.engine.uniquer import family_of, on_failure
+from typestore.engine.uniquer import family_of
 from typestore.graph.stems import stem_of
 from typestore.support.traversal import postorder
 from typestore.types.context import Context
@@ -21,15 +21,13 @@ from typestore.types.names import newest
 from typestore.types.structs import StructType, is_identified, stored_inline
 from typestore.types.types import Type
 
-_INDEX: Cache[None, CandidateIndex] = Cache()
-
 
 def index_of(context: Context) -> CandidateIndex:
     """The context's own index, brought up to date. The caller holds the context's lock."""
-    cache = _INDEX.of(context)
-    # Inside a transaction, it may hash a body that is then taken back.
-    on_failure(context, cache.clear)
-    index = cache.setdefault(None, CandidateIndex())
+    answers = answers_of(context, CandidateIndex)
+    index: CandidateIndex = answers.get(None) or CandidateIndex()
+    # Each time, since inside a transaction it may hash a body that is then taken back.
+    answers.settle(None, index)
     index.add_newest(family_of(context, BY_NAME))
     return index
 

@@ -65,7 +65,7 @@ def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
     for variable, value in bindings.items():
         if value is not variable:
             leaders.put(variable, value)
-    # The left type of the pair that was entered last, where to go on after it, and the trail before.
+    # The left type of the pair entered last, where to go on after it, and the trail before.
     trail: Any = None
     lefts: tuple[Any, ...] = (a,)
     rights: tuple[Any, ...] = (b,)

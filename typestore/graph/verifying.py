@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from typestore.engine.questions import answers_about, atomically
 from typestore.engine.registry import rebuild_as
 from typestore.engine.snapshot import Snapshot
-from typestore.engine.states import BY_FIELDS, BY_NAME
+from typestore.engine.states import BY_CONTENT, BY_FIELDS, BY_NAME
 from typestore.engine.storage import key_children, keying_of, shape_of
-from typestore.engine.uniquer import family_of
+from typestore.engine.uniquer import family_of, lock_of
 from typestore.errors import TypeStoreError
 from typestore.layout.sizedness import held_by_value
-from typestore.support.arguments import require
-from typestore.support.traversal import cycles
-from typestore.types.checks import check_children
+from typestore.support.traversal import children_of, cycles, postorder_outside
+from typestore.types.checks import check_children, check_held
 from typestore.types.containment import describe_cycle, to_blame
 from typestore.types.context import Context
 from typestore.types.node import Node, must_not_cycle_through, problems_of
@@ -35,14 +35,20 @@ class Problem:
         return self.message
 
 
-def verify(ctx: Context) -> list[Problem]:
-    """The context's problems; none when all is well. Takes time linear in its size.
+def verify(ctx: Context | Node) -> list[Problem]:
+    """The problems of a context, or of all that one type reaches; none when all is well.
 
     It reports each group of types or composites that hold each other by value, each function
-    with a parameter that has no body, each `lower()` that fails, and any broken invariant of the
-    tables.
+    with a parameter that has no body, each `lower()` that fails, and for a context any broken
+    invariant of its tables. It takes time linear in what it checks, and for a type it skips what
+    an earlier call has found sound.
     """
-    require(ctx, Context, "the context")
+    if isinstance(ctx, Node):
+        check_held(ctx)
+        with lock_of(ctx.context):
+            return _problems_reached(ctx)
+    if not isinstance(ctx, Context):
+        raise TypeError(f"verify() takes a Context or a Type, not {type(ctx).__name__}")
     snapshot = Snapshot(ctx)
     broken = list(_broken_invariants(ctx, snapshot))
     lowerable = [node for node in snapshot.table if keying_of(node) == BY_FIELDS]
@@ -53,14 +59,35 @@ def verify(ctx: Context) -> list[Problem]:
     ]
 
 
-def _self_holders(roots: list[Node]) -> list[Problem]:
+def _problems_reached(root: Node) -> list[Problem]:
+    sound, finite = answers_about(root, _problems_reached), answers_about(root, _self_holders)
+    nodes = list(postorder_outside(sound, [root], children_of))
+    holders = [node for node in nodes if keying_of(node) != BY_CONTENT]
+    problems = _self_holders(holders, finite)
+    problems += [Problem(message, node) for node in nodes for message in problems_of(node)]
+
+    def keep() -> None:
+        """Reads it all again as a question, so that a body which is set later is noticed."""
+        finite.keep(dict.fromkeys(postorder_outside(finite, holders, _held)))
+        sound.keep(dict.fromkeys(postorder_outside(sound, [root], children_of)))
+
+    if not problems:
+        atomically(root.context, keep)
+    return problems
+
+
+def _held(node: Node) -> Sequence[Any]:
+    if isinstance(node, Type) and keying_of(node) == BY_FIELDS:
+        return held_by_value(node)
+    return must_not_cycle_through(node)
+
+
+def _self_holders(roots: list[Node], finite: Container[Node] = ()) -> list[Problem]:
     failures: dict[Node, Problem] = {}
 
     def parts(node: Node) -> Sequence[Any]:
         try:
-            if isinstance(node, Type) and keying_of(node) == BY_FIELDS:
-                return held_by_value(node)
-            return must_not_cycle_through(node)
+            return () if node in finite else _held(node)
         except Exception as error:  # A user's `lower()` may raise anything.
             failures[node] = Problem(f"{brief(node)} cannot be lowered: {error}", node)
             return ()

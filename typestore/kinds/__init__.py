@@ -12,6 +12,7 @@ from typestore.kinds.bases import UserType, WithBody
 from typestore.kinds.kind_class import KindClass
 from typestore.kinds.lookup import get, get_with_types
 from typestore.kinds.values import pieces_of, tokens_of, values_of
+from typestore.layout.sizedness import held_by_value, is_sized
 from typestore.types.context import Context
 from typestore.types.spelling import own_spelling
 from typestore.types.types import Type
@@ -38,6 +39,11 @@ class _UserType(_Fields):
     if TYPE_CHECKING:
         ctx: InitVar[Context]
 
+    @property
+    def is_sized(self) -> bool:
+        """Whether it has a size on some target."""
+        return is_sized(self)
+
     def lower(self) -> Type | None:
         """The type that this one is held as. With None, it has no size and cannot be written."""
         return None
@@ -62,7 +68,8 @@ class _UserType(_Fields):
         found: Self = get(cls, key, transaction)
         return found
 
-    # For `with_children`. With any other form of name, users' classes could not have it.
+    # For the layers below. With any other form of name, users' classes could not have these.
+    __held_by_value__ = held_by_value
     __with_types__ = staticmethod(get_with_types)
 
     def _shape(self) -> Shape:
@@ -86,7 +93,7 @@ class _UserType(_Fields):
         return "lowered"
 
     def _contained(self) -> Sequence[Any]:
-        return ()  # That depends on its lowering, which a higher layer knows.
+        return ()  # That depends on its lowering, which a reader or a link must not call.
 
 
 class Parametric(_UserType):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import partial
 from typing import Any
 
 from typestore.engine.registry import register
@@ -69,7 +70,7 @@ class KindClass(Lookup):
         defaults = {name: it for base in bases for name, it in base._parameters.defaults.items()}
         ours = [base for base in bases if base.__module__ == "typestore.kinds"]
         for name in own:
-            is_taken = name != "lower_for" and any(hasattr(base, name) for base in ours)
+            is_taken = any(hasattr(base, name) for base in ours)
             if name[0] == "_" or name in _RESERVED or is_taken:
                 raise TypeError(
                     f"{cls.__name__} cannot have a field called {name!r}: every type has an "
@@ -77,6 +78,7 @@ class KindClass(Lookup):
                 )
         names = tuple(dict.fromkeys([*inherited, *own]))
         for position, name in enumerate(names):
+            _refuse_hiding(cls, name, name in own)
             if name in vars(cls):
                 defaults[name] = vars(cls)[name]
             if name not in defaults and position and names[position - 1] in defaults:
@@ -85,6 +87,10 @@ class KindClass(Lookup):
                     "that has; move it up, or give it a default"
                 )
             setattr(cls, name, field(position))
+        for base in bases:
+            for position, name in enumerate(base._parameters.fields):
+                if names[position] != name:  # For `super()`, which reads the base's descriptor.
+                    setattr(base, name, property(partial(_read_by_name, name)))
         cls._places = tuple([f"the field {name!r} of {cls.__name__}" for name in names])
         _check_added(cls, added, defaults)
         added = (*[name for base in bases for name in base._parameters.added], *added)
@@ -111,6 +117,28 @@ def _annotated(made: type) -> list[str]:
     else:
         annotations = vars(made).get("__annotations__", {})
     return [name for name, it in annotations.items() if not _CLASS_VARIABLE.match(str(it))]
+
+
+def _read_by_name(name: str, node: Any) -> object:
+    """For a field that has another position in some subclass."""
+    return node._values[type(node)._parameters.fields.index(name)]
+
+
+def _refuse_hiding(made: type, name: str, is_annotated: bool) -> None:
+    """A field always reads as its part of the key. The class itself may only give it a default."""
+    for base in (made,) if is_annotated else made.__mro__:
+        if base is not made and isinstance(base, KindClass) and name in base._parameters.fields:
+            return
+        if name in vars(base):
+            found = vars(base)[name]
+            if base is made and not hasattr(found, "__get__"):
+                return
+            if base is not made and getattr(found, "__isabstractmethod__", False):
+                continue
+            raise TypeError(
+                f"{base.__name__}.{name} would hide the field {name!r} of {made.__name__}; "
+                "rename one of them"
+            )
 
 
 def _refuse_forbidden(made: type, attribute: str) -> None:

@@ -22,9 +22,6 @@ cdef class Parameters(Signature):
     @cython.locals(given=list, used=Py_ssize_t, at=Py_ssize_t, is_whole=bint)
     cpdef tuple bind(self, tuple arguments, dict keywords)
 
-cdef class Lookup(type):
-    pass
-
 @cython.locals(parameters=Parameters, key=tuple, context=Context, is_bound=bint)
 cpdef finish_call(kind, tuple arguments, dict keywords)
 @cython.locals(transaction=Transaction)

@@ -90,7 +90,7 @@ class Parameters(Signature):
 
 
 class Lookup(type):
-    """The class of a user's class."""
+    """The class of a user's class. It is no extension type, so that it mixes with `ABCMeta`."""
 
     # With this signature, pyright goes on to check the arguments against the fields.
     def __call__(cls: type[T], /, *arguments: Any, **keywords: Any) -> T:

@@ -64,7 +64,8 @@ def require(value: object, expected: type, what: str) -> None:
         # llvmlite has a Context and a Type too.
         is_ours = expected.__module__.startswith(("typestore", "builtins", "collections"))
         name = expected.__name__ if is_ours else f"{expected.__module__}.{expected.__name__}"
-        raise TypeError(f"{what} must be a {name}, not {type(value).__name__}")
+        article = "an" if name[0] in "AEIOaeio" else "a"
+        raise TypeError(f"{what} must be {article} {name}, not {type(value).__name__}")
 
 
 def ensure(condition: bool, reason: str) -> None:

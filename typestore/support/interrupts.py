@@ -1,10 +1,14 @@
 """Decides where signal handlers may run. This module must never be compiled."""
 
+import sys
 from _thread import RLock
-from contextlib import AbstractContextManager
-from operator import attrgetter, methodcaller
+from typing import Any, TypeVar
 
-_enter = methodcaller("__enter__")
+L = TypeVar("L")
+
+# Python 3.14 runs signal handlers after an `__enter__` that is written in C and before the block
+# has begun, so an interrupt there leaves a lock held. It runs none after an unpacking.
+_INTERRUPTS_AFTER_ENTER = sys.version_info >= (3, 14)
 
 
 def allow_interrupts() -> None:
@@ -14,28 +18,16 @@ def allow_interrupts() -> None:
     """
 
 
-class Holding:
-    """`with Holding(lock):` is `with lock:` for interpreted code.
+def interrupt_safe(lock_class: type[L]) -> type[L]:
+    """A class of locks that no interrupt of a `with` statement leaves held."""
+    if not _INTERRUPTS_AFTER_ENTER:
+        return lock_class
+    acquire: Any = vars(lock_class)["__enter__"]
 
-    Python 3.14 runs signal handlers after an `__enter__` that is written in C and before the block
-    has begun, so an interrupt there leaves the lock held. It runs none after an unpacking.
-    """
+    def enter(lock: L) -> None:
+        (_,) = map(acquire, [lock])
 
-    __slots__ = ("_lock",)
-
-    def __init__(self, lock: AbstractContextManager[object]) -> None:
-        self._lock = lock
-
-    def __enter__(self) -> None:
-        (_,) = map(_enter, [self._lock])
-
-    __exit__ = property(attrgetter("_lock.__exit__"))
+    return type(lock_class.__name__, (lock_class,), {"__slots__": (), "__enter__": enter})
 
 
-class SafeRLock(RLock):  # type: ignore[misc]
-    """An RLock that is always entered in that way."""
-
-    __slots__ = ()
-
-    def __enter__(self) -> None:  # type: ignore[override]
-        (_,) = map(RLock.acquire, [self])
+SafeRLock = interrupt_safe(RLock)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from types import TracebackType
 from typing import Self
 
@@ -9,7 +11,7 @@ from typestore.engine.states import StructState
 from typestore.errors import InvalidTypeError, RedefinitionError
 from typestore.support.arguments import as_name, require
 from typestore.types import roles
-from typestore.types.checks import refusal
+from typestore.types.checks import check_held, refusal
 from typestore.types.context import Context
 from typestore.types.fields import Draft, Field, new_field
 from typestore.types.spelling import brief
@@ -29,7 +31,7 @@ class StructBuilder:
     True
 
     If the block raises, or the body cannot be set, the struct stays as it was and the fields
-    are void: to use one is an error.
+    are void: to use one is an error. A transaction that takes the body back opens it again.
     """
 
     __slots__ = ("_draft", "_names", "_struct")
@@ -81,7 +83,6 @@ class StructBuilder:
                 except RedefinitionError:
                     self._draft.is_void = True
                     raise
-                self._draft.is_finished = True
         while self._draft.when_finished:
             self._draft.when_finished.popitem()[1]()
         return self._struct
@@ -102,8 +103,14 @@ class StructBuilder:
 
     def _set_body(self, transaction: StructTransaction) -> None:
         transaction.set_body(self._struct, self._draft.types, self._draft.packed, self._names)
+        transaction.undo.append(partial(self._reopen, dict(self._draft.when_finished)))
+        self._draft.is_finished = True
+
+    def _reopen(self, when_finished: dict[object, Callable[[], object]]) -> None:
+        self._draft.is_finished, self._draft.when_finished = False, when_finished
 
     def _check_open(self) -> None:
+        check_held(self._struct)
         if self._draft.is_finished or self._draft.is_void:
             outcome = "has finished" if self._draft.is_finished else "has failed"
             raise RedefinitionError(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typestore.engine.memos import Cache
 from typestore.engine.storage import Shape, key_children
-from typestore.support.traversal import postorder
+from typestore.engine.uniquer import remember
+from typestore.support.traversal import postorder_outside
 from typestore.types.node import Node
 
 # A digest covers only the key, so a body that is set later changes none.
@@ -39,8 +40,10 @@ def _digest(shape: Shape, children: list[bytes]) -> bytes:
 
 
 def key_digest(root: Node) -> bytes:
-    known = _DIGESTS.of(root._context)
-    for node in postorder([root], lambda node: () if node in known else key_children(node)):
-        if node not in known:
-            known[node] = _digest(node._shape(), [known[child] for child in key_children(node)])
-    return known[root]
+    context = root._context
+    known = _DIGESTS.of(context)
+    with context._lock:
+        for node in postorder_outside(known, [root], key_children):
+            children = [known[child] for child in key_children(node)]
+            remember(context, known, node, _digest(node._shape(), children))
+        return known[root]

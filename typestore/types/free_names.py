@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from typestore.engine.memos import Cache
-from typestore.engine.uniquer import Uniquer, on_failure
+from typestore.engine.uniquer import Uniquer, remember
 from typestore.types.spelling import number_of, numbered_name
 
 # For each name, where the search for a free suffix ended. The key None is for unnamed structs.
@@ -38,8 +37,10 @@ def free_name(
     if not is_taken(first):
         return first  # Most searches end here, and leave nothing to remember.
     passed = suffixes.of(context)
-    on_failure(context, partial(passed.__setitem__, name, passed.get(name, 1)))
-    return first_free(name, is_taken, passed)
+    search = {name: passed.get(name, 1)}
+    found = first_free(name, is_taken, search)
+    remember(context, passed, name, search[name])
+    return found
 
 
 def free_name_for_a_copy(context: Uniquer, name: str, is_taken: Callable[[str], bool]) -> str:
@@ -48,8 +49,7 @@ def free_name_for_a_copy(context: Uniquer, name: str, is_taken: Callable[[str], 
         return free_name(context, name, is_taken, USED_SUFFIXES)
     passed = USED_SUFFIXES.of(context)
     number = passed.get(None, 0)
-    on_failure(context, partial(passed.__setitem__, None, number))
     while is_taken(numbered_name(number)):
         number += 1
-    passed[None] = number
+    remember(context, passed, None, number)
     return numbered_name(number)

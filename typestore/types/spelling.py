@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 from typestore.engine.states import BY_FIELDS
@@ -86,11 +86,10 @@ def own_spelling(of: Node) -> str | None:
 def _while_spelling(of: Node, spelling: Callable[[Node], str]) -> str:
     texts, depth = _OWN_TEXTS.get(({}, 0))
     texts[of] = None
-    token = _OWN_TEXTS.set((texts, depth + 1))
-    try:
-        return spelling(of)
-    finally:
-        _OWN_TEXTS.reset(token)
+    # The variable is set in a copy, since an interrupt could skip a `reset`.
+    variables = copy_context()
+    variables.run(_OWN_TEXTS.set, (texts, depth + 1))
+    return variables.run(spelling, of)
 
 
 def has_own_spelling(of: Node) -> bool:

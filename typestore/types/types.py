@@ -6,15 +6,13 @@ Each class says how its nodes are stored, spelled and rebuilt. `Context` has a m
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from typestore.engine.registry import register
 from typestore.engine.states import BY_NAME, DEFINED
 from typestore.engine.storage import Shape, state_of
 from typestore.support.traversal import children_of, postorder
+from typestore.types import sizedness
 from typestore.types.node import Node
 from typestore.types.spelling import brief, quote, separated, spell
 
@@ -33,12 +31,6 @@ FLOAT_WIDTHS = {
 _MAX_DEFINITIONS_SHOWN = 50
 
 
-@cache
-def _sizedness() -> ModuleType:
-    """To have a size is to be measurable, which only a higher layer can tell."""
-    return import_module("typestore.layout.sizedness")
-
-
 class Type(Node):
     """A type. Its context makes it once, so `is`, `==` and `hash` all go by identity."""
 
@@ -52,12 +44,12 @@ class Type(Node):
     @property
     def is_sized(self) -> bool:
         """Whether it has a size, which may be a multiple of `vscale`."""
-        return bool(_sizedness().is_sized(self))
+        return sizedness.is_sized(self)
 
     @property
     def is_scalable(self) -> bool:
         """Whether it is, or holds, a vector whose length is a multiple of `vscale`."""
-        return bool(_sizedness().is_scalable(self))
+        return sizedness.is_scalable(self)
 
     def __str__(self) -> str:
         return spell(self)
