@@ -63,6 +63,7 @@ def _problems_reached(root: Node) -> list[Problem]:
     sound, finite = answers_about(root, _problems_reached), answers_about(root, _self_holders)
     nodes = list(postorder_outside(sound, [root], children_of))
     holders = [node for node in nodes if keying_of(node) != BY_CONTENT]
+    holders.sort(key=keying_of)  # As for a context, a named struct takes the blame.
     problems = _self_holders(holders, finite)
     problems += [Problem(message, node) for node in nodes for message in problems_of(node)]
 
