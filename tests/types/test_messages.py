@@ -74,7 +74,7 @@ MESSAGES = {
     (lambda c: delattr(ts.StructKey.identified("s"), "name")): (
         "AttributeError: property 'name' of 'StructKey' object has no deleter"
     ),
-    (lambda c: ts.verify(None)): ("TypeError: the context must be a Context, not NoneType"),
+    (lambda c: ts.verify(None)): ("TypeError: verify() takes a Context or a Type, not NoneType"),
     (lambda c: llvm.parse_module(None, "")): (
         "TypeError: the context must be a Context, not NoneType"
     ),
