@@ -166,6 +166,16 @@ def test_a_header_keeps_an_archives_records_and_enums(cli, ctx):
     compiles(header, X86[1], "sizeof(unnamed0) == 4")
 
 
+def test_a_record_in_dispute_is_written_for_clang_alone(cli, ctx):
+    three = c.Record(ctx, "three")
+    three.define([c.Member(it, c.Scalar(ctx, "char")) for it in "abc"])
+    c.Record(ctx, "s").define([c.Member("a", c.Atomic(ctx, three))])
+    status, _, err = cli("convert", "a", "--to", "c", *X86, a=archive.dumps(ctx))
+    assert status == 2 and "give --compiler clang" in err
+    header = cli("link", "a", "-o-", "--to", "c", *X86, "--compiler", "clang").out
+    compiles(header, X86[1], "sizeof(s) == 4")
+
+
 class Number(Parametric, kind="test.commands.number"):
     bits: int
     truth = True

@@ -32,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", required=True, choices=FORMATS, help="the format to write")
     parser.add_argument("-o", dest="out", metavar="OUT", help="default: standard output")
     targets.add_target(parser, takes_rules=False)
+    inputs.add_compiler(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -42,11 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             target = file_target.FileTarget.of(targets.machine(arguments.target))
         file_target.record(loaded.context, target)
-        save(loaded.context, arguments.to, arguments.out)
+        save(loaded.context, arguments.to, arguments.out, arguments.compiler)
     return output.SUCCESS
 
 
-def save(context: Context, format: str, path: str | None) -> None:
+def save(context: Context, format: str, path: str | None, compiler: str | None) -> None:
     """Writes the types, and the target that is recorded for the context."""
     progress.step("writing")
     if format == "archive":
@@ -57,7 +58,7 @@ def save(context: Context, format: str, path: str | None) -> None:
         output.write(path, data)
         return
     with targets.advising():
-        text = _as_c(context) if format == "c" else _as_text(context, format)
+        text = _as_c(context, compiler) if format == "c" else _as_text(context, format)
     output.write(path, text.encode())
 
 
@@ -87,8 +88,9 @@ def _refuse_to_drop_records(context: Context) -> None:
         )
 
 
-def _as_c(context: Context) -> str:
+def _as_c(context: Context, compiler: str | None) -> str:
     from typestore.c import format_header
+    from typestore.cli.compilers import in_options, target_for
 
     layout = archive.target_of(context)
     if layout is None or layout.triple is None:
@@ -99,7 +101,10 @@ def _as_c(context: Context) -> str:
     declarations = [(it if uses[it] == 1 else name, named[name]) for name, it in short.items()]
     unused = _unused_records(context, named.values())
     declarations += [(f"unnamed{at}", t) for at, t in enumerate(unused)]
-    return format_header(numbered(declarations), layout)
+    try:
+        return format_header(numbered(declarations), target_for(layout.triple, compiler))
+    except UnsupportedTypeError as error:
+        raise UnsupportedTypeError(in_options(str(error))) from None
 
 
 def _unused_records(context: Context, named: Iterable[Type]) -> list[Type]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from typestore import c
 from typestore.cli import inputs
-from typestore.cli.headers import CFile, in_options, is_read_in_place, title
+from typestore.cli.compilers import in_options
+from typestore.cli.headers import CFile, is_read_in_place, title
 from typestore.cli.trees import Tree
 from typestore.graph.walking import walk
 from typestore.interop.clang.targets import tied

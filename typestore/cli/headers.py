@@ -12,10 +12,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from typestore import c
-from typestore.c.disputes import ADVICE
 from typestore.cli import inputs, progress, targets
+from typestore.cli.compilers import in_options, target_for
 from typestore.cli.output import UsageError
-from typestore.errors import ParseError, UnsupportedTypeError, excerpt_of
+from typestore.errors import ParseError, excerpt_of
 from typestore.formats.files import descriptor_named
 from typestore.formats.printable import printable
 from typestore.graph.walking import walk
@@ -88,24 +88,6 @@ class CFile:
         return in_options(self.header.skipped[name])
 
 
-def in_options(message: str) -> str:
-    """Where a message advises an argument in Python, it advises the command's option."""
-    return message.replace(ADVICE, "if clang builds all that uses it, give --compiler clang")
-
-
-class _LaidOutByClang(DataLayout):
-    """As an `Abi` with `compiler="clang"`, for a target that has no calling convention."""
-
-    compiler = "clang"
-
-
-def _built_by_clang(triple: str) -> DataLayout:
-    try:
-        return c.Abi.for_target(triple, "clang")
-    except UnsupportedTypeError:
-        return _LaidOutByClang.for_target(triple)
-
-
 def _target(arguments: argparse.Namespace) -> DataLayout | None:
     """None stands for the host, for which clang's own default also knows the C library."""
     if arguments.target is None and arguments.compiler is None:
@@ -113,7 +95,7 @@ def _target(arguments: argparse.Namespace) -> DataLayout | None:
     layout = targets.machine(arguments.target or host_triple())
     if layout.triple is None:
         raise UsageError("--target: C needs a triple, and not a data layout string")
-    return layout if arguments.compiler is None else _built_by_clang(layout.triple)
+    return target_for(layout.triple, arguments.compiler)
 
 
 def title(record: c.Record) -> str:

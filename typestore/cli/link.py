@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--jobs", metavar="N", type=int, default=1, help="processes that read (default: 1)"
     )
     targets.add_target(parser, takes_rules=False)
+    inputs.add_compiler(parser)
     inputs.add_json(parser)
 
 
@@ -48,7 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     layout = None if arguments.target is None else targets.machine(arguments.target)
     context, reports = _link(paths, min(arguments.jobs, len(paths)), layout)
     by_name = _FORMAT_BY_EXTENSION.get(os.path.splitext(out)[1].lower(), "archive")
-    convert.save(context, arguments.to or ("llvm" if out == "-" else by_name), out)
+    format = arguments.to or ("llvm" if out == "-" else by_name)
+    convert.save(context, format, out, arguments.compiler)
 
     if arguments.json:
         files = [report.as_json(path) for path, report in zip(paths, reports, strict=True)]

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from typestore.interop.clang.inclusions import Inclusion
 
-_FOLDER_FLAGS = ("-I", "--include-directory")
+_SHORT_FORMS = {"--include-directory": "-I", "--include-directory-after": "-idirafter"}
 # The longer of two that start alike comes first.
 _PATH_FLAG = re.compile(
     "(--include-directory-after|--include-directory|--?include|--?imacros|--sysroot|-isysroot"
@@ -53,7 +53,7 @@ class Tree:
                 moved.append(flag)
                 continue
             own = self._own(_real(path))
-            if own is None and flag in _FOLDER_FLAGS and first_outside is None:
+            if own is None and flag == "-I" and first_outside is None:
                 first_outside = len(moved)
             is_folder_given |= own == self._folder and flag != "-iquote"
             moved += (flag, path if own is None else _short(own))
@@ -119,7 +119,7 @@ def _with_paths(flags: Sequence[str]) -> Iterator[tuple[str, str | None]]:
         if found is None or found[2].startswith("-"):
             yield word, None
         else:
-            yield found[1], found[2] or next(words, None)
+            yield _SHORT_FORMS.get(found[1], found[1]), found[2] or next(words, None)
 
 
 def _real(path: str) -> Path:
