@@ -2,124 +2,81 @@
 
 from __future__ import annotations
 
-import random
 import resource
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import typestore as ts
+from benchmarks import plain
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import Job, least_in_turns
 from typestore import c
-from typestore.c.source import declaration, enum_definitions
+from typestore.c.source import enum_definitions
 
 COUNT = 5000
 LINUX, WINDOWS = "x86_64-unknown-linux-gnu", "x86_64-pc-windows-msvc"
-_NAMES = [f"m{number}" for number in range(7)]
-# For each record, its name, the positions of its members' types, and that of an earlier record.
-Shape = tuple[str, list[int], int]
+# The types that stand for the plain class's four integers.
 Leaves = Callable[[ts.Context], list[ts.Type]]
 
 
-def _scalars(ctx: ts.Context) -> list[ts.Type]:
-    numbers = [c.Scalar(ctx, it) for it in ("char", "short", "int", "long", "float", "double")]
-    return [*numbers, c.Pointer(ctx, numbers[0]), c.Array(ctx, numbers[2], 4)]
+def _integers(ctx: ts.Context) -> list[ts.Type]:
+    return [c.Scalar(ctx, it) for it in ("char", "short", "int", "long long")]
 
 
 def _newer_types(ctx: ts.Context) -> list[ts.Type]:
     number = c.Scalar(ctx, "int")
     mode = c.Enum(ctx, "mode", [("OFF", 0), ("ON", 7)], number)
-    newer = [mode, c.Atomic(ctx, number), ctx.vector(ctx.f32, 4), c.Scalar(ctx, "_Float16")]
-    return [*newer, *_scalars(ctx)[:4]]
+    return [mode, c.Atomic(ctx, number), ctx.vector(ctx.f32, 4), c.Scalar(ctx, "_Float16")]
 
 
-def _integers(ctx: ts.Context) -> list[ts.Type]:
-    return [c.Scalar(ctx, it) for it in ("char", "short", "int", "long") * 2]
-
-
-# The target, the types of the members, and the width of the second member if it is a bit-field.
+# The target, the members' types, and the width of the bit-field that each `int` then is.
 ROWS: dict[str, tuple[str, Leaves, int | None]] = {
-    "define a C record, and its size": (LINUX, _scalars, None),
-    "with enums, atomics, vectors and _Float16": (LINUX, _newer_types, None),
-    "by MSVC's rules": (WINDOWS, _scalars, None),
-    "with a bit-field": (LINUX, _integers, 3),
+    "define a C record, and its size": (LINUX, _integers, None),
+    "of enums, atomics, vectors and _Float16": (LINUX, _newer_types, None),
+    "by MSVC's rules": (WINDOWS, _integers, None),
+    "with bit-fields": (LINUX, _integers, 3),
 }
 
 
-def shapes() -> list[Shape]:
-    """Each has 3 to 7 members. The first is an earlier record."""
-    draw = random.Random(0)
-    return [
-        (f"S{n}", [draw.randrange(8) for _ in range(draw.randint(2, 6))], draw.randrange(n + 1))
-        for n in range(COUNT)
-    ]
-
-
-def ours(triple: str, make_leaves: Leaves, bits: int | None, drawn: Sequence[Shape]) -> Job:
-    ctx, abi = ts.Context(), c.Abi.for_target(triple)
-    leaves = make_leaves(ctx)
-    made = leaves[:1]
+def ours(triple: str, make_leaves: Leaves, bits: int | None, shapes: list[plain.Shape]) -> Job:
+    ctx, abi, made = ts.Context(), c.Abi.for_target(triple), list[c.Record]()
+    leaves = dict(zip(plain.WIDTHS, make_leaves(ctx), strict=True))
 
     def job() -> None:
-        for name, positions, earlier in drawn:
-            record = c.Record(ctx, name)
-            types = [made[earlier], *[leaves[at] for at in positions]]
-            members = [c.Member(_NAMES[at], t) for at, t in enumerate(types)]
-            if bits:
-                members[1] = c.Member(_NAMES[1], types[1], bits=bits)
-            record.define(members)
+        for shape in shapes:
+            record = c.Record(ctx, shape[0][0])
+            record.define(
+                [
+                    c.Member(name, leaves[it], bits=bits)
+                    if bits and it == 32
+                    else c.Member(name, leaves[it] if it > 0 else made[-1 - it])
+                    for name, it in shape
+                ]
+            )
             abi.size_of(record)
             made.append(record)
 
     return job
 
 
-def plain(drawn: Sequence[Shape]) -> Job:
-    table: dict[object, Any] = {}
-
-    class Struct:
-        __slots__ = ("align", "fields", "offsets", "size")
-
-        def __new__(cls, fields: tuple[tuple[str, Any], ...]) -> Any:
-            made = table.get(fields)
-            if made is None:
-                made = table[fields] = object.__new__(cls)
-                end, largest, offsets = 0, 1, []
-                for _, t in fields:
-                    end = (end + t.align - 1) & -t.align
-                    offsets.append(end)
-                    end, largest = end + t.size, max(largest, t.align)
-                made.fields, made.offsets, made.align = fields, tuple(offsets), largest
-                made.size = (end + largest - 1) & -largest
-            return made
-
-    leaves: list[Any] = [object.__new__(Struct) for _ in range(8)]
-    for leaf, size in zip(leaves, (1, 2, 4, 8, 4, 8, 8, 16), strict=True):
-        leaf.size = leaf.align = size
-    made = leaves[:1]
-
-    def job() -> None:
-        for _, positions, earlier in drawn:
-            types = [made[earlier], *[leaves[at] for at in positions]]
-            made.append(Struct(tuple([(_NAMES[at], t) for at, t in enumerate(types)])))
-
-    return job
+def by_hand(shapes: list[plain.Shape]) -> Job:
+    plain.Struct.table = {}
+    return partial(plain.sizes, shapes)
 
 
-def clang(triple: str, make_leaves: Leaves, bits: int | None, drawn: Sequence[Shape]) -> float:
+def clang(triple: str, make_leaves: Leaves, bits: int | None, shapes: list[plain.Shape]) -> float:
     """Its processor time to read and measure the records, without that of its start."""
-    leaves = make_leaves(ts.Context())
-    vector = "float __attribute__((vector_size(16)))"
-    lines = enum_definitions(leaves)
-    for name, positions, earlier in drawn:
-        first = f"struct S{earlier - 1} m0" if earlier else declaration(leaves[0], "m0")
-        others = [declaration(leaves[it], _NAMES[at]) for at, it in enumerate(positions, 1)]
-        others[0] += f" : {bits}" if bits else ""
-        members = "; ".join([first, *others]).replace("<4 x float>", vector)
-        lines.append(f"struct {name} {{ {members}; }}; char size{name}[sizeof(struct {name})];")
+    leaves = dict(zip(plain.WIDTHS, make_leaves(ts.Context()), strict=True))
+    lines = enum_definitions(leaves.values())
+    for number, shape in enumerate(shapes):
+        members = "".join(
+            f"{leaves[it] if it > 0 else f'struct s{-1 - it}'} {name}"
+            + (f" : {bits};" if bits and it == 32 else ";")
+            for name, it in shape
+        ).replace("<4 x float>", "float __attribute__((vector_size(16)))")
+        lines.append(f"struct s{number} {{ {members} }}; char a{number}[sizeof(struct s{number})];")
     whole, start = (min(_compile(triple, it) for _ in range(3)) for it in ("\n".join(lines), ""))
     return whole - start
 
@@ -133,9 +90,9 @@ def _compile(triple: str, source: str) -> float:
 
 
 def main() -> None:
-    drawn, table = shapes(), [["", "typestore", "plain class", "clang"]]
+    drawn, table = plain.shapes(COUNT), [["", "typestore", "plain class", "clang"]]
     for title, row in ROWS.items():
-        own, *peers = least_in_turns([partial(ours, *row, drawn), partial(plain, drawn)], 7)
+        own, *peers = least_in_turns([partial(ours, *row, drawn), partial(by_hand, drawn)], 7)
         peers += [clang(*row, drawn)] if shutil.which("clang-22") else []
         cells = [f"{duration(it / COUNT)} ({ratio(own / it)})" for it in peers]
         table.append([title, duration(own / COUNT), *cells, *["absent"] * (2 - len(cells))])

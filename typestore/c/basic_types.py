@@ -112,7 +112,7 @@ class Enum(InC, Parametric, kind="c.enum", added=("target",)):
 
     def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
         model, found = model_for(self, layout), layout.type_layout(self.integer)
-        bits = integer_bits(found)
+        bits = 1 if found.category == "boolean" else 8 * found.size
         lowest = -(1 << bits - 1) if found.is_signed else 0
         for name, value in self.enumerators:
             if not 0 <= value - lowest < 1 << bits:
@@ -294,14 +294,6 @@ def is_record(t: object) -> bool:
 
 def has_no_count(t: ts.Type) -> bool:
     return isinstance(t, Array) and t.count is None
-
-
-def integer_bits(found: ts.TypeLayout) -> int:
-    """-1 if it is no integer."""
-    held = found.llvm_type
-    if found.category != "integer":
-        return 1 if found.category == "boolean" else -1
-    return held.width if isinstance(held, ts.IntegerType) else 8 * found.size
 
 
 def decayed(t: ts.Type) -> ts.Type:

@@ -9,16 +9,6 @@ from typestore.layout.targets import target_named
 from typestore.support.arguments import as_integer
 
 
-def require(value: object, expected: type, what: str) -> None:
-    if not isinstance(value, expected) or (expected is int and isinstance(value, bool)):
-        raise TypeError(f"{what} must be of class {expected.__name__}, not {shown(value)}")
-
-
-def shown(value: object) -> str:
-    """A wrong argument, for a message. The `repr` of an arbitrary object could fail."""
-    return f"{value!r:.80}" if isinstance(value, ts.Type) else type(value).__name__
-
-
 def check_alignment(align: int | None, what: str, largest: int = 2**28) -> None:
     if align is None:
         return

@@ -15,15 +15,19 @@ from typestore.c.basic_types import (
     require_object,
 )
 from typestore.c.checks import check_alignment, check_target, refuse_repeats
-from typestore.c.placing import Field
+from typestore.c.placing import Body, Field
 from typestore.c.scalars import INTEGER_SIZES
 from typestore.engine.locking import is_held
+from typestore.engine.publishing import publish
 from typestore.engine.questions import answers_about
-from typestore.engine.storage import has_lasting_body
+from typestore.engine.states import DECLARED, DEFINED
+from typestore.engine.storage import has_lasting_body, state_of
 from typestore.engine.uniquer import lock_of
 from typestore.errors import ContextMismatchError, InvalidTypeError, TypeStoreError
 from typestore.kinds import Identified, Parametric
+from typestore.kinds.values import Checker
 from typestore.support.arguments import as_integer, require
+from typestore.types.checks import check_held
 from typestore.types.types import IntegerType, Type
 
 # The job whose answers are the types that have passed as a member, in any position.
@@ -95,15 +99,30 @@ def check_record(record: Any) -> None:
         require(record.union, bool, "union")
     if not name:
         raise InvalidTypeError("a record needs a name, even to be an anonymous member")
-    if body is None:
-        return
+    if body is not None:
+        _check_body(record, body)
+
+
+def set_first_body(record: Any, body: Body) -> bool:
+    """Whether the record has taken it. It is checked first, so this needs no transaction."""
+    if state_of(record) != DECLARED:
+        return False
+    check_held(record)
+    checker = Checker(record.context)
+    plain = checker.check_body(body, record)
+    _check_body(record, plain)
+    publish(None, record, DEFINED, plain, True, tuple(checker.children))
+    return record.body is plain
+
+
+def _check_body(record: Type, body: Any) -> None:
     if not is_body(body):
         raise TypeError(f"that is no body for {record:.80}; use `define`")
     if body[2] is not None or body[3] is not None:
         check_alignment(body[2], f"the alignment of {record:.80}")
         check_alignment(body[3], f"the pack of {record:.80}", 16)
     if len(body) > 4:
-        check_target(body[4][0])
+        check_target(body[4])
     fields, names, answers = body[0], [], answers_about(record, _FIT)
     for at in range(len(fields)):
         field = fields[at]
@@ -120,7 +139,7 @@ def check_record(record: Any) -> None:
 def is_body(body: Any) -> bool:
     if type(body) is not tuple or not 4 <= len(body) <= 5:
         return False
-    if len(body) == 5 and (type(body[4]) is not tuple or [*map(type, body[4])] != [str, bool]):
+    if len(body) == 5 and type(body[4]) is not str:
         return False
     if type(body[0]) is not tuple or type(body[1]) is not bool:
         return False

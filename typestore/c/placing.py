@@ -14,10 +14,10 @@ from typestore.kinds import memoized
 
 # A member's name, type, bits and align.
 Field: TypeAlias = tuple[str | None, ts.Type, int | None, int | None]
-# The members, packed, align and pack. A header adds its target, and `_has_aligned_typedef`.
+# The members, packed, align and pack. A header adds its target.
 Body: TypeAlias = (
     tuple[tuple[Field, ...], bool, int | None, int | None]
-    | tuple[tuple[Field, ...], bool, int | None, int | None, tuple[str, bool]]
+    | tuple[tuple[Field, ...], bool, int | None, int | None, str]
 )
 # The size and the alignment that C gives the type of a member.
 Extent: TypeAlias = tuple[int, int]

@@ -1,7 +1,8 @@
 cimport cython
 
 from typestore.layout.measuring cimport (
-    Bytes, Measure, Rule, array_of, best_niche, finish_struct, new_measure, place, round_up,
+    Bytes, Measure, Rule, array_of, best_niche, bits_of, finish_struct, new_measure, place,
+    round_up,
 )
 
 cdef class PointerRule(Rule):
@@ -29,5 +30,6 @@ cdef Bytes _placed_align(tuple body, Bytes natural, wanted) except -1
 cdef Measure _by_own_rules(t, list parts, model, layout)
 @cython.locals(at=Py_ssize_t)
 cdef tuple _placed(t, list parts, model, layout)
+cdef _widest_bit_field(t, Measure part, layout)
 cdef bint _may_differ_in_c(Measure part, model) except -1
 cdef tuple _extent(t, Measure part, model)

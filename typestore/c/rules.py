@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from typestore.c.basic_types import integer_bits, layout_in_c, model_for
+from typestore.c.basic_types import layout_in_c, model_for
 from typestore.c.data_models import DataModel, model_of
 from typestore.c.members import blame
 from typestore.c.placing import (
@@ -23,6 +23,7 @@ from typestore.layout.measuring import (
     Rule,
     array_of,
     best_niche,
+    bits_of,
     finish_struct,
     new_measure,
     place,
@@ -160,7 +161,7 @@ def _placed(t: Any, parts: list[Measure], model: DataModel, layout: Any) -> Plac
     for at in range(len(fields)):
         name, held, bits, _ = fields[at]
         inners.append(_extent(held, parts[at], model))
-        if bits is not None and bits > (widest := integer_bits(layout.type_layout(held))):
+        if bits is not None and bits > (widest := _widest_bit_field(held, parts[at], layout)):
             has = f"has {widest} bits on {model.triple}" if widest > 0 else "is no integer"
             error = InvalidTypeError(f"it is a bit-field of {bits} bits, but {held:.80} {has}")
             raise blame(t, at, name, error)
@@ -170,6 +171,14 @@ def _placed(t: Any, parts: list[Measure], model: DataModel, layout: Any) -> Plac
         return place_like_mingw(t.union, body, inners)
     kept = [required_align(it[1], layout) for it in fields]
     return place_like_msvc(model, t.union, body, inners, kept)
+
+
+def _widest_bit_field(t: Type, part: Measure, layout: Any) -> int:
+    """-1 if it is no integer."""
+    category = (part.given or layout.type_layout(t)).category
+    if category != "integer":
+        return 1 if category == "boolean" else -1
+    return int(bits_of(part))
 
 
 def _may_differ_in_c(part: Measure, model: DataModel) -> bool:

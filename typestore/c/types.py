@@ -25,7 +25,14 @@ from typestore.c.basic_types import (
     signature_of,
 )
 from typestore.c.checks import refuse_repeats
-from typestore.c.members import MemberBase, check_record, fields_of, has_anonymous, is_body
+from typestore.c.members import (
+    MemberBase,
+    check_record,
+    fields_of,
+    has_anonymous,
+    is_body,
+    set_first_body,
+)
 from typestore.c.placing import Body, Field
 from typestore.c.rules import ArrayRule, FunctionRule, PointerRule, RecordRule, ScalarRule
 from typestore.description.naming import Naming
@@ -125,7 +132,10 @@ class Record(InC, Identified[Body], kind="c.record"):
         fields = fields_of(self, members)
         if has_anonymous(fields):
             _refuse_hidden_repeats(self, fields)
-        self.set_body((fields, bool(packed), align, pack))
+        body = fields, bool(packed), align, pack
+        # A subclass may have a `verify` of its own, which only `set_body` runs.
+        if type(self) is not Record or not set_first_body(self, body):
+            self.set_body(body)
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -151,12 +161,8 @@ class Record(InC, Identified[Body], kind="c.record"):
     @property
     def target(self) -> str | None:
         """The only target that it is right on, if `parse_header` read it for one."""
-        return self.body[4][0] if self.body and len(self.body) > 4 else None
-
-    @property
-    def _has_aligned_typedef(self) -> bool:
-        """Whether the header gave some member its `align` through a typedef."""
-        return bool(self.body and len(self.body) > 4 and self.body[4][1])
+        body: tuple[Any, ...] = self.body or ()
+        return body[4] if len(body) > 4 else None
 
     def set_body(self, body: Body) -> None:
         """Use `define`. This takes the body as it is stored, and names a member that differs."""

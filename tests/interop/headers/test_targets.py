@@ -150,6 +150,12 @@ def test_a_record_in_dispute_is_skipped_unless_clang_built_both_sides():
     assert read(text, c.Abi.for_target(X86.triple, "clang")).types["struct s"].members
 
 
+def test_a_member_whose_typedef_is_aligned_puts_a_call_in_dispute_on_i686():
+    abi = c.Abi.for_target("i686-linux-gnu")
+    text = "typedef int t __attribute__((aligned(16))); struct s { t a; }; void f(int, struct s);"
+    assert "gcc may pass it otherwise" in abi.lower_call(read(text, abi).functions["f"]).dispute
+
+
 def test_a_layout_string_is_no_target(ctx):
     with pytest.raises(TypeError, match="a layout with no triple"):
         parse_header(ctx, "", ts.DataLayout(str(X86)))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from typestore import c
+from typestore.c.placing import Body
 from typestore.c.types import layout_in_c
 from typestore.engine.questions import Answers, atomically
 from typestore.engine.storage import key_children
@@ -57,7 +59,7 @@ class Copier:
         if record.body is not None:
             copied = tuple([(name, twins[t], bits, own) for name, t, bits, own in record.body[0]])
             try:
-                twin.set_body((copied, *record.body[1:]))
+                twin.set_body(cast(Body, (copied, *record.body[1:])))
             except RedefinitionError as error:
                 raise RedefinitionError(f"{str(error).rpartition('; ')[0]}; {_ADVICE}") from None
         elif twin.body is not None and (clangs := self._reader.extent_of_skipped(record)):

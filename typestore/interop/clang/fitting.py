@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from typestore import c
 from typestore.c.contents import is_empty
-from typestore.c.conventions.aarch64 import homogeneous
 from typestore.c.disputes import ADVICE, layout_dispute
+from typestore.c.homogeneous import homogeneous
 from typestore.c.members import fields_of
 from typestore.c.types import layout_in_c
 from typestore.engine.questions import atomically
@@ -57,13 +57,11 @@ class Fitter:
         self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
     ) -> None:
         """Gives the record a body with clang's measures, or leaves it incomplete."""
-        candidates, target = list(self._candidates(own, fields)), self._source.target
-        has_aligned_typedef = any(it.type_align > self._align_of(it.member.type) for it in fields)
-        origin = None if target is None else (target, has_aligned_typedef)
+        candidates = list(self._candidates(own, fields))
         is_passed = isinstance(self._abi, c.Abi)
         # `aligned` hides what the pragma did to the members' alignment, by which Arm passes it.
         if is_passed and own.align and own.may_have_pack:
-            trials = [self._try(record, it, origin, None) for it in candidates]
+            trials = [self._try(record, it, None) for it in candidates]
             if len({it[1] for it in trials if it and it[0] == clangs}) > 1:
                 raise Inexpressible(
                     "how it is passed depends on its `#pragma pack`, "
@@ -77,7 +75,7 @@ class Fitter:
             raise Inexpressible("how it is passed depends on the alignment of a typedef")
         misfits = []
         for definition in candidates:
-            misfit = self._try(record, definition, origin, clangs)
+            misfit = self._try(record, definition, clangs)
             if misfit is None:
                 return
             misfits.append(misfit[0])
@@ -94,19 +92,15 @@ class Fitter:
         return is_realigned and all(homogeneous(t, model) or is_empty(t, model) for t in whole)
 
     def _try(
-        self,
-        record: c.Record,
-        definition: Definition,
-        origin: tuple[str, bool] | None,
-        wanted: Measures | None,
+        self, record: c.Record, definition: Definition, wanted: Measures | None
     ) -> tuple[Measures, str] | None:
         """Keeps the definition if it fits. Otherwise gives its measures, and how it is passed."""
-        abi, context = self._abi, record.context
+        abi, context, target = self._abi, record.context, self._source.target
 
         def attempt() -> None:
             members, packed, align, pack = definition
             body = fields_of(record, members), packed, align, pack
-            record.set_body(body if origin is None else (*body, origin))
+            record.set_body(body if target is None else (*body, target))
             found = abi.type_layout(record)
             offsets = tuple([it.offset_in_bits for it in found.members])
             ours = Measures(found.size, found.align, offsets)

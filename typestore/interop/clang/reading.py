@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from typestore import c, data
-from typestore.c.basic_types import integer_bits
 from typestore.c.scalars import OPTIONAL_FLOATS
 from typestore.c.types import is_void, layout_in_c
 from typestore.errors import TypeStoreError
@@ -326,10 +325,11 @@ class Reader:
         found = layout_in_c(integer, self._abi)
         if found.size > 8:
             raise Inexpressible("an enum of 128 bits, whose values libclang does not give")
-        lowest, enumerators = -(1 << 8 * found.size - 1) * found.is_signed, []
+        bits = 1 if found.category == "boolean" else 8 * found.size
+        lowest, enumerators = -(1 << bits - 1) * found.is_signed, []
         for kind, it, _ in children(cursor.get_definition() or cursor):
             if kind == ENUMERATOR:
-                above = (calls.getEnumConstantDeclValue(it) - lowest) % (1 << integer_bits(found))
+                above = (calls.getEnumConstantDeclValue(it) - lowest) % (1 << bits)
                 enumerators.append((name_of(it), lowest + above))
         name = self._listing.names.get(identity_of(cursor), "typeof.unused")
         return c.Enum(self._context, name, enumerators, integer, self._source.target)
