@@ -31,5 +31,5 @@ cdef Measure _by_own_rules(t, list parts, model, layout)
 @cython.locals(at=Py_ssize_t)
 cdef tuple _placed(t, list parts, model, layout)
 cdef _widest_bit_field(t, Measure part, layout)
-cdef bint _may_differ_in_c(Measure part, model) except -1
+cdef bint _may_differ_in_c(t, Measure part, model) except -1
 cdef tuple _extent(t, Measure part, model)

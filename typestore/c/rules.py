@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from typestore.c.basic_types import layout_in_c, model_for
+from typestore.c.basic_types import InC, layout_in_c, model_for
 from typestore.c.data_models import DataModel, model_of
 from typestore.c.members import blame
 from typestore.c.placing import (
@@ -29,7 +29,7 @@ from typestore.layout.measuring import (
     place,
     round_up,
 )
-from typestore.types.types import Type, VectorType
+from typestore.types.types import Type
 
 
 class ScalarRule(Rule):
@@ -59,7 +59,7 @@ class ArrayRule(Rule):
     def measure(self, t: Any, parts: list[Measure], layout: Any) -> Measure | None:
         model = model_for(t, layout)
         element, count = parts[0], t.count
-        if _may_differ_in_c(element, model):
+        if _may_differ_in_c(t.element, element, model):
             return None
         found = array_of(element, count or 0)
         found.open_end, found.is_inhabited = count is None, True
@@ -120,7 +120,7 @@ def _in_order(body: Any, parts: list[Measure], model: DataModel) -> Measure | No
     for at in range(len(parts)):
         field, part = fields[at], parts[at]
         align = part.abi
-        if _may_differ_in_c(part, model):
+        if _may_differ_in_c(field[1], part, model):
             length, align = _extent(field[1], part, model)
             if length != part.extent:
                 return None
@@ -175,22 +175,21 @@ def _placed(t: Any, parts: list[Measure], model: DataModel, layout: Any) -> Plac
 
 def _widest_bit_field(t: Type, part: Measure, layout: Any) -> int:
     """-1 if it is no integer."""
-    category = (part.given or layout.type_layout(t)).category
+    category = layout.type_layout(t).category
     if category != "integer":
         return 1 if category == "boolean" else -1
     return int(bits_of(part))
 
 
-def _may_differ_in_c(part: Measure, model: DataModel) -> bool:
+def _may_differ_in_c(t: Type, part: Measure, model: DataModel) -> bool:
     """Whether C may give it another size or alignment: a vector, or MSVC's empty record."""
-    given = part.given
-    if isinstance(part.owner, VectorType) or (given is not None and given.category == "vector"):
-        return not part.alloc == part.abi <= model.largest_vector_align
-    return bool(part.alloc != (part.store if given is None else given.size))
+    if part.store != part.alloc:
+        return True
+    return not isinstance(t, InC) and not part.alloc == part.abi <= model.largest_vector_align
 
 
 def _extent(t: Type, part: Measure, model: DataModel) -> Extent:
-    if not _may_differ_in_c(part, model):
+    if not _may_differ_in_c(t, part, model):
         return part.alloc, part.abi
     found = layout_in_c(t, model.layout)
     return found.size, found.align

@@ -14,7 +14,7 @@ _CHANGES_CALLS = re.compile(
     r"|-mgeneral-regs-only|-fclang-abi-compat=(?!latest).*|-fdefault-calling-conv=.*"
 )
 _OTHER_LANGUAGE = re.compile(r"(^| )(-x ?(?!c( |$|-header))\S+|--?std[= ]\w+\+\+\S*|-ObjC\S*)")
-_DEFINES_MACROS = re.compile(r"(-[DU]|--?i(nclude|macros))(.*)", re.DOTALL)
+_DEFINES_MACROS = re.compile(r"(-[DU]|--?i(nclude|macros)(?!-))(.*)", re.DOTALL)
 
 # Many flags choose a processor. These macros show whether its floats and vectors go elsewhere.
 _TELLING_MACROS = (
