@@ -68,3 +68,30 @@ def test_bad_input(ctx):
         di.describe(int_, "x86_64-linux-gnu")
     with pytest.raises(ts.InvalidTypeError, match="void"):
         di.describe(c.Scalar(ctx, "void"), c.Abi.host())
+
+
+def test_a_layout_with_no_triple_is_refused_wherever_a_c_type_is_reached(ctx):
+    bare, int_, late = (
+        ts.DataLayout(str(c.Abi.host().layout)),
+        c.Scalar(ctx, "int"),
+        c.Record(ctx, "late"),
+    )
+    for t in (late, c.Function(ctx, int_, []), ctx.literal([ctx.pointer(int_)])):
+        with pytest.raises(ts.TypeStoreError, match="for_target"):
+            di.describe(t, bare)
+
+
+def test_enums_and_atomics_are_described_as_clang_does(ctx):
+    text = "enum mode { LOW = -3, HIGH = 7 }; struct s { enum mode m; _Atomic int n; } v;"
+    theirs = run("clang-22", "-xc", "-g", "-S", "-emit-llvm", "-o-", "-", input=text).decode()
+    (wanted,) = [it for it in di.parse_llvm(ts.Context(), theirs).composites if it.name == "s"]
+    int_, record = c.Scalar(ctx, "int"), c.Record(ctx, "s")
+    mode = c.Enum(ctx, "mode", [("LOW", -3), ("HIGH", 7)], int_)
+    record.define([c.Member("m", mode), c.Member("n", c.Atomic(ctx, int_))])
+
+    def parts(composite):
+        enum, atomic = (it.fields["baseType"] for it in composite.members)
+        named = [it.fields for it in enum.elements]
+        return enum.tag, enum.name, named, atomic.tag, atomic.fields["baseType"].fields
+
+    assert parts(di.describe(record, c.Abi.host())) == parts(wanted)

@@ -1,4 +1,4 @@
-"""What gdb prints for the globals of an llvmlite module, given `debug_type`."""
+"""What gdb and lldb print for the globals of an llvmlite module, given `debug_type`."""
 
 import re
 
@@ -8,7 +8,7 @@ from llvmlite import binding, ir
 import typestore as ts
 from tests.data.values import drawn_types, parts, with_values
 from tests.support import run
-from typestore import data, debuginfo
+from typestore import c, data, debuginfo
 from typestore.interop.llvmlite import debug_type, define_global
 from typestore.kinds import Identified
 
@@ -48,6 +48,19 @@ def gdb(tmp_path):
         options = [f"-ex={it}" for it in commands]
         shown = run("gdb", "-nx", "-batch", *options, tmp_path / "a.o").decode()
         return [it.partition(" = ")[2] for it in shown.splitlines()]
+
+    return printed
+
+
+@pytest.fixture
+def lldb(tmp_path):
+    def printed(cases, language="C11", triple="x86_64-linux-gnu"):
+        text = str(module_with(cases, ts.DataLayout.for_target(triple), language))
+        run("llc-22", "-filetype=obj", "-o", tmp_path / "a.o", input=text)
+        run("ld.lld-22", "-e", "0", "-o", tmp_path / "a", tmp_path / "a.o")
+        command = "target variable -A " + " ".join(f"v{at}" for at in range(len(cases)))
+        shown = run("lldb-22", "--no-lldbinit", "-b", "-o", command, tmp_path / "a").decode()
+        return [" ".join(it.split()) for it in re.split(r"(?m)^\(.*\) v\d+ = ", shown)[1:]]
 
     return printed
 
@@ -148,4 +161,89 @@ def test_each_node_is_added_once_and_a_declaration_is_completed(ctx, x86):
 
 def test_an_older_llvm_gets_no_field_that_it_lacks(ctx, gdb, monkeypatch):
     monkeypatch.setattr(binding, "llvm_version_info", (20, 1, 8))
-    assert gdb([(data.Int(ctx, 24), -5)]) == ["{value = -5}"]
+    odd = data.Int(ctx, 24)
+    assert gdb([(odd, -5), (data.Struct(ctx, [("m", odd)]), [-5])]) == ["{value = -5}", "{m = -5}"]
+
+
+def enumerations(ctx):
+    def enum(tag=None, values=None):
+        return data.Enum(ctx, [("A", []), ("B", [])], tag, values)
+
+    colour, int_ = Chain(ctx), c.Scalar(ctx, "int")
+    colour.set_body(enum())
+    mode = c.Enum(ctx, "mode", [("LOW", -3), ("HIGH", 7)], int_)
+    wide = c.Enum(ctx, "wide", [("TOP", 2**64 - 1)], c.Scalar(ctx, "unsigned long"))
+    return [
+        (enum(), ("B", {}), "B"),
+        (enum(values=[0, 1000]), ("B", {}), "B"),
+        (enum(values=[-5, 5]), ("A", {}), "A"),
+        (enum(data.Int(ctx, 64, False), [1, 2**64 - 1]), ("B", {}), "B"),
+        (enum(data.Int(ctx, 64), [-(2**63), 0]), ("A", {}), "A"),
+        (colour, ("A", {}), "A"),
+        (mode, -3, "LOW"),
+        (wide, 2**64 - 1, "TOP"),
+        (c.Atomic(ctx, mode), 7, "HIGH"),
+    ]
+
+
+@pytest.mark.parametrize("debugger", ["gdb", "lldb"])
+def test_an_enum_with_no_fields_is_shown_by_name(ctx, request, debugger):
+    cases = enumerations(ctx)
+    shown = request.getfixturevalue(debugger)([it[:2] for it in cases])
+    assert shown == [it[2] for it in cases]
+
+
+def test_an_enumeration_has_the_name_of_its_kind(ctx, gdb, x86):
+    colour, holder = Chain(ctx), data.Ref(ctx, Chain(ctx))
+    assert debuginfo.describe(holder, x86).fields["baseType"].fields["baseType"].is_declaration
+    t, value, _ = enumerations(ctx)[5]
+    described = debuginfo.describe(holder, x86).fields["baseType"].fields["baseType"]
+    assert (t, described.name, described.tag) == (colour, "Chain", "DW_TAG_enumeration_type")
+    assert gdb([(t, value)], "Rust") == ["Chain::A"]
+
+
+def test_discriminants_ranges_vectors_packing_and_the_never_type(ctx, gdb):
+    u8, u32, never = data.Int(ctx, 8, False), data.Int(ctx, 32, False), data.Enum(ctx, [])
+    letter, nothing = data.Int(ctx, 32, False, valid=(0, 0x10FFFF)), "{<No data fields>}"
+    variants = [("A", [("x", u32)]), ("B", [])]
+    signed = data.Enum(ctx, variants, data.Int(ctx, 16), [-2, 9])
+    wide = data.Enum(ctx, variants, data.Int(ctx, 128), [-2, 9])
+    result = [("Err", [("error", never)]), ("Ok", [("value", u32)])]
+    cases = [
+        (signed, ("A", [7]), "{65534, A = {x = 7}}"),
+        (signed, ("B", {}), f"{{9, B = {nothing}}}"),
+        (wide, ("A", [7]), f"{{{2**64 - 2}, A = {{x = 7}}}}"),
+        (data.Enum(ctx, result), ("Ok", [5]), "{Ok = {value = 5}}"),
+        (data.Enum(ctx, [*result, ("End", [])]), ("Ok", [5]), "{1, Ok = {value = 5}}"),
+        (option(letter), ("Some", [65]), "{65, Some = {value = 65}}"),
+        (option(letter), ("None", {}), f"{{{0x110000}, None = {nothing}}}"),
+        (option(data.Ref(ctx, u32, 270)), ("Some", [4096]), "{4096, Some = {value = 0x1000}}"),
+        (data.Vector(ctx, u32, 3), [1, 2, 2**31], f"{{1, 2, {2**31}}}"),
+        (data.Struct(ctx, [("a", u8), ("b", u32)], pack=1), [1, 2], "{a = 1, b = 2}"),
+    ]
+    assert [*map(plain, gdb([it[:2] for it in cases]))] == [it[2] for it in cases]
+    assert debuginfo.describe(never, ts.DataLayout.host()).elements == ()
+
+
+def test_atomics_and_the_other_floats(ctx, gdb):
+    short, three = c.Scalar(ctx, "short"), c.Record(ctx, "three")
+    three.define([c.Member(name, short) for name in "abc"])
+    padded = "{{value = {a = 1, b = 2, c = 3}}, {value = {a = 4, b = 5, c = 6}}}"
+    cases = [
+        *[(c.Scalar(ctx, it), 1.5, "1.5") for it in ("_Float16", "__bf16", "__float128")],
+        (c.Atomic(ctx, short), -4, "-4"),
+        (c.Array(ctx, c.Atomic(ctx, three), 2), [(1, 2, 3), (4, 5, 6)], padded),
+    ]
+    assert gdb([it[:2] for it in cases]) == [it[2] for it in cases]
+
+
+@pytest.mark.parametrize("triple", ["x86_64-linux-gnu", "i686-linux-gnu"])
+def test_lldb_shows_an_integer_of_any_width(ctx, lldb, triple):
+    widths = (3, 12, 24, 40, 72, 100, 128, 256)
+    types = [*map(ctx.integer, widths), *[data.Int(ctx, it) for it in widths]]
+    types += [data.Int(ctx, it, False) for it in widths]
+    # lldb takes the unused bits of an integer of over 64 bits for its sign.
+    values = [3 if it in (72, 100) else -3 for it in widths] * 2 + [2**it - 2 for it in widths]
+    t = data.Struct(ctx, [(f"m{at}", it) for at, it in enumerate(types)])
+    (shown,) = lldb([(t, values)], triple=triple)
+    assert re.findall(r"m\d+ = ([-\d]+)", shown) == [*map(str, values)], shown

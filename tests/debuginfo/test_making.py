@@ -1,6 +1,8 @@
 import pickle
+import threading
 
 import pytest
+from llvmlite import ir
 
 import typestore as ts
 from tests.debuginfo.test_reading import check_both_writers
@@ -8,6 +10,8 @@ from tests.support import DEEP, examples, nested, read, run
 from typestore import debuginfo as di
 from typestore import strategies
 from typestore.formats import archive
+from typestore.interop.llvmlite import debug_type
+from typestore.kinds import memoized
 
 
 @pytest.fixture
@@ -138,3 +142,52 @@ def test_depth_and_doubling(ctx, x86):
         di.format_llvm([di.describe(nested(ctx.i16, DEEP // 10), x86)]).count("distinct")
         == DEEP // 10
     )
+
+
+OMISSIONS = {
+    "unit": ("DISubprogram", {"name": "f", "spFlags": "DISPFlagDefinition"}),
+    "baseType": ("DICompositeType", {"tag": "DW_TAG_array_type", "elements": []}),
+    "elements": ("DICompositeType", {"tag": "DW_TAG_array_type", "flags": "DIFlagVector"}),
+}
+
+
+@pytest.mark.parametrize("field", OMISSIONS)
+def test_an_omission_that_would_cost_all_debug_information_is_refused(ctx, x86, integer, field):
+    kind, fields = OMISSIONS[field]
+    made = di.node(ctx, kind, **fields, **{"baseType": integer} if field == "elements" else {})
+    module = ir.Module()
+    before = str(module)
+    for write in (di.format_llvm, di.format_mlir, lambda it: debug_type(module, x86, *it)):
+        with pytest.raises(ts.UnsupportedTypeError, match=f"needs the field '{field}'"):
+            write([made])
+    assert str(module) == before
+
+
+def facts_of(node):
+    return node.size_in_bits, sorted(node.fields), node.children, node.is_declaration
+
+
+def test_another_thread_sees_no_body_that_may_be_taken_back(ctx, integer):
+    node, seen = di.composite(ctx, "S", line=3), []
+    before = facts_of(node)
+    with pytest.raises(KeyError), ctx.transaction():
+        node.set_body([di.member(ctx, "x", integer, offset_in_bits=0)], size_in_bits=32)
+        reader = threading.Thread(target=lambda: seen.append(facts_of(node)), daemon=True)
+        reader.start()
+        reader.join(30)
+        assert node.size_in_bits == 32
+        raise KeyError
+    assert seen == [before] == [facts_of(node)] and before[1] == ["line", "name", "tag"]
+
+
+@pytest.mark.parametrize("name", ["size_in_bits", "fields", "members", "is_declaration"])
+def test_a_memoized_reader_follows_the_body(ctx, integer, name):
+    node, read = di.composite(ctx, "S"), memoized(lambda it: getattr(it, name))
+    members, before = [di.member(ctx, "x", integer, offset_in_bits=0)], read(node)
+    with pytest.raises(KeyError), ctx.transaction():
+        node.set_body(members, size_in_bits=64)
+        assert read(node) == getattr(node, name) != before
+        raise KeyError
+    assert read(node) == before
+    node.set_body(members, size_in_bits=32)
+    assert read(node) == getattr(node, name) != before

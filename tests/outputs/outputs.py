@@ -20,6 +20,6 @@ OUTPUTS = {
     "numpy": to_dtype,
     "ctypes": lambda t, _: to_ctypes(t),
     "debug types": debuginfo.describe,
-    "header": lambda t, layout: c.format_header({"t": t}, c.Abi.for_target(layout.triple)),
+    "header": lambda t, layout: c.format_header({"t": t}, c.Abi.for_target(layout.triple, "clang")),
     "picture": ts.draw_layout,
 }

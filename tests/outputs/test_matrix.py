@@ -130,7 +130,7 @@ def test_debug_types_have_each_member_and_are_read_by_llvm(family, triple):
 
 
 def test_a_header_compiles_with_its_assertions(family):
-    abi = c.Abi.for_target("x86_64-linux-gnu")
+    abi = c.Abi.for_target("x86_64-linux-gnu", "clang")
     types = [t for t in taken_by("header", family, abi)[:60] if abi.alloc_size(t)]
     text = c.format_header({f"t{at}": t for at, t in enumerate(types)}, abi)
     for at, t in enumerate(types):

@@ -139,7 +139,8 @@ class _Describer(Exporter[DebugNode | None]):
             fields: dict[str, object] = {"scope": owner}
             if it.align is not None and it.align > found.align:
                 fields["align"] = 8 * min(it.align, _MOST_ALIGN)
-            offset, size = it.offset_in_bits, it.size_in_bits
+            offset = it.offset_in_bits
+            size = numbers.bits_of_member(found, it.size_in_bits, self.layout)
             if it.is_bit_field or size < 8 * found.size:
                 fields["flags"] = "DIFlagBitField" if it.is_bit_field else None
                 place = {"offset_in_bits": offset, "size_in_bits": size}
@@ -159,15 +160,14 @@ class _Describer(Exporter[DebugNode | None]):
 
     def _variant_part(self, found: TypeLayout, owner: DebugNode) -> DebugNode:
         """As rustc writes it: each variant is a struct that covers the whole value."""
-        references, bits = {"scope": owner}, 8 * found.size
+        references, bits, tag_bits = {"scope": owner}, 8 * found.size, 0
         values: Sequence[int | None] = [None] * len(found.variants)
         if found.tag is not None:
             number, offset, values = numbers.discriminator(self.context, found, self.layout)
+            tag_bits = number.size_in_bits
             # With no scope it would be shared with other enums, and gdb would print no fields.
             fields: dict[str, object] = {"scope": owner, "flags": Word("DIFlagArtificial")}
-            references["discriminator"] = self._member(
-                "", number, offset, number.size_in_bits, fields
-            )
+            references["discriminator"] = self._member("", number, offset, tag_bits, fields)
         part, variants = self._declared(_VARIANT_PART, "", **references), []
         for it, value in zip(found.variants, values, strict=True):
             if it.is_inhabited:
@@ -175,7 +175,7 @@ class _Describer(Exporter[DebugNode | None]):
                 _complete(inside, self._members(it.members, inside), found)
                 fields = {"scope": part}
                 if value is not None:
-                    fields["extraData"] = Word(f"i{max(value.bit_length(), 64)} {value}")
+                    fields["extraData"] = Word(f"i{max(tag_bits, 64)} {value}")
                 variants.append(self._member(it.name, inside, 0, bits, fields))
         _complete(part, variants, found)
         return part

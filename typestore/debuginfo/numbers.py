@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typestore.debuginfo.constructors import basic_type, member, node
+from typestore.debuginfo.constructors import basic_type, member, node, underlying
 from typestore.debuginfo.fields import COMPOSITE
-from typestore.debuginfo.nodes import DebugNode
+from typestore.debuginfo.keywords import has_flag
+from typestore.debuginfo.nodes import DebugNode, fields_of, unchecked_node
 from typestore.description.type_layout import TypeLayout
 from typestore.layout.base import Layout
 from typestore.types.context import Context
@@ -35,9 +36,8 @@ def number(
         width, stored = held.width, 8 * layout.store_size(held)
     if width < stored and layout.is_big_endian:
         # Here the unused bits come first, and only a bit-field can skip them.
-        return padded(
-            _integer(context, stored, stored, encoding), shown, bits, stored - width, width
-        )
+        word = bits if bits in _WORDS else stored
+        return padded(_integer(context, word, word, encoding), shown, bits, stored - width, width)
     if width == bits and width in (*_WORDS, 128):
         return basic_type(context, shown, bits, encoding)
     # gdb 13 cannot apply a dataSize to more than 8 bytes, so it is avoided where it can be.
@@ -97,15 +97,31 @@ def discriminator(
         is_low_enough = is_rest_unused and all(it is None or it < 2**64 for it in values)
     if bits > 64 and is_low_enough:
         offset, bits = offset + (bits - 64) * layout.is_big_endian, 64
+    # It is unsigned even if the tag is not, since gdb 13 finds no variant for a negative value.
     values = [None if it is None else it % (1 << bits) for it in values]
     return _integer(context, bits, bits, _encoding(False)), offset, values
 
 
-def without_data_size(basic: DebugNode) -> DebugNode:
-    """An integer with unused bits as a struct with a bit-field, which an LLVM before 22 reads."""
-    size, fields = basic.size_in_bits, basic.fields
-    whole = _integer(basic.context, size, size, fields["encoding"])
-    return padded(whole, basic.name, size, 0, fields["dataSize"])
+def bits_of_member(found: TypeLayout, bits: int, layout: Layout) -> int:
+    """lldb ignores a `dataSize`, so it skips the unused bits of an integer only in a bit-field."""
+    held = found.llvm_type
+    if found.category == "integer" and isinstance(held, IntegerType) and not layout.is_big_endian:
+        return held.width if held.width < min(bits, 64) else bits
+    return bits
+
+
+def without_data_size(given: DebugNode) -> DebugNode:
+    """The node for an LLVM before 22, in which only a bit-field can have unused bits."""
+    context, fields = given.context, given.fields
+    is_bit_field = has_flag(fields.get("flags"), "DIFlagBitField") and fields.get("baseType")
+    basic = underlying(fields["baseType"]) if is_bit_field else given
+    if "dataSize" not in basic.fields:
+        return given
+    size = basic.size_in_bits
+    whole = _integer(context, size, size, basic.fields.get("encoding", _encoding(True)))
+    if is_bit_field:
+        return unchecked_node(context, given.kind, {**fields_of(given), "baseType": whole})
+    return padded(whole, given.name, size, 0, fields["dataSize"])
 
 
 def padded(inner: DebugNode, name: str, size: int, offset: int, width: int) -> DebugNode:

@@ -7,7 +7,8 @@ from functools import cache
 
 from typestore.debuginfo.fields import COMPOSITE
 from typestore.debuginfo.mlir.spelling import NAMES, pieces
-from typestore.debuginfo.nodes import DebugNode
+from typestore.debuginfo.nodes import DebugNode, fields_of
+from typestore.debuginfo.rules import check_omissions
 from typestore.errors import LimitError, UnsupportedTypeError
 from typestore.support.arguments import as_integer
 from typestore.support.ropes import MAX_TEXT_LENGTH, check_length
@@ -77,6 +78,8 @@ class _Writer:
 
     def _copy(self, node: DebugNode, depth: int) -> Iterator[DebugNode]:
         """Puts a copy of the node in `_copies`. It yields each part that needs a copy first."""
+        if node not in self._was_written:
+            check_omissions(node, node.kind, fields_of(node))
         self._count_repeat(node)
         if node.kind in _CAN_BE_RECURSIVE:
             self._depth_of[node] = depth

@@ -40,12 +40,15 @@ def debug_type(module: Any, layout: Layout, t: Type | DebugNode) -> Any:
 
 def _missing(added: Mapping[DebugNode, _Metadata], root: DebugNode) -> dict[DebugNode, DebugNode]:
     """The nodes that a module lacks, each with the one that is written in its place."""
+    from llvmlite import binding  # It loads LLVM, which a program that only writes text need not.
+
     written: dict[DebugNode, DebugNode] = {}
+    has_data_size = binding.llvm_version_info >= (22,)
 
     def parts(node: DebugNode) -> Sequence[DebugNode]:
         if node in added:
             return ()
-        written[node] = readable = _readable(node)
+        written[node] = readable = node if has_data_size else without_data_size(node)
         return readable.children
 
     return {it: written[it] for it in postorder([root], parts) if it in written}
@@ -81,12 +84,3 @@ class _Metadata(ir.DIValue):  # type: ignore[misc]  # llvmlite has no annotation
 
     def __hash__(self) -> int:
         return id(self)
-
-
-def _readable(node: DebugNode) -> DebugNode:
-    """The LLVM in llvmlite may be older than 22, which brought the field `dataSize`."""
-    if node.kind != "DIBasicType" or "dataSize" not in node.fields:
-        return node
-    from llvmlite.binding import llvm_version_info
-
-    return node if llvm_version_info >= (22,) else without_data_size(node)
