@@ -9,6 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from typestore.support.interrupts import SafeRLock
+
 _DELAY, _INTERVAL = 1.0, 0.2
 
 
@@ -20,7 +22,7 @@ class _Line:
 
     def __init__(self) -> None:
         self.step = "starting"
-        self.lock = threading.RLock()
+        self.lock = SafeRLock()
         self._length = 0
 
     def draw_until(self, finished: threading.Event) -> None:
