@@ -31,7 +31,7 @@ def targets():
     from tests.debuginfo.test_reading import FORMS
     from tests.formats.test_llvm import EVERY_ENTITY
     from tests.formats.test_mlir import MODULE
-    from tests.kinds.test_conformance import MAKERS
+    from tests.outputs.test_conformance import MAKERS
     from tests.sample_kinds import Box, Enum
     from tests.support import ROOT, SAMPLES, cases
     from typestore import c, cli, debuginfo

@@ -1,23 +1,21 @@
 """`lower_for`: one context serves many targets, and a type is lowered only when it is needed."""
 
-import ctypes
 import gc
 import pickle
 import tracemalloc
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from llvmlite import binding, ir
 
 import typestore as ts
-from tests.sample_kinds import Box, Tensor
+from tests.outputs.outputs import OUTPUTS
+from tests.sample_kinds import Box
 from tests.support import run
-from typestore import c, data, debuginfo
-from typestore.formats import archive, llvm, mlir, spirv
-from typestore.interop.ctypes import to_ctypes
-from typestore.interop.llvmlite import gep, to_llvmlite
+from typestore import c, data
+from typestore.formats import archive, llvm, mlir
+from typestore.interop.llvmlite import gep
 from typestore.interop.numpy import to_dtype
 from typestore.kinds import Identified, Parametric
 
@@ -25,18 +23,6 @@ HOST = ts.DataLayout.host()
 X86, WASM = map(ts.DataLayout.for_target, ("x86_64-linux-gnu", "wasm32"))
 CALLS = Counter()
 RESULTS = {}
-OUTPUTS = {
-    "size": lambda t, layout: layout.alloc_size(t),
-    "type_layout": lambda t, layout: layout.type_layout(t),
-    "LLVM": lambda t, layout: llvm.format_definitions([t], layout=layout),
-    "MLIR": lambda t, layout: mlir.format_type(t, layout=layout),
-    "SPIR-V": lambda t, layout: spirv.format_module([t], layout=layout),
-    "llvmlite": lambda t, layout: to_llvmlite(t, ir.Context(), layout=layout),
-    "numpy": to_dtype,
-    "ctypes": lambda t, _: to_ctypes(t),
-    "debug types": debuginfo.describe,
-    "picture": ts.draw_layout,
-}
 
 
 class Size(Parametric, kind="test.size"):
@@ -113,37 +99,11 @@ def pickle_again(it):
     return pickle.loads(pickle.dumps(it))
 
 
-@pytest.mark.parametrize("name", ["LLVM", "MLIR", "SPIR-V", "llvmlite"])
-def test_a_writer_with_no_layout_says_that_it_needs_one(ctx, name):
-    with pytest.raises(ts.UnsupportedTypeError, match=r"%s field 0 → usize depends .* layout="):
-        OUTPUTS[name](ctx.define("s", [Size(ctx)]), None)
-
-
-def test_a_sign_and_a_name_reach_every_output(ctx):
-    struct = ctx.define("s", [Size(ctx)], field_names=["n"])
-    assert to_ctypes(struct)(-1).n == 2**64 - 1 and to_dtype(struct, WASM)["n"] == np.dtype("<u4")
-    inner = debuginfo.describe(struct, WASM).members[0].fields["baseType"]
-    assert (inner.name, inner.fields["encoding"]) == ("usize", "DW_ATE_unsigned")
-    assert str(ctx.array(Box(ctx, Size(ctx)), 2)) == "[2 x test.box<usize>]"
-
-
 def test_nothing_behind_a_pointer_is_lowered_to_measure_it(ctx):
     pointer = ctx.literal([ctx.pointer(given(ctx, lambda *_: 1 / 0))])
     assert X86.type_layout(pointer).size == 8 and pointer.is_sized
     assert llvm.format_type(pointer, opaque_pointers=True, layout=X86) == "{ ptr }"
     assert mlir.format_type(pointer, layout=X86) == "!llvm.struct<(ptr)>"
-
-
-def test_a_pointer_to_a_type_with_no_lowering_is_written_as_ptr(ctx):
-    later = Cell(ctx, 0)
-    pointees = [later, ctx.array(later, 2), Tensor(ctx, ctx.i8), ctx.function(later)]
-    struct = ctx.define("s", map(ctx.pointer, pointees))
-    assert llvm.format_body(struct, layout=X86) == "{ ptr, ptr, ptr, ptr }"
-    for name in ("LLVM", "llvmlite", "ctypes", "debug types", "numpy"):
-        OUTPUTS[name](ctx.literal([ctx.pointer(later)]), HOST)
-    later.set_body([ctx.i16])
-    assert llvm.format_body(struct, layout=X86).startswith("{ { [2 x i8] }*, [2 x { [2 x i8] }]*")
-    assert ctypes.sizeof(to_ctypes(ctx.pointer(later))._type_) == 2
 
 
 def test_definitions_and_questions_may_alternate(ctx):
@@ -152,64 +112,6 @@ def test_definitions_and_questions_may_alternate(ctx):
         cell.set_body([ctx.pointer(before), ctx.pointer(after)])
         assert X86.alloc_size(cell) == 8
     assert {CALLS[it, X86] for it in cells[1:-1]} == {1}
-
-
-class Guess(Parametric, kind="test.guess"):
-    """Its lowering changes when the other type gets its body."""
-
-    other: ts.Type
-
-    def lower(self):
-        return self.other if self.other.is_sized else self.context.i8
-
-
-def test_no_output_keeps_an_answer_that_a_new_body_has_changed(ctx):
-    later = ctx.identified("later")
-    inner = ctx.define("inner", [Guess(ctx, later), ctx.i8])
-    outer = ctx.define("outer", [ctx.pointer(inner)])
-
-    def offsets():
-        described = debuginfo.describe(outer, HOST).members[0].fields["baseType"].fields["baseType"]
-        return {
-            HOST.type_layout(inner).members[1].offset_in_bits // 8,
-            described.members[1].offset_in_bits // 8,
-            to_ctypes(outer)._fields_[0][1]._type_.f1.offset,
-            to_dtype(inner, HOST).fields["f1"][1],
-        }
-
-    assert offsets() == {1}
-    later.set_body([ctx.i64])
-    assert offsets() == {8}
-
-
-class Checked(Identified[tuple], kind="test.inquisitive"):
-    """Its `verify` asks every output about it, and then refuses a body that starts with `i8`."""
-
-    number: int
-
-    def lower(self):
-        return self.body and self.context.literal(self.body)
-
-    def verify(self):
-        if self.body is not None:
-            for output in RESULTS["outputs"]:
-                OUTPUTS[output](self, HOST)
-            if self.body[0] is self.context.i8:
-                raise ts.InvalidTypeError("refused")
-
-
-def test_no_output_keeps_a_body_that_was_taken_back(ctx):
-    RESULTS["outputs"] = OUTPUTS
-    checked = Checked(ctx, 0)
-    holder = ctx.literal([ctx.pointer(checked)])
-    to_ctypes(holder), debuginfo.describe(holder, HOST)
-    with pytest.raises(ts.InvalidTypeError, match="refused"):
-        checked.set_body([ctx.i8])
-    assert not hasattr(to_ctypes(holder)._fields_[0][1]._type_, "_fields_")
-    assert not checked.is_sized and debuginfo.nodes_of(ctx) and ts.verify(ctx) == []
-    checked.set_body([ctx.i64, ctx.i8])
-    assert ctypes.sizeof(to_ctypes(holder)._fields_[0][1]._type_) == 16
-    assert debuginfo.describe(checked, HOST).size_in_bits == 128
 
 
 class Refused(Parametric, kind="test.refused"):
@@ -431,14 +333,6 @@ def test_gep_enters_explicit_offsets_in_the_order_of_declaration(ctx):
     assert WASM.struct_layout(t.element).offsets == (24, 1) and WASM.indices_at(t, 2) is None
 
 
-def test_explicit_offsets_reach_ctypes_and_numpy(ctx):
-    t = explicit(ctx, 16, 8, ("b", ctx.i32, 9), ("a", ctx.i16, 0), ("over", ctx.i8, 10))
-    value = to_ctypes(t)(0x01020304, 7)
-    assert bytes(value) == bytes([7, *[0] * 8, 4, 3, 2, 1, 0, 0, 0]) and value.over == 3
-    assert ctypes.alignment(value) == 8
-    assert np.frombuffer(bytes(value), to_dtype(t, HOST)).tolist() == [(0x01020304, 7, 3)]
-
-
 def test_a_list_that_a_lowering_uses_again_changes_no_earlier_answer(ctx):
     members = _member(ctx.i8, 0, 32)
     t = given(ctx, lambda *_: ts.TypeLayout(4, 4, members))
@@ -456,56 +350,6 @@ def test_numpy_loses_no_member_of_an_anonymous_one(ctx):
     assert {name: it[1] for name, it in fields.items()} == {"x": 0, "y": 4, "_anonymous1_f1": 8}
     with pytest.raises(ts.UnsupportedTypeError, match="two members named 'x'"):
         to_dtype(around("x"), X86)
-
-
-def test_llvmlite_keeps_a_struct_whose_pointee_gets_its_lowering_later(ctx):
-    later, theirs = Cell(ctx, 0), ir.Context()
-    struct = ctx.define("s", [ctx.array(ctx.pointer(later), 2), Size(ctx)])
-    made = to_llvmlite(struct, theirs, layout=X86)
-    later.set_body([struct])
-    assert to_llvmlite(struct, theirs, layout=X86) is made
-    with pytest.raises(ts.RedefinitionError):
-        to_llvmlite(struct, theirs, layout=WASM)
-
-
-def test_ctypes_refuses_a_function_and_not_the_struct_that_points_at_it(ctx):
-    function = ctx.function(ctx.void, [ctx.literal([ctx.i8, ctx.f64], packed=True)])
-    assert to_ctypes(ctx.literal([ctx.pointer(function)]))._fields_ == [("f0", ctypes.c_void_p)]
-    with pytest.raises(ts.UnsupportedTypeError, match="packing"):
-        to_ctypes(function)
-
-
-def test_ctypes_passes_a_packed_struct_whose_fields_have_their_usual_offsets(ctx):
-    pair = ctx.literal([ctx.i32, ctx.i32], packed=True)
-    divide = to_ctypes(c.Function(ctx, pair, [ctx.i32, ctx.i32]))(("div", ctypes.CDLL(None)))
-    assert (divide(17, 5).f0, divide(17, 5).f1) == (3, 2)
-
-
-def test_ctypes_says_that_a_struct_behind_a_pointer_lacks_its_size(ctx):
-    later = ctx.identified("later")
-    pointers = [ctx.pointer(ctx.array(later, 2)), ctx.pointer(ctx.function(ctx.void, [later]))]
-    for pointer in pointers:
-        with pytest.raises(ts.UnsizedTypeError, match="later"):
-            to_ctypes(pointer)
-    later.set_body([ctx.i32])
-    assert ctypes.c_void_p not in map(to_ctypes, pointers)
-
-
-def test_a_pointer_that_is_written_as_ptr_on_a_cycle_holds_an_address(ctx):
-    RESULTS["outputs"] = ()
-    node, leaf = Checked(ctx, 0), Checked(ctx, 1)
-    leaf.set_body([ctx.i16])
-    node.set_body([ctx.pointer(node), ctx.pointer(leaf)])
-    value = to_ctypes(node)(1234, ctypes.pointer(to_ctypes(leaf)(7)))
-    assert (value.f0, value.f1[0].f0) == (1234, 7)
-
-
-@pytest.mark.skipif(HOST.triple != "x86_64-unknown-linux-gnu", reason="a fault of libffi on x86-64")
-def test_ctypes_counts_the_registers_of_arguments_that_are_like_the_result(ctx):
-    pair = ctx.literal([ctx.i64, ctx.f64])
-    for result in (ctx.void, ctx.i64, ctx.f64, pair):
-        with pytest.raises(ts.UnsupportedTypeError, match="the last integer register"):
-            to_ctypes(ctx.function(result, [ctx.f64, *[ctx.i64] * 5, pair]))
 
 
 def test_a_hook_gets_the_plain_target_when_an_abi_asks(ctx):

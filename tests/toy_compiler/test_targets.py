@@ -5,7 +5,7 @@ from tests.support import ROOT, run
 from tests.toy_compiler.test_programs import toy
 from toy.driver import compile_file
 from typestore import c
-from typestore.c.model import MODELS
+from typestore.c.conventions import TRIPLES
 
 SOURCE = f"""
 import "{ROOT}/examples/toy/programs/lib/option.toy";
@@ -50,7 +50,7 @@ def path(tmp_path):
     return tmp_path / "main.toy"
 
 
-@pytest.mark.parametrize("triple", [it.triple for it in MODELS])
+@pytest.mark.parametrize("triple", TRIPLES)
 def test_llc_compiles_for_every_c_target(path, triple):
     text = compile_file(path, c.Abi.for_target(triple), debug=True)
     assert f'target triple = "{triple}"' in text

@@ -154,7 +154,7 @@ class TypeLayout:
         """
         if type(path) is not str:
             require(path, str, "the path")
-        found = self._by_name.get(path)
+        found = self._by_name.get(path) or self._followed.get(path)
         if found is not None:
             return found
         steps, inside, start = path.split(".")[::-1], self, 0
@@ -167,7 +167,11 @@ class TypeLayout:
                 raise InvalidIndexError(f"the path {path[:80]!r} {inside._lacks(step)}")
             start += found.offset_in_bits
             if not steps:
-                return found._replace(offset_in_bits=start)
+                found = found._replace(offset_in_bits=start) if inside is not self else found
+                # An open transaction may yet take back the names of a struct on the way.
+                if found.type._context._transaction is None:
+                    self._followed[path] = found
+                return found
             inside = self._layout_of(found.type)
 
     def _position_at(self, offset: int) -> int | None:
@@ -190,6 +194,10 @@ class TypeLayout:
     def _given_by(self, describer: Describer) -> TypeLayout:
         """A copy whose `member` asks the describer about the members' types."""
         return trusted({**self.__dict__, "_describer": describer})
+
+    @_Once
+    def _followed(self) -> dict[str, MemberLayout]:
+        return {}
 
     @_Once
     def _running_ends(self) -> list[int]:

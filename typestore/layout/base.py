@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from typestore.description.type_layout import TypeLayout
+from typestore.engine.uniquer import lock_of, remember
 from typestore.errors import (
     InvalidIndexError,
     LimitError,
@@ -229,16 +230,17 @@ class Layout(Measurer):
         return number * self._element_stride(inner) if number else 0
 
     def _offset_in_draft(self, draft: Draft, index: int) -> int:
-        spans = draft.progress.setdefault(self._key, {})
-        for at in range(len(spans), index + 1):
-            field = draft.types[at]
-            end = spans[at - 1][1] if at else 0
-            start = end if draft.packed else align_to(end, self.abi_align(field))
-            if start >= TOO_MANY_BYTES:
-                raise LimitError(f"field {at} starts past 2**64 bits, which LLVM cannot count")
-            self.alloc_size(field)  # only to refuse a scalable one
-            spans[at] = (start, start + self._measure(field).extent)
-        return spans[index][0]
+        context, spans = draft.types[index].context, draft.progress.setdefault(self._key, {})
+        with lock_of(context):
+            for at in range(len(spans), index + 1):
+                field = draft.types[at]
+                end = spans[at - 1][1] if at else 0
+                start = end if draft.packed else align_to(end, self.abi_align(field))
+                if start >= TOO_MANY_BYTES:
+                    raise LimitError(f"field {at} starts past 2**64 bits, which LLVM cannot count")
+                self.alloc_size(field)  # only to refuse a scalable one
+                remember(context, spans, at, (start, start + self._measure(field).extent))
+            return spans[index][0]
 
     def _index_bits(self, address_space: int) -> int:
         return 64

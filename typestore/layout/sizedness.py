@@ -11,21 +11,18 @@ from functools import cache
 
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.memos import memoized
-from typestore.engine.questions import NeedsItself, answers_about, atomically
+from typestore.engine.questions import NeedsItself
 from typestore.errors import UnsupportedTypeError
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import Lowering, asks_for_the_target, is_users, step
-from typestore.layout.measuring import RULES, Measure
+from typestore.layout.measuring import RULES
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal
 from typestore.layout.targets.triples import ARCHITECTURES
-from typestore.support.traversal import postorder, reaching
 from typestore.types.checks import check_held
-from typestore.types.structs import StructType, stored_inline
-from typestore.types.types import ArrayType, Type
+from typestore.types.structs import stored_inline
+from typestore.types.types import Type
 
-# LLVM's own types have a size under every layout, or under none.
-_ANY_LAYOUT = DataLayout("")
 _TRIPLES = {"x86_64": "x86_64-linux-gnu", "x86": "i686-linux-gnu", "aarch64_32": "arm64_32-watchos"}
 _OTHER_SYSTEMS = ("x86_64-windows-msvc", "arm64-apple-darwin", "wasm32-wasi")
 
@@ -44,26 +41,14 @@ def _is_sized(t: Type) -> bool:
     rule = RULES.get(type(t))
     if rule is not None and not rule.has_size(t):
         return False
-    if is_users(t) and rule is None:
+    if rule is None:
         held_as = _lowering_somewhere(t)
         if not isinstance(held_as, Type):
             return isinstance(held_as, TypeLayout)
-    parts = held_by_value(t)
-    if not all(map(is_sized, parts)):
-        return False
-    if is_users(t):
-        return rule is None or not any(map(is_scalable, parts))
-    if any(map(is_users, parts)):  # Only a struct of scalable vectors may still have none.
-        return not any(map(is_scalable, parts)) or _has_measure(t)
-    return _has_measure(t) or (bool(parts) and not any(map(is_scalable, parts)))
-
-
-def _has_measure(t: Type) -> bool:
-    return isinstance(measure(t, _ANY_LAYOUT), Measure)
-
-
-def is_scalable(t: Type) -> bool:
-    return atomically(t.context, _holds_scalable, (t,))
+    for part in held_by_value(t):  # A generator would add a frame for each level.
+        if not part.is_sized or (rule is not None and part.is_scalable):
+            return False
+    return True
 
 
 def held_by_value(t: Type, layout: Layout | None = None) -> Sequence[Type]:
@@ -113,18 +98,3 @@ def _targets() -> Iterator[DataLayout]:
 @cache
 def _target(triple: str) -> DataLayout:
     return DataLayout.for_target(triple)
-
-
-def _holds_scalable(root: Type) -> bool:
-    known = answers_about(root, _holds_scalable)
-    reached = list(postorder([root], lambda it: () if it in known else held_by_value(it)))
-    new = [it for it in reached if it not in known]
-    found = [it for it in reached if known.get(it) or _is_scalable_itself(it)]
-    holders = reaching(found, new, held_by_value)
-    known.keep({it: it in holders for it in new})
-    return root in holders
-
-
-def _is_scalable_itself(t: Type) -> bool:
-    is_leaf = not is_users(t) and not isinstance(t, StructType | ArrayType)
-    return is_leaf and getattr(measure(t, _ANY_LAYOUT), "is_scalable", False)
