@@ -363,7 +363,7 @@ def test_a_kind_that_has_a_size_on_one_target_only_is_sized(ctx, triple):
     t = given(ctx, lambda t, layout: ctx.i32 if layout == only else None)
     whole = data.Struct(ctx, [("a", ctx.literal([t]))])
     assert whole.is_sized and only.alloc_size(whole) == 4
-    with pytest.raises(ts.UnsizedTypeError, match="field 'a' → .* has no lowering"):
+    with pytest.raises(ts.UnsizedTypeError, match=r"field 'a' → .* has no lowering"):
         X86.alloc_size(whole)
 
 
