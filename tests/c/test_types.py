@@ -214,7 +214,10 @@ def test_a_type_that_the_target_lacks_is_named(ctx, triple):
         (abi.lower, wide),
         (abi.lower, c.Function(ctx, wide, [])),
     ]:
-        with pytest.raises(ts.UnsupportedTypeError, match=f"__int128 does not exist on {triple}"):
+        with pytest.raises(
+            ts.UnsupportedTypeError,
+            match=f"__int128 does not exist on {abi.triple}",
+        ):
             ask(t)
     with pytest.raises(ts.UnsupportedTypeError, match="i128 is none of the C scalars"):
         abi.lower_call(c.Function(ctx, ctx.i128, []))

@@ -307,12 +307,13 @@ def test_only_a_builtin_with_no_address_is_skipped():
 
 
 def test_enums_vectors_and_atomics():
-    header = read("""
+    text = """
         typedef enum { LOW = -1, HIGH = 1 } level;
         enum big { TOP = 0xffffffffu };
         typedef unsigned lanes __attribute__((vector_size(8)));
         struct s { enum { A, B } kind : 2; _Atomic(struct { char a[3]; }) odd; const _Float16 h; };
-    """)
+    """
+    header = parse_header(ts.Context(), text, c.Abi.for_target(LINUX.triple, "clang"))
     assert header.types["level"].enumerators == (("LOW", -1), ("HIGH", 1))
     assert LINUX.type_layout(header.types["enum big"]).enumerators == (("TOP", 2**32 - 1),)
     assert list(LINUX.unpack(header.types["lanes"], b"\xff" * 8)) == [2**32 - 1] * 2
