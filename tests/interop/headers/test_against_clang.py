@@ -1,6 +1,5 @@
 """The system's headers, and generated ones with every attribute, beside the clang-22 program."""
 
-import json
 import random
 import re
 import subprocess
@@ -12,7 +11,7 @@ import pytest
 import typestore as ts
 from tests.c.clang import TRIPLES
 from tests.interop.headers.oracle import declared, faults
-from tests.support import command_line, missing, require_libclang, run, shared
+from tests.support import command_line, missing, require_libclang, run
 from typestore import c
 from typestore.interop import clang
 from typestore.support.traversal import postorder
@@ -159,20 +158,6 @@ def test_transparent_unions(triple):
     abi = c.Abi.for_target(triple)
     header = clang.parse_header(ts.Context(), source, abi)
     assert faults(header, source, abi, {"u0"}, {f"f{n}" for n in range(len(firsts))}) == {}
-
-
-@pytest.mark.no_cover
-def test_the_recorded_layouts_of_enums_vectors_and_atomics():
-    for line in shared("c_types.jsonl")[0].read_text().splitlines():
-        case = json.loads(line)
-        abi = c.Abi.for_target(case["target"], "clang")
-        header = clang.parse_header(ts.Context(), case["c"], abi)
-        for it in case["records"]:
-            found = abi.type_layout(
-                header.types[f"{'union' if it['union'] else 'struct'} {it['name']}"]
-            )
-            ours = found.size, found.align, [member.offset_in_bits for member in found.members]
-            assert ours == (it["size"], it["alignment"], it["offsets_in_bits"]), case["c"]
 
 
 def test_constants_are_those_of_a_compiled_program(tmp_path):

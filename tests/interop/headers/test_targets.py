@@ -125,7 +125,11 @@ def test_each_target_has_one_stored_spelling():
         ("riscv64-linux-gnu", "-mabi=lp64f", "-mcmodel=medany"),
         ("x86_64-linux-gnu", "-mavx", "-msse4.2 -D __AVX__"),
         ("x86_64-linux-gnu", "-march=skylake-avx512", "-march=x86-64-v2 -D__AVX__"),
-        ("x86_64-linux-gnu", "-Xclang -target-feature -Xclang +avx", "-O2 --include-directory . -w"),
+        (
+            "x86_64-linux-gnu",
+            "-Xclang -target-feature -Xclang +avx",
+            "-O2 --include-directory . -w",
+        ),
         ("x86_64-linux-gnu", "-mno-sse2", "-mno-red-zone"),
         ("i686-linux-gnu", "-msse2", "-mtune=generic"),
         ("aarch64-linux-gnu", "-march=armv8-a+nofp", "-mcpu=cortex-a72"),
