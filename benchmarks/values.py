@@ -1,6 +1,6 @@
 """Times `pack` and `unpack` beside `struct`, msgspec and ctypes, from and to the same dicts.
 
-The code that uses `struct` and ctypes is written out for each shape, as a user would write it.
+`struct` is used in two ways: with a list of the members' names, and with each member spelled out.
 msgspec writes MessagePack, which has no layout, so it only shows what a compiled codec can reach.
 """
 
@@ -11,7 +11,7 @@ import struct
 import sys
 import time
 import timeit
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,29 +21,37 @@ import numpy as np
 import typestore as ts
 from benchmarks.report import duration, print_table, ratio
 from typestore import c, data
-from typestore.interop.ctypes import to_ctypes
 from typestore.interop.numpy import to_dtype
 
 LITTLE = ts.DataLayout.for_target("x86_64-unknown-linux-gnu")
 BIG = ts.DataLayout.for_target("s390x-unknown-linux-gnu")
+# A function to pack the value, and one to unpack it.
+Peer = tuple[Callable[[Any], bytes], Callable[[bytes], Any]]
 ROUNDS = 9
 SECONDS_PER_ROUND = 0.004
 
 
 class Shape(NamedTuple):
-    """Each peer is a function to pack the value, and one to unpack it."""
-
     name: str
     type: ts.Type
     value: Any
-    by_struct: tuple[Callable[[Any], bytes], Callable[[bytes], Any]]
-    by_ctypes: tuple[Callable[[Any], bytes], Callable[[bytes], Any]] | None = None
+    by_struct: Peer
+    by_ctypes: Peer | None = None
+    by_names: Peer | None = None
     layout: ts.DataLayout = LITTLE
 
 
 def by_hand(source: str, **names: object) -> Any:
-    """A function with each member spelled out, which is the quickest way to use these peers."""
+    """The function that a user would have typed for this shape."""
     return eval(source, names)
+
+
+def structure(names: Iterable[str], codes: str) -> Any:
+    kinds = {"q": "int64", "d": "double", "i": "int32", "f": "float", "h": "int16"}
+    fields = [
+        (key, getattr(ctypes, f"c_{kinds[it]}")) for key, it in zip(names, codes, strict=True)
+    ]
+    return type("Record", (ctypes.Structure,), {"_fields_": fields})
 
 
 def flat(ctx: ts.Context, name: str, codes: str, layout: ts.DataLayout = LITTLE) -> Shape:
@@ -56,7 +64,7 @@ def flat(ctx: ts.Context, name: str, codes: str, layout: ts.DataLayout = LITTLE)
     items = ", ".join([f"d[{key!r}]" for key in value])
     pairs = ", ".join([f"{key!r}: v[{at}]" for at, key in enumerate(value)])
     members = ", ".join([f"{key!r}: v.{key}" for key in value])
-    record: Any = to_ctypes(t)
+    record = structure(value, codes)
     by_struct = (
         by_hand(f"lambda d: pack({items})", pack=form.pack),
         by_hand(f"lambda b: (v := unpack(b)) and {{{pairs}}}", unpack=form.unpack),
@@ -65,7 +73,13 @@ def flat(ctx: ts.Context, name: str, codes: str, layout: ts.DataLayout = LITTLE)
         by_hand(f"lambda d: bytes(Record({items}))", Record=record),
         by_hand(f"lambda b: (v := read(b)) and {{{members}}}", read=record.from_buffer_copy),
     )
-    return Shape(name, t, value, by_struct, None if layout.is_big_endian else by_ctypes, layout)
+    names = tuple(value)
+    by_names = (
+        by_hand("lambda d: pack(*[d[it] for it in names])", pack=form.pack, names=names),
+        by_hand("lambda b: dict(zip(names, unpack(b)))", unpack=form.unpack, names=names),
+    )
+    native = None if layout.is_big_endian else by_ctypes
+    return Shape(name, t, value, by_struct, native, by_names, layout)
 
 
 def many(one: Shape, codes: str, count: int) -> Shape:
@@ -73,7 +87,7 @@ def many(one: Shape, codes: str, count: int) -> Shape:
     names, items = ", ".join(one.value), ", ".join([f"d[{key!r}]" for key in one.value])
     pairs = ", ".join([f"{key!r}: {key}" for key in one.value])
     members = ", ".join([f"{key!r}: v.{key}" for key in one.value])
-    array: Any = to_ctypes(t)
+    array = structure(one.value, codes) * count
     by_struct = (
         by_hand(f"lambda ds: b''.join([pack({items}) for d in ds])", pack=form.pack),
         by_hand(f"lambda b: [{{{pairs}}} for {names} in each(b)]", each=form.iter_unpack),
@@ -82,7 +96,12 @@ def many(one: Shape, codes: str, count: int) -> Shape:
         by_hand(f"lambda ds: bytes(Array(*[({items}) for d in ds]))", Array=array),
         by_hand(f"lambda b: [{{{members}}} for v in read(b)]", read=array.from_buffer_copy),
     )
-    return Shape(f"{count:,} of those", t, [one.value] * count, by_struct, by_ctypes)
+    known = {"pack": form.pack, "each": form.iter_unpack, "names": tuple(one.value)}
+    by_names = (
+        by_hand("lambda ds: b''.join([pack(*[d[it] for it in names]) for d in ds])", **known),
+        by_hand("lambda b: [dict(zip(names, it)) for it in each(b)]", **known),
+    )
+    return Shape(f"{count:,} of those", t, [one.value] * count, by_struct, by_ctypes, by_names)
 
 
 def nested(ctx: ts.Context) -> Shape:
@@ -162,19 +181,21 @@ def rows_of(shape: Shape) -> Iterator[list[str]]:
     layout, t, value = shape.layout, shape.type, shape.value
     packed = layout.pack(t, value)
     encode, decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder().decode
-    peers = [shape.by_struct, *filter(None, [shape.by_ctypes])]
-    for pack, unpack in peers:
-        assert pack(value) == packed and unpack(packed) == value == layout.unpack(t, packed)
     # Each contestant is one Python function that does the work.
-    packers = [lambda it: layout.pack(t, it), lambda it: encode(it)]
-    unpackers = [(lambda it: layout.unpack(t, it), packed), (lambda it: decode(it), encode(value))]
+    contestants: list[Peer | None] = [
+        (lambda it: layout.pack(t, it), lambda it: layout.unpack(t, it)),
+        *(shape.by_names, shape.by_struct, shape.by_ctypes),
+        (lambda it: encode(it), lambda it: decode(it)),
+    ]
+    present = [it for it in contestants if it is not None]
+    assert all(pack(value) == packed and unpack(packed) == value for pack, unpack in present[:-1])
     for verb, calls in [
-        ("pack", [partial(it, value) for it in (*packers, *[it[0] for it in peers])]),
-        ("unpack", [partial(*it) for it in (*unpackers, *[(it[1], packed) for it in peers])]),
+        ("pack", [partial(pack, value) for pack, _ in present]),
+        ("unpack", [partial(unpack, pack(value)) for pack, unpack in present]),
     ]:
-        ours, by_msgspec, by_struct, *by_ctypes = least_of([*calls])
-        ratios = [ratio(ours / it) for it in (by_struct, by_msgspec, *by_ctypes)]
-        yield [f"{verb} {shape.name}", duration(ours), *ratios, *[""] * (not by_ctypes)]
+        ours, *theirs = least_of([*calls])
+        ratios = [ratio(ours / theirs.pop(0)) if it else "" for it in contestants[1:]]
+        yield [f"{verb} {shape.name}", duration(ours), *ratios]
 
 
 def numpy_rows(ctx: ts.Context) -> Iterator[list[str]]:
@@ -189,7 +210,8 @@ def numpy_rows(ctx: ts.Context) -> Iterator[list[str]]:
 def main() -> None:
     ctx = ts.Context()
     rows = [row for shape in shapes(ctx) for row in rows_of(shape)]
-    print_table([["Work", "typestore", "÷ struct", "÷ msgspec", "÷ ctypes"], *rows])
+    peers = ["÷ struct, by names", "÷ struct, spelled out", "÷ ctypes", "÷ msgspec"]
+    print_table([["Work", "typestore", *peers], *rows])
     print_table([["From a numpy array", "typestore", "÷ tobytes"], *numpy_rows(ctx)])
 
 

@@ -22,21 +22,18 @@ def number(plan: Plan, value: Any, path: Path) -> Any:
 
 def chosen_variant(plan: Plan, value: Any, path: Path) -> tuple[Plan, Any]:
     assert plan.tags is not None
-    if not plan.choices and not plan.tags.has_variants:
+    if not plan.choices:
         raise refusals.no_value(path)
     if is_numpy(value):
         value = numpy_values.variant(plan, value, path)
     if not (isinstance(value, tuple | list) and len(value) == 2 and isinstance(value[0], str)):
         raise TypeError(f"{place(path)} must be a pair: a variant's name, and its members")
-    name = plan.tags.named(value[0], path).name
-    if not plan.choices:
-        raise refusals.no_value(path)
-    return plan.choices[name], value[1]
+    return plan.choices[plan.tags.named(value[0], path).name], value[1]
 
 
 def chosen_lines(plan: Plan, value: Any, path: Path) -> tuple[Plan, Any]:
     """The plan of a matrix's columns or of its rows, and those."""
-    assert plan.choices and plan.default
+    assert plan.default is not None
     key = "columns"
     if is_numpy(value) and numpy_values.is_in_memory_order(value):
         value = numpy_values.unwrapped(plan, value)
@@ -44,9 +41,10 @@ def chosen_lines(plan: Plan, value: Any, path: Path) -> tuple[Plan, Any]:
     elif isinstance(value, Mapping) and len(value) == 1 and next(iter(value)) in plan.choices:
         ((key, value),) = value.items()
     elif is_numpy(value) or isinstance(value, Mapping):
+        given = "this dict" if isinstance(value, Mapping) else "a numpy array"
         raise InvalidValueError(
-            f"{place(path)} is a matrix, and {'this dict' if isinstance(value, Mapping) else 'a numpy array'} "
-            'does not say whether it holds the columns or the rows; give {"columns": a} or {"rows": a}'
+            f"{place(path)} is a matrix, and {given} does not say whether it holds the columns or "
+            'the rows; give {"columns": a} or {"rows": a}'
         )
     lines = plan.choices[key]
     if (length := _length(value, "a sequence", path)) != lines.count:

@@ -25,6 +25,7 @@ cdef class Block:
     cdef int64_t stride
     cdef bint is_bytes
 
+@cython.final
 cdef class Memory:
     cdef readonly int64_t size
     cdef unsigned char* _start

@@ -125,7 +125,7 @@ class Memory:
         if word.code and not offset % 8:
             try:
                 word.format.pack_into(self._data, offset // 8, value)
-            except OverflowError:
+            except (OverflowError, struct.error):
                 return False
         else:
             write_bits(self._data, offset, word.bits, word.is_big_endian, value % 2**word.width)
@@ -156,7 +156,7 @@ class Memory:
         if type(value) not in (list, tuple) or len(value) != count:
             return False
         if (word := block.word) and all(map(word.takes, value)):
-            with suppress(OverflowError):
+            with suppress(OverflowError, struct.error):
                 self.set_bytes(start, struct.pack(f"{word.order}{count}{word.code}", *value))
                 return True
         return all(

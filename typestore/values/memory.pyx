@@ -314,6 +314,9 @@ cdef bint write_block(Memory memory, Block block, int64_t start, Py_ssize_t coun
     return True
 
 
+@cython.final
+@cython.freelist(4)
+@cython.no_gc
 cdef class Memory:
     cdef int view(self, data) except -1:
         if type(data) is bytes:

@@ -62,18 +62,23 @@ def unwrapped(plan: Plan, value: Any) -> Any:
 
 
 def number(plan: Plan, value: Any, path: Path) -> Any:
+    """A Python number, or a `Copy` of the bits that numpy has no number for."""
     value = unwrapped(plan, value)
     if type(value) is InRecord or value.shape:
         return value.array if type(value) is InRecord else value
-    if is_record(value) and _Match().mask(plan, _as_array(value), 0, True) is not None:
-        return unpack_planned(plan, value.tobytes().ljust(plan.size, b"\0"), 0, None, path)
-    return value.item()
+    match = _Match()
+    if not is_record(value) or match.mask(plan, _as_array(value), 0, True) is None:
+        return value.item()
+    data = value.tobytes()
+    return Copy(data, 0) if match.is_valid else unpack_planned(plan, data, 0, None, path)
 
 
 def variant(plan: Plan, value: Any, path: Path) -> Any:
     """The pair for a record that is laid out as the enum, or else the value as it is."""
-    if is_record(value) and _Match().mask(plan, _as_array(value), 0, True) is not None:
-        return unpack_planned(plan, value.tobytes().ljust(plan.size, b"\0"), 0, None, path)
+    match = _Match()
+    is_same = is_record(value) and match.mask(plan, _as_array(value), 0, True) is not None
+    if is_same and not match.has_wide_float:
+        return unpack_planned(plan, value.tobytes(), 0, None, path)
     return value
 
 
@@ -96,7 +101,7 @@ def elements(plan: Plan, value: Any, may_copy: bool, path: Path) -> Any:
     if mask is not None and 8 * len(mask) == plan.stride:
         if match.is_valid and may_copy:
             return Copy(_masked(array, mask), len(array))
-        if match.has_enum:  # Only its tag says which bytes are used.
+        if match.has_enum and not match.has_wide_float:  # Only a tag says which bytes are used.
             return unpack_planned(
                 plan, array.tobytes(), 0, None if plan.count else len(array), path
             )
@@ -110,6 +115,8 @@ class _Match:
 
     def __init__(self) -> None:
         self.is_valid, self.has_enum = True, False
+        # Such a one would be rounded if it were unpacked and packed again.
+        self.has_wide_float = False
         self._depth = 0
 
     def mask(self, plan: Plan, array: Any, rank: int, is_in_record: bool) -> bytes | None:
@@ -154,6 +161,7 @@ class _Match:
             if dtype.descr != raw_fields(scalar) or not dtype.names:
                 return None
             self.is_valid &= scalar.takes_any_bits
+            self.has_wide_float |= scalar.keyword is not None and scalar.bits > 64
         elif not _is_same_number(scalar, dtype):
             return None
         elif array.size and not scalar.takes_any_bits:
@@ -166,7 +174,7 @@ class _Match:
             halves = [self.mask(it.plan, array.real, rank, True) for it in plan.parts]
             is_same = all(halves) and 4 * dtype.itemsize == plan.parts[1].offset
             return b"\xff" * int(dtype.itemsize) if is_same else None
-        names, keys = dtype.names, plan.keys or {}
+        names, keys = dtype.names, plan.keys
         if names is None or len(names) != len(keys):
             return None
         name_of = dict(zip(keys, names if plan.is_tuple else keys, strict=True))
@@ -207,7 +215,7 @@ class _Match:
         return True
 
     def _enum(self, plan: Plan, array: Any, rank: int) -> bytes | None:
-        fields, variants = array.dtype.fields or {}, plan.choices or {}
+        fields, variants = array.dtype.fields or {}, plan.choices
         tags = [it for name, it in fields.items() if name not in variants]
         if len(tags) != len(plan.parts) or len(fields) != len(tags) + len(variants) or not fields:
             return None
@@ -247,8 +255,10 @@ def _are_valid(scalar: Scalar, array: Any) -> bool:
 def _is_padded(plan: Plan, dtype: Any) -> bool:
     if dtype.names != ("value",):
         return False
-    is_record = plan.kind in (RECORD, ENUM) and not plan.is_complex
-    return not is_record or bool(dtype.itemsize > plan.size == dtype["value"].itemsize)
+    if plan.kind not in (RECORD, ENUM):
+        return True
+    inner = dtype["value"]
+    return inner.names is not None and bool(dtype.itemsize > plan.size == inner.itemsize)
 
 
 def _field(record: Any, name: str) -> Any:
@@ -276,4 +286,4 @@ def _masked(array: Any, mask: bytes) -> Any:
         lanes = "u8" if len(mask) % 8 == 0 else "u1"
         rows = data.view(lanes).reshape(-1, len(np.frombuffer(mask, lanes)))
         data = (rows & np.frombuffer(mask, lanes)).reshape(-1).view("u1")
-    return memoryview(data)[: len(data) - len(mask) + len(mask.rstrip(b"\0"))]
+    return data.data[: len(data) - len(mask) + len(mask.rstrip(b"\0"))]

@@ -6,7 +6,7 @@ from typing import Any
 
 from typestore.types.types import Type
 from typestore.values import forms, plans, refusals
-from typestore.values.memory import Memory
+from typestore.values.memory import Memory, Word
 from typestore.values.numpy_values import Copy
 from typestore.values.paths import Path
 from typestore.values.plans import Frame, Plan, enter, most_objects, path_in
@@ -33,23 +33,27 @@ def pack_value(layout: Target, t: Type, value: object) -> bytes:
 def pack_planned(plan: Plan, value: object, symbol_class: Any, symbols: Any) -> bytes:
     """A pointer whose value is of `symbol_class` is added to `symbols`: its offset in bits, its
     `Scalar`, its value and its path."""
-    packer = _Packer.__new__(_Packer)
-    packer.root, packer.symbol_class, packer.symbols = plan.type, symbol_class, symbols
-    packer.frame, packer.shared, packer.union, packer.objects = None, None, None, 0
     if plan.size > MAX_BYTES:
         raise refusals.too_many_bytes(plan.size, plan.type)
-    packer.resize(plan.size)
-    try:
-        packer.run(plan, value)
-    finally:
-        while packer.frame is not None:  # To free a long chain at once would recurse.
-            packer.frame = packer.frame.outer
-    return packer.packed()
+    memory = Memory.__new__(Memory)
+    memory.resize(plan.size)
+    if plan.block is None or not memory.write_block(plan.block, 0, plan.count, value):
+        packer = _Packer.__new__(_Packer)
+        packer.memory, packer.root, packer.frame, packer.objects = memory, plan.type, None, 0
+        packer.symbol_class, packer.symbols = symbol_class, symbols
+        packer.shared = packer.union = None
+        try:
+            packer.run(plan, value)
+        finally:
+            while packer.frame is not None:  # To free a long chain at once would recurse.
+                packer.frame = packer.frame.outer
+    return memory.packed()
 
 
-class _Packer(Memory):
+class _Packer:
     """It knows dicts, lists, tuples and bytes. `forms.py` turns other values into those."""
 
+    memory: Memory
     root: Path
     frame: Frame | None
     objects: int
@@ -69,19 +73,13 @@ class _Packer(Memory):
                 if frame.at == frame.count:
                     self.leave(frame)
                     break
-                part, item = (
-                    plan.parts[0 if plan.kind == ARRAY else frame.at],
-                    frame.items[frame.at],
-                )
+                part = plan.parts[0 if plan.kind == ARRAY else frame.at]
+                item = frame.items[frame.at]
                 offset = frame.offset + part.offset + frame.at * plan.stride
                 if item is _LEFT_OUT:
                     if part.plan.is_required and not plan.is_union:
                         raise refusals.left_out(part.plan, self.path())
-                elif (
-                    part.word is None
-                    or self.shared is not None
-                    or not self.write(part.word, offset, item)
-                ):
+                elif not self.is_written(part.word, item, offset):
                     self.put(part.plan, item, offset, frame.is_open and part.is_last)
 
     def path(self) -> Path:
@@ -122,9 +120,10 @@ class _Packer(Memory):
             self.members(plan, value, offset, is_open)
 
     def scalar(self, plan: Plan, value: Any, offset: int) -> None:
-        if plan.word is not None and self.shared is None and self.write(plan.word, offset, value):
+        if self.is_written(plan.word, value, offset):
             return
         scalar, path = plan.scalar, self.path()
+        assert scalar is not None
         if (
             self.symbols is not None
             and scalar.category == "pointer"
@@ -135,15 +134,19 @@ class _Packer(Memory):
             self.symbols.append((offset, scalar, value, path))
             bits = 1 << scalar.bits - 2  # A likely address, for an enum whose tag is here.
         else:
-            bits = scalar.encode(forms.number(plan, value, path), path)
+            value = forms.number(plan, value, path)
+            if type(value) is Copy:
+                self.put_bytes(value.data, offset)
+                return
+            bits = scalar.encode(value, path)
         if self.shared is None:
-            scalar.store(self, offset, bits)
+            scalar.store(self.memory, offset, bits)
         else:
             self.shared.add(offset, scalar, bits, path)
 
     def put_bytes(self, data: Any, offset: int) -> None:
         if self.shared is None:
-            self.set_bytes(offset, data)
+            self.memory.set_bytes(offset, data)
         else:
             self.shared.add_bytes(offset, data, self.path())
 
@@ -151,13 +154,16 @@ class _Packer(Memory):
         """For this many elements."""
         if count != plan.count:
             size = forms.size_for(plan, count, is_open, self.path()) + offset // 8
-            if size > self.size:
-                self.resize(size)
+            if size > self.memory.size:
+                self.memory.resize(size)
+
+    def is_written(self, word: Word | None, value: Any, offset: int) -> bool:
+        return word is not None and self.shared is None and self.memory.write(word, offset, value)
 
     def is_written_whole(self, plan: Plan, value: Any, count: int, offset: int) -> bool:
         if plan.block is None or self.shared is not None:
             return False
-        return self.write_block(plan.block, offset, count, value)
+        return self.memory.write_block(plan.block, offset, count, value)
 
     def elements(self, plan: Plan, items: Any, offset: int, is_open: bool) -> None:
         count = max(len(items), plan.count) if type(items) is bytes else len(items)
@@ -206,8 +212,8 @@ class _Packer(Memory):
 
     def begin(self, plan: Plan, items: Any, count: int, offset: int, is_open: bool) -> None:
         self.objects += count
-        if self.objects > most_objects(self.size):
-            raise refusals.too_many_parts(most_objects(self.size), self.root)
+        if self.objects > most_objects(self.memory.size):
+            raise refusals.too_many_parts(most_objects(self.memory.size), self.root)
         self.frame = enter(self.frame, plan, offset, items, count, is_open)
 
     def leave(self, frame: Frame) -> None:
@@ -215,16 +221,19 @@ class _Packer(Memory):
         if frame.plan.tag is not None:
             self.mark(frame.plan, frame.offset)
         if frame is self.union:
-            self.shared.write_to(self)
+            self.shared.write_to(self.memory)
             self.shared = self.union = None
 
     def mark(self, variant: Plan, start: int) -> None:
         """Writes the tag. Where a member has taken its place, checks what that has written."""
         tag = variant.tag
+        assert tag is not None
         offset = start + tag.offset
         if variant.tag_value is not None:
             self.scalar(tag.plan, variant.tag_value, offset)
         elif self.shared is not None:
             self.shared.untagged.append((variant, offset, self.path()))
-        elif tag.word is None or self.read(tag.word, offset) in variant.by_tag:
-            refusals.check_untagged(self, variant, offset, self.path())
+        else:
+            value = None if tag.word is None else self.memory.read(tag.word, offset)
+            if value is None or value in variant.by_tag:
+                refusals.check_untagged(self.memory, variant, offset, self.path())

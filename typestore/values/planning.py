@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typestore.description.naming import naming_of
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.questions import answers_about, ask
-from typestore.support.arguments import require
 from typestore.types.types import Type
 from typestore.values.memory import Block, Word
 from typestore.values.plans import ARRAY, ENUM, MATRIX, OPAQUE, RECORD, SCALAR, Part, Plan
@@ -22,17 +21,10 @@ _MOST_LEVELS = 8
 
 
 def plan_of(t: Type, layout: Target) -> Plan:
-    """Remembered under the job `(plan_of, layout._key)`, where the loops look first."""
-    require(t, Type, "the type")
-    layout.alloc_size(t)  # Within a question, a refusal would lose its advice.
-    return _plan_of(t, layout)
+    return ask(answers_about(t, layout._plans_key), t, make_plan, (t, layout))
 
 
-def _plan_of(t: Type, layout: Target) -> Plan:
-    return ask(answers_about(t, (plan_of, layout._key)), t, _make, (t, layout))
-
-
-def _make(t: Type, layout: Target) -> Plan:
+def make_plan(t: Type, layout: Target) -> Plan:
     found = layout.type_layout(t)
     if found.category == "enum" or not found.is_inhabited:
         return _enum(t, found, layout)
@@ -62,7 +54,7 @@ def _scalar(scalar: Scalar, size: int = 0) -> Plan:
 
 def _array(t: Type, found: TypeLayout, layout: Target) -> Plan:
     assert found.element is not None
-    plan, element, count = _new(ARRAY, t, layout), _plan_of(found.element, layout), found.count or 0
+    plan, element, count = _new(ARRAY, t, layout), plan_of(found.element, layout), found.count or 0
     scalar = element.scalar
     if found.category == "vector" and not found.stride and scalar is not None:
         # Such a vector is stored as one integer, whose unused bits are the highest.
@@ -74,7 +66,7 @@ def _array(t: Type, found: TypeLayout, layout: Target) -> Plan:
     if scalar is not None and scalar.category == "integer" and found.stride == 1:
         plan.is_bytes = scalar.takes_any_bits
         is_character = layout.type_layout(found.element).is_character and found.category == "array"
-        is_text = is_character and naming_of(found.element).name == "char"
+        is_text = plan.is_bytes and is_character and naming_of(found.element).name == "char"
     if not count:
         plan.tail = Part(plan, 0)
     return _repeat(plan, Part(element, 0), count, 8 * found.stride, bytes if is_text else list)
@@ -110,7 +102,7 @@ def _matrix(t: Type, found: TypeLayout, layout: Target) -> Plan:
     assert found.element is not None
     line = layout.type_layout(found.element)
     assert line.element is not None
-    number = Part(_plan_of(line.element, layout), 0)
+    number = Part(plan_of(line.element, layout), 0)
 
     def lines(outer: TypeLayout, inner: TypeLayout) -> Plan:
         each = _repeat(_new(ARRAY, t, layout), number, inner.count or 0, 8 * inner.stride)
@@ -120,7 +112,7 @@ def _matrix(t: Type, found: TypeLayout, layout: Target) -> Plan:
     columns, rows = (across, stored) if found.matrix == "row_major" else (stored, across)
     plan.choices, plan.default, plan.has_matrix = {"columns": columns, "rows": rows}, stored, True
     plan.object_count, plan.is_required = columns.object_count, columns.is_required
-    plan.block, plan.levels = columns.block, columns.levels
+    plan.block, plan.levels, plan.count = columns.block, columns.levels, columns.count
     plan.parts, plan.required_at = (Part(columns, 0, is_anonymous=True),), 0
     return plan
 
@@ -130,13 +122,13 @@ def _record(t: Type, members: Sequence[MemberLayout], layout: Target, category: 
     for position, it in enumerate(members):
         if it.is_padding:
             continue
-        inner = _plan_of(it.type, layout)
+        inner = plan_of(it.type, layout)
         if it.is_bit_field and inner.scalar is not None:
             inner = _scalar(inner.scalar.in_bits(it.size_in_bits))
         # Interned, a name is the very object that a literal dict has as its key.
         key = position if it.name is None else sys.intern(str.__str__(it.name))
         is_anonymous = it.is_anonymous and inner.kind == RECORD and not inner.is_tuple
-        keys.update(dict.fromkeys(inner.keys or () if is_anonymous else [key], len(parts)))
+        keys.update(dict.fromkeys(inner.keys if is_anonymous else [key], len(parts)))
         parts.append(Part(inner, min(it.offset_in_bits, _COUNTLESS), key, is_anonymous))
     plan.parts, plan.count, plan.keys = tuple(parts), len(parts), keys
     plan.is_union, plan.is_complex = category == "union", category == "complex"
@@ -164,25 +156,24 @@ def _open_end(plan: Plan, members: Sequence[MemberLayout]) -> None:
 def _enum(t: Type, found: TypeLayout, layout: Target) -> Plan:
     """What has no value is planned as an enum with no variants."""
     plan, tags = _new(ENUM, t, layout), Tags(t, layout)
-    plan.tags, plan.choices, plan.by_tag = tags, {}, {}
-    tag = None
+    plan.tags = tags
+    written = None
     if found.tag is not None:
         number = Scalar(found.tag.type, "integer", layout.is_big_endian, tags.bits, tags.bits)
         offset = min(tags.offset_in_bits, _COUNTLESS)
-        tag = Part(_scalar(number), offset)
+        written = Part(_scalar(number), offset)
         plan.parts = (Part(_scalar(number._replace(unused=found.unused_values)), offset),)
-    for variant in found.variants:
-        if not (variant.is_inhabited and found.is_inhabited):
-            continue
-        made = plan.choices[variant.name] = _record(
-            t, (*found.members, *variant.members), layout, "struct"
-        )
-        made.name, made.tags, made.tag = variant.name, tags, tag
-        made.tag_value, made.by_tag = tags.value_for(variant), plan.by_tag
-        if tag is None or variant.tag_value is None:
+    for variant in [it for it in found.variants if it.is_inhabited and found.is_inhabited]:
+        made = _record(t, (*found.members, *variant.members), layout, "struct")
+        made.name, made.tags, made.by_tag = variant.name, tags, plan.by_tag
+        made.tag_value = tags.value_for(variant)
+        if written is not None:
+            made.tag = plan.parts[0] if made.tag_value is None else written
+        if written is None or variant.tag_value is None:
             plan.default = made
         else:
             plan.by_tag[variant.tag_value] = made
+        plan.choices[variant.name] = made
         plan.object_count = max(plan.object_count, made.object_count)
         plan.has_matrix |= made.has_matrix
     first = tags.variant_for(0)

@@ -18,7 +18,7 @@ MAX_BYTES = 2**30
 
 
 class Plan:
-    """An enum or a matrix is a choice between other plans: its variants, or its columns and rows."""
+    """An enum is a choice between the plans of its variants, and a matrix between two arrays."""
 
     def __init__(self, kind: int, t: Type, size: int, stored: int) -> None:
         self.kind, self.type, self.size, self.stored = kind, t, size, stored
@@ -45,15 +45,15 @@ class Plan:
         self.is_bytes = False
 
         # The position of the part that each key of a dict goes to, or goes into.
-        self.keys: dict[object, int] | None = None
+        self.keys: dict[object, int] = {}
         self.is_union, self.is_tuple, self.is_complex = False, False, False
 
-        self.choices: dict[str, Plan] | None = None
-        self.by_tag: dict[int, Plan] | None = None
+        self.choices: dict[str, Plan] = {}
+        self.by_tag: dict[int, Plan] = {}
         # The variant that any other tag means, or the matrix in the order of memory.
         self.default: Plan | None = None
         self.tags: Tags | None = None
-        # These are for one of the choices. Its name is a step of the path.
+        # These are for a variant. With no `tag_value`, a member has taken the place of the tag.
         self.name: str | None = None
         self.tag: Part | None = None
         self.tag_value: int | None = None

@@ -31,7 +31,7 @@ def wrong_length(wanted: int, nouns: str, given: int, path: Path) -> InvalidValu
 def no_member(plan: Plan, key: object, path: Path) -> InvalidValueError:
     shown = repr(key[:80]) if isinstance(key, str) else f"of class {type(key).__name__}"
     return InvalidValueError(
-        f"{place(inside(plan, path))} has no member {shown}; it has {choices(plan.keys or ())}"
+        f"{place(inside(plan, path))} has no member {shown}; it has {choices(plan.keys)}"
     )
 
 
@@ -40,7 +40,8 @@ def left_out(plan: Plan, path: Path) -> InvalidValueError:
         part = plan.parts[plan.required_at]
         plan, path = part.plan, (path, 0) if plan.kind == ARRAY else step_into(part, path)
     return InvalidValueError(
-        f"{place(path)} is left out, but must be given, since zero is no value of {brief(plan.type)}"
+        f"{place(path)} is left out, but must be given, since zero is no value of "
+        + brief(plan.type)
     )
 
 
@@ -69,18 +70,15 @@ def check_untagged(memory: Memory, variant: Plan, offset: int, path: Path) -> No
     found = variant.tags.variant_for(variant.tag.plan.scalar.load(memory, offset))
     if found is None or found.name != variant.name:
         raise InvalidValueError(
-            f"{place(inside(variant, path))} would not be read as that variant, since a member gives the tag "
-            "the value of another"
+            f"{place(inside(variant, path))} would not be read as that variant, since a member "
+            "gives the tag the value of another"
         )
 
 
-def checked_offset(given: object, size: int) -> int:
-    offset = as_integer(given, "the offset")
-    if not 0 <= offset <= size:
-        raise InvalidValueError(
-            f"the offset must be from 0 to {size:,}, the data's length, not {show_int(offset)}"
-        )
-    return offset
+def bad_offset(offset: int, size: int) -> InvalidValueError:
+    return InvalidValueError(
+        f"the offset must be from 0 to {size:,}, the data's length, not {show_int(offset)}"
+    )
 
 
 def checked_count(plan: Plan, given: object, room: int) -> int:
@@ -98,12 +96,11 @@ def checked_count(plan: Plan, given: object, room: int) -> int:
     return min(count, _MOST_EMPTY_ELEMENTS)
 
 
-def short_data(plan: Plan, room: int, offset: int) -> InvalidValueError:
+def short_data(plan: Plan, room: int) -> InvalidValueError:
     members = plan.parts if plan.kind == RECORD else ()
     cut = (it.key for it in members if 0 <= room - it.offset // 8 < it.plan.size)
     name = next(cut, None)
     return InvalidValueError(
         f"{brief(plan.type)} takes {plan.size:,} bytes, but the data has only {room:,}"
-        + (f" from offset {offset:,}" if offset else "")
         + (f", so {name[:80]!r} is cut off" if isinstance(name, str) else "")
     )

@@ -24,7 +24,7 @@ CATEGORIES = ("integer", "boolean", "float", "pointer")
 
 
 class Target(Measurer, Protocol):
-    _key: str
+    _plans_key: str
 
     @property
     def is_big_endian(self) -> bool: ...

@@ -17,7 +17,6 @@ class Tags:
         found = layout.type_layout(t)
         self.bits = 0 if found.tag is None else 8 * layout.store_size(found.tag.type)
         self.offset_in_bits = 0 if found.tag is None else found.tag.offset_in_bits
-        self.has_variants = bool(found.variants)
         self._is_signed = found.tag is not None and layout.type_layout(found.tag.type).is_signed
         self._members, self._unused = found.members, found.unused_values
         self._by_name = {it.name: it for it in found.variants}
