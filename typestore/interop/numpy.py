@@ -8,11 +8,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from typestore.description.type_layout import TypeLayout, visible_members
-from typestore.engine.storage import shape_of
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import require_size
 from typestore.graph.linking import link
-from typestore.interop.records import Unfolding, field_names, given_names, packing_for, unused
+from typestore.interop.records import (
+    Unfolding,
+    data_record,
+    field_names,
+    given_names,
+    packing_for,
+    unused,
+)
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.buffer_layout import BufferLayout
 from typestore.layout.data_layout import DataLayout
@@ -23,13 +29,14 @@ from typestore.types.paths import path_to
 from typestore.types.primitives import keyword_types
 from typestore.types.transaction import transact
 from typestore.types.types import Type
+from typestore.values.numpy_values import raw_fields
+from typestore.values.scalars import Scalar, scalar_of
 
 __all__ = ["from_dtype", "to_dtype"]
 
 _DType: TypeAlias = "np.dtype[np.generic]"
 
 _FLOATS = {2: "half", 4: "float", 8: "double"}
-_POINTER_BITS = (8, 16, 32, 64)
 _LONG_DOUBLE = {63: "x86_fp80", 112: "fp128", 105: "ppc_fp128"}.get(np.finfo(np.longdouble).nmant)
 # numpy 1 gives an aligned record with no fields the alignment 0, and crashes dividing by it.
 _CAN_ALIGN_EMPTY = np.dtype([], align=True).alignment > 0
@@ -62,8 +69,8 @@ def to_dtype(t: Type, layout: Layout) -> np.dtype[Any]:
         unfolding.admit(node, parts(node))
         found = layout.type_layout(node)
         try:
-            dtypes[node] = _dtype(found, layout, dtypes)
-            if isinstance(layout, BufferLayout):
+            dtypes[node] = _dtype(node, found, layout, dtypes)
+            if isinstance(layout, BufferLayout) or found.category == "vector":
                 dtypes[node] = _padded(dtypes[node], found.size if node is t else 0)
             elif dtypes[node].itemsize != found.size:
                 raise ValueError(f"numpy gives it {dtypes[node].itemsize} bytes, not {found.size}")
@@ -74,8 +81,7 @@ def to_dtype(t: Type, layout: Layout) -> np.dtype[Any]:
     return dtypes[t]
 
 
-def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
-    order, held = _byte_order(layout), found.llvm_type
+def _dtype(t: Type, found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DType:
     if found.category in ("struct", "union", "enum"):
         return _record(found, layout, dtypes)
     if found.category in ("array", "vector") and found.element is not None:
@@ -84,30 +90,29 @@ def _dtype(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _DT
             raise ValueError("its elements lie closer together than numpy can put them")
         base, shape = element.subdtype or (element, ())
         return np.dtype((base, (found.count or 0, *shape)))
-    assert held is not None
-    sign, size = "i" if found.is_signed else "u", layout.store_size(held)
     if found.category == "complex":
         part = dtypes[found.members[0].type]
-        return (
-            np.dtype(f"{order}c{found.size}")
-            if part.itemsize > 2
-            else _record(found, layout, dtypes)
-        )
-    match shape_of(held):
-        case ("integer", 1 | 8) if found.category == "boolean":
-            return np.dtype(np.bool_)
-        case ("integer", 8 | 16 | 32 | 64):
-            return np.dtype(f"{order}{sign}{size}")
-        case ("integer", 128):
-            return _halves(order, sign)
-        case ("pointer", _) if (
-            isinstance(layout, DataLayout) and layout.size_in_bits(held) in _POINTER_BITS
-        ):
-            return np.dtype(f"{order}u{size}")
-        case ("float", keyword) if keyword in _FLOATS.values():
-            return np.dtype(f"{order}f{size}")
-        case ("float", keyword) if keyword == _LONG_DOUBLE and np.dtype(f"{order}i2").isnative:
-            return np.dtype(np.longdouble)
+        if part.kind == "f" and 2 < part.itemsize == found.size // 2:
+            return np.dtype(f"{_byte_order(layout)}c{found.size}")
+        return _record(found, layout, dtypes)
+    if found.category == "opaque":
+        raise ValueError("numpy has no such type")
+    return _number(scalar_of(t, found, layout), _byte_order(layout))
+
+
+def _number(scalar: Scalar, order: str) -> _DType:
+    size = scalar.bits // 8
+    if scalar.category == "boolean" and size == 1:
+        return np.dtype(np.bool_)
+    if scalar.keyword in _FLOATS.values():
+        return np.dtype(f"{order}f{size}")
+    if scalar.keyword and scalar.keyword == _LONG_DOUBLE and np.dtype(f"{order}i2").isnative:
+        return np.dtype(np.longdouble)
+    if raw := raw_fields(scalar):
+        return np.dtype(raw)
+    is_whole = scalar.width == scalar.bits or scalar.category == "boolean"
+    if is_whole and size in (1, 2, 4, 8):
+        return np.dtype(f"{order}{'i' if scalar.is_signed else 'u'}{size}")
     raise ValueError("numpy has no such type")
 
 
@@ -133,8 +138,10 @@ def _record(found: TypeLayout, layout: Layout, dtypes: dict[Type, _DType]) -> _D
     if found.tag is not None:
         name = unused(found.tag.name or "tag", {*fields, *[it.name for it in found.variants]})
         add(name, dtypes[found.tag.type], found.tag.offset_in_bits // 8)
-    for name, members, _ in found.variants:
-        add(name, _record(TypeLayout(found.size, found.align, members), layout, dtypes), 0)
+    for variant in found.variants:
+        if variant.is_inhabited:
+            inside = TypeLayout(found.size, found.align, variant.members)
+            add(variant.name, _record(inside, layout, dtypes), 0)
     description: Any = {
         "names": list(fields),
         "formats": [dtype for dtype, _ in fields.values()],
@@ -161,16 +168,12 @@ def _byte_order(layout: Layout) -> str:
     return ">" if layout.is_big_endian else "<"
 
 
-def _halves(order: str, sign: str = "i") -> _DType:
-    halves = [("low64", f"{order}u8"), ("high64", f"{order}{sign}8")]
-    return np.dtype(halves if order == "<" else halves[::-1])
-
-
 def from_dtype(ctx: Context, dtype: Any, layout: DataLayout) -> Type:
     """The type that has the dtype's size and offsets under the layout.
 
     Only an identified struct can hold field names, so a record with names becomes one, called
-    after them: `dtype(x, y)`. A record with numpy's default names becomes a literal.
+    after them: `dtype(x, y)`. A record with numpy's default names becomes a literal. One
+    that no LLVM struct matches becomes a `data.Union`, or a `data.Struct` with `pack` or `align`.
     """
     require(ctx, Context, "the context")
     require(layout, DataLayout, "the layout")
@@ -178,21 +181,25 @@ def from_dtype(ctx: Context, dtype: Any, layout: DataLayout) -> Type:
         root = np.dtype(dtype)
     except (SyntaxError, ValueError) as error:
         raise TypeError(f"expected a dtype, or what numpy makes one of: {error}") from None
-    try:
-        converted = _Importer(layout, trust_flags=True).convert(root)
-    except UnsupportedTypeError:
-        # A record with offsets of its own may be aligned, and yet not say so.
-        converted = _Importer(layout, trust_flags=False).convert(root)
+    # A record with offsets of its own may be aligned, and yet not say so. LLVM's types come first.
+    for trust_flags, may_use_data in [(True, False), (False, False), (False, True)]:
+        with contextlib.suppress(UnsupportedTypeError):
+            converted = _Importer(layout, trust_flags, may_use_data).convert(root)
+            break
+    else:
+        converted = _Importer(layout, True, True).convert(root)
     return link(ctx, converted.context)[converted]
 
 
 class _Importer:
     """Goes by `id`, since to hash a dtype is to unfold it."""
 
-    def __init__(self, layout: DataLayout, trust_flags: bool) -> None:
+    def __init__(self, layout: DataLayout, trust_flags: bool, may_use_data: bool) -> None:
         self._scratch = Context()
         self._layout = layout
-        self._trust_flags = trust_flags
+        self._trust_flags, self._may_use_data = trust_flags, may_use_data
+        wide = Scalar(self._scratch.i128, "integer", layout.is_big_endian, 128, 128, True)
+        self._i128 = np.dtype(raw_fields(wide))
         self._records: dict[object, Type] = {}
 
     def convert(self, root: _DType) -> Type:
@@ -212,7 +219,7 @@ class _Importer:
                 made = scratch.array(made, count)
             return made
         if dtype.names is not None:
-            is_wide = parts == [scratch.i64, scratch.i64] and dtype == _halves(order)
+            is_wide = parts == [scratch.i64, scratch.i64] and dtype == self._i128
             return scratch.i128 if is_wide else self._record(dtype, dtype.names, parts)
         if dtype.kind in "iufcmMU" and dtype.str[0] not in ("|", order):
             raise _refusal(dtype, "has a foreign byte order for this layout")
@@ -234,8 +241,20 @@ class _Importer:
         has_flag = self._trust_flags and (bool(fields) or _CAN_ALIGN_EMPTY)
         prefer_packed = has_flag and not dtype.isalignedstruct
         title = f"dtype({', '.join(names)})"
-        packed = packing_for(scratch, self._layout, fields, placed, prefer_packed, f"{title!r:.80}")
-        named = given_names(names)
+        named, what = given_names(names), f"{title!r:.80}"
+        try:
+            packed = packing_for(scratch, self._layout, fields, placed, prefer_packed, what)
+        except UnsupportedTypeError:
+            if not self._may_use_data:
+                raise
+            pairs, is_union = (
+                [*zip(names, fields, strict=True)],
+                len(names) > 1 and not any(placed[0]),
+            )
+            found = data_record(scratch, self._layout, pairs, placed, is_union=is_union)
+            if found is None:
+                raise
+            return found
         if not named:
             return scratch.literal(fields, packed=packed)
         key = (names, packed, *fields)
