@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import random
 import tracemalloc
 import weakref
 
@@ -12,6 +13,8 @@ import typestore as ts
 from tests.outputs.families import Later, Word
 from tests.outputs.outputs import HOST, OUTPUTS
 from tests.sample_kinds import Tensor
+from tests.support import nested
+from tests.test_growth import growth
 from typestore import debuginfo
 from typestore.formats import llvm
 from typestore.interop.ctypes import to_ctypes
@@ -101,9 +104,10 @@ def test_llvmlite_keeps_a_struct_whose_pointee_gets_its_lowering_later(ctx):
         to_llvmlite(holder, theirs, layout=WASM)
 
 
-def test_a_struct_that_llvmlite_cannot_complete_fails_only_what_reaches_it(ctx):
+@pytest.mark.parametrize("depth", [1, 40])
+def test_a_struct_that_llvmlite_cannot_complete_fails_only_what_reaches_it(ctx, depth):
     theirs, bad, good = ir.Context(), ctx.identified("bad"), ctx.identified("good")
-    holders = [ctx.literal([ctx.pointer(ctx.literal([ctx.pointer(it)]))]) for it in (bad, good)]
+    holders = [nested(ctx.pointer(it), depth) for it in (bad, good)]
     for it in holders:
         to_llvmlite(it, theirs)
     bad.set_body([Tensor(ctx, ctx.i8)])
@@ -128,6 +132,39 @@ def test_an_llvmlite_context_that_has_missed_many_changes_is_completed(ctx):
             raise KeyError
     assert to_llvmlite(ctx.pointer(first), idle).pointee is made.pointee
     assert str(made.pointee.elements[0]) == "i8"
+
+
+def lagging(count):
+    return [(at, max(at - 2, 0)) for at in range(count)]
+
+
+def shuffled(count):
+    chance = random.Random(count)
+    return [(at, chance.randrange(count)) for at in chance.sample(range(count), count)]
+
+
+# The struct that gets its body at each step, and the one that is then converted.
+ORDERS = {
+    "the first": lambda count: [(at, 0) for at in range(count)],
+    "the middle": lambda count: [(at, at // 2) for at in range(count)],
+    "lagging": lagging,
+    "shuffled": shuffled,
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_llvmlite_takes_linear_time_in_any_order(order):
+    def work(count):
+        ctx, theirs = ts.Context(), ir.Context()
+        structs = [ctx.identified(f"s{at}") for at in range(count)]
+        for defined, converted in ORDERS[order](count):
+            beside = structs[max(defined - 1, 0) : defined + 2]
+            structs[defined].set_body([ctx.pointer(it) for it in beside])
+            to_llvmlite(structs[converted], theirs)
+        to_llvmlite(structs[0], theirs)
+        assert [it.is_opaque for it in theirs.identified_types.values()] == [False] * count
+
+    assert growth(work) < 5
 
 
 def test_neither_context_keeps_the_other_alive():

@@ -50,7 +50,7 @@ class Products:
         product = self.by_key.get(key)
         if product is not None:
             self.context._dependents.setdefault(product, set())
-            forget(self.context, [product])  # type: ignore[list-item]
+            forget(self.context, [product])
 
     def _product(self, key: Hashable) -> _Product:
         product = self.by_key.get(key)

@@ -3,6 +3,7 @@ cimport cython
 from typestore.engine.questions cimport Answers, atomically
 from typestore.engine.storage cimport keying_of
 from typestore.layout.base cimport Layout
+from typestore.layout.llvm_form cimport LlvmForms
 from typestore.types.structs cimport StructType
 from typestore.types.types cimport Type
 
@@ -20,12 +21,12 @@ cdef class Changes:
 
 @cython.final
 cdef class Exported:
-    cdef object _forms, _changes
-    cdef dict _types, _guards
+    cdef LlvmForms _forms
+    cdef object _changes
+    cdef dict _types, _guards, _waiting
     cdef Py_ssize_t _changes_seen
 
-    @cython.locals(changes=Changes, count=Py_ssize_t)
-    cdef catch_up(self, context, owner)
+    @cython.locals(changes=Changes)
     cpdef of(self, t, owner)
     @cython.locals(by_id=dict)
     cdef _add(self, dict made, bint may_be_dropped)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import partial
+from itertools import islice
 from typing import Any
 from weakref import ref
 
@@ -18,9 +19,11 @@ from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.states import BY_NAME
 from typestore.engine.storage import keying_of, roles_of
 from typestore.interop.llvmlite.making import named_type, register, unnamed_type
-from typestore.layout.base import Layout, is_final, require_layout
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.llvm_form import LlvmForms
+from typestore.layout.measurer import is_final
 from typestore.support.arguments import require
+from typestore.support.traversal import breadth_first
 from typestore.types.context import Context
 from typestore.types.spelling import Speller
 from typestore.types.structs import StructType
@@ -28,6 +31,7 @@ from typestore.types.types import Type
 
 _CHANGES: Cache[Hashable, Changes] = Cache()
 _SHORTEST_LOG = 16
+_LONGEST_SEARCH = 24
 
 
 class Changes:
@@ -70,29 +74,47 @@ class Exported:
         # By `id`. A type that a failed transaction may yet drop takes its entry with it.
         self._types: dict[int, Any] = {}
         self._guards: dict[int, ref[Type]] = {}
-
-    def catch_up(self, context: Context, owner: Any) -> None:
-        """Completes the structs that have changed. If it cannot, it starts again with no types, so
-        that the error is raised for just those that reach the struct."""
-        changes = self._changes()
-        count = changes.count()
-        if count == self._changes_seen:
-            return
-        changed = changes.since(self._changes_seen)
-        if changed is None:
-            self._types.clear()
-        else:
-            roots = [it for it in changed if roles_of(it) and id(it) in self._types]
-            try:
-                atomically(context, self.convert, (roots, owner))
-            except Exception:
-                self._types.clear()
-        self._changes_seen = count
+        # The structs that have changed, and have not been completed.
+        self._waiting: dict[int, ref[Type]] = {}
 
     def of(self, t: Type, owner: Any) -> Any:
-        form = self._forms.of(t)
+        form, changes = self._forms.of(t), self._changes()
+        if changes.count() != self._changes_seen:
+            self._note_changes(changes)
+        changed = self._changed_under(form, owner) if self._waiting else ()
         found = self._types.get(id(form))
-        return self.convert([form], owner)[form] if found is None else found
+        if found is None or changed:
+            made = self.convert([*changed] if found is not None else [form, *changed], owner)
+            found = made.get(form, found)
+            for struct in changed:
+                del self._waiting[id(struct)]
+        return found
+
+    def _note_changes(self, changes: Changes) -> None:
+        count, changed = changes.count(), changes.since(self._changes_seen)
+        if changed is None:
+            self._start_again()
+        else:
+            self._waiting.update({id(it): ref(it) for it in changed if id(it) in self._types})
+        self._changes_seen = count
+
+    def _changed_under(self, root: Type, owner: Any) -> list[Type]:
+        """The changed structs that the root reaches. To search a large graph at each call would
+        take quadratic time, so for such a root all of them are completed, and none is left."""
+        reached = list(islice(breadth_first([root], self._forms.children), _LONGEST_SEARCH))
+        if len(reached) < _LONGEST_SEARCH:
+            return [it for it in reached if self._waiting.get(id(it)) == ref(it)]
+        waiting = [it() for it in self._waiting.values()]
+        try:
+            self.convert([it for it in waiting if it is not None and roles_of(it)], owner)
+            self._waiting.clear()
+        except Exception:  # It is raised again for just the types that reach that struct.
+            self._start_again()
+        return []
+
+    def _start_again(self) -> None:
+        self._types.clear()
+        self._waiting.clear()
 
     def convert(self, roots: list[Type], owner: Any) -> dict[Type, Any]:
         """Makes an object for each root, and for each type that they reach and that has none."""
@@ -150,7 +172,6 @@ def export(t: Type, owner: Any, layout: Layout | None) -> Any:
     context = t._context
     with context._lock:
         exported = _exported_to(owner, context, layout)
-        exported.catch_up(context, owner)
         if layout is not None and is_final(t, layout):  # Then no lowering may have to be undone.
             return exported.of(t, owner)
         return atomically(context, exported.of, (t, owner))
