@@ -16,7 +16,8 @@ import typestore as ts
 from tests.interface import exported, listing
 from tests.support import ROOT, command_line, missing, require_libclang, require_vulkan, tool
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDE = sorted((ROOT / "docs/guide").glob("*.md"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -26,7 +27,7 @@ def blocks(page, language):
 
 
 def with_blocks(language):
-    pages = [page for page in PAGES if blocks(page, language)]
+    pages = [page for page in PAGES if blocks(page, language) and page not in GUIDE]
     assert pages
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
@@ -60,6 +61,25 @@ def test_sessions(page):
     if '"gdb"' in text:
         tool("gdb")
     check_session(text, page.name, {"__name__": "example"})
+
+
+@pytest.mark.parametrize("page", GUIDE, ids=lambda page: page.name)
+def test_the_guide(page, monkeypatch):
+    """Its Python code makes up one file, of which a page's sessions use the part so far."""
+    so_far = GUIDE[: GUIDE.index(page) + 1]
+    for name, language in (("mini.py", "python"), ("main.mini", "mini")):
+        Path(name).write_text("\n".join(it for page in so_far for it in blocks(page, language)))
+    text = "\n".join(blocks(page, "pycon"))
+    if '"gdb"' in text:
+        require_libclang("stdlib.h")
+        tool("gdb"), tool("cc")
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.delitem(sys.modules, "mini", raising=False)
+    check_session(text, page.name, {"__name__": "example"})
+
+
+def test_the_guide_is_short():
+    assert len(GUIDE) <= 5 and sum(len(it.read_text("utf-8").split()) for it in GUIDE) <= 8000
 
 
 def examples_in_docstrings():
