@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PARSERS = ("llvm", "mlir", "layout", "debug", "archive", "source", "triple", "value", "header")
+PARSERS += ("codec",)
 HEADER = """
     typedef struct s { int a : 3; union { long b; struct s *c[2]; }; char d[]; } t;
     struct __attribute__((packed, aligned(4))) p { char a; _Alignas(8) double b; };
@@ -34,6 +35,7 @@ def targets():
     from tests.outputs.test_conformance import MAKERS
     from tests.sample_kinds import Box, Enum
     from tests.support import ROOT, SAMPLES, cases
+    from tests.values import codecs
     from typestore import c, cli, debuginfo
     from typestore import data as language
     from typestore.engine.snapshot import Snapshot
@@ -180,6 +182,7 @@ def targets():
         "source": (read_source, [(ROOT / "examples/packet.ll").read_bytes(), metadata]),
         "triple": (read_triple, ["x86_64-pc-windows-msvc", "thumbv8m.main-none-eabi", "bpfel"]),
         "value": (read_value, [bytes(96), bytes([1] * 96)]),
+        "codec": (codecs.check_bytes, codecs.SEEDS),
         "header": (read_header, [HEADER]),
     }
 

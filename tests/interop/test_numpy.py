@@ -67,9 +67,11 @@ def test_refusals(ctx, x86):
         with pytest.raises(ts.UnsupportedTypeError, match=reason):
             from_dtype(ctx, dtype, x86)
     assert not ctx.structs
-    for text in ("i24", 'target("spirv.Image")', "<8 x i1>", "[4294967296 x i8]"):
+    for text in ("i24", 'target("spirv.Image")', "<8 x i1>"):
         with pytest.raises(ts.UnsupportedTypeError, match="field 1 → "):
             to_dtype(llvm.parse_type(ctx, f"{{ i8, {text} }}"), x86)
+    with contextlib.suppress(ts.UnsupportedTypeError):  # Older versions of numpy count to 2**31.
+        assert to_dtype(ctx.literal([ctx.array(ctx.i8, 2**32)]), x86).itemsize == 2**32
     with pytest.raises(ts.UnsizedTypeError):
         to_dtype(ctx.identified("s"), x86)
     with pytest.raises(ts.LimitError):

@@ -5,24 +5,27 @@ from __future__ import annotations
 from typing import Any
 
 from typestore.types.types import Type
-from typestore.values import forms, plans, refusals
+from typestore.values import forms, refusals
 from typestore.values.memory import Memory, Word
 from typestore.values.numpy_values import Copy
 from typestore.values.paths import Path
-from typestore.values.plans import Frame, Plan, enter, most_objects, path_in
+from typestore.values.plans import (
+    ARRAY,
+    ENUM,
+    MATRIX,
+    MAX_BYTES,
+    OPAQUE,
+    SCALAR,
+    Frame,
+    Plan,
+    enter,
+    most_objects,
+    path_in,
+)
 from typestore.values.scalars import Target
 from typestore.values.unions import SharedBits
 from typestore.values.unpacking import find_plan
 
-# The compiled build keeps these as C integers.
-SCALAR, OPAQUE, ARRAY, ENUM, MATRIX = (
-    plans.SCALAR,
-    plans.OPAQUE,
-    plans.ARRAY,
-    plans.ENUM,
-    plans.MATRIX,
-)
-MAX_BYTES = plans.MAX_BYTES
 _LEFT_OUT: Any = forms.LEFT_OUT
 
 

@@ -7,21 +7,24 @@ from typing import Any
 from typestore.engine.questions import answers_about, ask
 from typestore.support.arguments import as_integer, require
 from typestore.types.types import Type
-from typestore.values import plans, refusals
+from typestore.values import refusals
 from typestore.values.memory import Memory
 from typestore.values.paths import Path
 from typestore.values.planning import make_plan
-from typestore.values.plans import Frame, Plan, enter, most_objects, path_in
+from typestore.values.plans import (
+    ARRAY,
+    ENUM,
+    MATRIX,
+    OPAQUE,
+    SCALAR,
+    Frame,
+    Plan,
+    enter,
+    most_objects,
+    path_in,
+)
 from typestore.values.scalars import Target
 
-# The compiled build keeps these as C integers.
-SCALAR, OPAQUE, ARRAY, ENUM, MATRIX = (
-    plans.SCALAR,
-    plans.OPAQUE,
-    plans.ARRAY,
-    plans.ENUM,
-    plans.MATRIX,
-)
 # In place of a value: its frame has been entered.
 _ENTERED: Any = object()
 _FARTHEST = 2**62
