@@ -80,7 +80,7 @@ def test_generated_types_compile_are_passed_as_lowered_and_read_back(triple):
     for family, types in drawn().items():
         types = types[TRIPLES.index(triple) :: len(TRIPLES)]
         written = [t for t in types if can_be_written(t, abi)]
-        assert len(written) >= {"data": 1, "LLVM": 0.1}.get(family, 0.5) * len(types)
+        assert len(written) >= {"data": 0.75, "LLVM": 0.1}.get(family, 0.5) * len(types)
         for number, t in enumerate(written):
             function = c.Function(t.context, t, [t, t.context.f64, t])
             declarations[f"{family}{number}"] = t
@@ -100,6 +100,7 @@ def test_what_c_would_pass_otherwise_has_a_form_for_prototypes(ctx, triple):
         data.Struct(ctx, [("x", ctx.f32)], align=16),
         option(data.Struct(ctx, [("p", reference)])),
     ]
+    types += [option(data.Struct(ctx, [("p", reference), ("n", data.Int(ctx, 32, valid=(0, 9)))]))]
     declarations = {f"T{n}": t for n, t in enumerate(types)}
     declarations |= {f"f{n}": ctx.function(t, [t]) for n, t in enumerate(types)}
     check(declarations, c.Abi.for_target(triple, "clang"))
@@ -109,10 +110,61 @@ def test_a_gap_between_floats_keeps_their_registers(ctx):
     t = Placed(ctx, 16, 4, [("x", ctx.f32, 0, None), ("y", ctx.f32, 96, None)])
     declarations = {"T": t, "f": ctx.function(t, [t])}
     assert "_padding" not in check(declarations, c.Abi.for_target(X86.triple, "clang"))
-    with pytest.raises(ts.UnsupportedTypeError, match='compiler="clang"'):
-        format_header(declarations, X86)
+    assert "float _padding[2];" in check(declarations, X86).split("#else")[1]
     with pytest.raises(ts.UnsupportedTypeError, match=r"result → .* pass a pointer"):
         format_header(declarations, c.Abi.for_target("riscv64-linux-gnu", "clang"))
+
+
+def test_gcc_passes_records_with_gaps_in_the_registers_of_lower_call(ctx, tmp_path):
+    """clang's callers are those of `lower_call`, as the other tests show."""
+    types = [placed_at_random(ctx, seed) for seed in range(150)]
+    functions = {
+        n: ctx.function(t, [t, ctx.i32, ctx.f64]) for n, t in enumerate(types) if t.size <= 16
+    }
+    functions = {n: it for n, it in functions.items() if can_be_written(it, HOST)}
+    declarations = {f"f{n}": it for n, it in functions.items()}
+    header = format_header(declarations | {f"T{n}": types[n] for n in functions}, HOST)
+    callees, checks = header, ""
+    for n in functions:
+        same = " && ".join(f"x.{it[0]} == y.{it[0]}" for it in types[n].members)
+        callees += (
+            f"T{n} f{n}(T{n} x, int i, double d) {{ return i == 5 && d == 6 ? x : (T{n}){{0}}; }}"
+        )
+        checks += f"{{ T{n} x; __builtin_memset(&x, 65, sizeof x); T{n} y = f{n}(x, 5, 6);"
+        checks += f"if (!({same})) return {n + 1}; }}"
+    run(
+        "gcc",
+        "-xc",
+        "-O1",
+        "-w",
+        "-Wno-psabi",
+        "-Wno-packed-bitfield-compat",
+        "-c",
+        "-",
+        "-o",
+        tmp_path / "f.o",
+        input=callees,
+    )
+    caller = f"{header} int check(void) {{ {checks} return 0; }}"
+    run(
+        "clang-22",
+        "-shared",
+        "-fPIC",
+        tmp_path / "f.o",
+        "-xc",
+        "-",
+        "-o",
+        tmp_path / "c.so",
+        input=caller,
+    )
+    assert len(functions) > 40 and ctypes.CDLL(str(tmp_path / "c.so")).check() == 0
+
+
+def test_a_union_that_clang_would_cut_short_is_refused(ctx):
+    with_a_hole, floats = ctx.literal([ctx.f32, ctx.f64]), ctx.array(ctx.f32, 2)
+    union = data.Union(ctx, [("a", with_a_hole), ("b", floats)])
+    with pytest.raises(ts.UnsupportedTypeError, match="leave out some of its bytes"):
+        format_header({"f": ctx.function(union, [])}, X86)
 
 
 def test_a_record_that_gcc_would_lay_out_otherwise_is_spelled_out(ctx):
@@ -220,7 +272,7 @@ def test_enums_vectors_and_atomics_are_read_back_as_they_were(ctx):
     back = parse_header(ts.Context(), text, X86).types["struct s"]
     assert ts.fingerprint(back) == ts.fingerprint(t)
     with pytest.raises(ts.UnsupportedTypeError, match="was read from a header for"):
-        format_header({"s": t}, c.Abi.for_target("aarch64-linux-gnu"))
+        format_header({"s": t}, c.Abi.for_target("x86_64-freebsd"))
 
 
 def test_tags_of_every_size_and_sign(ctx):

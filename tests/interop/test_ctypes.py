@@ -166,14 +166,27 @@ def test_a_failed_transaction_leaves_no_class(ctx):
     to_ctypes(kept)
     with contextlib.suppress(KeyError), ctx.transaction():
         node = ctx.identified("Node")
-        node.set_body([ctx.pointer(ctx.pointer(node))])
+        node.set_body(
+            [
+                ctx.pointer(ctx.pointer(node)),
+                ctx.array(ctx.pointer(node), 2),
+                ctx.pointer(ctx.function(ctx.pointer(node))),
+            ]
+        )
         function = ctx.function(ctx.pointer(node), [ctx.pointer(kept)], variadic=True)
         to_ctypes(function, extra=[ctx.pointer(node)], use_errno=True)
         classes.append(weakref.ref(to_ctypes(node)))
         raise KeyError
     del node, function
+    to_ctypes(kept)
     collect()
     assert classes[0]() is None
+
+
+def test_an_array_of_pointers_takes_one_of_ctypes_own():
+    made = to_ctypes(read("%N = type { i32, [2 x %N*] }").structs["N"])
+    node = made(1, (ctypes.POINTER(made) * 2)(None, ctypes.pointer(made(7))))
+    assert node.f1[1][0].f0 == 7
 
 
 def test_an_unknown_member_is_an_error(ctx):

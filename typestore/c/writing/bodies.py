@@ -150,7 +150,8 @@ class Bodies:
         slots = []
         for position, it in enumerate(members):
             bits = it.size_in_bits if it.is_bit_field else None
-            slot = Slot(it.name, it.type, it.offset_in_bits, bits, it.align, False, it.is_padding)
+            is_padding = it.is_padding or it.type.context is self._scratch
+            slot = Slot(it.name, it.type, it.offset_in_bits, bits, it.align, False, is_padding)
             inner = self._chosen.get(it.type) if it.is_anonymous else None
             if inner and inner.can_stand_in_place:
                 slot = slot._replace(name=None, held=inner)

@@ -16,7 +16,7 @@ from typestore.c.writing.twins import Form, Twins
 from typestore.description.naming import naming_of
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import atomically
-from typestore.errors import ContextMismatchError
+from typestore.errors import ContextMismatchError, UnsupportedTypeError
 from typestore.layout.data_layout import DataLayout
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import breadth_first, postorder_outside
@@ -59,18 +59,32 @@ def format_header(declarations: Mapping[str, Type], abi: DataLayout) -> str:
         if t.context is not next(iter(named.values())).context:
             raise ContextMismatchError(f"the declaration {name[:80]!r} is of another context")
     if named:
-        text = atomically(t.context, lambda: _Header(named, abi).text(), ())
+        text = atomically(t.context, _text, (named, abi))
     guard = f"TYPESTORE_{hashlib.sha256(text.encode()).hexdigest()[:16].upper()}_H"
     start = f"/* Written by typestore for {triple}. */\n#ifndef {guard}\n#define {guard}"
     return "\n\n".join(filter(None, [start, _QUIET, text, _LOUD, "#endif\n"]))
 
 
+def _text(declarations: dict[str, Type], layout: DataLayout) -> str:
+    twins = Twins(layout)
+    try:
+        text = _Header(declarations, twins).text()
+        if not twins.needs_two_forms:
+            return text
+    except UnsupportedTypeError:
+        if not twins.needs_two_forms:
+            raise
+    for_clang = _Header(declarations, Twins(layout, "clang")).text()
+    for_gcc = _Header(declarations, Twins(layout, "gcc")).text()
+    return "\n\n".join(["#ifdef __clang__", for_clang, "#else", for_gcc, "#endif"])
+
+
 class _Header:
     """Each form is *spelled* as a C type of the twins' context. A record there is only a name."""
 
-    def __init__(self, declarations: dict[str, Type], layout: DataLayout) -> None:
-        self._declarations, self._layout, self._model = declarations, layout, model_of(layout)
-        self._twins = Twins(layout)
+    def __init__(self, declarations: dict[str, Type], twins: Twins) -> None:
+        self._declarations, self._twins = declarations, twins
+        self._layout, self._model = twins.layout, model_of(twins.layout)
         self._scratch = self._twins.scratch
         self._outline = Outline(declarations, self._twins)
         self._names = self._wanted_names()

@@ -6,10 +6,12 @@ on what the type holds by value.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
-from typing import TypeAlias, cast
+from typing import Literal, TypeAlias, cast
 
 from typestore.c import scalars
 from typestore.c.abi import Abi
@@ -31,17 +33,18 @@ from typestore.c.types import (
 )
 from typestore.c.writing.bodies import Bodies, Body
 from typestore.description.naming import naming_of
-from typestore.description.type_layout import MemberLayout, TypeLayout
+from typestore.description.type_layout import MemberLayout, TypeLayout, VariantLayout
 from typestore.errors import UnsupportedTypeError
 from typestore.layout.base import measure
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.refusals import Refusal, refuse
+from typestore.layout.targets import parse_triple
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
 from typestore.types.primitives import keyword_types
 from typestore.types.spelling import brief
 from typestore.types.structs import StructType
-from typestore.types.types import ArrayType, IntegerType, PointerType, Type
+from typestore.types.types import ArrayType, FloatType, IntegerType, PointerType, Type
 
 # What is written where a type is used: the type, or a record that has no type of the user's.
 Form: TypeAlias = Type | Body
@@ -55,8 +58,12 @@ class _Inexpressible(Exception):
 
 
 class Twins:
-    def __init__(self, layout: DataLayout) -> None:
-        self.scratch, self.layout = Context(), layout
+    """On x86-64, some records have no one form that clang and gcc both pass as `lower_call` does.
+    `needs_two_forms` then says so, and `only_for` gives the twins for one of the two."""
+
+    def __init__(self, layout: DataLayout, only_for: Literal["clang", "gcc"] | None = None) -> None:
+        self.scratch, self.layout, self._only_for = Context(), layout, only_for
+        self.needs_two_forms = False
         self.made: dict[Type, Type] = {}
         self.bodies: dict[Type, Body] = {}
         self.layouts: dict[Type, TypeLayout] = {}
@@ -116,7 +123,11 @@ class Twins:
         for at in self._differences(wanted, call):
             reason = "C has no type with its layout that is passed as it is; pass a pointer"
             return refuse(types[at], reason).within(function, places[at])
-        if call.dispute:
+        for at in self._differences(wanted, wanted.emitted):
+            if not isinstance(types[at], Record):  # C's own unions are as the user wrote them.
+                reason = "clang's code would leave out some of its bytes; pass a pointer"
+                return refuse(types[at], reason).within(function, places[at])
+        if call.dispute and self._only_for != "clang":
             odd = "the platform's compiler may pass the C type of one of its values otherwise"
             return refuse(function, wanted.dispute or f"{odd}; {ADVICE}")
         return forms
@@ -211,8 +222,9 @@ class Twins:
             for it in self._scalars.values():
                 if self.layout.abi_align(it) == found.align:
                     return Array(self.scratch, it, 0)
-        if dispute := layout_dispute(t, self.layout):
-            raise _Inexpressible(f"{dispute}; {ADVICE}")
+        for body in islice(self._bodies.candidates(found), 1):
+            dispute = layout_dispute(t, self.layout) or layout_dispute(body.twin, self.layout)
+            raise _Inexpressible(re.sub(r"\w+ twin\d+", "its C type", f"{dispute}; {ADVICE}"))
         raise _Inexpressible(f"no record of C has its layout on {self.layout.triple}")
 
     def _best_body(self, t: Type, found: TypeLayout) -> Body | None:
@@ -223,7 +235,7 @@ class Twins:
             if is_same and not layout_dispute(body.twin, self.layout):
                 return body
         first = for_clang = None
-        for body in islice(self._bodies.candidates(found), _MOST_CANDIDATES):
+        for body in self._candidates(t, found):
             if layout_dispute(body.twin, self.layout):
                 continue
             if self._abi is None or (first is None and _is_plain(body, found)):
@@ -235,12 +247,30 @@ class Twins:
             except UnsupportedTypeError:
                 return body  # It cannot be passed by value at all.
             if not any(True for _ in self._differences(wanted, call)):
-                if not call.dispute:
+                if not call.dispute or self._only_for == "clang":
                     return body
-                for_clang = for_clang or body
+                if for_clang is None:
+                    for_clang, is_ours = body, not wanted.dispute
+        if for_clang and is_ours and parse_triple(call.triple).architecture == "x86_64":
+            self.needs_two_forms = True
         if first and not for_clang:
             self.passed_otherwise.add(first)
         return for_clang or first
+
+    def _candidates(self, t: Type, found: TypeLayout) -> Iterator[Body]:
+        yield from islice(self._bodies.candidates(found), _MOST_CANDIDATES)
+        if self._abi is None or not found.variants or found.size not in (8, 16):
+            return
+        # clang takes the LLVM types of a union's registers from its first member that fills it.
+        with suppress(UnsupportedTypeError):
+            pieces = self._abi.lower_call(t.context.function(t, [])).result.pieces
+            names = ["double" if isinstance(it.type, FloatType) else "long long" for it in pieces]
+            words = [
+                MemberLayout(None, Scalar(self.scratch, name), 64 * at, 64)
+                for at, name in enumerate(names[: found.size // 8])
+            ]
+            variants = [VariantLayout("_words", words, None), *found.variants]
+            yield from islice(self._bodies.candidates(replace(found, variants=variants)), 2)
 
     def _is_array(self, t: Type) -> bool:
         return isinstance(self.made.get(t), Array)
@@ -284,7 +314,8 @@ class Twins:
     def _differences(self, one: Call, other: Call) -> Iterator[int]:
         """The positions of the values that they pass differently. The result is the first."""
         pairs = zip((one.result, *one.arguments), (other.result, *other.arguments), strict=True)
-        return (at for at, (left, right) in enumerate(pairs) if _route(left) != _route(right))
+        route = _registers if self._only_for == "gcc" else _route
+        return (at for at, (left, right) in enumerate(pairs) if route(left) != route(right))
 
 
 def _scalar_key(found: TypeLayout) -> tuple[object, ...]:
@@ -309,7 +340,15 @@ def _is_floats(piece: Type) -> bool:
     return isinstance(piece, StructType)
 
 
-def _route(passing: Passing) -> tuple[object, ...]:
+def _registers(passing: Passing) -> tuple[object, ...]:
+    """On x86-64, the sort of register that each piece takes. Its width makes no difference."""
+    sorts = {"float": "double", "<2 x float>": "double", "ptr": "i64"}
+    sorts |= {f"i{bits}": "i64" for bits in range(8, 64, 8)}
+    mode, pieces, attributes = _route(passing)
+    return mode, [(sorts.get(name, name), offset) for name, offset in pieces], attributes
+
+
+def _route(passing: Passing) -> tuple[object, list[tuple[str, int]], object]:
     """What a declaration shows of it, but for the names of structs."""
     pieces = [("floats" if _is_floats(t) else str(t), offset) for t, offset in passing.pieces]
     attributes = [it._replace(byval=None, sret=None) for it in passing.piece_attributes]

@@ -1,4 +1,4 @@
-"""Pointer and function classes that do not keep a struct's class alive for ever.
+"""Pointer, array and function classes that do not keep a struct's class alive for ever.
 
 ctypes caches these classes, and never empties those caches. So we make the classes that
 mention one of our structs, and keep them in those caches only while its exporter does. If the
@@ -16,11 +16,17 @@ from functools import cache
 from typing import Any
 
 from typestore.support.traversal import breadth_first
+from typestore.types.types import Type
 
 # ctypes has no public way to these.
 _INTERNALS = vars(ctypes)
 FUNCTION: Any = _INTERNALS["_CFuncPtr"]
 POINTER: Any = _INTERNALS["_Pointer"]
+
+
+# Older array and function classes do not show the garbage collector what they are derived from.
+_HIDES_REFERENCES = sys.version_info < (3, 13)
+_DROPPED = type("dropped", (ctypes.Structure,), {})
 
 
 class Lease:
@@ -38,6 +44,34 @@ def pointer_class(pointee: type) -> type:
         )
         _drop_with_any(leases, known, pointee)
     return known[pointee]
+
+
+def cut_when_dropped(t: Type, pointer: Any) -> None:
+    """Once a failed transaction has taken a struct away, its pointer class lets go of its class.
+
+    The collector could not free one that leads back to itself through an array or a function.
+    """
+    context, weak_pointer = weakref.ref(t.context), weakref.ref(pointer)
+
+    def cut(_: object) -> None:
+        if context() is not None and (alive := weak_pointer()) is not None:
+            alive.set_type(_DROPPED)
+
+    if _HIDES_REFERENCES:
+        pointer._watch_ = weakref.ref(t, cut)
+
+
+def array_class(element: Any, length: int) -> Any:
+    """ctypes' cache would never let go of a struct that holds an array of pointers to itself."""
+    if _HIDES_REFERENCES:
+        return element * length
+    innermost = element
+    while issubclass(innermost, ctypes.Array):
+        innermost = innermost._type_
+    if not issubclass(innermost, POINTER | FUNCTION) or not _leases([innermost]):
+        return element * length
+    name, attributes = f"{element.__name__}_Array_{length}", {"_type_": element, "_length_": length}
+    return _metaclass(ctypes.Array)(name, (ctypes.Array,), attributes)
 
 
 def function_class(

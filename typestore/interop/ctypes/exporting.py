@@ -22,7 +22,13 @@ from typestore.errors import (
 )
 from typestore.exporting import Exporter, Mismatch, View, require_size
 from typestore.formats.printable import printable
-from typestore.interop.ctypes.derived import FUNCTION, Lease, pointer_class
+from typestore.interop.ctypes.derived import (
+    FUNCTION,
+    Lease,
+    array_class,
+    cut_when_dropped,
+    pointer_class,
+)
 from typestore.interop.ctypes.functions import as_passed, check_passing, dispute_about
 from typestore.interop.ctypes.instances import empty_class
 from typestore.interop.ctypes.prototypes import prototype
@@ -132,7 +138,7 @@ class _Classes(Exporter[Any]):
             printable(name), view.is_union, _llvm_name_=llvm_name, _lease_=weakref.ref(lease)
         )
         # A pointer class copies the description of its pointee, so it is made while that is empty.
-        pointer_class(made)
+        cut_when_dropped(t, pointer_class(made))
         return made
 
     def define(self, record: Any, view: View) -> None:
@@ -170,7 +176,7 @@ class _Classes(Exporter[Any]):
             if found.category == "pointer":
                 made = self._pointer(view, parts)
             elif found.category == "array":
-                made = parts[0] * (found.count or 0)
+                made = array_class(parts[0], found.count or 0)
                 if found.count and found.stride != ctypes.sizeof(parts[0]):
                     raise Mismatch("ctypes puts no room between the elements of an array")
             else:
