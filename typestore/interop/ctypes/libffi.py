@@ -16,6 +16,7 @@ are the records that are refused for it:
 | ARMv7 | has 17 to 32 bytes, and floats that are in an array or that C passes in memory |
 | | has over 64 bytes and an `aligned` attribute |
 | i686 | is a `float _Complex` result, or is aligned to more than 4 |
+| ppc64le | is aligned to more than 8, or has 17 to 128 bytes of floats that are not a plain list |
 | any other | is any record |
 
 The rules have been run against libffi on Linux only.
@@ -46,6 +47,8 @@ def variadic_fault(triple: str, params: Sequence[Any], extra: Sequence[Any]) -> 
         return "a variadic call with no fixed parameter"
     if host.system == "windows" and host.architecture not in ("x86", "x86_64"):
         return "a variadic call on Windows for ARM"  # It does not tell libffi of them there.
+    if host.architecture not in _RULES:
+        return "a variadic call that is known to be right on this machine"
     has_record = any(issubclass(it, ctypes.Structure | ctypes.Union) for it in extra)
     if has_record and (host.is_apple_system or host.system == "windows"):
         return "a variadic call with a record on this system"
@@ -147,6 +150,22 @@ def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> 
     return None
 
 
+def _on_ppc64le(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
+    size = ctypes.sizeof(made)
+    if ctypes.alignment(made) > 8:
+        return "its alignment"
+    if 16 < size <= 128:  # libffi looks into these for up to eight floats of one type.
+        if not ctypes.sizeof(made._fields_[0][1]):
+            return "an empty part or an `aligned` member at its start"
+        seen = set(_scalars(made, 16))
+        in_floats = len(seen) == 1 and seen <= set(_FLOATS) and size <= 8 * ctypes.sizeof(*seen)
+        if in_floats != any(_are_floats(passing)) or (in_floats and hasattr(made, "_in_order_")):
+            return "floats that libffi and C may not both put in registers"
+        if not in_floats and set(_scalars(made, 128)) <= set(_FLOATS):
+            return "an array of floats, which only some releases of Python show to libffi"
+    return None
+
+
 def _on_another(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> str | None:
     return "this host, where libffi's rules for records have not been compared with C's"
 
@@ -157,6 +176,7 @@ _RULES = {
     "arm": _on_armv7,
     "aarch64": _on_aarch64,
     "riscv64": _on_riscv64,
+    "ppc64le": _on_ppc64le,
 }
 
 
