@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.engine.locking cimport is_held
+from typestore.engine.locking cimport CountingLock, is_held
 from typestore.engine.storage cimport Storage, note_unsettled
 from typestore.engine.transaction cimport Transaction, run
 from typestore.engine.uniquer cimport Uniquer
@@ -25,8 +25,7 @@ cdef class Answers:
     cdef drop(self, key)
 
 @cython.final
-cdef class Call:
-    cdef readonly Uniquer context
+cdef class Call(Transaction):
     cdef list asked
     cdef readonly dict notes
     cdef object too_deep, error
@@ -36,6 +35,7 @@ cdef class Call:
 
 @cython.final
 cdef class Question:
+    cdef Uniquer context
     cdef readonly Call call
     cdef readonly Question asker
     cdef readonly object key, rule
@@ -47,7 +47,6 @@ cdef class Question:
     cdef tuple error
     cdef bint is_open
 
-    cpdef plan(self, Transaction transaction)
     cpdef depend_on(self, source)
     cpdef take_back(self)
     @cython.locals(answers=Answers, dependents=dict, others=set)
@@ -65,11 +64,16 @@ cpdef Answers answers_about(Storage node, job)
 cpdef ask(Answers answers, key, rule, tuple arguments)
 @cython.locals(asker=Question, earlier=Question)
 cdef _ask_with_the_lock(Answers answers, key, rule, tuple arguments)
+@cython.locals(counting=CountingLock)
 cpdef atomically(Uniquer context, function, tuple arguments=*)
 cpdef Question running(Uniquer context)
 cdef _asked_again(Question asker, Question earlier)
-@cython.locals(call=Call, question=Question)
-cdef _start(Question root)
+@cython.locals(call=Call)
+cdef Call _new_call(Uniquer context)
+@cython.locals(question=Question)
+cdef _start(Call call)
+@cython.locals(context=Uniquer)
+cpdef _answer(Call call)
 @cython.locals(asker=Question, question=Question, call=Call)
 cdef _put(Uniquer context, Answers answers, key, rule, tuple arguments)
 @cython.locals(call=Call, current=Question)

@@ -16,11 +16,10 @@ stack, they are abandoned, the innermost is answered first, and each of the othe
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import partial
 from types import MethodType, TracebackType
 from typing import Any, TypeVar
 
-from typestore.engine.locking import is_held
+from typestore.engine.locking import CountingLock, is_held
 from typestore.engine.storage import ASKING, Storage, note_unsettled
 from typestore.engine.transaction import Transaction, run
 from typestore.engine.uniquer import Uniquer, forget
@@ -95,7 +94,7 @@ class Answers:
         question. The caller holds the lock."""
         transaction: Transaction | None = self.context._transaction
         if transaction is not None:
-            transaction.undo.append(partial(self.final.pop, key, None))
+            transaction.undo.append((self.final, key))
         self.final[key] = value
 
     def store(self, key: Hashable, value: object, question: Question) -> None:
@@ -110,23 +109,17 @@ class Answers:
             self.dropped.append(key)
 
 
-class Call:
-    """What the questions under one outermost question share."""
+class Call(Transaction):
+    """The transaction of an outermost question, with what the questions under it share."""
 
-    __slots__ = (
-        *("asked", "context", "error", "notes"),
-        *("too_deep", "restart_level", "deepest_level", "tested_level"),
-    )
-
-    def __init__(self, context: Uniquer) -> None:
-        self.context = context
-        self.asked: list[Question] = []
-        self.too_deep: Question | None = None
-        self.error: Exception | None = None
-        # For a job's own use, until the call ends.
-        self.notes: dict[object, Any] = {}
-        self.restart_level, self.deepest_level = _RESTART_LEVEL, _DEEPEST_LEVEL
-        self.tested_level = _UNTESTED_LEVELS
+    asked: list[Question]
+    error: Exception | None
+    # For a job's own use, until the call ends.
+    notes: dict[object, Any]
+    too_deep: Question | None
+    restart_level: int
+    deepest_level: int
+    tested_level: int
 
     def has_room_at(self, level: int) -> bool:
         if level > self.tested_level:
@@ -143,11 +136,13 @@ class Question:
     """One call of a rule. If its answer is provisional, it lives on to say what that depends on."""
 
     __slots__ = (
-        *("call", "asker", "answers", "key", "rule", "arguments", "depth", "level"),
+        *("context", "call", "asker", "answers", "key", "rule", "arguments", "depth", "level"),
         *("cycle_depth", "sources", "found", "error", "is_open"),
     )
 
-    call: Call
+    context: Uniquer
+    # None once it is closed.
+    call: Any
     asker: Question | None
     answers: Answers | None
     key: Hashable
@@ -164,30 +159,13 @@ class Question:
     error: tuple[Exception, TracebackType | None] | None
     is_open: bool
 
-    def plan(self, transaction: Transaction) -> Any:
-        """Runs it as the outermost question."""
-        try:
-            ASKING.add(self.call.context)
-            transaction._is_calling_out = True
-            return _run(self)
-        except Exception as error:
-            if transaction.has_changes():
-                raise
-            # With nothing to undo, the answers on the way stay, so that the next failure is quick.
-            self.call.error = error
-            return None
-        finally:
-            ASKING.discard(self.call.context)
-            if self.call in self.call.context._dependents:
-                forget(self.call.context, [self.call])
-
     def depend_on(self, source: object) -> None:
         """`source` is a node whose body is missing or may be taken back, another question, or
         its own call."""
         if self.sources is None:
             self.sources = set()
         if source not in self.sources:
-            self.call.context._dependents.setdefault(source, set()).add(self)
+            self.context._dependents.setdefault(source, set()).add(self)
             self.sources.add(source)
 
     def outdate(self, changed: set[object]) -> None:
@@ -199,10 +177,14 @@ class Question:
 
     def take_back(self) -> None:
         """Drops its answers. A question that has used them still depends on what they did."""
-        for dependent in self.call.context._dependents.pop(self, ()):
+        for dependent in self.context._dependents.pop(self, ()):
             for source in self.sources or ():
                 dependent.depend_on(source)
         self._drop()
+
+    def __call__(self) -> None:
+        """As a step of a transaction's `undo`."""
+        self.take_back()
 
     def _drop(self) -> None:
         if self.answers is not None and not self.is_open:
@@ -211,7 +193,7 @@ class Question:
             for key in found:
                 answers.drop(key)
         self._close()
-        dependents = self.call.context._dependents
+        dependents = self.context._dependents
         for source in self.sources or ():
             others = dependents.get(source)
             if others is not None:
@@ -225,7 +207,7 @@ class Question:
         freed without recursion."""
         if self.answers is not None and self.answers.running.get(self.key) is self:
             del self.answers.running[self.key]
-        self.is_open, self.error, self.asker = False, None, None
+        self.is_open, self.error, self.asker, self.call = False, None, None, None
         self.rule, self.arguments = tuple, ()
 
 
@@ -288,9 +270,19 @@ class Remembered:
 
 def atomically(context: Uniquer, function: Callable[..., V], arguments: tuple[Any, ...] = ()) -> V:
     """Calls the function as a question whose own result is not remembered."""
-    with context._lock:
-        result: V = _put(context, None, None, function, arguments)
-        return result
+    lock = context._lock
+    result: V
+    if isinstance(lock, CountingLock):  # As in `run`.
+        counting = lock
+        counting.acquire()
+        try:
+            result = _put(context, None, None, function, arguments)
+        finally:
+            counting.release()
+    else:
+        with lock:
+            result = _put(context, None, None, function, arguments)
+    return result
 
 
 def running(context: Uniquer) -> Question:
@@ -322,7 +314,8 @@ def _put(
     arguments: tuple[Any, ...],
 ) -> Any:
     asker, question = context._question, Question.__new__(Question)
-    call = question.call = Call(context) if asker is None else asker.call
+    call = _new_call(context) if asker is None else asker.call
+    question.context, question.call = context, call
     question.asker, question.answers, question.key = asker, answers, key
     question.rule, question.arguments = rule, arguments
     question.depth = 0 if asker is None else asker.depth + 1
@@ -331,7 +324,7 @@ def _put(
     question.sources, question.found, question.error, question.is_open = None, (), None, True
     call.asked.append(question)
     if asker is None:
-        return _start(question)
+        return _start(call)
     if call.too_deep is None and not call.has_room_at(question.level):
         call.too_deep = question
     if call.too_deep is not None:
@@ -344,22 +337,47 @@ def _put(
     return _drive(question)
 
 
-def _start(root: Question) -> Any:
-    call = root.call
+def _new_call(context: Uniquer) -> Call:
+    call = Call.__new__(Call)
+    call.set_up(context)
+    call.asked, call.error, call.notes, call.too_deep = [], None, {}, None
+    call.restart_level, call.deepest_level = _RESTART_LEVEL, _DEEPEST_LEVEL
+    call.tested_level = _UNTESTED_LEVELS
+    return call
+
+
+def _start(call: Call) -> Any:
     try:
-        result = run(Transaction(call.context), root.plan)
+        result = run(call, _answer)
     finally:
-        call.context._question = None
+        call.owner._question = None
         # These have failed or stored nothing, and would stay among the dependents for good.
         for question in call.asked:
             if question.is_open:
                 question.take_back()
         error, call.error = call.error, None
-        call.asked.clear()
         call.notes.clear()
     if error is not None:
         raise error
     return result
+
+
+def _answer(call: Call) -> Any:
+    context = call.owner
+    try:
+        ASKING.add(context)
+        call._is_calling_out = True
+        return _run(call.asked[0])
+    except Exception as error:
+        if call.has_changes():
+            raise
+        # With nothing to undo, the answers on the way stay, so that the next failure is quick.
+        call.error = error
+        return None
+    finally:
+        ASKING.discard(context)
+        if call in context._dependents:
+            forget(context, [call])
 
 
 def _drive(first: Question) -> Any:
@@ -391,7 +409,7 @@ def _drive(first: Question) -> Any:
 
 def _run(question: Question) -> Any:
     call, answers = question.call, question.answers
-    context, outer = call.context, call.context._question
+    context, outer = question.context, question.context._question
     question.found = ()
     try:
         if answers is not None:
@@ -409,7 +427,7 @@ def _run(question: Question) -> Any:
     _pass_up(question, question.asker)
     if answers is not None or question.found:
         transaction: Transaction = context._transaction
-        transaction.undo.append(question.take_back)
+        transaction.undo.append(question)
         _store(question, result)
     return result
 

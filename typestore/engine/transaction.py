@@ -75,7 +75,8 @@ class Transaction:
     def set_up(self, owner: Uniquer) -> None:
         """Compiled code can call this directly after `__new__`, which takes half as long."""
         self.owner = owner
-        self.undo: list[Callable[[], object]] = []
+        # Each is a function to call, or a dict and the key to take out of it.
+        self.undo: list[Any] = []
         self._hidden: dict[object, dict[Any, Any]] = {}
         # The hidden nodes that are in the table, and the old nodes whose bodies are pending.
         self._made: list[Storage] = []
@@ -238,7 +239,11 @@ class Transaction:
         """Costs what the transaction did, however large the context is. It can be started again."""
         self._is_calling_out = False
         while self.undo:
-            self.undo[-1]()
+            step = self.undo[-1]
+            if type(step) is tuple:
+                step[0].pop(step[1], None)
+            else:
+                step()
             self.undo.pop()
         if self._dropped is None:
             hidden = [node for nodes in self._hidden.values() for node in nodes.values()]

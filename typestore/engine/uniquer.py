@@ -141,8 +141,8 @@ def remember(owner: Uniquer, table: dict[Any, Any], key: object, value: object) 
     """Sets an entry, which is put back as it was if the open transaction fails. The caller holds
     the lock."""
     if owner._transaction is not None:
-        undo = (table.__setitem__, key, table[key]) if key in table else (table.pop, key, None)
-        owner._transaction.undo.append(partial(*undo))
+        undo = partial(table.__setitem__, key, table[key]) if key in table else (table, key)
+        owner._transaction.undo.append(undo)
     table[key] = value
 
 

@@ -21,6 +21,7 @@ from typestore.engine.questions import (
 from typestore.engine.states import BY_FIELDS
 from typestore.engine.storage import key_children, keying_of, roles_of, shape_of
 from typestore.engine.table import Table
+from typestore.engine.uniquer import Uniquer
 from typestore.errors import ContextMismatchError, InvalidTypeError, LimitError, UnsizedTypeError
 from typestore.layout.measuring import RULES
 from typestore.layout.refusals import (
@@ -44,6 +45,7 @@ MAX_GENERATIONS = 100_000
 MAX_KEY_TEXT = 4 * 2**20
 # How deeply such a line may nest its own types in a key, as `Grow<T>` that holds `Grow<&T>` does.
 MAX_NESTING = 10_000
+_FIRST_LINE = (0, 0)
 _WHEREVER_A_STRUCT_MAY = roles.VALUE & ~roles.POINTEE
 
 
@@ -105,7 +107,7 @@ def lowered(t: Type, layout: Scope | None) -> Lowering:
 def generation_of(t: Type) -> int:
     """For a rule: through how many lowerings the running call came to make the type, if it did."""
     lineage = running(t.context).call.notes.get(_Lineage)
-    return 0 if lineage is None else int(lineage.lines.get(t, (0, 0))[0])
+    return 0 if lineage is None else int(lineage.line_of(t)[0])
 
 
 def _follow(t: Type, following: Type, layout: Scope | None) -> Lowering:
@@ -123,11 +125,11 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
     question = running(t._context)
     lineage = question.call.notes.get(_Lineage)
     if lineage is None:
-        lineage = question.call.notes[_Lineage] = _Lineage(t._context._table)
+        lineage = question.call.notes[_Lineage] = _new_lineage(t._context)
     outer = lineage.enter(t)
     try:
         made = t.lower() if layout is None else t.lower_for(layout._for_hooks())
-        if isinstance(made, TypeLayout) and layout is not None:
+        if layout is not None and isinstance(made, TypeLayout):
             check_layout(made, t, layout)
             made = made._frozen()
     except Flaw as flaw:
@@ -146,7 +148,7 @@ def _call_hook(t: Any, layout: Any) -> Lowering:
         return refuse(t, HOLDS_ITSELF)
     if made is None:
         return refuse(t, f"has no lowering: {type(t).__name__}.{_name(layout)} returns None")
-    if not isinstance(made, TypeLayout) or layout is None:
+    if layout is None or not isinstance(made, TypeLayout):
         _check_type(made, t, layout)
     lowering: Lowering = made
     return lowering
@@ -176,19 +178,25 @@ class _Lineage:
     """For each type that a hook has made in this call, the number of lowerings that led to it,
     and the length of their keys. A lowering that never ends shows as a line that keeps growing."""
 
-    __slots__ = ("_line", "_mark", "_nesting", "_table", "lines")
+    __slots__ = ("_line", "_lines", "_mark", "_nesting", "_table", "_unlisted")
 
-    def __init__(self, table: Table) -> None:
-        self.lines: dict[Type, tuple[int, int]] = {}
-        self._nesting: dict[Type, int] = {}
-        self._table, self._mark = table, table.mark()
-        # What a type that is made now gets. It is None outside every hook.
-        self._line: tuple[int, int] | None = None
+    _table: Table
+    _lines: dict[Type, tuple[int, int]]
+    _nesting: dict[Type, int]
+    # What the types from the mark on get. It is None outside every hook.
+    _line: tuple[int, int] | None
+    _mark: int
+    # The mark, the number and the line of the types that the last hook made. Most calls end there.
+    _unlisted: tuple[int, int, tuple[int, int]] | None
+
+    def line_of(self, t: Type) -> tuple[int, int]:
+        self._list()
+        return self._lines.get(t, _FIRST_LINE)
 
     def enter(self, t: Type) -> tuple[int, int] | None:
         outer = self._line
         self.switch_to(outer)
-        count, length = self.lines.get(t, (0, 0))
+        count, length = self.line_of(t)
         # The first few generations are the usual case, and cannot be the endless part.
         length += sum(map(len, shape_of(t)[2:])) if count > 2 else 0
         is_too_nested = count > 3 and self._nesting.get(t, 0) > MAX_NESTING
@@ -203,12 +211,25 @@ class _Lineage:
     def switch_to(self, line: tuple[int, int] | None) -> None:
         mark = self._table.mark()
         if self._line is not None and mark > self._mark:
-            for node in self._table.since(self._mark):
-                self.lines[node] = self._line
-                if self._line[0] > 3:
+            self._list()
+            self._unlisted = (self._mark, mark - self._mark, self._line)
+        self._line, self._mark = line, mark
+
+    def _list(self) -> None:
+        if self._unlisted is not None:
+            (mark, count, line), self._unlisted = self._unlisted, None
+            for node in self._table.since(mark)[:count]:
+                self._lines[node] = line
+                if line[0] > 3:
                     below = [self._nesting.get(it, 0) for it in key_children(node)]
                     self._nesting[node] = 1 + max(below, default=0)
-        self._line, self._mark = line, mark
+
+
+def _new_lineage(context: Uniquer) -> _Lineage:
+    made = _Lineage.__new__(_Lineage)
+    made._table, made._lines, made._nesting = context._table, {}, {}
+    made._line, made._mark, made._unlisted = None, 0, None
+    return made
 
 
 def _name(layout: Scope | None) -> str:
@@ -223,9 +244,11 @@ def _path(t: Type) -> str:
     """The types whose answers wait for this one, and the type."""
     asked = []
     for question in reversed(_waiting(t)):
-        # A question that measures many types has the way to the latest as its last argument.
+        # A question that measures many types has its stack as its last argument.
         last = question.arguments[-1] if question.arguments else None
-        asked += [*question.arguments[:1], *(last if type(last) is list else ())]
+        asked += question.arguments[:1]
+        if type(last) is list:
+            asked += [it[0] for it in last if type(it) is tuple]
     return chain(list(dict.fromkeys([it for it in (*asked, t) if isinstance(it, Type)])), brief)
 
 

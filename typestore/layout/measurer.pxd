@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.engine.locking cimport is_held
+from typestore.engine.locking cimport CountingLock
 from typestore.engine.questions cimport Answers, Scope, answers_about, ask, atomically
 from typestore.engine.storage cimport has_lasting_body, keying_of
 from typestore.engine.uniquer cimport lock_of
@@ -15,7 +15,7 @@ from typestore.types.types cimport Type
 
 cdef Bytes _LIMIT
 cdef dict RULES
-cdef int BY_FIELDS, BY_NAME
+cdef int BY_FIELDS, BY_NAME, _LOW_STACK
 
 cdef class Measurer(Scope):
     cdef public object _text, _descriptions_key, _plans_key
@@ -32,15 +32,14 @@ cdef class Measurer(Scope):
 
 cpdef bint is_plain(Measure found) except -1
 cpdef measure(Type t, Measurer layout)
-@cython.locals(answers=Answers)
-cdef Measure _measure_final(Type root, Measurer layout, list way)
+@cython.locals(answers=Answers, counting=CountingLock)
+cdef Measure _measure_final(Type root, Measurer layout, list stack)
 @cython.locals(
-    known=dict, pending=list, entered=set, node=Type, types=tuple, parts=list, waiting=Py_ssize_t,
-    rule=Rule,
+    known=dict, waiting=list, entered=set, node=Type, types=tuple, parts=list, rule=Rule
 )
-cdef Measure _walk(Type root, Measurer layout, Answers answers, list way)
+cdef Measure _walk(Type root, Measurer layout, Answers answers, list stack)
 cdef _ask(Type t, Measurer layout)
-cpdef Measure _measure_or_raise(Type t, Measurer layout, list way)
+cpdef Measure _measure_or_raise(Type t, Measurer layout, list stack)
 @cython.locals(types=tuple, parts=list)
 cpdef _measure_parts_first(Type t, Measurer layout)
 cdef _from_measured(Type t, Rule rule, held_as, list parts, Measurer layout)

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Self
+from typing import Any, Self
 
 from typestore.description.type_layout import MemberLayout, TypeLayout
-from typestore.engine.locking import is_held
+from typestore.engine.locking import CountingLock
 from typestore.engine.questions import (
     Answers,
     NeedsItself,
@@ -54,6 +54,7 @@ from typestore.types.structs import StructType, stored_inline
 from typestore.types.types import Type, VectorType
 
 _LIMIT = TOO_MANY_BYTES
+_LOW_STACK = 8
 _OFFSET = attrgetter("offset_in_bits")
 
 
@@ -179,66 +180,73 @@ def is_final(t: Type, layout: Measurer) -> bool:
     return found is not None and is_plain(found)
 
 
-def _measure_final(root: Type, layout: Measurer, way: list[Type] | None) -> Measure | None:
+def _measure_final(root: Type, layout: Measurer, stack: list[Any] | None) -> Measure | None:
     """The usual case, in which every answer is final, so that none needs a question of its own.
 
     It gives up at a part whose size is missing or could change. It calls users' hooks only within
-    a question, which then passes a list for the `way` from the root to the part at hand.
+    a question, which then lends it a `stack`, so that a message can give the way to the hook.
     """
     answers = answers_about(root, layout._key)
     lock = lock_of(answers.context)
-    if is_held(lock):
-        return _walk(root, layout, answers, way)
+    if isinstance(lock, CountingLock):  # Then this is compiled, and no signal comes before `try`.
+        counting = lock
+        counting.acquire()
+        try:
+            return _walk(root, layout, answers, stack)
+        finally:
+            counting.release()
     with lock:
-        return _walk(root, layout, answers, way)
+        return _walk(root, layout, answers, stack)
 
 
-def _walk(root: Type, layout: Measurer, answers: Answers, way: list[Type] | None) -> Measure | None:
-    known, pending = answers.final, [root]
+def _walk(
+    root: Type, layout: Measurer, answers: Answers, stack: list[Any] | None
+) -> Measure | None:
+    known = answers.final
+    # The types that wait for a part, each with all that is known of it so far.
+    waiting = [] if stack is None else stack
     entered: set[Type] | None = None
-    while pending:
-        node = pending[-1]
-        result = known.get(node)
-        if result is None:
-            if not has_lasting_body(node) and keying_of(node) != BY_FIELDS:
+    node, result = root, known.get(root)
+    while result is None:
+        rule, held_as = None, None
+        if keying_of(node) == BY_FIELDS:
+            rule = RULES.get(type(node))
+        if keying_of(node) == BY_FIELDS and rule is None:
+            held_as = final_step(node, layout, stack is not None)
+            if held_as is None:
                 return None
-            rule, held_as = None, None
-            if keying_of(node) != BY_FIELDS:
-                types = stored_inline(node)
-            elif (rule := RULES.get(type(node))) is not None:
-                if not has_lasting_body(node):
-                    return None
-                types = rule.parts(node)
-            else:
-                held_as = final_step(node, layout, way is not None)
-                if held_as is None:
-                    return None
-                types = (held_as,) if isinstance(held_as, Type) else ()
-            parts, waiting = [], len(pending)
-            for part in types:
-                found = known.get(part)
-                if type(found) is Measure:
-                    parts.append(found)
-                else:
-                    pending.append(part)
-            if len(pending) > waiting:
-                # A type that comes up again with parts still unknown is one of those parts.
-                entered = set() if entered is None else entered
-                if node in entered or node in answers.provisional:
-                    return None
-                entered.add(node)
-                if way is not None:
-                    way.append(node)
-                continue
-            if way and way[-1] is node:
-                way.pop()
-            result = _from_measured(node, rule, held_as, parts, layout)
-            if type(result) is Measure:
-                answers.settle(node, result)
-        if type(result) is not Measure:
+            types = (held_as,) if isinstance(held_as, Type) else ()
+        elif has_lasting_body(node):
+            types = stored_inline(node) if rule is None else rule.parts(node)
+        else:
             return None
-        pending.pop()
-    return result
+        parts: list[Measure] = []
+        while True:
+            while len(parts) < len(types):
+                result = known.get(types[len(parts)])
+                if type(result) is not Measure:
+                    break
+                parts.append(result)
+            if len(parts) < len(types):
+                break
+            result = _from_measured(node, rule, held_as, parts, layout)
+            if type(result) is not Measure:
+                return None
+            answers.settle(node, result)
+            if not waiting:
+                return result
+            node, rule, held_as, types, parts = waiting.pop()
+        if node in answers.provisional:
+            return None
+        waiting.append((node, rule, held_as, types, parts))
+        node = types[len(parts)]
+        # A type that holds itself makes the stack grow without end, so a low one needs no check.
+        if len(waiting) > _LOW_STACK:
+            entered = set() if entered is None else entered
+            if node in entered:
+                return None
+            entered.add(node)
+    return result if type(result) is Measure else None
 
 
 def _ask(t: Type, layout: Measurer) -> Measure | Refusal:
@@ -248,11 +256,12 @@ def _ask(t: Type, layout: Measurer) -> Measure | Refusal:
         return refuse(t, HOLDS_ITSELF)
 
 
-def _measure_or_raise(t: Type, layout: Measurer, way: list[Type]) -> Measure:
-    way.clear()  # A question that was too deep is run again.
-    found = _measure_final(t, layout, way)
+def _measure_or_raise(t: Type, layout: Measurer, stack: list[Any]) -> Measure:
+    if stack:  # A question that was too deep is run again.
+        stack.clear()
+    found = _measure_final(t, layout, stack)
     if found is None:
-        way.clear()
+        stack.clear()
         answer = _ask(t, layout)
         if isinstance(answer, Refusal):
             raise as_error(answer, layout._refusal_error())
