@@ -21,7 +21,10 @@ def includes(now, then):
     """A later release may add attributes."""
     if isinstance(then, dict):
         return all(includes(now[name], it) for name, it in then.items())
-    return now == then
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(includes, now, then))
+    # Reading an attribute may make types.
+    return now == then or all(str(it).startswith("<Context of") for it in (now, then))
 
 
 def values(version):

@@ -356,7 +356,6 @@ def _start(call: Call) -> Any:
             if question.is_open:
                 question.take_back()
         error, call.error = call.error, None
-        call.notes.clear()
     if error is not None:
         raise error
     return result

@@ -59,6 +59,7 @@ cdef class Table:
     cpdef add(self, Storage node)
     cpdef append(self, Storage node)
     cpdef Py_ssize_t mark(self)
+    cpdef list since(self, Py_ssize_t mark)
     cdef find_by_fields(self, kind, uint64_t hash, HasKey has_key, Key key)
     cdef add_by_fields(self, Storage node, uint64_t hash, HasKey has_key, Key key)
 

@@ -16,8 +16,10 @@ for another lock, such as the list's, and a second writer could then add the sam
 """
 
 cimport cython
+from cpython.list cimport PyList_GetSlice
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject, PyTypeObject
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -236,8 +238,8 @@ cdef class Table:
     cpdef Py_ssize_t mark(self):
         return len(self._nodes)
 
-    def since(self, Py_ssize_t mark):
-        nodes = self._nodes.__getitem__(slice(mark, None))
+    cpdef list since(self, Py_ssize_t mark):
+        cdef list nodes = PyList_GetSlice(self._nodes, mark, PY_SSIZE_T_MAX)
         return [node for node in nodes if node is not None] if self._dropped else nodes
 
     cdef inline _find(self, kind, label, bint flag, PyObject* first, rest):

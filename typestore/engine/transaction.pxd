@@ -46,3 +46,8 @@ cdef class Transaction:
     cpdef _commit(self)
     @cython.locals(node=Storage)
     cpdef _abandon(self)
+
+@cython.final
+cdef class _Restorer:
+    cdef Storage _node
+    cdef tuple _before

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, overload
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME
 from typestore.engine.storage import body_of, give_body, keying_of, shape_of
 from typestore.errors import InvalidTypeError, RedefinitionError
-from typestore.graph.twins import add_twins, changing, checked_copy, refusal_in, twin_of
+from typestore.graph.twins import checked_mapping, refusal_in, twin_of, twins_of
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder, reaching
 from typestore.types.checks import as_roots, check_held
@@ -68,15 +68,11 @@ def substitute(t: Type, mapping: Mapping[T, Type] | Callable[[Type], Type | None
     if not isinstance(t, Type):
         require(t, Type, "the type")
     check_held(t)
-    twins: dict[Any, Any] = {}
     if callable(mapping) and not isinstance(mapping, Mapping):
-        nodes = changing([t], twins, mapping)
+        twins = twins_of((t,), None, mapping, None)
     else:
-        twins = checked_copy(mapping, t)
-        nodes = changing([t], twins)
-    if nodes:
-        transact(t.context, partial(add_twins, nodes, twins))
-    result: Type = twins[t]
+        twins = twins_of((t,), checked_mapping(mapping, t), None, None)
+    result: Type = twins.get(t)
     return result
 
 
@@ -102,8 +98,9 @@ def _plan(
             twins[node] = transaction.fresh(shape_of(node)[1])
         elif keying_of(node) == BY_IDENTITY:
             twins[node] = twin_of(node, twins, transaction)
-    add_twins(changing(in_order, twins), twins, transaction)
-    result.update(twins)
+    made = twins_of(tuple(in_order), twins, None, transaction)
+    for node in in_order:
+        result[node] = made.get(node)
     for node in in_order:
         if keying_of(node) != BY_CONTENT:
             try:

@@ -1,21 +1,33 @@
 cimport cython
 
 from typestore.engine.storage cimport key_children
+from typestore.engine.transaction cimport Transaction, run
+from typestore.support.identity cimport IdentityMap
 from typestore.types.copying cimport with_children
 from typestore.types.transaction cimport StructTransaction
 from typestore.types.types cimport Type
 
-cdef object _RETURN
+cdef object _TO_MAKE
 
 cpdef twin_of(node, dict twins, StructTransaction transaction)
-@cython.locals(found=list, pending=list, children=tuple)
-cpdef list changing(list roots, dict twins, replacement=*)
-cpdef bint has_new_child(node, dict twins) except -1
-cpdef add_twins(list nodes, dict twins, StructTransaction transaction)
-cpdef add_twin(node, dict twins, StructTransaction transaction)
-@cython.locals(copy=dict)
-cpdef dict checked_copy(mapping, Type t)
+@cython.locals(
+    twins=IdentityMap, nodes=list, at=Py_ssize_t, has_changed=bint, had_changed=bint, outer=tuple,
+    children=tuple, inside=tuple,
+)
+cpdef IdentityMap twins_of(tuple roots, dict given, replacement, Transaction transaction)
+@cython.locals(making=_Making, children=list)
+cpdef make_twins(list nodes, IdentityMap twins, dict aliases, Transaction transaction)
+
+@cython.final
+cdef class _Making(Transaction):
+    cdef list nodes
+    cdef IdentityMap twins
+    cdef dict aliases
+
+cpdef _make(_Making making)
+@cython.locals(pairs=dict)
+cpdef dict checked_mapping(mapping, Type t)
 cpdef check_beside(Type t, other, str place)
-cdef _check_replacement(old, new)
+cdef _asked(replacement, old)
 @cython.locals(node=Type)
 cdef bint _is_beside(Type t, other) except -1

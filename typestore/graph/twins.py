@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from typestore.engine.storage import key_children
+from typestore.engine.transaction import Transaction, run
 from typestore.errors import InvalidTypeError
 from typestore.support.arguments import require
+from typestore.support.identity import IdentityMap
 from typestore.types.checks import as_roots
 from typestore.types.copying import with_children
 from typestore.types.spelling import brief
 from typestore.types.transaction import StructTransaction
 from typestore.types.types import Type
 
-# On a stack, this lies above a node whose children are being visited.
-_RETURN = object()
+# Stands for a twin that is still to be made.
+_TO_MAKE = object()
 
 
 def twin_of(node: Any, twins: dict[Any, Any], transaction: StructTransaction) -> Any:
@@ -24,66 +26,94 @@ def twin_of(node: Any, twins: dict[Any, Any], transaction: StructTransaction) ->
     return with_children(transaction.context, node, children, transaction)
 
 
-def changing(
-    roots: list[Any], twins: dict[Any, Any], replacement: Callable[[Any], Any] | None = None
-) -> list[Any]:
-    """The nodes in the roots' keys that need a new twin, children first. All others get theirs.
+def twins_of(
+    roots: tuple[Any, ...],
+    given: dict[Any, Any] | None,
+    replacement: Callable[[Any], Any] | None,
+    transaction: Transaction | None,
+) -> IdentityMap:
+    """The twins of the roots and of all in their keys. It enters no node whose twin is `given`,
+    or else comes from `replacement`. With no transaction, it opens one if it needs one."""
+    twins = IdentityMap.__new__(IdentityMap)
+    # The nodes whose twins are to be made, children first.
+    nodes = None
+    # The node whose children are being visited, the next of them, and the same for those outside.
+    parent, at, has_changed, outer = None, 0, False, None
+    children = roots
+    while at < len(children) or outer is not None:
+        if at == len(children):
+            twins.put(parent, _TO_MAKE if has_changed else parent)
+            if has_changed:
+                nodes = [] if nodes is None else nodes
+                nodes.append(parent)
+            parent, children, at, had_changed, outer = outer
+            has_changed = has_changed or had_changed
+            continue
+        node = children[at]
+        at += 1
+        twin = twins.get(node)
+        if twin is None:
+            twin = _asked(replacement, node) if given is None else given.get(node)
+            if twin is None:
+                twin, inside = node, key_children(node)
+                if inside:
+                    outer = (parent, children, at, has_changed, outer)
+                    parent, children, at, has_changed = node, inside, 0, False
+                    continue
+            twins.put(node, twin)
+        has_changed = has_changed or twin is not node
+    if nodes is not None:
+        make_twins(nodes, twins, None, transaction)
+    return twins
 
-    It enters no node that has a twin, or for which `replacement` gives one.
-    """
-    found = []
-    pending = roots[::-1]
-    while pending:
-        node = pending.pop()
-        if node is _RETURN:
-            node = pending.pop()
-            if has_new_child(node, twins):
-                twins[node] = None
-                found.append(node)
-        elif node not in twins:
-            twin = None if replacement is None else replacement(node)
-            if twin is not None:
-                _check_replacement(node, twin)
-                twins[node] = twin
-                continue
-            twins[node], children = node, key_children(node)
-            if children:
-                pending.append(node)
-                pending.append(_RETURN)
-                for child in reversed(children):
-                    pending.append(child)
-    return found
 
-
-def has_new_child(node: Any, twins: dict[Any, Any]) -> bool:
-    for child in key_children(node):  # noqa: SIM110, since a generator is slow to start
-        if twins[child] is not child:
-            return True
-    return False
-
-
-def add_twins(nodes: list[Any], twins: dict[Any, Any], transaction: StructTransaction) -> None:
-    """For the nodes that `changing` gave."""
+def make_twins(
+    nodes: list[Any],
+    twins: IdentityMap,
+    aliases: dict[Any, Any] | None,
+    transaction: Transaction | None,
+) -> None:
+    """Makes all or none. The nodes come children first, and one with an alias shares its twin."""
+    if transaction is None:
+        making = _Making.__new__(_Making)
+        making.set_up(nodes[0]._context)
+        making.nodes, making.twins, making.aliases = nodes, twins, aliases
+        run(making, _make)
+        return
     for node in nodes:
-        add_twin(node, twins, transaction)
+        if aliases is not None and aliases.get(node, node) is not node:
+            twins.put(node, twins.get(aliases[node]))
+            continue
+        children = []
+        for child in key_children(node):
+            children.append(twins.get(child))
+        try:
+            twins.put(node, with_children(transaction.owner, node, children, transaction))
+        except InvalidTypeError as error:
+            raise refusal_in(node, error) from None
 
 
-def add_twin(node: Any, twins: dict[Any, Any], transaction: StructTransaction) -> None:
-    try:
-        twins[node] = twin_of(node, twins, transaction)
-    except InvalidTypeError as error:
-        raise refusal_in(node, error) from None
+class _Making(Transaction):
+    """A transaction with the arguments of `make_twins`."""
+
+    nodes: list[Any]
+    twins: IdentityMap
+    aliases: dict[Any, Any] | None
 
 
-def checked_copy(mapping: Any, t: Type) -> dict[Any, Any]:
-    """A dict of the mapping, whose keys and values must be types of `t`'s context."""
+def _make(making: _Making) -> None:
+    make_twins(making.nodes, making.twins, making.aliases, making)
+
+
+def checked_mapping(mapping: Any, t: Type) -> dict[Any, Any]:
+    """As a dict, whose keys and values must be types of `t`'s context."""
     if type(mapping) is not dict:
         require(mapping, Mapping, "the mapping")
-    copy = dict(mapping)
-    for old, new in copy.items():
+    pairs: dict[Any, Any] = mapping if type(mapping) is dict else dict(mapping)
+    for old, new in pairs.items():
         check_beside(t, old, "each key of the mapping")
         check_beside(t, new, "each value of the mapping")
-    return copy
+    return pairs
 
 
 def check_beside(t: Type, other: Any, place: str) -> None:
@@ -93,9 +123,11 @@ def check_beside(t: Type, other: Any, place: str) -> None:
         as_roots([t, other], Type)
 
 
-def _check_replacement(old: Any, new: Any) -> None:
-    if not _is_beside(old, new):
+def _asked(replacement: Any, old: Any) -> Any:
+    new = replacement(old)
+    if new is not None and not _is_beside(old, new):
         check_beside(old, new, f"the replacement of {brief(old)}, unless it is None,")
+    return new
 
 
 def _is_beside(t: Type, other: Any) -> bool:

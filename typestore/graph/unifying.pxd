@@ -1,14 +1,13 @@
 cimport cython
 
 from typestore.engine.storage cimport Storage, key_children
-from typestore.graph.twins cimport add_twin, check_beside, checked_copy, has_new_child
+from typestore.graph.twins cimport check_beside, checked_mapping, make_twins
 from typestore.kinds.slots cimport differ_only_in_types
 from typestore.support.identity cimport IdentityMap
-from typestore.types.transaction cimport transact
 from typestore.types.types cimport Type
 
 cdef int BY_CONTENT, BY_FIELDS
-cdef object _OPEN
+cdef object _OPEN, _TO_MAKE
 
 @cython.locals(
     leaders=IdentityMap, has_bound=bint, trail=tuple, lefts=tuple, rights=tuple, at=Py_ssize_t
@@ -18,5 +17,6 @@ cdef _leader(node, IdentityMap leaders)
 @cython.locals(seen=IdentityMap, pending=tuple, parts=tuple)
 cdef bint _hold_a_key(dict bindings) except -1
 cdef bint _differ_only_in_parts(Storage one, Storage other) except -1
-@cython.locals(twins=dict, to_make=list, pending=list, parts=tuple)
+@cython.locals(twins=IdentityMap, to_make=list, pending=list)
 cdef _resolve(Type a, b, dict bindings)
+cdef tuple _parts(node, dict bindings)

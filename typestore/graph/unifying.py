@@ -7,27 +7,26 @@ comes up twice. That a variable does not hold itself is checked once, at the end
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from typestore.engine.states import BY_CONTENT, BY_FIELDS
 from typestore.engine.storage import key_children
 from typestore.errors import UnificationError
-from typestore.graph.twins import add_twin, check_beside, checked_copy, has_new_child
+from typestore.graph.twins import check_beside, checked_mapping, make_twins
 from typestore.kinds.slots import differ_only_in_types
 from typestore.kinds.values import places_of_types
 from typestore.support.arguments import require
 from typestore.support.identity import IdentityMap
 from typestore.types.paths import chain
 from typestore.types.spelling import brief
-from typestore.types.transaction import StructTransaction, transact
 from typestore.types.types import Type
 
 T = TypeVar("T", bound=Type)
 
 # On a stack, this lies above a type whose parts are being visited. It is also that type's twin.
 _OPEN = object()
+_TO_MAKE = object()
 
 
 def unify(
@@ -50,7 +49,7 @@ def unify(
     check_beside(b, a, "the first type")
     if not callable(is_variable):
         raise TypeError(f"is_variable must be a function, not {type(is_variable).__name__}")
-    bindings = {} if mapping is None else checked_copy(mapping, a)
+    bindings = {} if mapping is None else checked_mapping(mapping, a).copy()
     if bindings and _hold_a_key(bindings):
         _resolve(a, b, bindings)
     if _bind(a, b, is_variable, bindings) and _hold_a_key(bindings):
@@ -138,50 +137,34 @@ def _hold_a_key(bindings: dict[Any, Any]) -> bool:
 
 def _resolve(a: Type, b: Type, bindings: dict[Any, Any]) -> None:
     """Substitutes the bindings in their own values, until no key is left in one."""
-    twins: dict[Any, Any] = {}
-    # The types whose twins are still to be made, parts first. Meanwhile each has None.
+    twins = IdentityMap.__new__(IdentityMap)
+    # The types whose twins are to be made, parts first.
     to_make = []
     pending = list(bindings)
     while pending:
         node = pending.pop()
         if node is _OPEN:
             node = pending.pop()
-            value = bindings.get(node, node)
-            if value is not node:
-                twin = twins[value]
-            else:
-                twin = None if has_new_child(node, twins) else node
-            twins[node] = twin
-            if twin is None:
-                to_make.append(node)
-        elif node not in twins:
-            value = bindings.get(node, node)
-            parts = key_children(node) if value is node else (value,)
-            twins[node] = _OPEN if parts else node
-            if parts:
-                pending.append(node)
-                pending.append(_OPEN)
-                pending.extend(parts)
-        elif twins[node] is _OPEN:
+            twins.put(node, node)
+            for part in _parts(node, bindings):
+                if twins.get(part) is not part or bindings.get(node) is part:
+                    twins.put(node, _TO_MAKE)
+                    to_make.append(node)
+                    break
+        elif twins.get(node) is None:
+            twins.put(node, _OPEN)
+            pending += (node, _OPEN, *_parts(node, bindings))
+        elif twins.get(node) is _OPEN:
             raise _cycle(a, b, node, pending, bindings)
     if to_make:
-        transact(a._context, partial(_make_twins, to_make, twins, bindings))
+        make_twins(to_make, twins, bindings, None)
     for variable in bindings:
-        bindings[variable] = twins[variable]
+        bindings[variable] = twins.get(variable)
 
 
-def _make_twins(
-    nodes: list[Any],
-    twins: dict[Any, Any],
-    bindings: dict[Any, Any],
-    transaction: StructTransaction,
-) -> None:
-    for node in nodes:
-        value = bindings.get(node, node)
-        if value is node:
-            add_twin(node, twins, transaction)
-        else:
-            twins[node] = twins[value]
+def _parts(node: Any, bindings: dict[Any, Any]) -> tuple[Any, ...]:
+    value = bindings.get(node, node)
+    return key_children(node) if value is node else (value,)
 
 
 def _mismatch(a: Type, b: Type, left: Type, right: Type, at: int, trail: Any) -> UnificationError:

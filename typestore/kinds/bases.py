@@ -5,7 +5,6 @@ A user's class may not define a name that its bases have, so a new helper here i
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from typestore.engine.publishing import publish
@@ -114,7 +113,10 @@ class WithBody(UserType):
 def _mutate(node: WithBody, body: object, transaction: Transaction | None) -> bool:
     is_verified = has_verify(type(node))
     if is_verified and transaction is None:
-        return run(Transaction(node._context), partial(_mutate, node, body))
+        setting = _Setting.__new__(_Setting)
+        setting.set_up(node._context)
+        setting.node, setting.body = node, body
+        return run(setting, _set)
     checker = Checker(node._context)
     value = checker.check_body(body, node)
     check_held(node)
@@ -123,6 +125,17 @@ def _mutate(node: WithBody, body: object, transaction: Transaction | None) -> bo
     children = node._types_in_key + tuple(checker.children)
     publish(transaction, node, DEFINED, value, True, children)
     return state_of(node) == DEFINED and (node._label is value or are_same(node._label, value))
+
+
+class _Setting(Transaction):
+    """The transaction of one body that is verified."""
+
+    node: WithBody
+    body: object
+
+
+def _set(setting: _Setting) -> bool:
+    return _mutate(setting.node, setting.body, setting)
 
 
 def _mark_opaque(node: WithBody, transaction: Transaction | None) -> bool:

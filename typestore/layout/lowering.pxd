@@ -1,7 +1,7 @@
 cimport cython
 
 from typestore.engine.questions cimport Answers, Question, Scope, answers_about, ask, running
-from typestore.engine.storage cimport keying_of, roles_of, shape_of
+from typestore.engine.storage cimport key_children, keying_of, roles_of, shape_of
 from typestore.engine.table cimport Table
 from typestore.engine.uniquer cimport Uniquer
 from typestore.types.checks cimport check_held
@@ -24,6 +24,7 @@ cdef class _Lineage:
     cdef tuple enter(self, Type t)
     @cython.locals(mark=Py_ssize_t)
     cdef switch_to(self, tuple line)
+    @cython.locals(line=tuple, count=Py_ssize_t)
     cdef _list(self)
 
 @cython.locals(made=_Lineage)

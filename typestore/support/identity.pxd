@@ -11,6 +11,6 @@ cdef class IdentityMap:
     cdef Entry* entries
     cdef size_t mask, used
 
-    cdef get(self, key)
+    cpdef get(self, key)
     cdef int put(self, key, value) except -1
     cdef int _grow(self) except -1

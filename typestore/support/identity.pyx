@@ -22,7 +22,7 @@ cdef class IdentityMap:
         if self.entries != self.first:
             PyMem_Free(self.entries)
 
-    cdef get(self, key):
+    cpdef get(self, key):
         cdef Entry* entry = place_of(self.entries, self.mask, <PyObject*>key)
         return None if entry.key == NULL else <object>entry.value
 
