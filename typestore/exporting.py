@@ -199,8 +199,10 @@ class Exporter(Generic[T]):
             self._products.discard(t)
 
     def _finish(self, root: Type) -> None:
+        if root in self._finished:
+            return
         in_order = [root]
-        if not all(map(self._finished.__contains__, self._unfinished_needs(root))):
+        if not all(map(self._finished.__contains__, self._parts(root))):
             for group in list(cycles([root], self._unfinished_needs)):
                 for pointer in filter(self._is_pointer, group):
                     self._leave_untyped(pointer)
@@ -213,8 +215,11 @@ class Exporter(Generic[T]):
     def _build(self, t: Type, view: View) -> None:
         parts = self._parts(t)
         self.admit(t)
+        self._products.use(t, parts)
         for part in parts:
-            self._refer(t, part)
+            if part not in self._finished:
+                self._declare(part)
+                self._queue.append(part)
         if view.is_record:
             self._declare(t)
         self._made_from[t] = view
@@ -233,21 +238,16 @@ class Exporter(Generic[T]):
         except Mismatch as mismatch:
             self._refuse(t, refuse(t, str(mismatch))._replace(error=mismatch.error))
 
-    def _refer(self, user: Type, part: Type) -> None:
-        self._products.use(user, part)
-        if part not in self._finished:
-            self._declare(part)
-            self._queue.append(part)
-
     def _declare(self, t: Type) -> None:
-        way = [t] if self.view(t).type is t else [self.view(t).type, t]
-        for it in way:
+        view = self.view(t)
+        target = view.type
+        for it in (t,) if target is t else (target, t):
             if it not in self.made:
                 self._products.change(it)
-                view = self._made_from[it] = self.view(it)
-                self.made[it] = self.declare(view) if it is way[0] else self.made[way[0]]
-        if len(way) == 2 and self.made[t] is self.made[way[0]]:
-            self._products.use(t, way[0])
+                self._made_from[it] = view
+                self.made[it] = self.declare(view) if it is target else self.made[target]
+        if target is not t and self.made[t] is self.made[target]:
+            self._products.use(t, [target])
 
     def _is_alias(self, t: Type) -> bool:
         """A type that was declared before it had a lowering keeps its own object."""

@@ -150,6 +150,7 @@ def test_each_node_is_added_once_and_a_declaration_is_completed(ctx, x86):
     t = data.Struct(ctx, [("next", data.Ref(ctx, later))])
     first, count = debug_type(module, x86, t), len(module.metadata)
     assert debug_type(module, x86, debuginfo.describe(t, x86)) is first
+    assert (first.kind, first.is_distinct) == ("DICompositeType", True)
     assert len(module.metadata) == count and "DIFlagFwdDecl" in str(module)
     later.set_body([t, ctx.f64])
     debug_type(module, x86, t)
@@ -247,3 +248,12 @@ def test_lldb_shows_an_integer_of_any_width(ctx, lldb, triple):
     t = data.Struct(ctx, [(f"m{at}", it) for at, it in enumerate(types)])
     (shown,) = lldb([(t, values)], triple=triple)
     assert re.findall(r"m\d+ = ([-\d]+)", shown) == [*map(str, values)], shown
+
+
+def test_it_tells_the_module_its_target(ctx, x86):
+    module = ir.Module()
+    debug_type(module, x86, ctx.i8)
+    before = str(module)
+    with pytest.raises(ts.UnsupportedTypeError, match="one target"):
+        debug_type(module, ts.DataLayout.for_target("wasm32"), ctx.i16)
+    assert module.triple == x86.triple and str(module) == before

@@ -9,6 +9,9 @@ cdef set _KNOWN_NAMES
 @cython.locals(shape=list, children=list)
 cpdef tuple pack(kind, fields)
 
+@cython.locals(fields=dict, at=Py_ssize_t)
+cpdef dict unpack(tuple shape, children)
+
 @cython.locals(names=tuple, forms=tuple, values=tuple, at=Py_ssize_t)
 cpdef check_shape(tuple shape, Py_ssize_t child_count)
 

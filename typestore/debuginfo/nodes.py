@@ -15,7 +15,7 @@ from typestore.engine.publishing import enter, publish
 from typestore.engine.questions import answers_about, atomically
 from typestore.engine.registry import register
 from typestore.engine.states import BY_IDENTITY, DECLARED, DEFINED, DISTINCT
-from typestore.engine.storage import Body, Shape, body_of, new_node, roles_of, shape_of, state_of
+from typestore.engine.storage import Body, Shape, new_node, roles_of, state_of
 from typestore.engine.transaction import Transaction
 from typestore.engine.uniquer import add, find, lock_of, store_body
 from typestore.errors import ContextMismatchError, InvalidTypeError, RedefinitionError
@@ -211,10 +211,8 @@ def is_complete(node: DebugNode) -> bool:
 
 def fields_of(node: DebugNode) -> dict[str, Any]:
     """As `DebugNode.fields`, but a list of nodes is given as the node that it is."""
-    body = body_of(node)
-    if body is None:
-        return unpack(shape_of(node), node.children)
-    return unpack(body.shape, body.children)
+    _, shape, children = node._content()
+    return unpack(shape, children)
 
 
 def plain_node(context: Context, shape: Shape, children: Sequence[DebugNode]) -> DebugNode:
@@ -230,10 +228,10 @@ def plain_node(context: Context, shape: Shape, children: Sequence[DebugNode]) ->
 
 
 def unchecked_node(context: Context, kind: str, fields: Mapping[str, object]) -> DebugNode:
-    """A plain node, for a caller whose fields are as `accept` would give them."""
+    """A plain node that is mostly new, for a caller whose fields are as `accept` gives them."""
     shape, children = pack(kind, fields)
-    made: DebugNode | None = find(context, DebugNode, shape, False, children)
-    return made or add(context, DebugNode, shape, False, children, DEBUG_FIELD)
+    made: DebugNode = add(context, DebugNode, shape, False, children, DEBUG_FIELD)
+    return made
 
 
 def give_unchecked_body(record: Composite, elements: Sequence[DebugNode], **fields: int) -> None:

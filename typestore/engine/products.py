@@ -7,7 +7,7 @@ it uses, and with a transaction that has made or changed it and then fails.
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from itertools import count
 from operator import attrgetter
@@ -35,10 +35,12 @@ class Products:
         self.context._transaction.undo.append(partial(self.discard, key))
         self._product(key)
 
-    def use(self, user: Hashable, part: Hashable) -> None:
-        product, source = self._product(user), self._product(part)
-        product.sources.add(source)
-        self.context._dependents.setdefault(source, set()).add(product)
+    def use(self, user: Hashable, parts: Iterable[Hashable]) -> None:
+        product, dependents = self._product(user), self.context._dependents
+        sources = [self.by_key.get(it) or self._product(it) for it in parts]
+        product.sources.update(sources)
+        for source in sources:
+            dependents.setdefault(source, set()).add(product)
 
     def users(self, key: Hashable) -> list[Any]:
         """The keys of those that use it, oldest first."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from llvmlite import ir
@@ -15,7 +15,6 @@ from typestore.engine.uniquer import lock_of
 from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout, require_layout
 from typestore.support.arguments import require
-from typestore.support.traversal import postorder
 from typestore.types.types import Type
 
 
@@ -44,14 +43,12 @@ def _missing(added: Mapping[DebugNode, _Metadata], root: DebugNode) -> dict[Debu
 
     written: dict[DebugNode, DebugNode] = {}
     has_data_size = binding.llvm_version_info >= (22,)
-
-    def parts(node: DebugNode) -> Sequence[DebugNode]:
-        if node in added:
-            return ()
-        written[node] = readable = node if has_data_size else without_data_size(node)
-        return readable.children
-
-    return {it: written[it] for it in postorder([root], parts) if it in written}
+    pending = [root]
+    for node in pending:
+        if node not in added and node not in written:
+            written[node] = readable = node if has_data_size else without_data_size(node)
+            pending += readable.children
+    return written
 
 
 def _add(module: Any, new: dict[DebugNode, DebugNode]) -> None:
@@ -61,10 +58,21 @@ def _add(module: Any, new: dict[DebugNode, DebugNode]) -> None:
 class _Metadata(ir.DIValue):  # type: ignore[misc]  # llvmlite has no annotations
     """It is written when the module is, since a declaration may get its body before then."""
 
+    # The base's constructor would make these anew for each node, in a tenth of the whole time.
+    type, operands, name = ir.MetaDataType(), (), ""
+    _text: str | None = None
+
     def __init__(self, module: Any, node: DebugNode) -> None:
-        super().__init__(module, node.is_distinct, node.kind, (), str(len(module.metadata)))
-        self._node = node
-        self._text: str | None = None
+        self.parent, self.name, self._node = module, str(len(module.metadata)), node
+        module.metadata.append(self)
+
+    @property
+    def kind(self) -> str:
+        return self._node.kind
+
+    @property
+    def is_distinct(self) -> bool:
+        return self._node.is_distinct
 
     def __str__(self) -> str:
         if self._text is not None:

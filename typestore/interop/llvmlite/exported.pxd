@@ -31,7 +31,7 @@ cdef class Exported:
     @cython.locals(by_id=dict)
     cdef _add(self, dict made, bint may_be_dropped)
     @cython.locals(made=dict, fields=dict, pending=list, parts=list, missing=list, node=Type)
-    cpdef dict convert(self, list roots, owner)
+    cdef dict convert(self, list roots, owner)
 
 @cython.locals(exported=Exported)
 cpdef export(t, owner, layout)
