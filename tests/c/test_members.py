@@ -97,3 +97,14 @@ def test_a_bad_path_or_layout_emits_nothing(ctx):
         with pytest.raises(error, match=message):
             act()
         assert str(b.module) == before
+
+
+@pytest.mark.parametrize("triple", TRIPLES)
+def test_the_empty_path_is_the_whole_value(ctx, triple):
+    layout, b, t = ts.DataLayout.for_target(triple), new_builder(I16), Maybe(ctx)
+    first, second, number = alloca(b, layout, t), alloca(b, layout, t), alloca(b, layout, ctx.i16)
+    store_member(b, layout, ctx.i16, number, "", I16(300))
+    store_member(b, layout, t, first, "Some.value", load_member(b, layout, ctx.i16, number, ""))
+    store_member(b, layout, t, second, "", load_member(b, layout, t, first, ""))
+    store_member(b, layout, t, first, "Some.value", I16(1))
+    assert folded(b, load_member(b, layout, t, second, "Some.value"), triple) == 300

@@ -1,7 +1,7 @@
 """Stack slots, and a member of any type by a path such as `"st_mtim.tv_sec"` or `"Some.value"`.
 
-A pointer may be of any address space. `align` is what the caller knows of its alignment: without
-that, it may point into a packed record.
+The empty path is the whole value. A pointer may be of any address space. `align` is what the caller
+knows of its alignment: without that, it may point into a packed record.
 """
 
 from __future__ import annotations
@@ -125,7 +125,8 @@ def _store_bits(
 
 
 def _locate(layout: Layout, t: Type, path: str) -> tuple[MemberLayout, Holding]:
-    member = layout.type_layout(t).member(path)
+    found = layout.type_layout(t)
+    member = MemberLayout(None, t, 0, 8 * found.size) if path == "" else found.member(path)
     if member.is_bit_field and member.name is None:
         raise InvalidIndexError(
             f"{_place(t, path)} is a bit-field with no name, so it holds no value"
@@ -134,7 +135,7 @@ def _locate(layout: Layout, t: Type, path: str) -> tuple[MemberLayout, Holding]:
 
 
 def _place(t: Type, path: str) -> str:
-    return f"member {path[:80]!r} of {t:.80}"
+    return f"member {path[:80]!r} of {t:.80}" if path else f"{t:.80}"
 
 
 def _is_flexible(found: TypeLayout) -> bool:
