@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -110,12 +110,16 @@ def debug_types_by_hand(count: int, is_printed: bool = False) -> Job:
 
 def main() -> None:
     rows = [["", "typestore", "by hand", "ratio"]]
-    printed = [partial(it, is_printed=True) for it in (our_debug_types, debug_types_by_hand)]
-    for title, count, preparers in [
+    printed = (
+        partial(our_debug_types, is_printed=True),
+        partial(debug_types_by_hand, is_printed=True),
+    )
+    cases: list[tuple[str, int, Sequence[Callable[[int], Job]]]] = [
         ("the first `to_llvmlite` of a struct", 10_000, [our_types, types_by_hand]),
         ("the first `debug_type` of a struct", 1_000, [our_debug_types, debug_types_by_hand]),
         ("that, and the module's text", 1_000, printed),
-    ]:
+    ]
+    for title, count, preparers in cases:
         ours, theirs = least_in_turns([partial(it, count) for it in preparers], 5)
         rows.append([title, duration(ours / count), duration(theirs / count), ratio(ours / theirs)])
     print_table(rows)

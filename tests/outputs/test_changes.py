@@ -182,7 +182,8 @@ def bytes_left_by(call):
     def held(count):
         for _ in range(count):
             call()
-        gc.collect()
+        for _ in range(3):  # ctypes hides some references, so its classes go a layer at a time.
+            gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -30,7 +30,7 @@ TRIPLES = [
 REFUSED = {
     "ctypes": {"vector", "half", "bfloat", "quad"},
     "header": {"address space"},
-    "numpy": {"bits", "bfloat", "quad"},
+    "numpy": {"bits"},
 }
 OPTIONAL_FLOATS = {"half", "bfloat", "quad"}
 
@@ -81,6 +81,8 @@ def check_reading(t, value, layout, whole, enter):
             assert (ctypes.cast(found, ctypes.c_void_p).value or 0) == wanted, (t, path)
         elif described.category == "vector":
             assert list(found) == wanted, (t, path)
+        elif isinstance(found, np.void):  # numpy has only the bits of some numbers.
+            assert found.tobytes() == layout.pack(inner, wanted), (t, path)
         elif described.size <= 8:
             assert (found or 0) == wanted, (t, path)
 

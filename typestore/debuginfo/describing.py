@@ -143,8 +143,16 @@ class _Describer(Exporter[DebugNode | None]):
             size = numbers.bits_of_member(found, it.size_in_bits, self.layout)
             if it.is_bit_field or size < 8 * found.size:
                 fields["flags"] = "DIFlagBitField" if it.is_bit_field else None
-                place = {"offset_in_bits": offset, "size_in_bits": size}
-                described.append(member(self.context, name, inner, **place, **fields))
+                described.append(
+                    member(
+                        self.context,
+                        name,
+                        inner,
+                        offset_in_bits=offset,
+                        size_in_bits=size,
+                        **fields,
+                    )
+                )
             else:
                 described.append(self._member(name, inner, offset, size, fields))
         return described

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from weakref import ref
 
 from llvmlite import ir
@@ -128,7 +128,7 @@ class Exported:
                 pending.pop()
                 continue
             if is_named and node not in made:  # Before its fields, which may point back at it.
-                made[node] = named_type(node, owner, roots[0], self._forms)
+                made[node] = named_type(cast(StructType, node), owner, roots[0], self._forms)
             parts, missing = [], []
             for child in self._forms.children(node) if is_named else node._children:
                 part = self._types.get(id(child))

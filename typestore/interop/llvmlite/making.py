@@ -75,8 +75,9 @@ def register(
     """All of them or none. `made` has each type that the llvmlite context is about to get."""
     # A type that it had before holds a new one only through a struct that has changed.
     has_changed = any(made[it].name in owner.identified_types for it in fields)
-    if has_changed or any(cycles(fields, lambda it: forms.contained(it) if it in made else ())):
-        forms.refuse_self_holders([*fields])
+    structs: list[Type] = [*fields]
+    if has_changed or any(cycles(structs, lambda it: forms.contained(it) if it in made else ())):
+        forms.refuse_self_holders(structs)
     _refuse_clashes(fields, made)
     for struct, theirs in fields.items():
         _register(struct, made[struct], theirs, owner)
