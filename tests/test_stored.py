@@ -14,7 +14,8 @@ from tests.sample_kinds import Enum, Slice, Tensor
 from tests.support import SAMPLES
 from typestore.formats import archive
 
-STORED = {it: json.loads((SAMPLES / f"version-{it}.json").read_text()) for it in (1, 2)}
+VERSIONS = (1, 2, "2-layouts")
+STORED = {it: json.loads((SAMPLES / f"version-{it}.json").read_text()) for it in VERSIONS}
 
 
 def includes(now, then):
@@ -38,6 +39,8 @@ def test_a_stored_pickle(version, name):
     data, shown = STORED[version]["pickles"][name]
     thing = pickle.loads(zlib.decompress(base64.b64decode(data)))
     assert includes(stored.seen(thing), shown), (stored.seen(thing), shown)
+    if name in STORED[version].get("fingerprints", ()):
+        assert ts.fingerprint(thing).hex() == STORED[version]["fingerprints"][name]
     assert stored.seen(pickle.loads(pickle.dumps(thing))) == stored.seen(thing)
 
 

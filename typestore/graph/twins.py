@@ -36,9 +36,10 @@ def twins_of(
     or else comes from `replacement`. With no transaction, it opens one if it needs one."""
     twins = IdentityMap.__new__(IdentityMap)
     # The nodes whose twins are to be made, children first.
-    nodes = None
+    nodes: list[Any] | None = None
     # The node whose children are being visited, the next of them, and the same for those outside.
-    parent, at, has_changed, outer = None, 0, False, None
+    parent, at, has_changed = None, 0, False
+    outer: Any = None
     children = roots
     while at < len(children) or outer is not None:
         if at == len(children):
@@ -80,6 +81,7 @@ def make_twins(
         making.nodes, making.twins, making.aliases = nodes, twins, aliases
         run(making, _make)
         return
+    context: Any = transaction.owner
     for node in nodes:
         if aliases is not None and aliases.get(node, node) is not node:
             twins.put(node, twins.get(aliases[node]))
@@ -88,7 +90,7 @@ def make_twins(
         for child in key_children(node):
             children.append(twins.get(child))
         try:
-            twins.put(node, with_children(transaction.owner, node, children, transaction))
+            twins.put(node, with_children(context, node, children, transaction))
         except InvalidTypeError as error:
             raise refusal_in(node, error) from None
 

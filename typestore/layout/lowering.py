@@ -77,7 +77,7 @@ def final_step(t: Type, layout: Scope, may_call: bool) -> Type | TypeLayout | No
             ask(results, t, _call_hook, (t, target))
         except NeedsItself:
             return None
-    found: Lowering | None = results.final.get(t)
+    found = results.final.get(t)
     return None if type(found) is Refusal else found
 
 
@@ -242,7 +242,7 @@ def _hook(t: Type, layout: Scope | None) -> str:
 
 def _path(t: Type) -> str:
     """The types whose answers wait for this one, and the type."""
-    asked = []
+    asked: list[object] = []
     for question in reversed(_waiting(t)):
         # A question that measures many types has its stack as its last argument.
         last = question.arguments[-1] if question.arguments else None

@@ -206,6 +206,7 @@ def _walk(
     # The types that wait for a part, each with all that is known of it so far.
     waiting = [] if stack is None else stack
     entered: set[Type] | None = None
+    types: tuple[Type, ...]
     node, result = root, known.get(root)
     while result is None:
         rule, held_as = None, None
@@ -291,7 +292,7 @@ def _measure_parts_first(t: Type, layout: Measurer) -> Measure | Refusal:
 
 
 def _from_measured(
-    t: Type, rule: Rule | None, held_as: object, parts: list[Measure], layout: Measurer
+    t: Type, rule: Rule | None, held_as: Any, parts: list[Measure], layout: Measurer
 ) -> Measure | Refusal:
     """The last step of both ways. `held_as` is what the hook of a user's type gave."""
     if isinstance(held_as, Type):

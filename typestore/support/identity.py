@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 
 class IdentityMap(dict[Any, Any]):
@@ -11,3 +11,7 @@ class IdentityMap(dict[Any, Any]):
     __slots__ = ()
 
     put = dict.__setitem__
+
+    if TYPE_CHECKING:
+
+        def get(self, key: object) -> Any: ...  # type: ignore[override]
