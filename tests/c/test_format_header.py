@@ -11,7 +11,7 @@ import typestore as ts
 from tests.c.written_headers import GCC, STRICT, Placed, can_be_written, check, placed_at_random
 from tests.support import nested, require_libclang, run
 from typestore import c, data, strategies
-from typestore.c.writing import format_header
+from typestore.c import format_header
 from typestore.c.writing.identifiers import is_identifier
 from typestore.formats import llvm
 from typestore.interop.clang import parse_header

@@ -6,7 +6,7 @@ from random import Random
 import typestore as ts
 from tests.support import run
 from typestore import c
-from typestore.c.writing import format_header
+from typestore.c import format_header
 from typestore.interop.clang import parse_header
 from typestore.kinds import Parametric
 

@@ -1,8 +1,8 @@
 """Writes any sized type as C.
 
-`twins` finds the C type with the same layout, among the candidates that `bodies` makes, and checks
-that C passes it as `lower_call` says. `outline` finds what the declarations reach, and `header`
-writes that in order, with the help of `definitions` and `identifiers`.
+`twins` picks the C type with the same layout among the candidates that `bodies` makes, and `routes`
+tells whether C passes it as `lower_call` says. `outline` finds what the declarations reach, and
+`header` writes that in order, with `definitions` and `identifiers`.
 """
 
 from typestore.c.writing.header import format_header

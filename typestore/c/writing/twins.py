@@ -19,7 +19,6 @@ from typestore.c.calls import Call
 from typestore.c.contents import AGGREGATES, contents
 from typestore.c.data_models import model_of
 from typestore.c.disputes import ADVICE, layout_dispute
-from typestore.c.passing import Passing
 from typestore.c.types import (
     Array,
     Atomic,
@@ -32,6 +31,7 @@ from typestore.c.types import (
     model_for,
 )
 from typestore.c.writing.bodies import Bodies, Body
+from typestore.c.writing.routes import differences
 from typestore.description.naming import naming_of
 from typestore.description.type_layout import MemberLayout, TypeLayout, VariantLayout
 from typestore.errors import UnsupportedTypeError
@@ -43,8 +43,7 @@ from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
 from typestore.types.primitives import keyword_types
 from typestore.types.spelling import brief
-from typestore.types.structs import StructType
-from typestore.types.types import ArrayType, FloatType, IntegerType, PointerType, Type
+from typestore.types.types import FloatType, IntegerType, PointerType, Type
 
 # What is written where a type is used: the type, or a record that has no type of the user's.
 Form: TypeAlias = Type | Body
@@ -246,7 +245,7 @@ class Twins:
                 call = self._abi.lower_call(Function(self.scratch, body.twin, [body.twin]))
             except UnsupportedTypeError:
                 return body  # It cannot be passed by value at all.
-            if not any(True for _ in self._differences(wanted, call)):
+            if not self._differences(wanted, call):
                 if not call.dispute or self._only_for == "clang":
                     return body
                 if for_clang is None:
@@ -291,8 +290,12 @@ class Twins:
             return None
         flat = contents(t, model_of(self.layout))
         if flat.category in AGGREGATES:
+            is_union = flat.category == "union"
             return self._best_body(
-                t, TypeLayout(flat.size, flat.align, flat.members, category=flat.category)
+                t,
+                TypeLayout(
+                    flat.size, flat.align, flat.members, category="union" if is_union else "struct"
+                ),
             )
         if flat.category != "pointer":
             assert found.tag is not None
@@ -311,11 +314,8 @@ class Twins:
             Function(self.scratch, twins[0], twins[1:], naming_of(function).is_variadic)
         )
 
-    def _differences(self, one: Call, other: Call) -> Iterator[int]:
-        """The positions of the values that they pass differently. The result is the first."""
-        pairs = zip((one.result, *one.arguments), (other.result, *other.arguments), strict=True)
-        route = _registers if self._only_for == "gcc" else _route
-        return (at for at, (left, right) in enumerate(pairs) if route(left) != route(right))
+    def _differences(self, one: Call, other: Call) -> list[int]:
+        return differences(one, other, by_registers=self._only_for == "gcc")
 
 
 def _scalar_key(found: TypeLayout) -> tuple[object, ...]:
@@ -331,25 +331,3 @@ def _is_plain(body: Body, found: TypeLayout) -> bool:
     has_extras = any(it.align or it.is_padding or isinstance(it.held, Body) for it in body.slots)
     is_whole = len(body.slots) == len(found.all_members) and found.category != "enum"
     return is_whole and not (has_extras or body.twin.packed or body.twin.pack or body.twin.align)
-
-
-def _is_floats(piece: Type) -> bool:
-    """ARM passes a few floats as the LLVM type that holds them, and its nesting does not count."""
-    if isinstance(piece, ArrayType):
-        return not isinstance(piece.element, IntegerType | PointerType)
-    return isinstance(piece, StructType)
-
-
-def _registers(passing: Passing) -> tuple[object, ...]:
-    """On x86-64, the sort of register that each piece takes. Its width makes no difference."""
-    sorts = {"float": "double", "<2 x float>": "double", "ptr": "i64"}
-    sorts |= {f"i{bits}": "i64" for bits in range(8, 64, 8)}
-    mode, pieces, attributes = _route(passing)
-    return mode, [(sorts.get(name, name), offset) for name, offset in pieces], attributes
-
-
-def _route(passing: Passing) -> tuple[object, list[tuple[str, int]], object]:
-    """What a declaration shows of it, but for the names of structs."""
-    pieces = [("floats" if _is_floats(t) else str(t), offset) for t, offset in passing.pieces]
-    attributes = [it._replace(byval=None, sret=None) for it in passing.piece_attributes]
-    return passing.mode in ("reference", "byval") and passing.mode, pieces, attributes
