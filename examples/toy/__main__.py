@@ -7,10 +7,12 @@ import gc
 import signal
 import sys
 from pathlib import Path
+from typing import Literal
 
 import typestore as ts
 from toy.backend import to_llvm
-from toy.driver import compile_to_ssa, find_externs, run
+from toy.driver import check_runnable, compile_to_ssa, run
+from toy.exports import to_header
 from toy.gpu import DeviceError
 from toy.gpu.drawing import draw
 from toy.gpu.driver import compile_shader, run_on_vulkan
@@ -29,7 +31,9 @@ def main() -> int:
     )
     parser.add_argument("file", metavar="FILE", type=Path)
     parser.add_argument("-g", action="store_true", help="add lines and variables for a debugger")
-    parser.add_argument("--target", metavar="TRIPLE", type=_abi, help="what `emit` compiles for")
+    parser.add_argument("--target", metavar="TRIPLE", help="what `emit` compiles for")
+    parser.add_argument("--header", action="store_true", help="emit a C header in place of the IR")
+    parser.add_argument("--compiler", choices=["clang"], help="promise that it built all C code")
     parser.add_argument("--expensive-checks", action="store_true", help="verify after every pass")
     parser.add_argument(
         "--device", choices=("cpu", "vulkan"), default="cpu", help="where `run` runs kernels"
@@ -37,8 +41,13 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.device != "cpu" and arguments.command != "run":
         parser.error("--device is an option of `run`")
-    if arguments.target and arguments.command != "emit":
-        parser.error("--target is an option of `emit`")
+    for option in ("target", "header"):
+        if getattr(arguments, option) and arguments.command != "emit":
+            parser.error(f"--{option} is an option of `emit`")
+    try:
+        abi = _abi(arguments.target, arguments.compiler)
+    except ts.TypeStoreError as error:
+        parser.error(str(error))
     # Python cannot handle Ctrl-C while native code runs, and a closed pipe is not an error.
     for name in ("SIGINT", "SIGPIPE"):
         if hasattr(signal, name):
@@ -46,7 +55,7 @@ def main() -> int:
     # Nearly all that a compiler makes stays in use, so looking for garbage only takes time.
     gc.disable()
     try:
-        _run_command(arguments)
+        _run_command(arguments, abi)
     except DeviceError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -62,20 +71,19 @@ def main() -> int:
     return 0
 
 
-def _abi(triple: str) -> c.Abi:
-    try:
-        return c.Abi.for_target(triple)
-    except ts.UnsupportedTypeError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+def _abi(triple: str | None, compiler: Literal["clang"] | None) -> c.Abi:
+    return c.Abi.host(compiler) if triple is None else c.Abi.for_target(triple, compiler)
 
 
-def _run_command(arguments: argparse.Namespace) -> None:
+def _run_command(arguments: argparse.Namespace, abi: c.Abi) -> None:
     path, checks = arguments.file, arguments.expensive_checks
-    program = compile_to_ssa(path, arguments.target, expensive_checks=checks)
-    if arguments.command == "emit":
+    program = compile_to_ssa(path, abi, expensive_checks=checks)
+    if arguments.header:
+        sys.stdout.write(to_header(program.units[-1]))
+    elif arguments.command == "emit":
         sys.stdout.write(to_llvm(program.units, debug=arguments.g))
     elif arguments.command == "run":
-        find_externs(program)
+        check_runnable(program)
         if arguments.device == "vulkan":
             run_on_vulkan(program, expensive_checks=checks)
         else:

@@ -1,35 +1,45 @@
-"""Stage 7: the SSA form to one LLVM module, through llvmlite's own IRBuilder."""
+"""Stage 7: the SSA form to one LLVM module, through llvmlite's own IRBuilder.
+
+As in the library, a struct, an enum or an array is held by its address. Nothing changes what a
+value's address holds, so a `load` makes a copy.
+"""
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
 
 import typestore as ts
 from toy import ssa
+from toy.alignment import known_align
 from toy.debugging import DebugInfo
-from toy.externs import define_callback, define_extern, to_memory
+from toy.externs import define_extern, define_for_c, untyped
 from toy.lexer import CompileError, Token
+from toy.runtime import LAUNCH, Runtime
 from toy.thread_locals import THREADS
 from toy.toy_types import category
-from typestore import data
+from typestore import c, data
 from typestore.interop.llvmlite import (
     alloca,
+    call_c,
+    declare_c,
     define_global,
     gep,
+    load_member,
     load_variant,
     member_address,
+    parameters_c,
+    return_c,
     store_member,
     store_variant,
     to_llvmlite,
 )
 
-LAUNCH = "launch.kernel"
-
-_I32, _I64, _PTR = ir.IntType(32), ir.IntType(64), ir.PointerType()
-_KERNEL = ir.FunctionType(ir.VoidType(), [_PTR, _I64])
+_I64, _PTR = ir.IntType(64), ir.PointerType()
+_BY_ADDRESS = ("struct", "union", "enum", "array", "complex", "closure", "slice")
 # For signed integers, unsigned ones, and floats.
 _OPERATIONS = {
     "+": ("add", "add", "fadd"),
@@ -41,64 +51,104 @@ _OPERATIONS = {
 
 
 def to_llvm(units: list[ssa.Unit], *, define_launch: bool = True, debug: bool = False) -> str:
-    """A module with a `main` that calls the toy's. It needs only libc, if it defines `launch`."""
-    backend = _Backend(units[-1], debug)
+    """A module with a `main` that calls the toy's, or a library. It needs only libc."""
+    root = units[-1]
+    backend = _Backend(root, debug)
+    module = backend.module
     if define_launch:
-        backend.define_launch()
+        backend.runtime.define_launch()
     for unit in units:
         backend.add(unit)
-    backend.add_main()
-    return str(backend.module)
+    if "main" in root.symbols:
+        backend.runtime.define_main(module.globals["toy.main"])
+    else:
+        # So that one C program can link several libraries.
+        exported = {it.name for it in root.exports}
+        for it in module.global_values:
+            is_defined = it.blocks if isinstance(it, ir.Function) else it.initializer is not None
+            if is_defined and it.name not in exported:
+                it.linkage = "internal"
+    return str(module)
+
+
+class _Alias(ir.Value):  # type: ignore[misc]  # llvmlite has no annotations
+    """Stands for another value, which need not exist until the module is printed."""
+
+    def __init__(self, held: Any, find: Callable[[], Any]) -> None:
+        self.type, self.get_reference = held, lambda: find().get_reference()
 
 
 class _Backend:
     def __init__(self, root: ssa.Unit, debug: bool) -> None:
         self.module = module = ir.Module("toy", context=ir.Context())
+        self.runtime = Runtime(module, root.ctx, root.abi)
         self._abi, self._layout = root.abi, root.layout
-        self._usize = usize = self._type(data.Int(root.ctx, None, signed=False))
-        self._printf = ir.Function(module, ir.FunctionType(_I32, [_PTR], var_arg=True), "printf")
-        self._calloc = ir.Function(module, ir.FunctionType(_PTR, [usize, usize]), "calloc")
-        self._memset = module.declare_intrinsic("llvm.memset", [_PTR, usize])
-        self._flush = ir.Function(module, ir.FunctionType(_I32, [_PTR]), "fflush")
-        self._launch = ir.Function(
-            module, ir.FunctionType(ir.VoidType(), [_KERNEL.as_pointer(), _I64]), LAUNCH
-        )
         # Stands for the register that holds the hardware thread's id.
         self._thread = define_global(module, root.abi, root.ctx.i64, "thread.id", 0)
         self._debug = DebugInfo(module, root.layout, root) if debug else None
         self._strings: dict[str, Any] = {}
         self._values: dict[ssa.Value, Any] = {}
         self._blocks: dict[ssa.Block, Any] = {}
+        self._parameters: list[Any] = []
         self._builder = ir.IRBuilder()
-        # For errors in a constant.
-        self._place = Token("", "", "", 1, 1)
+        self._place = root.start
 
     def add(self, unit: ssa.Unit) -> None:
         # `link` has made sure that the files agree, so their structs meet by name in llvmlite.
         for symbol in unit.symbols.values():
             if _name(symbol) not in self.module.globals:
-                make = ir.Function if isinstance(symbol, ssa.Function) else ir.GlobalVariable
-                made = make(self.module, self._type(ssa.pointee(symbol)), _name(symbol))
-                if isinstance(symbol, ssa.Function) and symbol.c_name:
-                    define_extern(made, self._abi, symbol)
+                with self._blaming(symbol.place):
+                    self._declare(symbol)
         for variable in unit.globals:
             if variable.initializer is not None:
-                self._add_global(variable, variable.initializer)
+                with self._blaming(variable.place):
+                    self._add_global(variable, variable.initializer)
         for function in unit.functions:
-            self._add_function(function)
+            # Two files may both have the same instance of a generic function.
+            if not self._value(function).blocks:
+                with self._blaming(function.place):
+                    self._add_function(function)
+
+    @contextmanager
+    def _blaming(self, place: Token) -> Iterator[None]:
+        """Gives the library's refusals a place, such as that of a constant that does not fit."""
+        self._place = place
+        try:
+            yield
+        except ts.TypeStoreError as error:
+            raise CompileError(self._place, str(error)) from None
+
+    def _declare(self, symbol: ssa.Function | ssa.Global) -> None:
+        if isinstance(symbol, ssa.Global):
+            held = ssa.pointee(symbol)
+            made = ir.GlobalVariable(self.module, self._form(held), _name(symbol))
+            made.align = self._layout.abi_align(held)
+            return
+        made = declare_c(self.module, self._call_to(symbol), _name(symbol))
+        if symbol.c_name:
+            define_extern(made, self._abi, symbol)
+        elif symbol.is_exported:
+            define_for_c(made, self._abi, symbol, symbol.name)
+
+    def _call_to(self, code: ssa.Value) -> c.Call:
+        signature = ssa.pointee(code)
+        assert isinstance(signature, ts.FunctionType)
+        return data.lower_call(signature, self._layout)
 
     def _add_global(self, variable: ssa.Global, first: ssa.Value) -> None:
-        made, self._place = self.module.globals[_name(variable)], variable.place
+        made = self.module.globals[_name(variable)]
         if _is_zero(first):
-            made.initializer = self._value(first)
+            made.initializer = made.value_type(None)
         else:
             self._define(made.name, first)
         if self._debug:
             self._debug.add_global(variable, made)
 
     def _add_function(self, function: ssa.Function) -> None:
-        builder, debug, made = self._builder, self._debug, self._value(function)
+        debug, made, call = self._debug, self._value(function), self._call_to(function)
         self._blocks = {it: made.append_basic_block(it.name) for it in function.blocks}
+        self._builder = builder = ir.IRBuilder(made.entry_basic_block)
+        self._parameters = parameters_c(builder, call)
         if debug:
             debug.enter(function, made)
         for block in function.blocks:
@@ -107,51 +157,43 @@ class _Backend:
                 self._place = instruction.place or function.place
                 if debug:
                     builder.debug_metadata = debug.location(instruction.place, instruction.scope)
-                self._values[instruction] = self._instruction(instruction)
+                if instruction.op == "return":
+                    return_c(builder, call, *map(self._value, instruction.operands))
+                else:
+                    self._values[instruction] = self._instruction(instruction)
                 if debug and instruction.declares:
                     debug.declare(builder, instruction.declares, self._values[instruction])
 
-    def add_main(self) -> None:
-        main = ir.Function(self.module, ir.FunctionType(_I32, []), "main")
-        builder = ir.IRBuilder(main.append_basic_block())
-        builder.call(self.module.globals["toy.main"], [_PTR(None)])
-        builder.call(self._flush, [_PTR(None)])
-        builder.ret(_I32(0))
-
-    def define_launch(self) -> None:
-        """On the CPU, a launch is a loop that calls the kernel."""
-        kernel, count = self._launch.args
-        entry, loop, done = (self._launch.append_basic_block() for _ in range(3))
-        builder = ir.IRBuilder(entry)
-        builder.cbranch(builder.icmp_signed(">", count, _I64(0)), loop, done)
-        builder.position_at_end(loop)
-        index = builder.phi(_I64)
-        builder.call(kernel, [_PTR(None), index])
-        following = builder.add(index, _I64(1))
-        index.add_incoming(_I64(0), entry)
-        index.add_incoming(following, loop)
-        builder.cbranch(builder.icmp_signed("<", following, count), loop, done)
-        ir.IRBuilder(done).ret_void()
+    def _form(self, of: ts.Type) -> Any:
+        return to_llvmlite(of, self.module.context, layout=self._layout)
 
     def _type(self, of: ts.Type) -> Any:
-        return to_llvmlite(of, self.module.context, layout=self._layout)
+        """That of a value, as it is held here."""
+        return _PTR if category(of, self._layout) in (*_BY_ADDRESS, "pointer") else self._form(of)
 
     def _value(self, value: ssa.Value) -> Any:
         match value:
+            case ssa.Instruction():
+                if value in self._values:
+                    return self._values[value]
+                return _Alias(self._type(value.type), lambda: self._values[value])
             case ssa.Literal(value=str(text)):
                 return self._string(text)
+            case ssa.Literal() if category(value.type, self._layout) in _BY_ADDRESS:
+                return self._zeros(value.type)
             case ssa.Literal():
                 return ir.Constant(self._type(value.type), value.value)
             case ssa.Aggregate():
                 stored = self._define(self.module.get_unique_name("constant"), value)
                 stored.global_constant, stored.linkage = True, "private"
-                return self._builder.load(stored, typ=self._type(value.type))
+                return untyped(stored)
             case ssa.Function():
                 return self.module.globals[_name(value)]
             case ssa.Global():
-                return _untyped(self.module.globals[_name(value)])
+                return untyped(self.module.globals[_name(value)])
             case ssa.CallbackAddress(function=function):
-                return _untyped(define_callback(self._value(function), self._abi, function))
+                name = f"callback.{function.name}"
+                return untyped(define_for_c(self._value(function), self._abi, function, name))
             case ssa.Address(base=base, path=""):
                 return self._value(base)
             case ssa.Address(base=base, path=path):
@@ -160,18 +202,11 @@ class _Backend:
                     f"getelementptr (i8, ptr {self._value(base).get_reference()}, i64 {bits // 8})"
                 )
                 return ir.FormattedConstant(_PTR, moved)
-            case ssa.Parameter():
-                return self._builder.function.args[value.index]
-            case ssa.Instruction() if value not in self._values:
-                # It is defined further down, so for now it is only a name.
-                return ir.FormattedConstant(self._type(value.type), f'%"{value.name}"')
-        return self._values[value]
+        assert isinstance(value, ssa.Parameter)
+        return self._parameters[value.index]
 
     def _define(self, name: str, constant: ssa.Value) -> Any:
-        try:
-            return define_global(self.module, self._abi, constant.type, name, self._plain(constant))
-        except (ts.InvalidValueError, ts.LimitError) as error:
-            raise CompileError(self._place, str(error)) from None
+        return define_global(self.module, self._abi, constant.type, name, self._plain(constant))
 
     def _plain(self, constant: ssa.Value) -> object:
         """A constant as the Python value that `define_global` takes."""
@@ -187,51 +222,58 @@ class _Backend:
 
     def _string(self, text: str) -> Any:
         if text not in self._strings:
-            encoded = bytearray(text.encode() + b"\0")
+            encoded = bytearray(_encoded(text) + b"\0")
             constant = ir.Constant(ir.ArrayType(ir.IntType(8), len(encoded)), encoded)
             variable = ir.GlobalVariable(self.module, constant.type, f"string.{len(self._strings)}")
             variable.initializer, variable.global_constant = constant, True
-            self._strings[text] = _untyped(variable)
+            self._strings[text] = untyped(variable)
         return self._strings[text]
 
     def _instruction(self, instruction: ssa.Instruction) -> Any:
         builder, name, detail = self._builder, instruction.name, instruction.detail
-        result, layout = self._type(instruction.type), self._layout
-        # A constant may need a load, and nothing can stand before a phi.
-        with builder.goto_entry_block() if instruction.op == "phi" else nullcontext():
-            operands = [self._value(operand) for operand in instruction.operands]
+        layout, runtime = self._layout, self.runtime
+        first = instruction.operands[0] if instruction.operands else instruction
+        if instruction.op == "store" and _is_zero(first):
+            return self._clear(self._value(instruction.operands[1]), first.type)
+        operands = [self._value(operand) for operand in instruction.operands]
         targets = [self._blocks[block] for block in instruction.blocks]
-        first = instruction.operands[0] if operands else instruction
-        is_float = category(first.type, layout) == "float"
-        # Any address may lie in a packed struct, so no load or store claims to be aligned.
         match instruction.op:
             case "alloca":
                 return alloca(builder, layout, ssa.pointee(instruction), name=name)
             case "new":
-                size = self._usize(layout.alloc_size(ssa.pointee(instruction)))
-                return builder.call(self._calloc, [self._usize(1), size], name)
+                size = runtime.usize(layout.alloc_size(ssa.pointee(instruction)))
+                return runtime.call(builder, "calloc", runtime.usize(1), size)
             case "load":
-                return builder.load(operands[0], name, align=1, typ=result)
-            case "store" if _is_zero(first):
-                return self._clear(operands[1], first.type)
+                return self._load(instruction.type, operands[0], known_align(first, layout))
             case "store":
-                return builder.store(*operands, align=1)
+                align = known_align(instruction.operands[1], layout)
+                store_member(builder, layout, first.type, operands[1], "", operands[0], align=align)
+                return None
             case "field":
                 return member_address(builder, layout, ssa.pointee(first), operands[0], detail)
-            case "element":
-                array, indices = ssa.pointee(first), [0, operands[1]]
-                return gep(builder, array, operands[0], indices, name=name, layout=layout)
+            case "element" | "offset":
+                indices = [0, operands[1]] if instruction.op == "element" else [operands[1]]
+                return gep(
+                    builder, ssa.pointee(first), operands[0], indices, name=name, layout=layout
+                )
+            case "check":
+                message = f"{self._place}: error: this is out of bounds\n"
+                holds, length = builder.icmp_unsigned(detail, *operands), len(_encoded(message))
+                return runtime.require(builder, holds, self._string(message), length)
             case "build":
-                return builder.load(self._build(instruction, operands), name, typ=result)
+                return self._build(instruction, operands)
             case "variant":
-                return load_variant(builder, layout, ssa.pointee(first), operands[0])
+                align = known_align(first, layout)
+                return load_variant(builder, layout, ssa.pointee(first), operands[0], align=align)
             case "extract":
-                return _retyped(builder.extract_value(*operands, detail, name), result)
+                align = layout.abi_align(first.type)
+                return load_member(builder, layout, first.type, operands[0], detail, align=align)
             case "arithmetic":
                 signed, unsigned, real = _OPERATIONS[detail]
+                is_float = category(first.type, layout) == "float"
                 operation = real if is_float else signed if self._has_sign(first) else unsigned
                 return getattr(builder, operation)(*operands, name)
-            case "compare" if is_float:
+            case "compare" if category(first.type, layout) == "float":
                 compare = builder.fcmp_unordered if detail == "!=" else builder.fcmp_ordered
                 return compare(detail, *operands, name)
             case "compare":
@@ -240,9 +282,9 @@ class _Backend:
             case "cast":
                 return self._cast(first, instruction.type, name)
             case "call":
-                return builder.call(operands[0], operands[1:], name)
+                return call_c(builder, self._call_to(first), operands[0], operands[1:])
             case "launch":
-                return builder.call(self._launch, operands)
+                return runtime.call(builder, LAUNCH, *operands)
             case "print":
                 return self._print(instruction.operands)
             case "thread_id":
@@ -250,33 +292,44 @@ class _Backend:
             case "switch_thread":
                 return builder.store(builder.urem(operands[0], _I64(THREADS)), self._thread)
             case "phi":
-                phi = builder.phi(result, name)
+                phi = builder.phi(self._type(instruction.type), name)
                 for operand, source in zip(operands, targets, strict=True):
                     phi.add_incoming(operand, source)
                 return phi
             case "jump":
                 return builder.branch(*targets)
-            case "branch":
-                return builder.cbranch(*operands, *targets)
-        return builder.ret(*operands) if operands else builder.ret_void()
+        return builder.cbranch(*operands, *targets)
 
     def _has_sign(self, value: ssa.Value) -> bool:
         return self._layout.type_layout(value.type).is_signed
 
-    def _clear(self, address: Any, of: ts.Type) -> Any:
-        size, is_volatile = self._usize(self._layout.alloc_size(of)), ir.IntType(1)(0)
-        return self._builder.call(self._memset, [address, ir.IntType(8)(0), size, is_volatile])
+    def _load(self, of: ts.Type, address: Any, align: int) -> Any:
+        builder, layout = self._builder, self._layout
+        value = load_member(builder, layout, of, address, "", align=align)
+        if category(of, layout) not in _BY_ADDRESS:
+            return value
+        copy = alloca(builder, layout, of)
+        store_member(builder, layout, of, copy, "", value, align=copy.align)
+        return copy
+
+    def _clear(self, address: Any, of: ts.Type) -> None:
+        size, is_volatile = self.runtime.usize(self._layout.alloc_size(of)), ir.IntType(1)(0)
+        memset = self.module.declare_intrinsic("llvm.memset", [_PTR, size.type])
+        self._builder.call(memset, [address, ir.IntType(8)(0), size, is_volatile])
+
+    def _zeros(self, of: ts.Type) -> Any:
+        slot = alloca(self._builder, self._layout, of)
+        self._clear(slot, of)
+        return slot
 
     def _build(self, instruction: ssa.Instruction, items: list[Any]) -> Any:
-        """A stack slot that holds the aggregate. The library knows where its parts and tag go."""
+        """The library knows where the parts and the tag go."""
         builder, layout, of = self._builder, self._layout, instruction.type
-        slot, (paths, variant) = alloca(builder, layout, of), instruction.detail
-        self._clear(slot, of)
-        for path, item, operand in zip(paths, items, instruction.operands, strict=True):
-            item = to_memory(builder, self._abi, item, operand.type)
-            store_member(builder, layout, of, slot, path, item)
+        slot, (paths, variant) = self._zeros(of), instruction.detail
+        for path, item in zip(paths, items, strict=True):
+            store_member(builder, layout, of, slot, path, item, align=slot.align)
         if variant:
-            store_variant(builder, layout, of, slot, variant)
+            store_variant(builder, layout, of, slot, variant, align=slot.align)
         return slot
 
     def _cast(self, value: ssa.Value, to: ts.Type, name: str = "") -> Any:
@@ -284,7 +337,8 @@ class _Backend:
         made, held = self._value(value), self._type(to)
         match old.category, new.category:
             case "pointer", _:
-                return _retyped(gep(self._builder, to.context.i8, made, [0], name=name), held)
+                # To LLVM all pointers are `ptr`. Only llvmlite tells them apart.
+                return _Alias(_PTR, lambda: made)
             case "float", "float":
                 operation = "fptrunc" if new.size < old.size else "fpext"
             case "float", _:
@@ -297,25 +351,26 @@ class _Backend:
         return getattr(self._builder, operation)(made, held, name)
 
     def _print(self, items: list[ssa.Value]) -> Any:
-        formats, arguments = [], []
+        formats, types, arguments = [], [], []
         for item in items:
             ctx = item.type.context
             match category(item.type, self._layout):
                 case "boolean":
                     words = self._string("true"), self._string("false")
-                    form, value = "%s", self._builder.select(self._cast(item, ctx.i1), *words)
+                    value = self._builder.select(self._cast(item, ctx.i1), *words)
+                    form, of = "%s", ctx.ptr
                 case "integer":
-                    form = "%lld" if self._has_sign(item) else "%llu"
-                    value = self._cast(item, ctx.i64)
+                    form, of = "%lld" if self._has_sign(item) else "%llu", ctx.i64
+                    value = self._cast(item, of)
                 case "float":
-                    form, value = "%g", self._cast(item, ctx.f64)
+                    form, of, value = "%g", ctx.f64, self._cast(item, ctx.f64)
                 case _:
-                    form, value = "%s", self._value(item)
+                    form, of, value = "%s", ctx.ptr, self._value(item)
             formats.append(form)
+            types.append(of)
             arguments.append(value)
-        return self._builder.call(
-            self._printf, [self._string(" ".join(formats) + "\n"), *arguments]
-        )
+        text = self._string(" ".join(formats) + "\n")
+        return self.runtime.call(self._builder, "printf", text, *arguments, extra=types)
 
 
 def _name(symbol: ssa.Function | ssa.Global) -> str:
@@ -323,15 +378,10 @@ def _name(symbol: ssa.Function | ssa.Global) -> str:
     return symbol.c_name if is_from_c else f"toy.{symbol.name}"
 
 
+def _encoded(text: str) -> bytes:
+    """A header's string, or a file's name, need not be UTF-8."""
+    return text.encode(errors="surrogateescape")
+
+
 def _is_zero(value: ssa.Value) -> bool:
     return isinstance(value, ssa.Literal) and value.value is None
-
-
-def _untyped(symbol: Any) -> Any:
-    return ir.FormattedConstant(_PTR, symbol.get_reference())
-
-
-def _retyped(pointer: Any, to: Any) -> Any:
-    """To LLVM all pointers are `ptr`. Only llvmlite needs to be told what this one points at."""
-    pointer.type = to
-    return pointer

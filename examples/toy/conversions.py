@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import typestore as ts
+from toy.alignment import is_packed_member
 from toy.emitter import Emitter
 from toy.lexer import CompileError, Token
 from toy.ssa import Address, Aggregate, CallbackAddress, Constant, Function, Literal, Value
-from toy.toy_types import Closure, category, is_number, show
+from toy.toy_types import Closure, category, is_number, points_at, show
 from typestore import c, data
 
 _NUMBERS = ("integer", "float", "boolean")
@@ -48,6 +49,11 @@ class ConversionEmitter(Emitter):
             return value
         source, target = category(value.type, self.layout), category(to, self.layout)
         if source == target == "pointer":
+            needs_align = isinstance(to, data.Ref) and not isinstance(value, Literal)
+            if needs_align and points_at(value.type) and is_packed_member(value, self.layout):
+                raise CompileError(
+                    place, f"this lies in a packed struct, and a {show(to)} must be aligned"
+                )
             if isinstance(value, Literal):
                 if isinstance(to, data.Ref) and value.value is None:
                     raise CompileError(place, f"a {show(to)} cannot be null")
@@ -79,7 +85,7 @@ class ConversionEmitter(Emitter):
         """One of C's numbers is like any number of its size and sign, on this target."""
         if all(isinstance(it, c.Pointer) for it in pair):
             return self._fits(*pair)
-        is_from_c = any(isinstance(it, c.Scalar) for it in pair)
+        is_from_c = any(isinstance(it, c.Scalar | c.Enum) for it in pair)
         if is_from_c and all(category(it, self.layout) in _NUMBERS for it in pair):
             a, b = map(self.layout.type_layout, pair)
             return (a.category, a.size, a.is_signed) == (b.category, b.size, b.is_signed)

@@ -9,6 +9,7 @@ from llvmlite import ir
 
 import typestore as ts
 from toy import ssa
+from toy.externs import prototype_of
 from toy.lexer import Token
 from typestore.interop.llvmlite import debug_type
 
@@ -23,7 +24,7 @@ class DebugInfo:
         self._compile_unit = self._distinct(
             "DICompileUnit",
             language=ir.DIToken("DW_LANG_C99"),
-            file=self._place(root.symbols["main"].place)["file"],
+            file=self._place(root.start)["file"],
             emissionKind=ir.DIToken("FullDebug"),
             globals=list(self._globals.values()),
         )
@@ -38,11 +39,10 @@ class DebugInfo:
         made.set_metadata("dbg", self._globals[variable.name])
 
     def enter(self, function: ssa.Function, made: Any) -> None:
-        own = function.signature
         subprogram = self._distinct(
             "DISubprogram",
-            name=function.name,
-            type=self._type(own.context.function(own.result, own.params[1:])),
+            name=function.title or function.name,
+            type=self._type(prototype_of(function)),
             scopeLine=function.place.line,
             isDefinition=True,
             unit=self._compile_unit,

@@ -6,17 +6,26 @@ from dataclasses import replace
 from pathlib import Path
 
 import typestore as ts
-from toy.definitions import define_types, resolve
+from toy.definitions import (
+    Namespace,
+    define_types,
+    distinct_names,
+    function_type,
+    resolve,
+    resolve_signature,
+)
 from toy.externs import call_of
+from toy.generics import inside
 from toy.headers import include
 from toy.lexer import CompileError, Token, tokenize
 from toy.parser import Node, parse
-from toy.ssa import Function, Global, Unit
-from toy.statements import FunctionEmitter, function_type, initial_value
-from toy.toy_types import Closure, Template, pointer, signature, size_of
+from toy.runtime import C_NAMES
+from toy.ssa import Function, Generic, Global, Unit
+from toy.statements import FunctionEmitter, initial_value
+from toy.toy_types import Closure, Template, parameters_in, pointer, signature, size_of
 from typestore import c
 
-_FUNCTIONS = ("function", "kernel", "extern")
+_FUNCTIONS = ("function", "kernel", "extern", "export")
 _TYPES = ("struct", "packed", "opaque", "enum")
 
 
@@ -42,7 +51,7 @@ class Program:
         return unit
 
     def _unit(self, nodes: list[Node], path: Path) -> Unit:
-        unit = Unit(ts.Context(), abi=self._abi)
+        unit = Unit(ts.Context(), abi=self._abi, file=str(path))
         for node in nodes:
             if node.kind == "import":
                 imported = self.compile(path.parent / node.token.text[1:-1], node.token)
@@ -50,20 +59,29 @@ class Program:
             elif node.kind == "header":
                 include(unit, node.token)
         define_types(unit, [it for it in nodes if it.kind in _TYPES])
-        named = [it for it in nodes if it.kind in (*_FUNCTIONS, "global", "thread_local")]
+        names = Namespace(unit, unit)
+        named = [it for it in nodes if it.kind not in ("import", "header", *_TYPES)]
         for node in named:
-            _declare(unit, node)
-        for node in [it for it in named if it.kind != "extern"]:
-            symbol = unit.symbols[node.token.text]
-            try:
-                if isinstance(symbol, Function):
-                    FunctionEmitter(unit, symbol).emit(node)
-                else:
-                    symbol.initializer = initial_value(unit, symbol, node.parts[1])
-            except RecursionError:
-                raise CompileError(node.token, "this is nested too deeply") from None
+            _declare(names, node)
+        for node in [it for it in named if it.kind not in ("extern", "generic")]:
+            _emit(names, unit.symbols[node.token.text], node)
+        # The latest comes first, so a chain of ever larger instances soon reaches the limit.
+        while unit.uses:
+            function, use = unit.uses.popitem()
+            with inside(use) as parameters:
+                _emit(Namespace(unit, use.generic.home, parameters), function, use.generic.node)
         self.units.append(unit)
         return unit
+
+
+def _emit(names: Namespace, symbol: Function | Global, node: Node) -> None:
+    try:
+        if isinstance(symbol, Function):
+            FunctionEmitter(names, symbol).emit(node)
+        else:
+            symbol.initializer = initial_value(names.unit, symbol, node.parts[1])
+    except RecursionError:
+        raise CompileError(node.token, "this is nested too deeply") from None
 
 
 def _import(unit: Unit, imported: Unit, place: Token) -> None:
@@ -92,29 +110,60 @@ def _import(unit: Unit, imported: Unit, place: Token) -> None:
             symbol = replace(symbol, type=twins[symbol.type], blocks=[])
         else:
             symbol = replace(symbol, type=twins[symbol.type], initializer=None)
-        known = unit.symbols.setdefault(name, symbol)
-        if known.place != symbol.place and not _are_the_same_extern(known, symbol):
-            raise CompileError(place, f"{name} is defined both at {known.place} and {symbol.place}")
+        if known := _add(unit, name, symbol):
+            raise CompileError(place, f"{name} is defined both at {known} and {symbol.place}")
+    for name, generic in imported.generics.items():
+        if known := _add(unit, name, generic):
+            raise CompileError(place, f"{name} is defined both at {known} and {generic.place}")
 
 
-def _declare(unit: Unit, node: Node) -> None:
+def _declare(names: Namespace, node: Node) -> None:
     name = node.token.text
-    symbol = _function(unit, node) if node.kind in _FUNCTIONS else _global(unit, node)
-    known = unit.symbols.setdefault(name, symbol)
-    if known is not symbol and not _are_the_same_extern(known, symbol):
-        raise CompileError(node.token, f"{name} is already defined, at {known.place}")
+    make = _function if node.kind in _FUNCTIONS else _generic if node.kind == "generic" else _global
+    if known := _add(names.unit, name, make(names, node)):
+        raise CompileError(node.token, f"{name} is already defined, at {known}")
 
 
-def _are_the_same_extern(*symbols: Function | Global) -> bool:
+def _add(unit: Unit, name: str, new: Function | Global | Generic) -> Token | None:
+    """If the name stands for something else already, the place of that."""
+    known = unit.symbols.get(name) or unit.generics.get(name)
+    if known is None:
+        if isinstance(new, Generic):
+            unit.generics[name] = new
+        else:
+            unit.symbols[name] = new
+    elif known.place != new.place and not _are_the_same_extern(known, new):
+        return known.place
+    return None
+
+
+def _are_the_same_extern(*symbols: Function | Global | Generic) -> bool:
     """As in C, several files may declare one C function."""
-    return all(it.c_name and it.type is symbols[0].type for it in symbols)
+    types = [it.type for it in symbols if not isinstance(it, Generic) and it.c_name]
+    return len(types) == len(symbols) and len(set(types)) == 1
 
 
-def _function(unit: Unit, node: Node) -> Function:
-    ctx, declared = unit.ctx, function_type(unit, node)
+def _generic(names: Namespace, node: Node) -> Generic:
+    function, *parts = node.parts
+    parameters = distinct_names(parts, "parameters")
+    pattern = resolve_signature(names.with_parameters(parameters), function)
+    used = {it.name for it in parameters_in(pattern)}
+    for name in [it.token for it in parts if it.token.text not in used]:
+        raise CompileError(name, f"{name.text} is not in the signature, so no call can infer it")
+    return Generic(function, tuple(parameters), names.unit)
+
+
+def _function(names: Namespace, node: Node) -> Function:
+    unit, ctx, declared = names.unit, names.unit.ctx, function_type(names, node)
     if node.kind == "kernel" and declared is not signature(ctx.void, [ctx.i64]):
         raise CompileError(node.token, "a kernel takes one int, and returns nothing")
     name = node.token.text
+    if node.kind == "export":
+        if name in C_NAMES:
+            raise CompileError(node.token, f"{name} cannot be exported, since the toy needs C's")
+        function = Function(ctx.pointer(declared), name, node.token, is_exported=True)
+        call_of(unit.abi, function)
+        return function
     if node.kind != "extern":
         return Function(ctx.pointer(declared), name, node.token, is_kernel=node.kind == "kernel")
     # C takes a function as an address alone, with no environment.
@@ -128,7 +177,7 @@ def _function(unit: Unit, node: Node) -> Function:
     return function
 
 
-def _global(unit: Unit, node: Node) -> Global:
-    held = resolve(unit, node.parts[0])
-    size_of(held, unit.layout, node.token)
+def _global(names: Namespace, node: Node) -> Global:
+    held = resolve(names, node.parts[0])
+    size_of(held, names.unit.layout, node.token)
     return Global(pointer(held), node.token.text, node.token, node.kind != "global")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import typestore as ts
 from toy.headers import find_c_type
@@ -13,20 +14,38 @@ from toy.toy_types import (
     Closure,
     Fields,
     Instance,
+    Slice,
     Template,
     TypeParameter,
-    builtin_types,
+    check_copyable,
     define_struct,
     pointer,
+    signature,
     size_of,
 )
 from typestore import data
 
 
-def resolve(unit: Unit, node: Node, parameters: Sequence[str] = ()) -> ts.Type:
-    """The type that a node spells. `parameters` are those of the template that it stands in."""
-    ctx, name = unit.ctx, node.token.text
-    parts = tuple([resolve(unit, part, parameters) for part in node.parts])
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    """Types are made in `unit`. Code sees only the names of `home`, the file that it stands in."""
+
+    unit: Unit
+    home: Unit
+    parameters: Mapping[str, ts.Type] = field(default_factory=dict)
+
+    def with_parameters(self, names: Sequence[str]) -> Namespace:
+        return replace(self, parameters={it: TypeParameter(self.unit.ctx, it) for it in names})
+
+    def template(self, name: str) -> Template | None:
+        is_seen = name in self.home.templates and name not in self.parameters
+        return self.unit.templates[name] if is_seen else None
+
+
+def resolve(names: Namespace, node: Node) -> ts.Type:
+    """The type that a node spells."""
+    unit, ctx, name = names.unit, names.unit.ctx, node.token.text
+    parts = tuple([resolve(names, part) for part in node.parts])
     match node.kind:
         case "none":
             return ctx.void
@@ -38,23 +57,39 @@ def resolve(unit: Unit, node: Node, parameters: Sequence[str] = ()) -> ts.Type:
             return parts[0] if len(parts) == 1 else ctx.literal(parts)
         case "array":
             return ctx.array(parts[0], integer(node.token))
+        case "slice":
+            return Slice(ctx, parts[0])
         case "closure":
             return Closure(ctx, parts[0], parts[1:])
-    if name in parameters:
-        found: ts.Type | None = TypeParameter(ctx, name)
-    elif template := unit.templates.get(name):
+    if template := names.template(name):
         if len(parts) != len(template.parameters):
             raise CompileError(node.token, f"give one type for each parameter of {template}")
         # Equal arguments give the same object, so the toy needs no table of instances.
         return Instance(ctx, template, parts)
-    else:
-        found = builtin_types(ctx).get(name) or ctx.structs.get(name)
-        found = found or find_c_type(unit, node.token)
+    found = names.parameters.get(name) or unit.builtin_types.get(name)
+    if found is None and name in names.home.ctx.structs:
+        found = ctx.structs[name]
+    found = found or find_c_type(unit, names.home, node.token)
     if found is None:
         raise CompileError(node.token, f"there is no type called {name}")
     if parts:
         raise CompileError(node.token, f"{name} is not generic, so it takes no type arguments")
     return found
+
+
+def resolve_signature(names: Namespace, function: Node) -> ts.FunctionType:
+    result, _, *params = function.parts
+    return signature(resolve(names, result), [resolve(names, it.parts[0]) for it in params])
+
+
+def function_type(names: Namespace, function: Node) -> ts.FunctionType:
+    """The signature, once it is sure that each of its values can be passed."""
+    (result, _, *params), declared = function.parts, resolve_signature(names, function)
+    if result.kind != "none":
+        check_copyable(declared.result, names.unit.layout, result.token)
+    for of, param in zip(declared.params[1:], params, strict=True):
+        check_copyable(of, names.unit.layout, param.parts[0].token)
+    return declared
 
 
 def define_types(unit: Unit, nodes: list[Node]) -> None:
@@ -65,24 +100,24 @@ def define_types(unit: Unit, nodes: list[Node]) -> None:
         name, (parameters, *variants) = node.token.text, node.parts
         if not variants:
             raise CompileError(node.token, "an enum needs at least one variant")
-        names = _distinct_names(parameters.parts, "parameters")
-        bodies = [_fields(unit, it, names) for it in variants]
+        names = Namespace(unit, unit).with_parameters(
+            distinct_names(parameters.parts, "parameters")
+        )
+        bodies = [_fields(names, it) for it in variants]
         if template := unit.templates.get(name):
-            template.set_body(
-                tuple(zip(_distinct_names(variants, "variants"), bodies, strict=True))
-            )
+            template.set_body(tuple(zip(distinct_names(variants, "variants"), bodies, strict=True)))
         else:
             define_struct(unit.ctx, node.kind, name, bodies[0])
-        if not names:
-            places = [field.token for it in variants for field in it.parts]
+        if not names.parameters:
+            places = [part.token for it in variants for part in it.parts]
             by_value += zip([of for it in bodies for _, of in it], places, strict=True)
     for of, place in by_value:
         size_of(of, unit.layout, place)
 
 
-def _fields(unit: Unit, variant: Node, parameters: Sequence[str]) -> Fields:
-    types = [resolve(unit, it.parts[0], parameters) for it in variant.parts]
-    return tuple(zip(_distinct_names(variant.parts, "fields"), types, strict=True))
+def _fields(names: Namespace, variant: Node) -> Fields:
+    types = [resolve(names, it.parts[0]) for it in variant.parts]
+    return tuple(zip(distinct_names(variant.parts, "fields"), types, strict=True))
 
 
 def _declare(unit: Unit, nodes: list[Node]) -> None:
@@ -94,7 +129,7 @@ def _declare(unit: Unit, nodes: list[Node]) -> None:
         # A file may define a struct that an import left opaque, or declare an imported one opaque.
         imported = ctx.structs.get(name)
         clashes = imported and (is_template or not (imported.is_opaque or node.kind == "opaque"))
-        if name in places or clashes or name in unit.templates or name in builtin_types(ctx):
+        if name in places or clashes or name in unit.templates or name in unit.builtin_types:
             where = f"at {places[name]}" if name in places else "by an import or the language"
             raise CompileError(node.token, f"the type {name} is already defined, {where}")
         places[name] = node.token
@@ -104,7 +139,7 @@ def _declare(unit: Unit, nodes: list[Node]) -> None:
             ctx.identified(name)
 
 
-def _distinct_names(nodes: Sequence[Node], what: str) -> list[str]:
+def distinct_names(nodes: Sequence[Node], what: str) -> list[str]:
     names: dict[str, None] = {}
     for node in nodes:
         if node.token.text in names:

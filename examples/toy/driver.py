@@ -22,11 +22,12 @@ from toy.verifier import verify
 from typestore import c
 
 PASSES: list[Callable[[Unit], None]] = [bypass_empty_blocks, lower_thread_locals]
+_NEEDS_MAIN = "a program needs a `fn main()` with no parameters or result"
 
 
 @dataclass
 class Compiled:
-    """A program in SSA form, after the passes. The last unit is the file that has `main`."""
+    """A program in SSA form, after the passes. The last unit is the file that was asked for."""
 
     units: list[Unit]
     kernels: list[Kernel]
@@ -40,11 +41,9 @@ def compile_to_ssa(
     root = program.compile(path, start)
     main = root.symbols.get("main")
     is_defined = isinstance(main, Function) and not main.c_name
-    if not (main and is_defined and pointee(main) is signature(root.ctx.void, [])):
-        raise CompileError(
-            main.place if main else start,
-            "a program needs a `fn main()` with no parameters or result",
-        )
+    is_main = main and is_defined and pointee(main) is signature(root.ctx.void, [])
+    if not (is_main or (root.exports and main is None)):
+        raise CompileError(main.place if main else start, _NEEDS_MAIN)
     kernels = find_kernels(program.units)
     for unit in program.units:
         verify(unit, "emission")
@@ -62,9 +61,12 @@ def compile_file(
     return to_llvm(compile_to_ssa(path, abi, expensive_checks=expensive_checks).units, debug=debug)
 
 
-def find_externs(program: Compiled) -> None:
-    """The JIT would crash on a C function that this process does not have."""
-    for symbol in program.units[-1].symbols.values():
+def check_runnable(program: Compiled) -> None:
+    """The JIT would crash on a library, or on a C function that this process does not have."""
+    root = program.units[-1]
+    if "main" not in root.symbols:
+        raise CompileError(root.start, _NEEDS_MAIN)
+    for symbol in root.symbols.values():
         if symbol.c_name and not hasattr(ctypes.CDLL(None), symbol.c_name):
             raise CompileError(
                 symbol.place,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import typestore as ts
+from toy.definitions import Namespace
 from toy.headers import find_c_value
 from toy.lexer import CompileError, Token
 from toy.ssa import (
@@ -19,7 +20,6 @@ from toy.ssa import (
     Instruction,
     Literal,
     Parameter,
-    Unit,
     Value,
     Variable,
     pointee,
@@ -30,8 +30,9 @@ from toy.toy_types import check_copyable, has_zero, pointer, show, size_of
 class Emitter:
     """Appends to one function. A closure's emitter has an `outer` one, and an environment."""
 
-    def __init__(self, unit: Unit, function: Function, outer: Emitter | None = None) -> None:
-        self.unit = unit
+    def __init__(self, names: Namespace, function: Function, outer: Emitter | None = None) -> None:
+        self.names = names
+        self.unit = unit = names.unit
         self.ctx = unit.ctx
         self.layout = unit.layout
         self.function = function
@@ -93,6 +94,13 @@ class Emitter:
         self.store(value, slot)
         return slot
 
+    def allocate(self, of: ts.Type, place: Token) -> Value:
+        address = self.pointer_to(of, place)
+        align, most = self.layout.abi_align(of), 2 * self.layout.alloc_size(self.ctx.ptr)
+        if align > most:
+            raise CompileError(place, f"this needs an alignment of {align}; the heap gives {most}")
+        return self.add("new", address, at=place)
+
     def declare(self, name: Token, value: Value, parameter: int | None = None) -> None:
         slot = self.scopes[-1][name.text] = self.spill(value, name)
         self.latest = slot.declares = Variable(name, value.type, self.latest, parameter)
@@ -130,8 +138,10 @@ class Emitter:
         return Literal(of)
 
     def look_up(self, name: Token) -> Value | None:
-        found = self.local(name.text) or self.unit.symbols.get(name.text)
-        return found or find_c_value(self.unit, name)
+        found = self.local(name.text)
+        if found is None and name.text in self.names.home.symbols:
+            found = self.unit.symbols[name.text]
+        return found or find_c_value(self.unit, self.names.home, name)
 
     def local(self, name: str) -> Value | None:
         """The address of a local variable. One of an outer function is captured on first use."""

@@ -5,18 +5,21 @@ from __future__ import annotations
 from contextlib import suppress
 
 import typestore as ts
-from toy.conversions import ConversionEmitter
 from toy.definitions import resolve
+from toy.generics import GenericEmitter
 from toy.lexer import CompileError, Token
 from toy.parser import Node, integer
-from toy.ssa import Address, Block, Constant, Function, Literal, Value, pointee
+from toy.ssa import Block, Function, Literal, Value, pointee
 from toy.toy_types import (
     Closure,
     Instance,
+    Slice,
+    Template,
     category,
     check_copyable,
     closure_type,
     is_number,
+    parameters_in,
     points_at,
     show,
     signature,
@@ -25,7 +28,7 @@ from toy.toy_types import (
 from typestore import c, data
 
 
-class ExpressionEmitter(ConversionEmitter):
+class ExpressionEmitter(GenericEmitter):
     # A global's first value is never copied, so it can have any size.
     is_initializer = False
 
@@ -35,6 +38,13 @@ class ExpressionEmitter(ConversionEmitter):
 
     def typed(self, node: Node, wanted: ts.Type) -> Value:
         return self.convert(self.value(node, wanted), wanted, node.token)
+
+    def argument(self, node: Node, pattern: ts.Type) -> Value:
+        if not parameters_in(pattern):
+            return self.value(node, pattern)
+        if node.kind in ("&", "new"):
+            return self._address_of(node, None, isinstance(pattern, data.Ref))
+        return self.value(node)
 
     def value(self, node: Node, hint: ts.Type | None = None) -> Value:
         """`hint` is the type that is wanted, which aggregates, strings and addresses take on."""
@@ -55,16 +65,13 @@ class ExpressionEmitter(ConversionEmitter):
                     )
                 return Literal(hint, token.text[1:-1])
             case "sizeof", [of]:
-                return Literal(ctx.i64, size_of(resolve(self.unit, of), self.layout, of.token))
-            case "&" | "new", [operand]:
-                if node.kind == "&":
-                    address = self.address(operand, must_be_variable=True)
-                else:
-                    held = self.value(operand, points_at(hint))
-                    memory = self.add("new", self.pointer_to(held.type, token), at=token)
-                    address = self.store(held, memory)
-                wanted = data.Ref if isinstance(hint, data.Ref) else c.Pointer
-                return self.cast(address, wanted(ctx, pointee(address)), token)
+                return Literal(ctx.i64, size_of(resolve(self.names, of), self.layout, of.token))
+            case "&" | "new", _:
+                return self._address_of(node, points_at(hint), isinstance(hint, data.Ref))
+            case "slice", [operand, *bounds]:
+                base = self.base(operand, must_be_variable=True)
+                low, high = [None if it.kind == "none" else self._index(it) for it in bounds]
+                return self.slice(base, low, high, token)
             case "!", [operand]:
                 return self._binary("==", self.typed(operand, ctx.i1), Literal(ctx.i1, 0), token)
             case "-", [operand]:
@@ -78,9 +85,9 @@ class ExpressionEmitter(ConversionEmitter):
             case "choice", [condition, if_true, if_false]:
                 return self._choice(condition, (if_true, if_false), hint)
             case "cast", [operand, to]:
-                return self.cast(self.value(operand), resolve(self.unit, to), token)
+                return self.cast(self.value(operand), resolve(self.names, to), token)
             case "call", [callee, *arguments]:
-                return self._call(callee, arguments)
+                return self._call(callee, arguments, hint)
             case "closure", _:
                 return self.closure(node)
             case "tuple" | "array" | "struct" | "enum", _:
@@ -89,13 +96,29 @@ class ExpressionEmitter(ConversionEmitter):
                 if not self.is_initializer:
                     check_copyable(whole.type, self.layout, token)
                 return whole
+            case "name", _ if generic := self.generic(node):
+                template, pattern = self.template_of(generic), self.pattern_of(generic)
+                instance, _ = self.infer(template, [], token, pattern, hint)
+                return self.closure_of(self.instantiate(generic, instance, token), Literal(ctx.ptr))
             case "name", _:
                 match self.look_up(token):
                     case Function() as function:
                         return self.closure_of(function, Literal(ctx.ptr))
                     case Literal(value=int(number)):
                         return self.integer(number, token)
+                    case Literal() as constant:
+                        return constant
         return self.load(self.address(node), token)
+
+    def _address_of(self, node: Node, hint: ts.Type | None, is_reference: bool) -> Value:
+        """`&x` or `new x`."""
+        if node.kind == "&":
+            address = self.address(node.parts[0], must_be_variable=True)
+        else:
+            held = self.value(node.parts[0], hint)
+            address = self.store(held, self.allocate(held.type, node.token))
+        wanted = data.Ref if is_reference else c.Pointer
+        return self.cast(address, wanted(self.ctx, pointee(address)), node.token)
 
     def closure_of(self, function: Function, environment: Value) -> Value:
         items = {"code": function, "environment": environment}
@@ -104,6 +127,8 @@ class ExpressionEmitter(ConversionEmitter):
     def address(self, node: Node, must_be_variable: bool = False) -> Value:
         token = node.token
         match node.kind, node.parts:
+            case "name", _ if self.generic(node):
+                pass
             case "name", _ if not isinstance(found := self.look_up(token), Function | Literal):
                 if found is None:
                     raise CompileError(
@@ -119,7 +144,7 @@ class ExpressionEmitter(ConversionEmitter):
                 base = self.base(operand, must_be_variable)
                 return self.field_address(base, token.text, self._field(pointee(base), token))
             case "index", [operand, index]:
-                return self._element(self.base(operand, must_be_variable), index, token)
+                return self.element(self.base(operand, must_be_variable), self._index(index), token)
         if must_be_variable:
             raise CompileError(token, "this is not a variable, so it has no address")
         return self.spill(self.value(node), token)
@@ -134,7 +159,7 @@ class ExpressionEmitter(ConversionEmitter):
         base = self.address(node, must_be_variable and is_stored)
         if points_at(pointee(base)):
             base = self.load(base, node.token)
-        elif must_be_variable and not is_stored:
+        elif must_be_variable and not is_stored and not isinstance(pointee(base), Slice):
             raise CompileError(node.token, "this is not a variable, so it has no address")
         size_of(pointee(base), self.layout, node.token)
         return base
@@ -151,20 +176,8 @@ class ExpressionEmitter(ConversionEmitter):
                     return member.type
         raise CompileError(name, f"{show(of)} has no field {name.text}")
 
-    def _element(self, base: Value, node: Node, place: Token) -> Value:
-        of = pointee(base)
-        array, index = self.layout.type_layout(of), self.value(node)
-        if array.category != "array" or array.element is None:
-            raise CompileError(place, f"expected an array, found {show(of)}")
-        if category(index.type, self.layout) != "integer":
-            raise CompileError(node.token, f"expected an integer, found {show(index.type)}")
-        result = self.pointer_to(array.element, place)
-        if isinstance(index, Literal) and isinstance(index.value, int) and array.count is not None:
-            if not 0 <= index.value < array.count:
-                raise CompileError(node.token, f"{show(of)} has no element {index.value}")
-            if isinstance(base, Constant):
-                return Address(result, base, str(index.value))
-        return self.add("element", result, base, self.cast(index, self.ctx.i64, place))
+    def _index(self, node: Node) -> tuple[Value, Token]:
+        return self.value(node), node.token
 
     def _negated(self, value: Value, place: Token) -> Value:
         match value:
@@ -206,11 +219,23 @@ class ExpressionEmitter(ConversionEmitter):
         phi.blocks = list(ends)
         return phi
 
-    def _call(self, callee: Node, arguments: list[Node]) -> Value:
+    def _call(self, callee: Node, arguments: list[Node], hint: ts.Type | None) -> Value:
         ctx, token = self.ctx, callee.token
+        if generic := self.generic(callee):
+            template, pattern = self.template_of(generic), self.pattern_of(generic)
+            _check_count(arguments, len(pattern.params), token)
+            given = list(zip(arguments, pattern.params, strict=True))
+            instance, values = self.infer(template, given, token, pattern.result, hint)
+            made = self.instantiate(generic, instance, token)
+            return self.add(
+                "call", made.signature.result, made, Literal(ctx.ptr), *values, at=token
+            )
         is_free = callee.kind == "name" and not (
-            self.local(token.text) or token.text in self.unit.symbols
+            self.local(token.text) or token.text in self.names.home.symbols
         )
+        if is_free and token.text == "len":
+            _check_count(arguments, 1, token)
+            return self.length(self.base(arguments[0]), arguments[0].token)
         if is_free and token.text == "thread_id":
             self._arguments(arguments, (), token)
             return self.add("thread_id", ctx.i64, at=token)
@@ -233,8 +258,8 @@ class ExpressionEmitter(ConversionEmitter):
             code, environment = self._open(self.value(callee), token)
         called = pointee(code)
         assert isinstance(called, ts.FunctionType)
-        if called.result is not ctx.void:
-            size_of(called.result, self.layout, token)
+        for of in [called.result] * (called.result is not ctx.void) + [*called.params]:
+            size_of(of, self.layout, token)
         values = self._arguments(arguments, called.params[1:], token)
         return self.add("call", called.result, code, environment, *values, at=token)
 
@@ -243,15 +268,14 @@ class ExpressionEmitter(ConversionEmitter):
             raise CompileError(place, f"expected a function, found {show(closure.type)}")
         code = self.ctx.pointer(signature(closure.type.result, closure.type.params))
         return (
-            self.add("extract", code, closure, detail=0),
-            self.add("extract", self.ctx.ptr, closure, detail=1),
+            self.add("extract", code, closure, detail="code"),
+            self.add("extract", self.ctx.ptr, closure, detail="environment"),
         )
 
     def _arguments(
         self, nodes: list[Node], params: tuple[ts.Type, ...], place: Token
     ) -> list[Value]:
-        if len(nodes) != len(params):
-            raise CompileError(place, f"expected {len(params)} arguments, found {len(nodes)}")
+        _check_count(nodes, len(params), place)
         return [self.typed(node, param) for node, param in zip(nodes, params, strict=True)]
 
     def _sequence(self, node: Node, hint: ts.Type | None) -> Value:
@@ -274,32 +298,45 @@ class ExpressionEmitter(ConversionEmitter):
         of = ctx.literal([it.type for it in items]) if is_tuple else ctx.array(element, len(items))
         return self.aggregate(of, {str(position): it for position, it in enumerate(items)})
 
-    def _named_type(self, node: Node, hint: ts.Type | None) -> ts.Type:
-        """Where an `Option<int>` is wanted, `Option` is enough."""
-        is_wanted = isinstance(hint, Instance) and hint.template.name == node.token.text
-        of = hint if hint and is_wanted and not node.parts else resolve(self.unit, node)
-        size_of(of, self.layout, node.token)
-        return of
+    def _construct(
+        self, named: Node, variant: Token, given: dict[str | int, Node], hint: ts.Type | None
+    ) -> tuple[ts.Type, list[Value] | None]:
+        """A struct's or an enum's type. If it takes the given fields to infer it, their values."""
+        template, values = None if named.parts else self.names.template(named.token.text), None
+        if template and isinstance(hint, Instance) and hint.template is template:
+            of: ts.Type = hint
+        elif template and template.parameters:
+            pairs = _with_patterns(template, variant, given)
+            of, values = self.infer(template, pairs, named.token)
+        else:
+            of = resolve(self.names, named)
+        size_of(of, self.layout, named.token)
+        return of, values
 
     def _struct(self, node: Node, hint: ts.Type | None) -> Value:
         """A field that is left out is zero."""
-        of = self._named_type(node.parts[0], hint)
+        named, *parts = node.parts
+        nodes: dict[str | int, Node] = {}
+        for part in parts:
+            if part.token.text in nodes:
+                raise CompileError(part.token, f"the field {part.token.text} is given twice")
+            nodes[part.token.text] = part.parts[0]
+        of, values = self._construct(named, named.token, nodes, hint)
         if category(of, self.layout) not in ("struct", "union"):
             raise CompileError(node.token, f"{show(of)} is not a struct")
-        given: dict[str, Value] = {}
-        for part in node.parts[1:]:
-            if part.token.text in given:
-                raise CompileError(part.token, f"the field {part.token.text} is given twice")
-            given[part.token.text] = self.typed(part.parts[0], self._field(of, part.token))
+        types = [self._field(of, it.token) for it in parts]
+        values = values or self._arguments([*nodes.values()], (*types,), node.token)
+        given = {it.token.text: value for it, value in zip(parts, values, strict=True)}
         for member in self.layout.type_layout(of).members:
             if member.name not in given:
                 self.zero(member.type, f"the field {member.name}", node.token)
         return self.aggregate(of, given)
 
     def _enum(self, node: Node, hint: ts.Type | None) -> Value:
-        of, variant = self._named_type(node.parts[0], hint), node.parts[1]
+        named, variant = node.parts
+        of, values = self._construct(named, variant.token, dict(enumerate(variant.parts)), hint)
         fields = self.fields_of(of, variant)
-        values = self._arguments([*variant.parts], (*fields.values(),), variant.token)
+        values = values or self._arguments([*variant.parts], (*fields.values(),), variant.token)
         return self.aggregate(of, dict(zip(fields, values, strict=True)), variant.token.text)
 
     def fields_of(self, enum: ts.Type, variant: Node) -> dict[str, ts.Type]:
@@ -312,3 +349,19 @@ class ExpressionEmitter(ConversionEmitter):
                     raise CompileError(variant.token, f"{name} {problem}")
                 return {f"{name}.{it.name}": it.type for it in found.members}
         raise CompileError(variant.token, f"{show(enum)} has no variant {name}")
+
+
+def _check_count(nodes: list[Node], count: int, place: Token) -> None:
+    if len(nodes) != count:
+        raise CompileError(place, f"expected {count} arguments, found {len(nodes)}")
+
+
+def _with_patterns(
+    template: Template, variant: Token, given: dict[str | int, Node]
+) -> list[tuple[Node, ts.Type]]:
+    """Each node with its field's type. One with no field is refused once the type is known."""
+    fields = dict(template.body or ()).get(variant.text)
+    if fields is None:
+        raise CompileError(variant, f"{template} has no variant {variant.text}")
+    patterns = {key: of for at, (name, of) in enumerate(fields) for key in (at, name)}
+    return [(node, patterns[key]) for key, node in given.items() if key in patterns]

@@ -1,11 +1,12 @@
-"""Stage 7, calls to and from C. `typestore.c` knows how the target's C passes a value of any type.
+"""Stage 7, calls to and from C. The library knows both conventions, so a bridge converts nothing.
 
-A C function gets an ordinary toy function that calls it. A toy function that is passed to C gets a
-C function that calls it.
+A C function gets an ordinary toy function that calls it. A toy function that is exported, or passed
+to C, gets a C function that calls it.
 """
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from llvmlite import ir
@@ -13,79 +14,63 @@ from llvmlite import ir
 import typestore as ts
 from toy.lexer import CompileError, Token
 from toy.ssa import Function
-from typestore import c
-from typestore.interop.llvmlite import (
-    alloca,
-    call_c,
-    declare_c,
-    gep,
-    parameters_c,
-    return_c,
-    to_llvmlite,
-)
+from typestore import c, data
+from typestore.interop.llvmlite import call_c, declare_c, parameters_c, return_c
+
+NULL = ir.PointerType()(None)
 
 
 def lower_call(abi: c.Abi, prototype: c.Function | ts.FunctionType, place: Token) -> c.Call:
     try:
-        return abi.lower_call(prototype)
+        call = abi.lower_call(prototype)
+        problem = call.dispute
     except ts.TypeStoreError as error:
-        raise CompileError(place, f"{place.text} cannot be a C function: {error}") from None
+        problem = str(error)
+    if problem:
+        # The library's advice names its own argument.
+        problem = re.sub(r"Abi.for_target\(.*", "--compiler clang", problem)
+        raise CompileError(place, f"{place.text} cannot be a C function: {problem}")
+    return call
+
+
+def prototype_of(function: Function) -> ts.FunctionType:
+    """C knows nothing of the environment."""
+    own = function.signature
+    return own.context.function(own.result, own.params[1:])
 
 
 def call_of(abi: c.Abi, function: Function) -> c.Call:
-    """How C passes the function's values. It knows nothing of the environment."""
-    own = function.signature
-    return lower_call(abi, own.context.function(own.result, own.params[1:]), function.place)
+    return lower_call(abi, prototype_of(function), function.place)
+
+
+def untyped(symbol: Any) -> Any:
+    return ir.FormattedConstant(NULL.type, symbol.get_reference())
+
+
+def call_by_name(builder: Any, call: c.Call, name: str, arguments: list[Any]) -> Any:
+    try:
+        callee = declare_c(builder.module, call, name)
+    except ts.RedefinitionError:
+        # As in C, two files may declare one function with different types.
+        callee = untyped(builder.module.globals[name])
+    return call_c(builder, call, callee, arguments)
 
 
 def define_extern(wrapper: Any, abi: c.Abi, function: Function) -> None:
     """Gives `wrapper`, which is the function in LLVM, a body that calls C."""
-    call, module, own = call_of(abi, function), wrapper.module, function.signature
+    own = data.lower_call(function.signature, abi.layout)
     builder = ir.IRBuilder(wrapper.append_basic_block())
-    if function.c_name in module.globals:
-        # It is declared already, maybe with other types.
-        callee = gep(builder, own.context.i8, module.globals[function.c_name], [0])
-    else:
-        callee = declare_c(module, call, function.c_name)
-    given = zip(wrapper.args[1:], own.params[1:], strict=True)
-    result = call_c(builder, call, callee, [to_memory(builder, abi, *it) for it in given])
-    if result is None:
-        builder.ret_void()
-    else:
-        builder.ret(_from_memory(builder, abi, result, own.result))
+    _, *arguments = parameters_c(builder, own)
+    result = call_by_name(builder, call_of(abi, function), function.c_name, arguments)
+    return_c(builder, own, result)
 
 
-def define_callback(target: Any, abi: c.Abi, function: Function) -> Any:
-    """The C function that calls `target`, which is the function in LLVM."""
-    call, own = call_of(abi, function), function.signature
-    callback = declare_c(target.module, call, f"callback.{target.name}")
-    if not callback.blocks:
-        builder = ir.IRBuilder(callback.append_basic_block())
-        given = zip(parameters_c(builder, call), own.params[1:], strict=True)
-        arguments = [_from_memory(builder, abi, *it) for it in given]
-        result = builder.call(target, [ir.PointerType()(None), *arguments])
-        is_void = own.result is own.context.void
-        return_c(builder, call, None if is_void else to_memory(builder, abi, result, own.result))
-    return callback
-
-
-def _is_held_by_address(of: ts.Type, abi: c.Abi) -> bool:
-    """LLVM's type does not tell: an enum such as `Option<&int>` is a plain `ptr` there."""
-    return abi.type_layout(of).category in ("struct", "union", "enum", "array", "complex")
-
-
-def to_memory(builder: Any, abi: c.Abi, value: Any, of: ts.Type) -> Any:
-    """The library takes an aggregate as its address."""
-    if not _is_held_by_address(of, abi):
-        return value
-    slot = alloca(builder, abi.layout, of)
-    builder.store(value, slot)
-    return slot
-
-
-def _from_memory(builder: Any, abi: c.Abi, value: Any, of: ts.Type) -> Any:
-    """The library gives an aggregate as its address, and a `bool` as a byte."""
-    held = to_llvmlite(of, builder.module.context, layout=abi.layout)
-    if _is_held_by_address(of, abi):
-        return builder.load(value, typ=held, align=1)
-    return builder.trunc(value, held) if of is of.context.i1 else value
+def define_for_c(target: Any, abi: c.Abi, function: Function, name: str) -> Any:
+    """The C function of this name that calls `target`, which is the function in LLVM."""
+    call, own = call_of(abi, function), data.lower_call(function.signature, abi.layout)
+    bridge = declare_c(target.module, call, name)
+    if not bridge.blocks:
+        builder = ir.IRBuilder(bridge.append_basic_block())
+        result = call_c(builder, own, target, [NULL, *parameters_c(builder, call)])
+        return_c(builder, call, result)
+    return bridge

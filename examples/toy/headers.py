@@ -35,10 +35,10 @@ def include(unit: Unit, name: Token) -> None:
         raise CompileError(name, f"cannot read {name.text}: {reason}") from None
 
 
-def find_c_type(unit: Unit, name: Token) -> ts.Type | None:
+def find_c_type(unit: Unit, home: Unit, name: Token) -> ts.Type | None:
     """`stat` is a typedef of that name, or else `struct stat`."""
     try:
-        for header in unit.headers.values():
+        for header in [unit.headers[it] for it in home.headers]:
             for spelling in [tag + name.text for tag in ("", "struct ", "union ", "enum ")]:
                 if spelling in header.types:
                     found = header.types[spelling]
@@ -51,22 +51,28 @@ def find_c_type(unit: Unit, name: Token) -> ts.Type | None:
     return None
 
 
-def find_c_value(unit: Unit, name: Token) -> Value | None:
+def find_c_value(unit: Unit, home: Unit, name: Token) -> Value | None:
     """A constant, or the address of a function or a variable."""
     text = name.text
     try:
-        for header in unit.headers.values():
+        for header in [unit.headers[it] for it in home.headers]:
             if text in header.symbols:
                 # The key has a dot, so that a file that imports this one is free to use the name.
                 if f"c.{text}" not in unit.symbols:
                     unit.symbols[f"c.{text}"] = _symbol(unit, header, name)
                 return unit.symbols[f"c.{text}"]
             if text in header.constants:
-                return Literal(unit.ctx.i64, header.constants[text])
+                return _constant(unit.ctx, header.constants[text])
             _refuse_skipped(header, text, name)
     except ts.RedefinitionError as error:
         raise CompileError(name, f"two headers disagree: {error}") from None
     return None
+
+
+def _constant(ctx: ts.Context, value: float | bytes) -> Literal:
+    if isinstance(value, bytes):
+        return Literal(pointer(c.Scalar(ctx, "char")), value.decode(errors="surrogateescape"))
+    return Literal(ctx.i64 if isinstance(value, int) else ctx.f64, value)
 
 
 def _symbol(unit: Unit, header: Header, name: Token) -> Function | Global:
@@ -78,7 +84,7 @@ def _symbol(unit: Unit, header: Header, name: Token) -> Function | Global:
             name, f"{name.text} is variadic, and the toy cannot call such a function"
         )
     call = lower_call(unit.abi, header.functions[name.text], name)
-    result = ctx.void if call.result.type is c.Scalar(ctx, "void") else call.result.type
+    result = ctx.void if str(call.result.type) == "void" else call.result.type
     called = signature(result, [it.type for it in call.arguments])
     return Function(ctx.pointer(called), key, name, c_name=c_name)
 

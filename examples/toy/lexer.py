@@ -39,6 +39,7 @@ class Token:
 class CompileError(Exception):
     def __init__(self, place: Token, message: str) -> None:
         super().__init__(f"{place}: error: {message}")
+        self.place, self.message = place, message
 
 
 def tokenize(data: bytes, file: str) -> list[Token]:

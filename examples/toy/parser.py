@@ -119,14 +119,20 @@ class _Parser:
             parts = (*typed.parts, self._after("=", self._expression))
             return self._ended(Node(storage.kind, typed.token, parts))
         if self._accept("fn"):
-            return self._function("function", self._expect("name", "a name"))
+            name = self._expect("name", "a name")
+            if names := self._in_angle_brackets(self._name):
+                return Node("generic", name, (self._function("function", name), *names))
+            return self._function("function", name)
         # These words are special only here, so they can still name variables.
-        if self.next.text in ("kernel", "extern"):
+        if self.next.text in ("kernel", "extern", "export"):
             kind = self._tokens.pop().text
             if kind == "extern" and (header := self._accept("string")):
                 return self._ended(Node("header", header))
             self._expect("fn")
-            return self._function(kind, self._expect("name", "a name"))
+            name = self._expect("name", "a name")
+            if self.next.kind == "<":
+                raise CompileError(self.next, f"`{kind} fn` cannot be generic")
+            return self._function(kind, name)
         if self._accept("enum"):
             kind = "enum"
         else:
@@ -163,6 +169,8 @@ class _Parser:
         if self._accept("("):
             return Node("tuple", token, self._list(self._type, ")"))
         if self._accept("["):
+            if self._accept("]"):
+                return Node("slice", token, (self._type(),))
             count = self._expect("int", "the array's length")
             self._expect("]")
             return Node("array", count, (self._type(),))
@@ -226,6 +234,9 @@ class _Parser:
         self._expect(":")
         return Node("choice", mark, (condition, if_true, self._expression()))
 
+    def _expression_unless(self, mark: str) -> Node:
+        return Node("none", self.next) if self.next.kind == mark else self._expression()
+
     def _binary(self, lowest: int) -> Node:
         left = self._unary()
         while (precedence := _PRECEDENCE.get(self.next.kind, 0)) >= lowest:
@@ -247,7 +258,10 @@ class _Parser:
             if mark.kind == "(":
                 node = Node("call", node.token, (node, *self._list(self._expression, ")")))
             elif mark.kind == "[":
-                node = Node("index", mark, (node, self._expression()))
+                parts = [node, self._expression_unless(":")]
+                if self._accept(":"):
+                    parts.append(self._expression_unless("]"))
+                node = Node("index" if len(parts) == 2 else "slice", mark, tuple(parts))
                 self._expect("]")
             else:
                 name = self._accept("int") or self._expect("name", "a field")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import typestore as ts
 from toy.lexer import Token
-from toy.toy_types import Template, points_at
+from toy.parser import Node
+from toy.toy_types import Instance, Template, builtin_types, points_at
 from typestore import c
 
 if TYPE_CHECKING:
@@ -84,9 +86,11 @@ class Instruction(Value):
     | alloca, new | | (the result points at what is allocated) |
     | load; store | address; value, address | |
     | field; element | address; address, index | the field's path |
+    | offset | the address of an element, a number of elements | |
+    | check | index, limit | "<" or "<=", which must hold of them as unsigned numbers |
     | build | the items of an aggregate | their paths, and the variant or None |
     | variant | the address of an enum | (the result is the variant's position) |
-    | extract | closure | 0 for its code, 1 for its environment |
+    | extract | closure | "code" or "environment" |
     | arithmetic, compare | left, right | the operator |
     | cast; print | value; values | |
     | call | function, arguments | |
@@ -137,6 +141,9 @@ class Function(Constant):
     is_kernel: bool = False
     c_name: str = ""
     is_structured: bool = False
+    is_exported: bool = False
+    # For an instance of a generic function, such as `sum<int>`.
+    title: str = ""
 
     @property
     def signature(self) -> ts.FunctionType:
@@ -174,6 +181,28 @@ class CallbackAddress(Constant):
 
 
 @dataclass(eq=False, slots=True)
+class Generic:
+    """A generic function stays a syntax tree. Its names are those of the file that defines it."""
+
+    node: Node
+    parameters: tuple[str, ...]
+    home: Unit = field(repr=False)
+
+    @property
+    def place(self) -> Token:
+        return self.node.token
+
+
+@dataclass(eq=False, slots=True)
+class Use:
+    """Where an instance of a generic function was first needed."""
+
+    generic: Generic
+    instance: Instance
+    place: Token
+
+
+@dataclass(eq=False)
 class Unit:
     """One file, with a context of its own. The tables include what it imports."""
 
@@ -182,6 +211,18 @@ class Unit:
     templates: dict[str, Template] = field(default_factory=dict)
     headers: dict[Token, Header] = field(default_factory=dict)
     abi: c.Abi = field(default_factory=c.Abi.host)
+    generics: dict[str, Generic] = field(default_factory=dict)
+    # The instances whose bodies are still to be emitted.
+    uses: dict[Function, Use] = field(default_factory=dict)
+    file: str = ""
+
+    @property
+    def start(self) -> Token:
+        return Token("", "", self.file, 1, 1)
+
+    @cached_property
+    def builtin_types(self) -> dict[str, ts.Type]:
+        return builtin_types(self.ctx)
 
     @property
     def layout(self) -> ts.DataLayout:
@@ -190,6 +231,10 @@ class Unit:
     @property
     def functions(self) -> list[Function]:
         return [it for it in self.symbols.values() if isinstance(it, Function) and it.blocks]
+
+    @property
+    def exports(self) -> list[Function]:
+        return [it for it in self.symbols.values() if isinstance(it, Function) and it.is_exported]
 
     @property
     def globals(self) -> list[Global]:

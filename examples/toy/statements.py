@@ -5,26 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import typestore as ts
-from toy.definitions import resolve
+from toy.definitions import Namespace, function_type, resolve
 from toy.expressions import ExpressionEmitter
 from toy.lexer import CompileError, Token
 from toy.parser import Node
 from toy.ssa import Block, Constant, Function, Global, Literal, Parameter, Unit, Value, pointee
-from toy.toy_types import category, check_copyable, pointer, show, signature, size_of
-
-
-def function_type(unit: Unit, node: Node) -> ts.FunctionType:
-    result, _, *params = node.parts
-    by_value = [param.parts[0] for param in params]
-    for written in by_value if result.kind == "none" else [result, *by_value]:
-        check_copyable(resolve(unit, written), unit.layout, written.token)
-    return signature(resolve(unit, result), [resolve(unit, written) for written in by_value])
+from toy.toy_types import category, show, signature, size_of
 
 
 def initial_value(unit: Unit, variable: Global, node: Node) -> Value:
     # It is emitted into a function that is thrown away, and must have needed no instruction.
     unused = Function(unit.ctx.pointer(signature(unit.ctx.void, [])), variable.name, node.token)
-    emitter = FunctionEmitter(unit, unused)
+    emitter = FunctionEmitter(Namespace(unit, unit), unused)
     emitter.is_initializer = True
     if node.kind == "none":
         return emitter.zero(pointee(variable), variable.name, variable.place)
@@ -66,16 +58,16 @@ class FunctionEmitter(ExpressionEmitter):
         """Emits the body, which finds what to capture, and only then builds the environment."""
         ctx = self.ctx
         name = self.function.new_name(f"{self.function.name}.closure")
-        function = Function(ctx.pointer(function_type(self.unit, node)), name, node.token)
+        function = Function(ctx.pointer(function_type(self.names, node)), name, node.token)
         self.unit.symbols[name] = function
-        inner = FunctionEmitter(self.unit, function, outer=self)
+        inner = FunctionEmitter(self.names, function, outer=self)
         inner.emit(node)
         assert inner.environment is not None
         struct = inner.environment.finish()
 
         environment: Value = Literal(ctx.ptr)
         if inner.captures:
-            memory = self.add("new", pointer(struct), at=node.token)
+            memory = self.allocate(struct, node.token)
             for field, source in inner.captures.items():
                 captured = self.load(source, node.token)
                 self.store(captured, self.field_address(memory, str(field.name), field.type))
@@ -129,7 +121,7 @@ class FunctionEmitter(ExpressionEmitter):
             if initial.kind == "none":
                 raise CompileError(name, f"{name.text} needs a type or a value")
             return self.value(initial)
-        wanted = resolve(self.unit, written)
+        wanted = resolve(self.names, written)
         size_of(wanted, self.layout, written.token)
         if initial.kind == "none":
             return self.zero(wanted, name.text, name)
@@ -209,6 +201,8 @@ class FunctionEmitter(ExpressionEmitter):
         if node.kind == "string":
             return Literal(self.ctx.ptr, node.token.text[1:-1])
         value = self.value(node)
+        if isinstance(value, Literal) and isinstance(value.value, str):
+            return value
         is_plain = category(value.type, self.layout) in ("integer", "float", "boolean")
         if not is_plain or self.layout.alloc_size(value.type) > 8:
             raise CompileError(node.token, f"{show(value.type)} cannot be printed")

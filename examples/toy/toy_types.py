@@ -33,6 +33,19 @@ class Closure(Parametric, kind="toy.closure"):
         return f"fn({', '.join(map(show, self.params))}){returns}"
 
 
+class Slice(Parametric, kind="toy.slice"):
+    """`[]element`, a fat pointer: the address of the first element, and how many there are."""
+
+    element: ts.Type
+
+    def lower(self) -> ts.Type:
+        ctx = self.context
+        return data.Struct(ctx, [("items", data.Ref(ctx, self.element)), ("length", usize(ctx))])
+
+    def __str__(self) -> str:
+        return f"[]{show(self.element)}"
+
+
 class TypeParameter(Parametric, kind="toy.parameter"):
     """The `T` in `struct List<T> { ... }`."""
 
@@ -43,11 +56,15 @@ class TypeParameter(Parametric, kind="toy.parameter"):
 
 
 class Template(Identified[tuple[tuple[str, Fields], ...]], kind="toy.template"):
-    """The definition of an enum or a generic struct. The body lists variants; a struct has one."""
+    """An enum, or a generic struct or function. The body lists variants; a struct has one."""
 
     keyword: str
     name: str
     parameters: tuple[str, ...]
+
+    @property
+    def variables(self) -> tuple[ts.Type, ...]:
+        return tuple([TypeParameter(self.context, it) for it in self.parameters])
 
     def __str__(self) -> str:
         return _with_arguments(self.name, self.parameters)
@@ -69,8 +86,7 @@ class Instance(Parametric, kind="toy.instance"):
                 f"its name has over {MAX_INSTANCE_NAME} characters; check that {template} does "
                 "not hold itself with ever larger arguments"
             )
-        parameters = [TypeParameter(ctx, it) for it in template.parameters]
-        mapping = dict(zip(parameters, self.args, strict=True))
+        mapping = dict(zip(template.variables, self.args, strict=True))
         variants = [
             (variant, [(field, ts.substitute(of, mapping)) for field, of in fields])
             for variant, fields in template.body
@@ -87,6 +103,13 @@ def _with_arguments(name: str, arguments: Sequence[str]) -> str:
     return f"{name}<{', '.join(arguments)}>" if arguments else name
 
 
+def parameters_in(pattern: ts.Type) -> list[TypeParameter]:
+    """Unlike `walk`, `substitute` stays out of the templates' bodies, which have their own."""
+    spelled: list[ts.Type] = []
+    ts.substitute(pattern, spelled.append)
+    return [it for it in spelled if isinstance(it, TypeParameter)]
+
+
 def define_struct(
     ctx: ts.Context, keyword: str, name: str, fields: Sequence[tuple[str, ts.Type]]
 ) -> ts.StructType:
@@ -99,6 +122,10 @@ def builtin_types(ctx: ts.Context) -> dict[str, ts.Type]:
     unsigned = [data.Int(ctx, bits, signed=False) for bits in (8, 16, 32, 64, None)]
     others = {"float": ctx.f64, "f32": ctx.f32, "bool": ctx.i1}
     return {**signed, **others, **{str(it): it for it in unsigned}}
+
+
+def usize(ctx: ts.Context) -> ts.Type:
+    return data.Int(ctx, None, signed=False)
 
 
 def pointer(to: ts.Type) -> c.Pointer:
@@ -122,8 +149,10 @@ def closure_type(function: ts.FunctionType) -> Closure:
 
 def category(of: ts.Type, layout: ts.Layout) -> str:
     """Such as "integer", "pointer" or "enum", for the toy's types and C's alike."""
+    if isinstance(of, Closure | Slice):
+        return "closure" if isinstance(of, Closure) else "slice"
     try:
-        return "closure" if isinstance(of, Closure) else layout.type_layout(of).category
+        return layout.type_layout(of).category
     except (ts.UnsizedTypeError, ts.LimitError):
         return "unsized"
 
@@ -152,7 +181,7 @@ def size_of(of: ts.Type, layout: ts.Layout, place: Token) -> int:
 
 
 def check_copyable(of: ts.Type, layout: ts.Layout, place: Token) -> None:
-    """LLVM moves an aggregate one scalar at a time, and aborts on a very large one."""
+    """Each copy lies on the stack, which a very large one would overflow."""
     if size_of(of, layout, place) > MAX_COPIED_BYTES:
         raise CompileError(place, f"{show(of)} is too large to copy; use a pointer to it")
 
@@ -164,7 +193,7 @@ def show(of: ts.Type) -> str:
             return f"{'&' if isinstance(of, data.Ref) else '*'}{show(of.pointee)}"
         case c.Function():
             return f"extern {Closure(of.context, of.result, tuple(of.params))}"
-        case c.Scalar() | c.Record() | c.Array():
+        case _ if isinstance(of, c.CType):
             return f"C's {of}"
         case ts.StructType():
             return of.name or f"({', '.join(map(show, of.body))})"

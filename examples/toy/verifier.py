@@ -9,6 +9,7 @@ from toy.dominators import Dominators
 from toy.gpu.structured_rules import broken_rules
 from toy.ssa import TERMINATORS, Block, Function, Instruction, Parameter, Unit, pointee
 from toy.toy_types import Closure, category, is_number, points_at, signature
+from typestore import data
 
 _SCALARS = {"integer", "float", "boolean", "pointer"}
 
@@ -107,6 +108,10 @@ class _Verifier:
                 return points_at(result) is layout.type_layout(held).member(detail).type
             case "element", [_, ts.IntegerType()] if held:
                 return points_at(result) is layout.type_layout(held).element
+            case "offset", [data.Ref() as first, count]:
+                return result is first and count is ctx.i64
+            case "check", _:
+                return types == [ctx.i64, ctx.i64]
             case "variant", [_] if held:
                 return category(held, layout) == "enum" and result is ctx.i32
             case "build", _ if isinstance(result, Closure):

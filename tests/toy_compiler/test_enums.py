@@ -93,6 +93,8 @@ def test_a_global_may_be_too_large_to_copy(tmp_path):
         ("struct S { r: &S } fn f() { ^S {}; }", "the field r needs a value"),
         ("fn f() { let r: &int = ^null; }", "expected &int, found null"),
         ("fn f() { null ^as &int; }", "cannot be null"),
+        ("packed struct P { a: i8, b: int } fn f(p: &P) -> &int { return ^&p.b; }", "be aligned"),
+        ("packed struct P { a: (int, int) } fn f(p: *P) { &p.a.1 ^as &int; }", "be aligned"),
         ("fn f(p: *int) -> &int { return ^p; }", "expected &int, found *int"),
     ],
 )

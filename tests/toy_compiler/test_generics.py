@@ -19,7 +19,7 @@ def test_the_files_share_one_instance():
     of_int = pointer(Instance(root.ctx, root.templates["List"], (root.ctx.i64,)))
     assert root.symbols["range"].signature.result is of_int
     assert root.symbols["sum"].signature.params[1] is of_int
-    assert compile_file(EXAMPLE).count('%"List<int>" = type') == 1
+    assert [it for it in root.ctx.structs if it.startswith("List<int>")] == ["List<int>"]
 
 
 def test_an_instance_is_lowered_only_when_it_is_needed(tmp_path):

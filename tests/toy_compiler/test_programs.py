@@ -50,6 +50,7 @@ LIBRARIES = {
     "other_generic": "struct P<T> { y: T }",
     "other_parameters": "struct P<T, U> { x: T }",
     "other_function": "fn shared() {}",
+    "generic_function": "fn shared<T>(it: T) -> T { return it + unknown(); }",
 }
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.c.programs import link_and_run, linux_on
@@ -20,8 +22,10 @@ fn back(b: Option<&u16>, a: Mixed) -> Mixed {{
 fn main() {{
     let it = new pass(Mixed {{ small: 200, wide: 1, size: -1 as usize }}, second, back);
     print(it.small, it.wide, it.size, sizeof(Mixed), sizeof(Option<&int>), sizeof(Option<int>));
-    print(pass(*it, Option::None, back).size);
+    print(pass(*it, Option::None, back).size, last([5, 6, 7]));
 }}
+fn last<T>(items: [3]T) -> T {{ return end(items[1:]); }}
+fn end<T>(items: []T) -> T {{ return items[len(items) - 1]; }}
 """
 # There is no libc for the other machines. This `printf` prints the bytes of each 64-bit integer.
 IN_C = """
@@ -39,6 +43,8 @@ int printf(const char *format, ...) {
 }
 void *calloc(unsigned long count, unsigned long size) { static long long room[8]; return room; }
 int fflush(void *file) { return 0; }
+long write(int file, void *text, unsigned long size) { return 0; }
+void exit(int status) { __builtin_trap(); }
 int main(void);
 void run_all(void) { main(); }
 """
@@ -52,8 +58,9 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("triple", TRIPLES)
 def test_llc_compiles_for_every_c_target(path, triple):
-    text = compile_file(path, c.Abi.for_target(triple), debug=True)
-    assert f'target triple = "{triple}"' in text
+    abi = c.Abi.for_target(triple)
+    text = compile_file(path, abi, debug=True)
+    assert f'target triple = "{abi.triple}"' in text
     assert run("llc-22", "-O0", "-filetype=obj", "-o", "-", input=text)
 
 
@@ -66,7 +73,14 @@ def test_a_program_runs_on_another_machine(path, machine, expected):
     path.with_name("library.c").write_text(IN_C)
     lines = link_and_run(path.parent, ["main.ll", "library.c"], machine, "-O0")
     numbers = [int.from_bytes(bytes.fromhex(it), "little") for it in lines]
-    assert numbers == [200, 60001, *expected, 0]
+    assert numbers == [200, 60001, *expected, 0, 7]
+
+
+@pytest.mark.parametrize("triple", ["wasm32", "x86_64-pc-windows-msvc", "riscv64-linux-gnu"])
+def test_the_toys_own_calls_use_registers_where_c_would_not(path, triple):
+    text = compile_file(path, c.Abi.for_target(triple))
+    (of_a_slice,) = re.findall(r'define i64 @"toy.end\.\w+"(.*)', text)
+    assert re.fullmatch(r"\(ptr %\S+ ptr align 8 nonnull %\S+ i(32|64) %\S+\).*", of_a_slice)
 
 
 def test_an_unknown_target_gets_the_known_ones(path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 import typestore as ts
-from toy.toy_types import Closure, Instance
+from toy.toy_types import Closure, Instance, Slice
 from typestore import c, data
 
 BUFFER_LAYOUT = ts.BufferLayout("std430")
@@ -29,13 +29,15 @@ def why_not_on_gpu(of: ts.Type) -> str | None:
     match as_struct(of) or of:
         case Closure():
             return "a closure"
+        case Slice():
+            return "a slice"
         case Instance():
             return "an enum"
         case data.Int():
             return "an unsigned integer"
         case c.Pointer() | data.Ref() | ts.PointerType():
             return "a pointer"
-        case c.Scalar() | c.Record() | c.Array():
+        case _ if isinstance(of, c.CType | data.Vector):
             return "a type from a header"
         case ts.StructType(body=()) | ts.ArrayType(count=0):
             return "an empty array, struct or tuple"

@@ -9,11 +9,12 @@ from typing import Any
 
 from llvmlite import binding
 
-from toy.backend import LAUNCH, to_llvm
+from toy.backend import to_llvm
 from toy.driver import Compiled, jit, run, run_main
 from toy.gpu import DeviceError
 from toy.gpu.shader import to_spirv
 from toy.gpu.structurizer import structurize
+from toy.runtime import LAUNCH
 from toy.simplify import bypass_empty_blocks
 from toy.verifier import verify
 

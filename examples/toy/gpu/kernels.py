@@ -14,6 +14,7 @@ from toy.toy_types import show
 _CPU_ONLY = {
     "new": "`new`",
     "print": "`print`",
+    "check": "a slice",
     "launch": "`launch`",
     "thread_id": "`thread_id` or `run_on`",
 }
@@ -60,7 +61,8 @@ class _Checker:
             elif problem := next(self._problems(instruction), None):
                 message = f"a kernel cannot use {problem}"
                 if function is not self._kernel.function:
-                    message += f"; the kernel {self._kernel.function.name} calls {function.name}"
+                    callee_name = function.title or function.name
+                    message += f"; the kernel {self._kernel.function.name} calls {callee_name}"
                 raise CompileError(instruction.place or function.place, message)
             elif instruction.op == "call":
                 callee = self._callee(instruction)
@@ -84,8 +86,9 @@ class _Checker:
             elif callee is None:
                 yield "a closure"
             elif callee in self._path:
-                names = [it.name for it in self._path]
-                yield f"recursion ({' → '.join(names[names.index(callee.name) :])} → {callee.name})"
+                names = [it.title or it.name for it in self._path]
+                cycle = names[list(self._path).index(callee) :]
+                yield f"recursion ({' → '.join([*cycle, cycle[0]])})"
         for position, operand in enumerate(arguments_of(instruction)):
             if position == _ADDRESS_AT.get(op):
                 yield from self._address_problems(operand)

@@ -45,7 +45,7 @@ class FunctionWriter:
         result = module.type(function.signature.result)
         params = [module.type(it) for it in function.signature.params[1:]]
         signature = module.declare(" ".join(["OpTypeFunction", result, *params]))
-        self._emit(f"\n%fn_{function.name} = OpFunction", result, "None", signature)
+        self._emit(f"\n{_function_id(function)} = OpFunction", result, "None", signature)
         for index, param in enumerate(params, start=1):
             self._emit(f"{self._prefix}parameter{index} = OpFunctionParameter", param)
         for block in function.blocks:
@@ -153,7 +153,7 @@ class FunctionWriter:
                 )
             case "call":
                 assert isinstance(first, ssa.Function)
-                return "OpFunctionCall", result, f"%fn_{first.name}", *operands
+                return "OpFunctionCall", result, _function_id(first), *operands
         assert op == "phi"
         pairs = zip(operands, map(self._id, instruction.blocks), strict=True)
         return "OpPhi", result, *map(" ".join, pairs)
@@ -174,3 +174,8 @@ class FunctionWriter:
         unused_bits = self._module.integer(32 - of.width)
         shifted = self._temporary("OpShiftLeftLogical %i32", self._temporary(*words), unused_bits)
         return "OpShiftRightArithmetic %i32", shifted, unused_bits
+
+
+def _function_id(function: ssa.Function) -> str:
+    """The name of a generic function's instance has a dot, which an id cannot."""
+    return f"%fn_{function.name.replace('.', '_')}"
