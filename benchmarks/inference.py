@@ -14,7 +14,7 @@ from typing import Any
 import typestore as ts
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import Job, least_in_turns
-from typestore.graph.unifying import unify
+from typestore import unify
 from typestore.kinds import Parametric
 
 _CONSTRUCTORS = [("List", 1), ("Option", 1), ("Map", 2), ("fn", 3)]

@@ -1,4 +1,4 @@
-"""Stored pickles name some classes by modules that have moved. This lets them still be found."""
+"""Stored values name some classes by modules that have moved. This lets them still be found."""
 
 from __future__ import annotations
 
@@ -8,29 +8,12 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 _NEW_NAMES = {
-    "typestore.builder": "types.builder",
-    "typestore.core": "types",
-    "typestore.core.context": "types.context",
-    "typestore.core.debug_fields": "debuginfo.fields",
-    "typestore.core.debug_nodes": "debuginfo.nodes",
-    "typestore.core.fields": "types.fields",
-    "typestore.core.keys": "types.keys",
-    "typestore.core.names": "types.names",
-    "typestore.core.nodes": "types.node",
-    "typestore.core.primitives": "types.primitives",
-    "typestore.core.states": "engine.states",
-    "typestore.core.structs": "types.structs",
-    "typestore.core.types": "types.types",
-    "typestore.core.uniquer": "engine.uniquer",
-    "typestore.debuginfo.llvm_reader": "debuginfo.llvm.reader",
-    "typestore.debuginfo.llvm_writer": "debuginfo.llvm.writer",
-    "typestore.debuginfo.mlir_reader": "debuginfo.mlir.reader",
-    "typestore.debuginfo.mlir_writer": "debuginfo.mlir.writer",
-    "typestore.formats.picture": "reports.picture",
-    "typestore.layout.type_layout": "description.type_layout",
-    "typestore.types.kind_class": "kinds.kind_class",
-    "typestore.types.lookup": "kinds.lookup",
-    "typestore.types.values": "kinds.values",
+    "typestore.builder": "types.builder",  # StructBuilder
+    "typestore.core": "types",  # only as the parent of the next two
+    "typestore.core.debug_fields": "debuginfo.fields",  # Word
+    "typestore.core.states": "engine.states",  # StructState
+    "typestore.formats.picture": "reports.picture",  # LayoutPicture
+    "typestore.layout.type_layout": "description.type_layout",  # TypeLayout and its parts
 }
 
 

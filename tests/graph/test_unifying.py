@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 import typestore as ts
 from tests.sample_kinds import Box, Enum, Tensor
 from tests.support import DEEP, nested
-from typestore.errors import UnificationError
-from typestore.graph.unifying import unify
+from typestore import UnificationError, unify
 from typestore.kinds import Parametric
 
 

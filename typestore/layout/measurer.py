@@ -368,7 +368,7 @@ def _describe_final(t: Type, layout: Measurer, answers: Answers) -> TypeLayout |
     else:
         held_as = final_step(t, layout, False)
         if isinstance(held_as, TypeLayout):
-            described = held_as._given_by(layout)
+            described = held_as._given_by(layout)  # type: ignore[arg-type]
         elif held_as is not None and (keying_of(held_as) != BY_FIELDS or type(held_as) in RULES):
             described = _describe_final(held_as, layout, answers)
     if described is not None:
@@ -381,7 +381,7 @@ def _new_description(t: Type, layout: Measurer, scale: int) -> TypeLayout:
     if rule is None and keying_of(t) == BY_FIELDS:
         held_as = lowered(t, layout)
         if isinstance(held_as, TypeLayout):
-            return held_as._given_by(layout)
+            return held_as._given_by(layout)  # type: ignore[arg-type]
         assert isinstance(held_as, Type)
         layout._measure(held_as)
         return layout._describe(held_as, scale)
