@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PARSERS = ("llvm", "mlir", "layout", "debug", "archive", "source", "triple", "value", "header")
-PARSERS += ("codec",)
+PARSERS += ("codec", "types")
 HEADER = """
     typedef struct s { int a : 3; union { long b; struct s *c[2]; }; char d[]; } t;
     struct __attribute__((packed, aligned(4))) p { char a; _Alignas(8) double b; };
@@ -29,6 +29,7 @@ def targets():
     from llvmlite import ir
 
     import typestore as ts
+    from tests import fuzz_types
     from tests.debuginfo.test_reading import FORMS
     from tests.formats.test_llvm import EVERY_ENTITY
     from tests.formats.test_mlir import MODULE
@@ -152,6 +153,9 @@ def targets():
         for mapping in (header.types, header.functions, header.variables) if header else ():
             for name in mapping:
                 attempt(c.Abi.host().lower, mapping[name])
+        if header:
+            dict(header.constants)
+            attempt(c.format_header, dict(header.functions), c.Abi.host())
 
     texts = [case[part] for case in cases("llvm_syntax")[::3] for part in ("defs", "type")]
     metadata = "!0 =" + (ROOT / "examples/server.ll").read_text().partition("\n!0 =")[2]
@@ -183,6 +187,7 @@ def targets():
         "triple": (read_triple, ["x86_64-pc-windows-msvc", "thumbv8m.main-none-eabi", "bpfel"]),
         "value": (read_value, [bytes(96), bytes([1] * 96)]),
         "codec": (codecs.check_bytes, codecs.SEEDS),
+        "types": (fuzz_types.check_bytes, fuzz_types.SEEDS),
         "header": (read_header, [HEADER]),
     }
 

@@ -50,7 +50,14 @@ FUNCTIONS = [
     lambda ctx, bits, packed: data.Int(ctx, bits, packed),
     lambda ctx, t: data.Ref(ctx, t),
     lambda ctx, pairs, packed, align: data.Struct(ctx, pairs, packed, align),
-    lambda ctx, pairs: data.Union(ctx, pairs),
+    lambda ctx, pairs, pack: data.Struct(ctx, pairs, pack=pack),
+    lambda ctx, pairs, pack, align: data.Union(ctx, pairs, pack, align),
+    lambda ctx, bits, int_params: data.Int(ctx, bits, valid=int_params),
+    lambda ctx, t, address_space: data.Ref(ctx, t, address_space),
+    lambda ctx, t, count: data.Vector(ctx, t, count),
+    lambda ctx, int_params: data.Enum(ctx, [("a", []), ("b", [])], values=int_params),
+    lambda ctx, t: c.Atomic(ctx, t),
+    lambda ctx, name, count, c_part: c.Enum(ctx, name, [(name, count)], c_part),
     lambda ctx, t, count, packed: data.Matrix(ctx, t, count, 3, packed),
     lambda ctx, name, pairs: data.Enum(ctx, [(name, pairs), ("other", [])]),
 ]
@@ -78,6 +85,8 @@ CONSTANTS = {
     "kind": ["DISubrange", "DISubprogram", "DINamespace", "DIBasicType", "tuple"],
     "tag": ["DW_TAG_union_type", "0"],
     "encoding": ["DW_ATE_signed", ""],
+    "is_variable": [lambda t: t.children == (), lambda t: False],
+    "compiler": [None, "clang", "gcc"],
     "on_conflict": ["rename", "error"],
     "rules": ["std430", "scalar", "std420"],
     "scalar": ["void", "char", "float _Complex", "long", "uint8_t"],
@@ -93,7 +102,8 @@ CONSTANTS = {
     "dtype": [np.dtype(it) for it in ("i4", "u1,f8", ">i2", "O", "(2,0)f2", [("a", "S3")], [])],
     "ir_type": [ir.IntType(0), ir.IntType(8), ir.ArrayType(ir.VoidType(), 1), ir.Type()],
     **dict.fromkeys(
-        ("packed", "opaque", "scalable", "variadic", "names", "opaque_pointers"), (False, True)
+        ("packed", "opaque", "scalable", "variadic", "names", "opaque_pointers", "bodies"),
+        (False, True),
     ),
     **dict.fromkeys(
         ("width", "count", "address_space", "vscale", "offset", "size_in_bits", "offset_in_bits"),
@@ -108,6 +118,7 @@ CLASSES = {
     **dict.fromkeys(("t", "a", "b", "element", "result"), ts.Type),
     **dict.fromkeys(("type", "pointee"), NODES),
     **dict.fromkeys(("s", "struct", "structs"), ts.StructType),
+    "abi": c.Abi,
     "c_part": c.CType,
     "record": c.Record,
     "function": c.Function,
@@ -158,6 +169,8 @@ class AnyCall(RuleBasedStateMachine):
             return dict(self.some(lambda: (self.any(ts.Type), self.any(ts.Type))))
         if name in ("members", "extra"):
             return self.some(lambda: self.any(c.Member if name == "members" else c.CType))
+        if name == "declarations":
+            return dict(self.some(lambda: (choice(NAMES), self.any(ts.Type))))
         if name == "pairs":
             return self.some(lambda: (choice(NAMES), self.any(ts.Type)))
         if name == "int_params":
