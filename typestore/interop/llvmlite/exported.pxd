@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.engine.questions cimport Answers, atomically
+from typestore.engine.questions cimport Answers, answers_about, atomically
 from typestore.engine.storage cimport keying_of
 from typestore.layout.base cimport Layout
 from typestore.layout.llvm_form cimport LlvmForms
@@ -17,6 +17,7 @@ cdef class Changes:
     cdef list _log
     cdef Py_ssize_t _left_out
 
+    cdef bint is_in_a_transaction(self) except -1
     cpdef Py_ssize_t count(self) except -1
 
 @cython.final
@@ -28,9 +29,10 @@ cdef class Exported:
 
     @cython.locals(changes=Changes)
     cpdef of(self, t, owner)
-    @cython.locals(by_id=dict)
-    cdef _add(self, dict made, bint may_be_dropped)
-    @cython.locals(made=dict, fields=dict, pending=list, parts=list, missing=list, node=Type)
+    @cython.locals(
+        made=dict, fields=dict, by_id=dict, pending=list, parts=list, missing=list, node=Type,
+        changes=Changes, is_named=bint, may_be_dropped=bint,
+    )
     cdef dict convert(self, list roots, owner)
 
 @cython.locals(exported=Exported)

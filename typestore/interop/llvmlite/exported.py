@@ -15,13 +15,12 @@ from weakref import ref
 from llvmlite import ir
 
 from typestore.engine.memos import Cache
-from typestore.engine.questions import answers_of, ask, atomically
+from typestore.engine.questions import answers_about, answers_of, ask, atomically
 from typestore.engine.states import BY_NAME
 from typestore.engine.storage import keying_of, roles_of
 from typestore.interop.llvmlite.making import named_type, register, unnamed_type
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.llvm_form import LlvmForms
-from typestore.layout.measurer import is_final
 from typestore.support.arguments import require
 from typestore.support.traversal import breadth_first
 from typestore.types.context import Context
@@ -46,6 +45,9 @@ class Changes:
 
     def watch(self, struct: Type) -> None:
         ask(self._watched, struct, self._forms.children, (struct,))
+
+    def is_in_a_transaction(self) -> bool:
+        return self._watched.context._transaction is not None
 
     def count(self) -> int:
         return self._left_out + len(self._log)
@@ -120,7 +122,7 @@ class Exported:
         """Makes an object for each root, and for each type that they reach and that has none."""
         made: dict[Type, Any] = {}
         fields: dict[Any, list[Any]] = {}
-        speller, pending = None, roots[::-1]
+        speller, pending, changes = None, roots[::-1], self._changes()
         while pending:
             node = pending[-1]
             is_named = keying_of(node) == BY_NAME
@@ -149,18 +151,16 @@ class Exported:
         if fields:
             register(fields, made, owner, self._forms)
             for struct in fields:
-                self._changes().watch(struct)
-        self._add(made, bool(made) and roots[0]._context._transaction is not None)
-        return made
-
-    def _add(self, made: dict[Type, Any], may_be_dropped: bool) -> None:
-        by_id = {}
+                changes.watch(struct)
+        by_id: dict[int, Any] = {}
+        may_be_dropped = changes.is_in_a_transaction()
         for form, theirs in made.items():
             by_id[id(form)] = theirs
             if may_be_dropped:
                 self._guards[id(form)] = ref(form, partial(self._types.pop, id(form)))
         # All at once, so that an interrupt leaves no type known without its parts.
         self._types.update(by_id)
+        return made
 
 
 def export(t: Type, owner: Any, layout: Layout | None) -> Any:
@@ -172,7 +172,8 @@ def export(t: Type, owner: Any, layout: Layout | None) -> Any:
     context = t._context
     with context._lock:
         exported = _exported_to(owner, context, layout)
-        if layout is not None and is_final(t, layout):  # Then no lowering may have to be undone.
+        # All that it holds has then been lowered, so a failure would leave nothing to undo.
+        if layout is not None and t in answers_about(t, layout._key).final:
             return exported.of(t, owner)
         return atomically(context, exported.of, (t, owner))
 
