@@ -109,13 +109,13 @@ class Twins:
         for place, t in zip(places, types, strict=True):
             if not naming_of(t).is_void and (refusal := self.refusal(t)):
                 return refusal.within(function, place)
-        forms = [self._as_passed(t) or t if self._is_array(t) else t for t in types]
+        forms = [self._as_passed(t) if self._is_array(t) else t for t in types]
         if self._abi is None:
             return forms
         try:
             wanted = self._abi.lower_call(cast(Function, function))
             for at in self._differences(wanted, self._call(function, forms)):
-                forms[at] = self._as_passed(types[at]) or forms[at]
+                forms[at] = self._as_passed(types[at])
             call = self._call(function, forms)
         except UnsupportedTypeError as error:
             return refuse(function, str(error))
@@ -175,7 +175,7 @@ class Twins:
             if isinstance(held, PointerType) and held.address_space:
                 raise _Inexpressible("C has no pointer to another address space")
             return Pointer(scratch, Scalar(scratch, "void"))
-        if twin := self._scalars.get(_scalar_key(found)):
+        if (twin := self._scalars.get(_scalar_key(found))) is not None:
             return twin
         raise _Inexpressible(f"C has no such type on {self.layout.triple}")
 
@@ -274,13 +274,14 @@ class Twins:
     def _is_array(self, t: Type) -> bool:
         return isinstance(self.made.get(t), Array)
 
-    def _as_passed(self, t: Type) -> Form | None:
+    def _as_passed(self, t: Type) -> Form:
         """What `lower_call` takes the type for, where its twin may be passed otherwise."""
         if t not in self._passed:
             self._passed[t] = form = self._find_passed(t, self.layouts[t])
             if isinstance(form, Body):
                 self.passed_for[form] = t
-        return self._passed[t]
+        form = self._passed[t]
+        return t if form is None else form
 
     def _find_passed(self, t: Type, found: TypeLayout) -> Form | None:
         if self._is_array(t):
@@ -290,13 +291,10 @@ class Twins:
             return None
         flat = contents(t, model_of(self.layout))
         if flat.category in AGGREGATES:
-            is_union = flat.category == "union"
-            return self._best_body(
-                t,
-                TypeLayout(
-                    flat.size, flat.align, flat.members, category="union" if is_union else "struct"
-                ),
-            )
+            whole_layout = TypeLayout(flat.size, flat.align, flat.members)
+            if flat.category == "union":
+                whole_layout = replace(whole_layout, category="union")
+            return self._best_body(t, whole_layout)
         if flat.category != "pointer":
             assert found.tag is not None
             return found.tag.type

@@ -81,7 +81,8 @@ def to_ctypes(t: Type, *, use_errno: bool = False, extra: Iterable[Type] | None 
 def _export_call(t: Type, extra: tuple[Type, ...], layout: Layout) -> Any:
     exporter = _Classes.of(t.context, layout)
     found = exporter.view(t).layout
-    function = found.element if found and found.category == "pointer" and found.element else t
+    pointee = found.element if found and found.category == "pointer" else None
+    function = t if pointee is None else pointee
     if not naming_of(function).is_variadic:
         raise InvalidTypeError(f"`extra` is for a variadic function, and {brief(t)} is not one")
     for position, it in enumerate(extra):

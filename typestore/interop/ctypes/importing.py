@@ -87,7 +87,9 @@ class _Importer:
         if issubclass(c_type, FUNCTION):
             return scratch.pointer(scratch.function(parts[0], parts[1:])) if parts else scratch.ptr
         if issubclass(c_type, POINTER):
-            is_typed = parts and not (isinstance(parts[0], PointerType) and not parts[0].pointee)
+            is_typed = parts and not (
+                isinstance(parts[0], PointerType) and parts[0].pointee is None
+            )
             return scratch.pointer(parts[0]) if is_typed else scratch.ptr
         if issubclass(c_type, _SIMPLE):
             return self._scalar(c_type)
