@@ -5,6 +5,7 @@ import gc
 import random
 import tracemalloc
 import weakref
+from itertools import pairwise
 
 import pytest
 from llvmlite import ir
@@ -188,10 +189,11 @@ def bytes_left_by(call):
 
     tracemalloc.start()
     try:
-        before, after = held(60), held(100)
+        sizes = [held(40) for _ in range(4)]
     finally:
         tracemalloc.stop()
-    return (after - before) / 100
+    # A leak shows in every round, and the growth of one of Python's own tables in just one.
+    return min([after - before for before, after in pairwise(sizes)]) / 40
 
 
 @pytest.mark.no_cover
