@@ -352,6 +352,7 @@ class _Backend:
 
     def _print(self, items: list[ssa.Value]) -> Any:
         formats, types, arguments = [], [], []
+        of: ts.Type
         for item in items:
             ctx = item.type.context
             match category(item.type, self._layout):

@@ -1,14 +1,17 @@
 """The functions whose instructions are counted are right, and the whole job is a whole program."""
 
 import ctypes
+import re
 
 import pytest
 from llvmlite import ir
 
 import typestore as ts
-from benchmarks import instructions
+from benchmarks import instructions, whole_job
+from benchmarks.sampling import ticks_by_owner
 from benchmarks.small_functions import Functions
 from tests.support import command_line, run
+from tests.toy_compiler.test_generics import output
 from toy.driver import jit
 from typestore import c
 from typestore.data import Struct, lower_call
@@ -112,3 +115,26 @@ def test_there_are_no_more_instructions_than_rustcs(target):
     theirs = instructions.count(instructions.rustcs_code(target))
     assert ours.keys() <= theirs.keys() and len(ours) == 13 and ours["read_a_member"] == 2
     assert sum(ours.values()) <= sum(theirs[it] for it in ours)
+
+
+def test_the_generated_program_runs(tmp_path):
+    """It prints how many structs lie around the innermost one."""
+    source = whole_job.program(16)
+    inner = dict(re.findall(r"struct (T\d+) .*inner: (T\d+)", source))
+    name, depth = re.search(r"let it: (T\d+)", source)[1], 0
+    while name in inner:
+        name, depth = inner[name], depth + 1
+    assert output(tmp_path, source) == f"{depth}\n" and depth > 1
+
+
+def test_a_sample_is_typestores_exactly_while_it_runs(ctx):
+    """In the compiled build, no frame of Python's shows that this is the library."""
+    parts = [ctx.i8] * 50_000
+
+    def inside():
+        for _ in range(300):
+            ctx.literal(parts)
+
+    ticks = ticks_by_owner(inside)
+    assert ticks["typestore"] > 0.8 * ticks.total()
+    assert set(ticks_by_owner(lambda: sum(range(3_000_000)))) == {"rest"}

@@ -23,7 +23,8 @@ def test_a_program_prints_the_same_through_the_jit_and_lli(program):
     done = toy("run", "--expensive-checks", program)
     assert (done.returncode, done.stdout, done.stderr) == (0, expected, b"")
     text = compile_file(program, debug=True)
-    run("opt-22", "-passes=verify", "-disable-output", input=text)
+    # What LLVM is told of references and tags must be true, or the optimizer breaks the program.
+    assert run("lli-22", input=run("opt-22", "-O2", "-S", input=text).decode()) == expected
     assert run("lli-22", input=text) == expected and "thread_local" not in text
 
 
