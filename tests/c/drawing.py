@@ -28,8 +28,14 @@ class _Seeded(_Maker):
         counts = [0] * ("empty" in self._features) + [1, 1, 2, 2, 2, 3, 4]
         return [make() for _ in range(self._choose(counts))]
 
-    def _enum(self, integer):
-        return super()._enum("unsigned char" if integer == "_Bool" else integer)
+    def _vector(self):
+        ctx, made = self._context, super()._vector()
+        halves = [ctx.f16] * ("_Float16" in self._scalars) + [ctx.bf16] * (
+            "__bf16" in self._scalars
+        )
+        if halves and self._below(2):
+            return ctx.vector(self._choose(halves), self._choose([1, 2, 4, 8, 16]))
+        return ctx.vector(made.element, 3) if self._below(12) == 0 else made
 
     def _bit_field(self):
         made = super()._bit_field()
@@ -66,3 +72,38 @@ def seeded_calls(triple, count, seed=0, features=(*FEATURES, "unnamed")):
             names[:1] *= 30
         calls.append(_Seeded(random, ctx, names, some, model).call())
     return calls
+
+
+class Records:
+    """Makes records by hand, in few words."""
+
+    def __init__(self, ctx):
+        self.ctx, self.count = ctx, 0
+
+    def __call__(self, *members, union=False, **options):
+        """A member is a `Member`, a type, or the name of a scalar."""
+        self.count += 1
+        record = c.Record(self.ctx, f"R{self.count}", union)
+        types = map(self.type, members)
+        named = [
+            it if isinstance(it, c.Member) else c.Member(f"m{n}", it) for n, it in enumerate(types)
+        ]
+        record.define(named, **options)
+        return record
+
+    def bits(self, scalar, bits, name=None, align=None):
+        return c.Member(name, c.Scalar(self.ctx, scalar), bits=bits, align=align)
+
+    def array(self, element, count):
+        return c.Array(self.ctx, self.type(element), count)
+
+    def aligned(self, t, align):
+        return c.Member("aligned", self.type(t), align=align)
+
+    def type(self, t):
+        return c.Scalar(self.ctx, t) if isinstance(t, str) else t
+
+    def taken(self, t, *before):
+        """A function that takes it, and then one value for each kind of register and the stack."""
+        params = map(self.type, [*before, t, "long", "double", "float", "long double"])
+        return c.Function(self.ctx, self.type("void"), [*params])

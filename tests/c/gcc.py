@@ -20,6 +20,7 @@ _COMMANDS = {
     "thumbv7em-none-eabi": "arm-none-eabi-gcc -mcpu=cortex-m4",
     "thumbv7em-none-eabihf": "arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard",
 }
+_NAMES = {"half": "_Float16", "bfloat": "__bf16"}
 FLAGS = ["-xc", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", "-fms-extensions"]
 
 
@@ -35,6 +36,8 @@ def gcc_takes(machine, function, extra):
     ]
     for t in ts.walk(function, *extra):
         if isinstance(t, c.Enum) or (isinstance(t, c.Scalar) and t.name in lacking):
+            return False
+        if isinstance(t, ts.VectorType) and (t.count == 3 or _NAMES.get(str(t.element)) in lacking):
             return False
         if isinstance(t, c.Record) and t.members:
             *others, last = t.members

@@ -57,6 +57,8 @@ void *memset(char *to, int byte, unsigned long size) {
     while (size--) to[size] = byte;
     return to;
 }
+void load(unsigned long size, char *from, char *to) __asm__("__atomic_load");
+void load(unsigned long size, char *from, char *to) { memcpy(to, from, size); }
 /* Without float registers, this widens a variadic `float`, which is a normal number here. */
 unsigned long long __extendsfdf2(unsigned a) {
     return (a & 1ULL << 31) << 32 | ((a & ~(1ULL << 31)) + (896ULL << 23)) << 29;

@@ -4,6 +4,7 @@ import pytest
 
 import typestore as ts
 from tests.c.clang import TRIPLES, WITHOUT_INT128, disagreements, drawn_calls, in_batches
+from tests.c.drawing import seeded_calls
 from typestore import c
 
 pytestmark = pytest.mark.parametrize("triple", TRIPLES)
@@ -15,6 +16,11 @@ def test_generated_calls(triple):
     for batch in in_batches(cases):
         found = disagreements(triple, batch)
         assert not found, min(found, key=len)
+
+
+def test_generated_calls_with_vectors_atomics_enums_and_small_floats(triple):
+    found = disagreements(triple, seeded_calls(triple, 60, seed=TRIPLES.index(triple)))
+    assert not found, min(found, key=len)
 
 
 def test_cases_that_are_rarely_generated(triple):
@@ -48,7 +54,9 @@ def test_cases_that_are_rarely_generated(triple):
         record(c.Member(None, c.Scalar(ctx, "__int128"), bits=128), long, union=True)
     record(c.Pointer(ctx, char), float_, union=True, align=8)
     record(char, c.Member("b", long, bits=15), zero_width, pack=1)
+    record(zero_width, double)
+    records.append(c.Atomic(ctx, ctx.vector(ctx.i8, 32)))
     crowds = [[], [long] * 3, [long] * 5, [long] * 7, [long] * 8, [double] * 7, [double] * 8]
     cases = [(c.Function(ctx, it, [*crowd, it, it]), ()) for it in records for crowd in crowds]
-    cases += [(c.Function(ctx, long, [long], True), (it, char, float_)) for it in records]
+    cases += [(c.Function(ctx, long, [long], True), (it, char, float_)) for it in records[:-1]]
     assert disagreements(triple, cases) == []

@@ -69,9 +69,10 @@ class Convention(ABC):
         return self.coerced(t, t.context.integer(8 * self.contents(t).size))
 
     def as_fields(self, t: ts.Type) -> Passing:
-        """As the fields of its LLVM struct."""
+        """As the fields of its LLVM type, if that is a struct."""
         held = lower(t, self.model)
-        assert isinstance(held, ts.StructType)
+        if not isinstance(held, ts.StructType):
+            return self.coerced(t, held)
         pieces = tuple(map(Piece, held.body, self.model.layout.struct_layout(held).offsets))
         return Passing(t, "pieces" if pieces else "ignored", pieces)
 

@@ -39,22 +39,32 @@ class _Rule(NamedTuple):
     largest: int = 2**64
     beside: tuple[str, ...] = ()
     """If there are any, it must have one of these too."""
+    in_records: bool = True
 
 
 _GAPS = (has.UNNAMED_BITS, has.ZERO_WIDTH, has.FLEXIBLE, has.NO_ELEMENTS)
 _FLOATS = (has.FLOAT, has.VECTOR)
 _ODD_TYPES = _Rule((has.ATOMIC, has.ODD_VECTOR, has.WIDE_VECTOR), 128)
-_RISC_V = [_Rule((has.ATOMIC,), 16), _Rule(_GAPS, beside=_FLOATS)]
+_PACKED_BITS = _Rule((has.PACKED,), beside=(has.BITS,))
+_RISC_V = [_Rule((has.ATOMIC,)), _Rule(_GAPS, beside=_FLOATS)]
 _RULES = {
     "x86_64": [
         _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR), 16),
         _Rule((has.PACKED,), 16, (has.ARRAY, has.BITS, has.ALIGNED)),
         _Rule((has.WIDE_VECTOR,), 64),
     ],
-    "x86_64 windows": [_Rule((has.FLEXIBLE, has.EMPTY, has.VECTOR), 8), _ODD_TYPES],
+    "x86_64 windows": [
+        _Rule((has.FLEXIBLE, has.EMPTY, has.VECTOR), 8),
+        _Rule((has.HALF, has.QUAD), 16, in_records=False),
+        _ODD_TYPES,
+    ],
     "x86": [_Rule((has.ATOMIC, has.VECTOR, has.QUAD, has.ALIGNED))],
-    "aarch64": [_ODD_TYPES, _Rule(_GAPS, 64, _FLOATS)],
-    "arm": [_ODD_TYPES, _Rule((*_GAPS, has.PACKED), 64, _FLOATS)],
+    "aarch64": [_ODD_TYPES, _Rule(_GAPS, 64, _FLOATS), _PACKED_BITS],
+    "arm": [
+        _Rule((has.ATOMIC, has.VECTOR)),
+        _Rule((*_GAPS, has.PACKED, has.ALIGNED), 64, _FLOATS),
+        _PACKED_BITS,
+    ],
     "riscv32": _RISC_V,
     "riscv64": _RISC_V,
     "ppc64le": [_ODD_TYPES, _Rule(_GAPS, 128, _FLOATS)],
@@ -122,9 +132,13 @@ def _feature_in_dispute(passing: Passing, model: DataModel) -> str | None:
     parts = _target(model)
     rules = _RULES.get(f"{parts.architecture} {parts.system}") or _RULES[parts.architecture]
     size, found = contents(t, model).size, has.features(t, model)
-    if size and is_empty(t, model):
-        return "nothing but padding"
+    # Of the records with no data, compilers agree only on the plainest: `struct {}`.
+    is_plainest = not size and contents(t, model).align == 1 and has.FLEXIBLE not in found
+    if (not size or is_empty(t, model)) and not is_plainest:
+        return "no data"
     for rule in rules:
+        if contents(t, model).members and not rule.in_records:
+            continue
         if size <= rule.largest and (not rule.beside or found.intersection(rule.beside)):
             if feature := next((it for it in rule.features if it in found), None):
                 return feature

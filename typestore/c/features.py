@@ -40,7 +40,7 @@ def _own(t: ts.Type, found: Contents, model: DataModel) -> dict[str, bool]:
         has_halves = held.element in (t.context.f16, t.context.bf16)
         return {VECTOR: True, ODD_VECTOR: is_odd, WIDE_VECTOR: found.size > 16, HALF: has_halves}
     if found.category == "float":
-        return {FLOAT: True, HALF: found.size == 2, QUAD: found.size == 16}
+        return {FLOAT: True, HALF: found.size == 2, QUAD: lower(t, model) is t.context.f128}
     placed = [(it.align, contents(it.type, model).align) for it in found.members if it.align]
     return {
         UNNAMED_BITS: any(it.is_padding and it.size_in_bits for it in found.members),

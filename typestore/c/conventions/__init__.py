@@ -35,8 +35,7 @@ _X86_64, _AARCH64 = "x86_64|amd64", "aarch64|arm64"
 _LINUX, _FREEBSD, _BARE = "linux-(gnu|musl|)-elf", "freebsd-(gnu|musl|)-elf", "-(gnu|musl|)-elf"
 _ANDROID, _APPLE = "(linux|freebsd|)-(android|ohos)-elf", "(darwin|macos|ios)-(simulator|)-macho"
 _MSVC = "windows-msvc-coff"
-_CORTEX_M_WITH_FLOATS = r"(thumb|arm)v(7em|8m\.main|8\.1m\.main)"
-_CORTEX_M = rf"{_CORTEX_M_WITH_FLOATS}|(thumb|arm)v(6m|7m|8m\.base)"
+_CORTEX_M = r"(thumb|arm)v(6m|7e?m|8m\.base|8m\.main|8\.1m\.main)"
 _APPLE_X86 = partial(SystemV, splits_long_double=True, has_old_vector_rule=True)
 
 _ROWS = [
@@ -59,7 +58,13 @@ _ROWS = [
         Arm,
     ),
     _Row("thumbv7em-unknown-none-eabi", _CORTEX_M, "-eabi-elf", partial(Arm, has_floats=False)),
-    _Row("thumbv7em-unknown-none-eabihf", _CORTEX_M_WITH_FLOATS, "-eabihf-elf", Arm),
+    _Row("thumbv7em-unknown-none-eabihf", r"(thumb|arm)v(7em|8m\.main)", "-eabihf-elf", Arm),
+    _Row(
+        "thumbv8.1m.main-unknown-none-eabihf",
+        r"(thumb|arm)v8\.1m\.main",
+        "-eabihf-elf",
+        partial(Arm, has_half_arithmetic=True),
+    ),
     _Row("riscv64-unknown-linux-gnu", "riscv64(gc)?", f"{_LINUX}|{_FREEBSD}", RiscV),
     _Row("riscv32-unknown-linux-gnu", "riscv32(gc)?", _LINUX, RiscV),
     # Without an operating system, clang's default has no float registers.

@@ -33,7 +33,8 @@ class AArch64(Convention):
     def result(self, t: ts.Type) -> Passing:
         context, found = t.context, self.contents(t)
         if not self.is_aggregate(t):
-            return self.sret(t) if found.size > 16 else self._scalar(t)
+            is_wide = found.category == "vector" and found.size > 16
+            return self.sret(t) if is_wide else self._scalar(t)
         if found.size == 0 or is_empty(t, self.model):
             return Passing(t, "ignored")
         if self._floats(t):
