@@ -69,6 +69,7 @@ def wrong_calls(r, machine):
             r.taken(r("char", r(r.bits("int", 3, "b")), packed=True)),
             r.taken(r("char", r.bits("int", 20, "b", align=2), "long", "long")),
             r.taken(atomic),
+            c.Function(r.ctx, c.Atomic(r.ctx, r.type("long double _Complex")), []),
             c.Function(r.ctx, r("double", r.bits("int", 8), "float"), []),
         ],
         "aarch64": lambda: [r.taken(r(r.bits("char", 8))), r.taken(atomic)],

@@ -201,6 +201,16 @@ def test_a_kind_that_is_false_travels_as_what_it_lowers_to(ctx, triple):
     assert abi.lower_call(c.Function(ctx, option, [])).type.result is ctx.ptr
 
 
+@every_target
+def test_an_atomic_is_passed_whole_but_is_no_variadic_argument(ctx, triple):
+    abi, atomic = c.Abi.for_target(triple), c.Atomic(ctx, ctx.array(ctx.i32, 2))
+    function = c.Function(ctx, ctx.void, [atomic], True)
+    [passing] = abi.lower_call(function).arguments
+    assert passing.mode == "byval" or abi.alloc_size(passing.pieces[0].type) == 8
+    with pytest.raises(ts.InvalidTypeError, match="give the type of that value"):
+        abi.lower_call(function, extra=[atomic])
+
+
 def test_a_kind_is_passed_on_the_only_target_where_it_has_a_size(ctx):
     class Handle(Parametric, kind="test.other.handle"):
         def lower_for(self, layout):

@@ -125,7 +125,7 @@ def test_an_abi_is_its_target_and_its_compiler(ctx):
     assert pickle.loads(pickle.dumps(with_clang)) is with_clang is eval(repr(with_clang), vars(c))
     call = with_clang.lower_call(c.Function(ctx, ctx.i8, []))
     assert call.layout is pickle.loads(pickle.dumps(call)).layout is with_clang
-    with pytest.raises(ValueError, match="must be None or 'clang', not 'gcc'"):
+    with pytest.raises(ts.UnsupportedTypeError, match="must be None or 'clang', not 'gcc'"):
         c.Abi.host("gcc")
     with pytest.raises(TypeError, match="get an Abi from"):
         c.Abi("e")

@@ -54,7 +54,9 @@ class Abi(ts.DataLayout):
         if compiler is not None:
             require(compiler, str, "the compiler")
             if compiler != "clang":
-                raise ValueError(f"the compiler must be None or 'clang', not {compiler[:80]!r}")
+                raise ts.UnsupportedTypeError(
+                    f"the compiler must be None or 'clang', not {compiler[:80]!r}"
+                )
         convention_of(triple)  # The normalized triple lacks extensions that may change a call.
         return _abi(target_named(str(triple)).triple, None if compiler is None else "clang")
 

@@ -40,6 +40,7 @@ class _Rule(NamedTuple):
     beside: tuple[str, ...] = ()
     """If there are any, it must have one of these too."""
     in_records: bool = True
+    """False if only a value that is no record counts."""
 
 
 _GAPS = (has.UNNAMED_BITS, has.ZERO_WIDTH, has.FLEXIBLE, has.NO_ELEMENTS)
@@ -52,6 +53,7 @@ _RULES = {
         _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR), 16),
         _Rule((has.PACKED,), 16, (has.ARRAY, has.BITS, has.ALIGNED)),
         _Rule((has.WIDE_VECTOR,), 64),
+        _Rule((has.ATOMIC,), in_records=False),
     ],
     "x86_64 windows": [
         _Rule((has.FLEXIBLE, has.EMPTY, has.VECTOR), 8),
@@ -131,17 +133,17 @@ def _feature_in_dispute(passing: Passing, model: DataModel) -> str | None:
         return None
     parts = _target(model)
     rules = _RULES.get(f"{parts.architecture} {parts.system}") or _RULES[parts.architecture]
-    size, found = contents(t, model).size, has.features(t, model)
+    whole, found = contents(t, model), has.features(t, model)
     # Of the records with no data, compilers agree only on the plainest: `struct {}`.
-    is_plainest = not size and contents(t, model).align == 1 and has.FLEXIBLE not in found
-    if (not size or is_empty(t, model)) and not is_plainest:
+    is_plainest = not whole.size and whole.align == 1 and has.FLEXIBLE not in found
+    if (not whole.size or is_empty(t, model)) and not is_plainest:
         return "no data"
     for rule in rules:
-        if contents(t, model).members and not rule.in_records:
-            continue
-        if size <= rule.largest and (not rule.beside or found.intersection(rule.beside)):
-            if feature := next((it for it in rule.features if it in found), None):
-                return feature
+        applies = whole.size <= rule.largest and (rule.in_records or not whole.members)
+        if applies and (not rule.beside or found.intersection(rule.beside)):
+            for feature in rule.features:
+                if feature in found:
+                    return feature
     return None
 
 
@@ -166,7 +168,7 @@ def _layout_dispute(t: ts.Type, model: DataModel, pointers: int) -> str | None:
 def _parts(t: ts.Type, model: DataModel) -> tuple[bool, list[ts.Type]]:
     """Whether it is a pointer, and what it holds or points at."""
     if isinstance(t, Record):
-        return False, [it.type for it in t.members]
+        return False, [field[1] for field in t.body[0]] if t.body else []
     if isinstance(t, InC) or not is_users(t):
         held = t.body if isinstance(t, ts.StructType) else t.children
         return isinstance(t, Pointer | ts.PointerType), list(held)
@@ -178,9 +180,9 @@ def _parts(t: ts.Type, model: DataModel) -> tuple[bool, list[ts.Type]]:
 def _odd_layouts(t: ts.Type, model: DataModel) -> Iterator[str]:
     if isinstance(t, Record) and t.body is not None:
         yield from _odd_members(t, model)
-        yield from [it for member in t.members for it in _odd_in_memory(member.type, model)]
+        yield from filter(None, [_odd_in_memory(it, model) for it in _parts(t, model)[1]])
     elif isinstance(t, Pointer):
-        yield from _odd_in_memory(t.pointee, model)
+        yield from filter(None, [_odd_in_memory(t.pointee, model)])
     elif isinstance(t, Atomic):
         inner, found = contents(t.type, model), contents(t, model)
         is_changed = (found.size, found.align) != (inner.size, inner.align)
@@ -188,7 +190,8 @@ def _odd_layouts(t: ts.Type, model: DataModel) -> Iterator[str]:
             yield "a size for which `_Atomic` may add padding or alignment"
 
 
-def _odd_in_memory(t: ts.Type, model: DataModel) -> Iterator[str]:
+@memoized
+def _odd_in_memory(t: ts.Type, model: DataModel) -> str | None:
     while isinstance(t, Array | Atomic):
         t = t.children[0]
     target = _target(model)
@@ -197,11 +200,12 @@ def _odd_in_memory(t: ts.Type, model: DataModel) -> Iterator[str]:
         is_bare_arm = target.architecture in ("arm", "armeb") and not target.system
         is_small = all(abs(value) < 2**16 for _, value in t.enumerators)
         if is_bare_arm and is_small and contents(t, model).size == 4:
-            yield "an enum of small values"
+            return "an enum of small values"
     elif target.architecture == "x86" and not isinstance(t, InC):
         with suppress(ts.UnsizedTypeError):
             if (contents(t, model).category, contents(t, model).size) == ("vector", 8):
-                yield "a vector of 8 bytes"
+                return "a vector of 8 bytes"
+    return None
 
 
 def _target(model: DataModel) -> Triple:
@@ -209,11 +213,11 @@ def _target(model: DataModel) -> Triple:
 
 
 def _odd_members(record: Record, model: DataModel) -> Iterator[str]:
-    members, found = record.members, contents(record, model)
-    naturals = [contents(it.type, model).align for it in members]
-    bit_fields = [
-        (it, own) for it, own in zip(members, naturals, strict=True) if it.bits is not None
-    ]
+    members = record.members
+    if model.record_rules == "gcc" and not any(it.align for it in members):
+        return
+    found, naturals = contents(record, model), [contents(it.type, model).align for it in members]
+    bit_fields = [it for it in zip(members, naturals, strict=True) if it[0].bits is not None]
     if any(it.align for it, _ in bit_fields):
         yield "an `aligned` bit-field"
     if model.record_rules == "mingw" and bit_fields:
