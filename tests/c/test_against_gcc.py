@@ -69,7 +69,6 @@ def wrong_calls(r, machine):
             r.taken(r("char", r(r.bits("int", 3, "b")), packed=True)),
             r.taken(r("char", r.bits("int", 20, "b", align=2), "long", "long")),
             r.taken(atomic),
-            c.Function(r.ctx, c.Atomic(r.ctx, r.type("long double _Complex")), []),
             c.Function(r.ctx, r("double", r.bits("int", 8), "float"), []),
         ],
         "aarch64": lambda: [r.taken(r(r.bits("char", 8))), r.taken(atomic)],
@@ -101,6 +100,12 @@ def test_calls_that_gcc_misreads_are_refused(ctx, machine, tmp_path):
     for function in functions:
         with pytest.raises(ts.UnsupportedTypeError, match=r'gcc may .*compiler="clang"'):
             declare_c(ir.Module(context=ir.Context()), abi.lower_call(function), "f")
+
+
+def test_an_atomic_that_gcc_returns_in_x87_registers_is_refused(ctx):
+    """A program that makes this call crashes."""
+    atomic = c.Atomic(ctx, c.Scalar(ctx, "long double _Complex"))
+    assert "`_Atomic`" in X86.lower_call(c.Function(ctx, atomic, [])).dispute
 
 
 def test_a_member_aligned_to_16_is_refused_on_i686(ctx):
