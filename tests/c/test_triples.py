@@ -120,7 +120,8 @@ def test_an_abi_is_its_target_and_its_compiler(ctx):
     abi, with_clang = c.Abi.for_target("amd64-freebsd14"), c.Abi.for_target(X86, compiler="clang")
     assert (abi.triple, abi.compiler) == ("amd64-unknown-freebsd14", None)
     assert len({abi, abi.layout, c.Abi.for_target("x86_64-freebsd13")}) == 1
-    assert len({abi, with_clang, with_clang.layout}) == 3 and with_clang != with_clang.layout
+    assert len({abi, with_clang, with_clang.layout}) == 3
+    assert with_clang != with_clang.layout != with_clang != c.Abi.for_target(X86) != 1
     assert type(abi.layout) is ts.DataLayout and abi.alloc_size(c.Scalar(ctx, "long")) == 8
     assert pickle.loads(pickle.dumps(with_clang)) is with_clang is eval(repr(with_clang), vars(c))
     call = with_clang.lower_call(c.Function(ctx, ctx.i8, []))

@@ -144,6 +144,10 @@ class Abi(ts.DataLayout):
         compiler = other._compiler if isinstance(other, Abi) else None
         return self._key == other._key and self._compiler == compiler
 
+    def __ne__(self, other: object) -> bool:
+        """The compiled base has its own, which would not ask `__eq__`."""
+        return not self == other
+
     def __hash__(self) -> int:
         return hash((self._key, self._compiler) if self._compiler else self._key)
 
