@@ -10,7 +10,22 @@ from functools import partial
 from pathlib import Path
 
 import typestore
-from benchmarks import c_calls, commands, headers, inputs, kinds, lineup
+from benchmarks import (
+    c_calls,
+    c_records,
+    commands,
+    describing,
+    emitting,
+    exporting,
+    headers,
+    inference,
+    inputs,
+    instructions,
+    kinds,
+    lineup,
+    values,
+    whole_job,
+)
 from benchmarks.lineup import OTHER_KINDS, OURS, STRUCT_ROWS, Contender
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import FROM_LISTS, Results
@@ -46,6 +61,11 @@ def main() -> None:
             _print_commands(commands.rows(folder) + headers.rows())
             c_calls.main()
             kinds.main(arguments.count, arguments.rounds)
+            for path in (describing, c_records, exporting, emitting, values, inference):
+                path.main()
+            describing.memory()
+            whole_job.main()
+            instructions.main()
 
 
 def _print_calls(figures: dict[str, Results]) -> None:

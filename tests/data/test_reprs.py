@@ -122,16 +122,24 @@ def test_how_each_shape_of_value_is_passed(ctx):
         data.Struct(ctx, []): "",
         ctx.array(u8, 3): "i24",
         ctx.array(ctx.i32, 3): "i64, i32",
-        ctx.array(ctx.ptr, 3): "ptr align 8",
+        ctx.array(ctx.ptr, 3): "ptr noalias align 8",
         data.Vector(ctx, ctx.f32, 4): "<4 x float>",
-        data.Vector(ctx, ctx.f32, 8): "ptr align 32",
+        data.Vector(ctx, ctx.f32, 8): "ptr noalias align 32",
         c.Scalar(ctx, "double _Complex"): "double, double",
     }
     for t, expected in spelled.items():
         call = data.lower_call(ctx.function(ctx.void, [t]), X86)
         assert call.declaration("f") == f"declare void @f({expected})"
     returns = data.lower_call(c.Function(ctx, ctx.literal([ctx.ptr] * 3), []), X86)
-    assert returns.declaration("f") == "declare void @f(ptr sret([24 x i8]) align 8)"
+    assert returns.declaration("f") == "declare void @f(ptr noalias sret([24 x i8]) align 8)"
+
+
+def test_a_narrow_integer_is_extended_only_where_registers_are_compared_whole(ctx):
+    u8, u32 = data.Int(ctx, 8, False), data.Int(ctx, 32, False)
+    function = ctx.function(u32, [u8, data.Int(ctx, 16), ctx.i64])
+    riscv = data.lower_call(function, ts.DataLayout.for_target("riscv64-linux-gnu"))
+    assert riscv.declaration("f") == "declare signext i32 @f(i8 zeroext, i16 signext, i64)"
+    assert data.lower_call(function, X86).declaration("f") == "declare i32 @f(i8, i16, i64)"
 
 
 def test_a_refs_alignment_follows_a_body_that_is_set_later(ctx):

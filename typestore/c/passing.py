@@ -27,6 +27,7 @@ class Attributes(NamedTuple):
     range: tuple[int, int] | None = None
     """The first and the last value that an integer may have. It wraps if the last is lower."""
     inreg: bool = False
+    noalias: bool = False
 
     def spelled(self, piece: ts.Type) -> tuple[str, ...]:
         """As LLVM prints them on a value of this type.
@@ -34,7 +35,7 @@ class Attributes(NamedTuple):
         >>> Attributes("zeroext", range=(1, 255)).spelled(ts.Context().i8)
         ('zeroext', 'range(i8 1, 0)')
         """
-        words = ["inreg"] * self.inreg + ["nonnull"] * self.nonnull
+        words = ["inreg"] * self.inreg + ["noalias"] * self.noalias + ["nonnull"] * self.nonnull
         if self.extension:
             words.append(self.extension)
         if self.byval is not None:

@@ -5,6 +5,8 @@ Compiled code depends on each choice, so none may change.
 
 from __future__ import annotations
 
+from typing import Literal
+
 from typestore.c.calls import Call, build_call
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing, Piece
 from typestore.c.types import Function, is_void, signature_of
@@ -70,6 +72,8 @@ def _passing(t: Type, layout: DataLayout, place: str) -> Passing:
         attributes = tuple([_attributes(it, layout) for it in scalars])
         if found.category == "boolean":
             return Passing(t, "value", (Piece(context.i1),), (Attributes("zeroext"),))
+        if len(scalars) == 1 and (extension := _extension(scalars[0], layout)):
+            attributes = (attributes[0]._replace(extension=extension),)
         pieces = tuple([Piece(it.type, it.offset) for it in scalars])
         return Passing(t, "value" if found.category in SINGLE else "pieces", pieces, attributes)
     word = layout.store_size(context.ptr)
@@ -80,7 +84,22 @@ def _passing(t: Type, layout: DataLayout, place: str) -> Passing:
     LlvmForms(layout, needs_pointees=False).of(t)  # Only to refuse one that memory cannot hold.
     address = context.pointer(address_space=layout._specification.alloca_space)
     room = context.array(context.i8, found.size) if place == "the result" else None
-    return Passing(t, "reference", (Piece(address),), (Attributes(sret=room, align=found.align),))
+    # The copy, or the room, belongs to this call alone.
+    own = Attributes(sret=room, align=found.align, noalias=True)
+    return Passing(t, "reference", (Piece(address),), (own,))
+
+
+def _extension(scalar: Scalar, layout: DataLayout) -> Literal["signext", "zeroext"] | None:
+    """Where only whole registers can be compared, a narrow integer arrives extended."""
+    assert layout._target is not None
+    if not layout._target.parts.architecture.startswith(("riscv", "loongarch")):
+        return None
+    t, source = scalar.type, scalar.source
+    if not isinstance(t, IntegerType) or t.width >= 8 * layout.store_size(t.context.ptr):
+        return None
+    is_signed = source is not None and layout.type_layout(source).is_signed
+    # These machines keep every 32-bit result sign-extended.
+    return "signext" if is_signed or t.width == 32 else "zeroext"
 
 
 def _is_long_vector(t: Type, layout: Layout) -> bool:

@@ -12,7 +12,7 @@ from typestore.engine.questions import answers_about, ask
 from typestore.errors import InvalidTypeError
 from typestore.interop.llvmlite.checks import check_access, module_of
 from typestore.interop.llvmlite.facts import unused_facts
-from typestore.interop.llvmlite.instructions import Load, Store, at_offset, pointer_in, resized
+from typestore.interop.llvmlite.instructions import BIT, Load, Store, at_offset, pointer_in, resized
 from typestore.interop.llvmlite.stale_pointers import clear, stale_pointers
 from typestore.interop.llvmlite.target import set_target
 from typestore.layout.base import Layout
@@ -37,6 +37,9 @@ def load_variant(
         return result or _POSITION(0)
     number, address = plan.number, at_offset(builder, pointer, plan.offset)
     tag = Load(builder, address, plan.stored, gcd(align, plan.offset), plan.facts)
+    if result is None and plan.runs == [(0, 0, 2)]:
+        # LLVM forgets the range of a tag that came from a call, but knows that of one bit.
+        return builder.zext(resized(builder, tag, BIT), _POSITION)
     for position, value, length in plan.runs:
         if length == 1:
             found, test = _POSITION(position), ("==", tag, plan.constant(value))
