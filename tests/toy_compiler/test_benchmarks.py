@@ -114,7 +114,7 @@ def test_there_are_no_more_instructions_than_rustcs(target):
     ours = instructions.count(instructions.our_code(target))
     theirs = instructions.count(instructions.rustcs_code(target))
     assert ours.keys() <= theirs.keys() and len(ours) == 13 and ours["read_a_member"] == 2
-    assert sum(ours.values()) <= sum(theirs[it] for it in ours)
+    assert {name: (it, theirs[name]) for name, it in ours.items() if it > theirs[name]} == {}
 
 
 def test_the_generated_program_runs(tmp_path):
