@@ -74,7 +74,7 @@ def memory(count: int = 50_000) -> None:
         "structs": (partial(sizes, data.Struct, structs), partial(plain.sizes, structs)),
         "generic definitions": (
             partial(generics.with_typestore, program),
-            partial(generics.by_hand, generics._plain_classes, program),
+            partial(generics.by_hand, generics.plain_classes, program),
         ),
     }
     rows = []

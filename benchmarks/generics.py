@@ -120,7 +120,7 @@ def by_hand(classes: Callable[[], Any], program: Program) -> list[int]:
     return [measure(resolve(("use", name, 32)))[0] for name in program]
 
 
-def _plain_classes() -> list[type]:
+def plain_classes() -> list[type]:
     table: dict[object, Any] = {}
 
     def new(cls: Any, *fields: object) -> Any:
@@ -146,7 +146,7 @@ def main(count: int = 10_000) -> None:
     program = generate(count)
     jobs: dict[str, Job] = {
         "typestore": partial(with_typestore, program),
-        "plain classes": partial(by_hand, _plain_classes, program),
+        "plain classes": partial(by_hand, plain_classes, program),
     }
     if importlib.util.find_spec("xdsl"):
         jobs["xDSL"] = partial(by_hand, _xdsl_classes, program)

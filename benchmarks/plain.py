@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any, ClassVar, Self
 
-# For each field, its name, and the width of an integer or minus one less an earlier struct's number.
+# For each field, its name and a number: an integer's width, or -1 - n for the n-th struct.
 Shape = list[tuple[str, int]]
 WIDTHS = (8, 16, 32, 64)
 

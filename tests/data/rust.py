@@ -122,7 +122,8 @@ def source(types, asked="size, align"):
             options.append("Rust" if t.reorder else "C")
             return f"#[repr({', '.join(options)})] struct {name} {{ {fields(t.fields)} }}"
         if isinstance(t, data.Union):
-            return f"#[repr({', '.join(['C', *options])})] union {name} {{ {fields(t.fields, 'Keep<{}>')} }}"
+            members = fields(t.fields, "Keep<{}>")
+            return f"#[repr({', '.join(['C', *options])})] union {name} {{ {members} }}"
         has_fields = any(pairs for _, pairs in t.variants)
         options = "Rust" if t.tag is None else f"{'C, ' * has_fields}{t.tag}"
         bodies = [f"{it} {{ {fields(pairs)} }}" if pairs else it for it, pairs in t.variants]

@@ -128,7 +128,8 @@ def smallest(
 ) -> Sum:
     """`align_of` gives the alignment of the integer with so many bytes."""
     orders = [reordered(parts, 0, 1, 0) for parts in variants]
-    alone, present = [], []
+    alone: list[Measure] = []
+    present = []
     for order in orders:
         if not _is_absent(order.placed):
             present.append(len(alone))

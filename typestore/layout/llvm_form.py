@@ -57,8 +57,8 @@ class LlvmForms:
         if not isinstance(found, Measure) or not found.is_from_layout:
             return form
         given = layout.type_layout(t)
-        is_scalar = given.category in SCALARS and given.llvm_type is not None
-        return self.of(given.llvm_type) if is_scalar else form
+        held = given.llvm_type if given.category in SCALARS else None
+        return form if held is None else self.of(held)
 
     def struct(self, t: object) -> StructType:
         """The form of an argument that must be a struct, or be lowered to one."""

@@ -49,7 +49,10 @@ def _usual_leaves(ctx: Context) -> list[Type]:
     matrices += [data.Matrix(ctx, it, 3, 2, row_major=True) for it in (ctx.f32, ctx.f64)]
     vectors = [data.Vector(ctx, integers[4], 4), data.Vector(ctx, ctx.f32, 2)]
     ranges = [(32, False, (0, 0x10FFFF)), (64, False, (1, 2**64 - 1)), (8, True, (-3, 100))]
-    with_niches = [*[data.Int(ctx, *it) for it in ranges], data.Ref(ctx, integers[4], 3)]
+    with_niches: list[Type] = [
+        *[data.Int(ctx, *it) for it in ranges],
+        data.Ref(ctx, integers[4], 3),
+    ]
     with_niches += [ctx.i1, data.Ref(ctx, integers[0])] * 4
     return [*integers, ctx.f32, ctx.f64, *matrices, *vectors, *with_niches]
 
