@@ -1,5 +1,7 @@
 """Every error that typestore raises, apart from `TypeError` for an argument of the wrong class."""
 
+from typing import Any
+
 
 class TypeStoreError(Exception):
     """The base of all typestore errors."""
@@ -34,7 +36,18 @@ class InvalidValueError(TypeStoreError, ValueError):
 
 
 class UnificationError(TypeStoreError, ValueError):
-    """No types for their variables make two types one."""
+    """No types for their variables make two types one.
+
+    `left` and `right` are the parts that differ, or a variable and the type that holds it.
+    """
+
+    def __init__(self, message: str, left: Any = None, right: Any = None) -> None:
+        super().__init__(message)
+        self.left, self.right = left, right
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Only the message: a type takes its context along, and a failed call may have dropped it.
+        return type(self), self.args
 
 
 class LinkError(TypeStoreError, ValueError):

@@ -1,5 +1,6 @@
 """What a type checker needs: `unify`, `substitute` with a function, and fingerprints of keys."""
 
+import pickle
 from collections import Counter
 
 import pytest
@@ -119,6 +120,8 @@ def test_a_mismatch_gives_both_types_and_the_path(ctx):
         unify(a, b, is_variable)
     path = f"{a} field 1 → {a.body[1]} {Enum.__match_args__[1]}[1] → i8"
     assert str(caught.value) == f"cannot unify {a} with {b}: i8 is not float, at {path}"
+    assert (caught.value.left, caught.value.right) == (ctx.i8, ctx.f32)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     with pytest.raises(UnificationError, match=r": %a is not %b$"):
         unify(ctx.define("a", []), ctx.define("b", []), is_variable)
 
@@ -128,9 +131,10 @@ def test_a_variable_that_would_hold_itself(ctx):
     way = r"test.var<1> would hold itself, at test.var<1> → \[2 x test.var<0>\] element → "
     with pytest.raises(UnificationError, match=way):
         unify(ctx.literal([t, u]), ctx.literal([Box(ctx, u), ctx.array(t, 2)]), is_variable)
-    for mapping in ({t: u, u: t}, {t: Box(ctx, t)}):
-        with pytest.raises(UnificationError, match="would hold itself"):
-            unify(t, ctx.i8, is_variable, mapping)
+    for mapping, holder in (({t: u, u: t}, (t, u)), ({t: Box(ctx, t)}, (Box(ctx, t),))):
+        with pytest.raises(UnificationError, match="would hold itself") as caught:
+            unify(t, Var(ctx, 2), is_variable, mapping)
+        assert caught.value.left in mapping and caught.value.right in holder
 
 
 def test_a_mapping_that_was_written_by_hand(ctx):

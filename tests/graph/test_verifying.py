@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 import typestore as ts
 from tests.sample_kinds import Alias, Box
 from tests.support import read
-from typestore import strategies
+from typestore import data, strategies
+from typestore.kinds import Parametric
+from typestore.layout import lowering
 
 
 @given(strategies.contexts())
@@ -61,14 +63,14 @@ def test_a_type_is_checked_as_far_as_it_reaches(ctx):
 
 
 @given(st.data())
-def test_what_was_found_sound_is_checked_again_once_it_changes(data):
+def test_what_was_found_sound_is_checked_again_once_it_changes(choices):
     ctx = ts.Context()
     named = [ctx.identified("a"), ctx.identified("b"), Alias(ctx, "c"), Alias(ctx, "d")]
     fields = st.sampled_from([*named, *map(ctx.pointer, named), *[Box(ctx, it) for it in named]])
-    for t in data.draw(st.permutations(named)):
-        field = data.draw(fields)
+    for t in choices.draw(st.permutations(named)):
+        field = choices.draw(fields)
         t.set_body(field if isinstance(t, Alias) else [field])
-        for asked in data.draw(st.lists(fields, max_size=3)):
+        for asked in choices.draw(st.lists(fields, max_size=3)):
             fresh = pickle.loads(pickle.dumps(asked))
             assert list(map(str, ts.verify(asked))) == list(map(str, ts.verify(fresh)))
 
@@ -76,3 +78,28 @@ def test_what_was_found_sound_is_checked_again_once_it_changes(data):
 def test_only_a_context_or_a_type_is_verified():
     with pytest.raises(TypeError, match="takes a Context or a Type, not list"):
         ts.verify([])
+
+
+class Nest(Parametric, kind="test.nest_by_value"):
+    item: ts.Type
+
+    def lower(self):
+        return data.Struct(
+            self.context, [("more", Nest(self.context, Box(self.context, self.item)))]
+        )
+
+
+def test_a_generic_that_grows_by_value_is_one_problem(ctx, monkeypatch):
+    monkeypatch.setattr(lowering, "MAX_NESTING", 50)
+    nest = Nest(ctx, ctx.i8)
+    holder, before = ctx.define("holder", [nest, nest.lower()]), ctx.stats()
+    for (problem,) in (ts.verify(holder), ts.verify(ctx)):
+        assert problem.type is nest and "does not end" in problem.message
+    assert ctx.stats() == before
+
+
+def test_a_type_with_a_name_is_blamed_and_not_its_lowering(ctx):
+    a, b = Alias(ctx, "a"), Alias(ctx, "b")
+    a.set_body(data.Struct(ctx, [("b", b)])), b.set_body(data.Struct(ctx, [("a", a)]))
+    assert [ts.verify(it)[0].type for it in (a, b)] == [a, b]
+    assert ts.verify(a.body)[0].type in (a, b)

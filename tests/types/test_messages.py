@@ -154,3 +154,15 @@ def test_the_whole_message(ctx, call, expected):
 def test_a_long_spelling_is_cut_to_its_limit(ctx):
     fits, too_long = (repr(ctx.identified("n" * length)) for length in (159, 160))
     assert (fits, too_long) == (f"<StructType %{'n' * 159}>", f"<StructType %{'n' * 156}...>")
+
+
+def test_one_type_in_place_of_a_list_names_the_argument(ctx):
+    for what, call, *before in [
+        ("a function's params", ctx.function, [ctx.i8]),
+        ("a struct's body", ctx.literal),
+        ("a struct's body", ctx.define, "s"),
+        ("a struct's body", ctx.identified("s").set_body),
+        ("type_params", ctx.target, "t"),
+    ]:
+        with pytest.raises(TypeError, match=f"^{what} must be a list of types, not IntegerType$"):
+            call(*before, ctx.i8)

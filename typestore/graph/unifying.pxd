@@ -10,10 +10,11 @@ cdef int BY_CONTENT, BY_FIELDS
 cdef object _OPEN, _TO_MAKE
 
 @cython.locals(
-    leaders=IdentityMap, has_bound=bint, trail=tuple, lefts=tuple, rights=tuple, at=Py_ssize_t
+    leaders=IdentityMap, given=dict, trail=tuple, lefts=tuple, rights=tuple, at=Py_ssize_t
 )
-cdef bint _bind(a, b, is_variable, dict bindings) except -1
-cdef _leader(node, IdentityMap leaders)
+cdef _bind(a, b, is_variable, dict bindings)
+cdef _leader(node, IdentityMap leaders, dict given)
+cdef _above(node, IdentityMap leaders, dict given)
 @cython.locals(seen=IdentityMap, pending=tuple, parts=tuple)
 cdef bint _hold_a_key(dict bindings) except -1
 cdef bint _differ_only_in_parts(Storage one, Storage other) except -1

@@ -36,6 +36,7 @@ def unify(
 
     It extends `mapping`, and none of its values holds one of its keys. Of two variables, `a`'s is
     bound to `b`'s. No body is entered. If there is no such dict, it raises UnificationError.
+    Its time is linear in the two types and in `mapping`.
 
     >>> from typestore import Context
     >>> ctx = Context()
@@ -50,20 +51,15 @@ def unify(
     if not callable(is_variable):
         raise TypeError(f"is_variable must be a function, not {type(is_variable).__name__}")
     bindings = {} if mapping is None else checked_mapping(mapping, a).copy()
-    if bindings and _hold_a_key(bindings):
-        _resolve(a, b, bindings)
-    if _bind(a, b, is_variable, bindings) and _hold_a_key(bindings):
+    _bind(a, b, is_variable, bindings)
+    if _hold_a_key(bindings):
         _resolve(a, b, bindings)
     return bindings
 
 
-def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
-    """Adds to the bindings, which have no cycle so far, and tells whether it has."""
+def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> None:
     # A type that is its own leader is known not to be a variable.
-    leaders, has_bound = IdentityMap.__new__(IdentityMap), False
-    for variable, value in bindings.items():
-        if value is not variable:
-            leaders.put(variable, value)
+    leaders, given = IdentityMap.__new__(IdentityMap), bindings if bindings else None
     # The left type of the pair entered last, where to go on after it, and the trail before.
     trail: Any = None
     lefts: tuple[Any, ...] = (a,)
@@ -73,15 +69,15 @@ def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
         if at == len(lefts):
             _, lefts, rights, at, trail = trail
             continue
-        left, right = _leader(lefts[at], leaders), _leader(rights[at], leaders)
+        left, right = _leader(lefts[at], leaders, given), _leader(rights[at], leaders, given)
         at += 1
         if left is right:
             continue
         if leaders.get(left) is None and is_variable(left):
-            bindings[left], has_bound = right, True
+            bindings[left] = right
             leaders.put(left, right)
         elif leaders.get(right) is None and is_variable(right):
-            bindings[right], has_bound = left, True
+            bindings[right] = left
             leaders.put(left, left)
             leaders.put(right, left)
         elif _differ_only_in_parts(left, right):
@@ -91,17 +87,24 @@ def _bind(a: Type, b: Type, is_variable: Any, bindings: dict[Any, Any]) -> bool:
             lefts, rights, at = key_children(left), key_children(right), 0
         else:
             raise _mismatch(a, b, left, right, at, trail)
-    return has_bound
 
 
-def _leader(node: Any, leaders: IdentityMap) -> Any:
-    above = leaders.get(node)
+def _leader(node: Any, leaders: IdentityMap, given: dict[Any, Any] | None) -> Any:
+    above = _above(node, leaders, given)
     while above is not None and above is not node:
-        higher = leaders.get(above)
+        higher = _above(above, leaders, given)
         if higher is not None:
             leaders.put(node, higher)
         node, above = above, higher
     return node
+
+
+def _above(node: Any, leaders: IdentityMap, given: dict[Any, Any] | None) -> Any:
+    above = leaders.get(node)
+    if above is None and given is not None:
+        above = given.get(node)
+        return None if above is node else above
+    return above
 
 
 def _differ_only_in_parts(one: Any, other: Any) -> bool:
@@ -175,7 +178,7 @@ def _mismatch(a: Type, b: Type, left: Type, right: Type, at: int, trail: Any) ->
     show = repr if brief(left) == brief(right) else brief
     path = chain([*steps[::-1], (left, None)], _show_step)
     reason = f"{show(left)} is not {show(right)}" + (f", at {path}" if steps else "")
-    return UnificationError(f"cannot unify {brief(a)} with {brief(b)}: {reason}")
+    return UnificationError(f"cannot unify {brief(a)} with {brief(b)}: {reason}", left, right)
 
 
 def _cycle(
@@ -192,7 +195,9 @@ def _cycle(
     ]
     return UnificationError(
         f"cannot unify {brief(a)} with {brief(b)}: {brief(way[0])} would hold itself, "
-        f"at {chain([*steps, (way[0], None)], _show_step)}"
+        f"at {chain([*steps, (way[0], None)], _show_step)}",
+        way[0],
+        next((it for it in way if it not in variables), way[1]),
     )
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from typestore.engine.questions import answers_about, atomically
 from typestore.engine.registry import rebuild_as
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.states import BY_CONTENT, BY_FIELDS, BY_NAME
-from typestore.engine.storage import key_children, keying_of, shape_of
+from typestore.engine.storage import body_of, key_children, keying_of, shape_of
 from typestore.engine.uniquer import family_of, lock_of
-from typestore.errors import TypeStoreError
+from typestore.errors import LimitError, TypeStoreError
+from typestore.layout.measuring import RULES
 from typestore.layout.sizedness import held_by_value
 from typestore.support.traversal import children_of, cycles, postorder_outside
 from typestore.types.checks import check_children, check_held
@@ -21,6 +23,7 @@ from typestore.types.context import Context
 from typestore.types.node import Node, must_not_cycle_through, problems_of
 from typestore.types.roles import FIELD
 from typestore.types.spelling import brief
+from typestore.types.transaction import transact
 from typestore.types.types import Type
 
 
@@ -64,7 +67,7 @@ def _problems_reached(root: Node) -> list[Problem]:
     nodes = list(postorder_outside(sound, [root], children_of))
     holders = [node for node in nodes if keying_of(node) != BY_CONTENT]
     holders.sort(key=keying_of)  # As for a context, a named struct takes the blame.
-    problems = _self_holders(holders, finite)
+    problems = _self_holders(holders, finite, root)
     problems += [Problem(message, node) for node in nodes for message in problems_of(node)]
 
     def keep() -> None:
@@ -83,17 +86,69 @@ def _held(node: Node) -> Sequence[Any]:
     return must_not_cycle_through(node)
 
 
-def _self_holders(roots: list[Node], finite: Container[Node] = ()) -> list[Problem]:
-    failures: dict[Node, Problem] = {}
+def _endless(roots: list[Node], finite: Container[Node]) -> dict[Node, Problem | None]:
+    """The types whose parts never end, such as a generic that holds a larger instance of itself.
+
+    The first of each line has the problem. A root's parts are lowered in one call, since that is
+    what the limits on lowering count in.
+    """
+    endless: dict[Node, Problem | None] = {}
+    ending: set[Node] = set()
+    way: dict[Node, None] = {}
+
+    def parts(node: Node) -> Sequence[Any]:
+        way[node] = None
+        if node in endless or node in finite:
+            return ()
+        try:
+            return transact(node.context, lambda it: it.call_out(partial(_held, node)))
+        except LimitError:
+            raise
+        except Exception:  # `_self_holders` meets it again.
+            return ()
+
+    def lower_all(root: Node) -> list[Node]:
+        way.clear()
+        met = []
+        for node in postorder_outside(ending, [root], parts):
+            del way[node]
+            met.append(node)
+        return met
+
+    for root in roots:
+        if keying_of(root) == BY_FIELDS and root not in ending and root not in endless:
+            try:
+                ending.update(atomically(root.context, lower_all, (root,)))
+            except LimitError as error:
+                endless.update(way)
+                endless[root] = _failure(root, error)
+    return endless
+
+
+def _failure(node: Node, error: Exception) -> Problem:
+    return Problem(f"{brief(node)} cannot be lowered: {error}", node)
+
+
+def _self_holders(
+    roots: list[Node], finite: Container[Node] = (), asked: Node | None = None
+) -> list[Problem]:
+    endless = _endless(roots, finite)
+    failures = {node: problem for node, problem in endless.items() if problem is not None}
+
+    def is_a_lowering(node: Node) -> bool:
+        return type(node) in RULES and body_of(node) is None
 
     def parts(node: Node) -> Sequence[Any]:
         try:
-            return () if node in finite else _held(node)
+            return () if node in finite or node in endless else _held(node)
         except Exception as error:  # A user's `lower()` may raise anything.
-            failures[node] = Problem(f"{brief(node)} cannot be lowered: {error}", node)
+            failures[node] = _failure(node, error)
             return ()
 
-    blamed = [(to_blame(group), group) for group in cycles(roots, parts)]
+    blamed = [
+        (to_blame(sorted(group, key=lambda it: (is_a_lowering(it), it is not asked))), group)
+        for group in cycles(roots, parts)
+    ]
     found = [Problem(describe_cycle(node, group, parts), node) for node, group in blamed]
     return [*found, *failures.values()]
 

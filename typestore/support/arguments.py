@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from operator import index
+from typing import Any
 
 from typestore.errors import InvalidTypeError
 
@@ -41,6 +42,13 @@ def as_name(name: object) -> str:
         if plain.isascii():
             return plain
     return _as_unusual_name(name)
+
+
+def as_tuple(items: Any, what: str) -> tuple[Any, ...]:
+    is_usual = type(items) is list or type(items) is tuple
+    if not (is_usual or hasattr(items, "__iter__") or hasattr(items, "__getitem__")):
+        raise TypeError(f"{what} must be a list of types, not {type(items).__name__}")
+    return tuple(items)
 
 
 def _as_unusual_name(name: object) -> str:

@@ -3,7 +3,7 @@ cimport cython
 from typestore.engine.publishing cimport enter
 from typestore.engine.transaction cimport Transaction, joinable, run
 from typestore.engine.uniquer cimport add
-from typestore.support.arguments cimport as_integer, as_name, check_range
+from typestore.support.arguments cimport as_integer, as_name, as_tuple, check_range
 from typestore.types.checks cimport check_children
 from typestore.types.field_names cimport positions_of
 from typestore.types.primitives cimport Primitives
@@ -26,6 +26,6 @@ cdef class Context(Primitives):
     cdef bint _holds(self, Type node) except -1
     cdef _enter(self, name, int state)
 
-cdef _readable_in_place(types)
+cdef _readable_in_place(types, str what)
 cpdef literal_of(Context context, fields, bint packed)
 cdef _define_old(StructType struct, StructType like)

@@ -14,7 +14,7 @@ from typestore.engine.states import BY_NAME, DECLARED, DEFINED, OPAQUE
 from typestore.engine.storage import shape_of
 from typestore.engine.transaction import Transaction, joinable, run
 from typestore.engine.uniquer import add, all_nodes, keyed_by_table, oldest_first
-from typestore.support.arguments import as_integer, as_name, check_range, require
+from typestore.support.arguments import as_integer, as_name, as_tuple, check_range, require
 from typestore.types import checks, roles
 from typestore.types.checks import MAX_ARRAY_COUNT, check_children
 from typestore.types.field_names import positions_of
@@ -71,7 +71,7 @@ class Context(Primitives):
         >>> ctx.literal([ctx.i8, ctx.i32], packed=True)
         <StructType <{ i8, i32 }>>
         """
-        return literal_of(self, _readable_in_place(body), bool(packed))
+        return literal_of(self, _readable_in_place(body, "a struct's body"), bool(packed))
 
     def identified(self, name: str) -> StructType:
         """The struct with this name. A new one is declared: it has no body yet.
@@ -107,7 +107,7 @@ class Context(Primitives):
         <Field 1 'y' of %Point: float>
         """
         name = as_name(name)
-        fields = tuple(body)
+        fields = as_tuple(body, "a struct's body")
         check_children(self, fields, FIELD)
         new = new_struct(self, name, fields, bool(packed), DEFINED)
         if field_names is not None:
@@ -127,7 +127,7 @@ class Context(Primitives):
         (<StructType %S>, <StructType %S.1>)
         """
         name = as_name(name)
-        fields = tuple(body)
+        fields = as_tuple(body, "a struct's body")
         with self._lock:
             free = free_name(self, name, self._is_initialized, INITIALIZED_SUFFIXES)
             return self.define(free, fields, packed=packed)
@@ -229,7 +229,7 @@ class Context(Primitives):
         >>> ctx.function(ctx.i32, [ctx.ptr], variadic=True)
         <FunctionType i32 (ptr, ...)>
         """
-        rest = _readable_in_place(params)
+        rest = _readable_in_place(params, "a function's params")
         is_variadic = bool(variadic)
         found: FunctionType = self._table.find_with_first_child(
             FunctionType, None, is_variadic, result, rest
@@ -252,7 +252,7 @@ class Context(Primitives):
         <TargetType target("spirv.Image", float, 1)>
         """
         name = as_name(name)
-        children = tuple(type_params)
+        children = as_tuple(type_params, "type_params")
         integers = [as_integer(value, "an integer parameter") for value in int_params]
         label = (name, *integers)
         found: TargetType = self._table.find(TargetType, label, False, children)
@@ -349,8 +349,8 @@ def literal_of(context: Context, fields: Sequence[Type], packed: bool) -> Struct
     return found
 
 
-def _readable_in_place(types: Any) -> Any:
-    return types if type(types) is tuple or type(types) is list else tuple(types)
+def _readable_in_place(types: Any, what: str) -> Any:
+    return types if type(types) is tuple or type(types) is list else as_tuple(types, what)
 
 
 def _define_old(struct: StructType, like: StructType) -> None:

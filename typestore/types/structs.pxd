@@ -3,6 +3,7 @@ cimport cython
 from typestore.engine.publishing cimport publish
 from typestore.engine.storage cimport state_of
 from typestore.engine.transaction cimport Transaction
+from typestore.support.arguments cimport as_tuple
 from typestore.types.checks cimport check_children, check_held
 from typestore.types.types cimport SequenceType, Type
 

@@ -13,7 +13,7 @@ from typestore.engine.storage import Body, Shape, state_of
 from typestore.engine.transaction import Transaction
 from typestore.engine.uniquer import forget
 from typestore.errors import InvalidIndexError, RedefinitionError
-from typestore.support.arguments import as_name, choices
+from typestore.support.arguments import as_name, as_tuple, choices
 from typestore.types.checks import check_children, check_held
 from typestore.types.field_names import Positions, clash, merged
 from typestore.types.fields import Field, new_field
@@ -106,11 +106,11 @@ class StructType(Type):
 
         A literal always answers False. An invalid or foreign element raises.
         """
-        return _mutate(None, self, tuple(body), bool(packed))
+        return _mutate(None, self, as_tuple(body, "a struct's body"), bool(packed))
 
     def set_body(self, body: Iterable[Type], *, packed: bool = False) -> None:
         """As `mutate`, but raises RedefinitionError, saying what differs, in place of False."""
-        define_body(None, self, tuple(body), bool(packed))
+        define_body(None, self, as_tuple(body, "a struct's body"), bool(packed))
 
     def mark_opaque(self) -> None:
         """Promises that it will never have a body. Raises RedefinitionError if it has one."""
