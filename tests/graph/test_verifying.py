@@ -92,10 +92,10 @@ class Nest(Parametric, kind="test.nest_by_value"):
 def test_a_generic_that_grows_by_value_is_one_problem(ctx, monkeypatch):
     monkeypatch.setattr(lowering, "MAX_NESTING", 50)
     nest = Nest(ctx, ctx.i8)
-    holder, before = ctx.define("holder", [nest, nest.lower()]), ctx.stats()
+    holder, before = ctx.define("holder", [nest, nest.lower()]), ctx.types(Nest)
     for (problem,) in (ts.verify(holder), ts.verify(ctx)):
         assert problem.type is nest and "does not end" in problem.message
-    assert ctx.stats() == before
+    assert ctx.types(Nest) == before
 
 
 def test_a_type_with_a_name_is_blamed_and_not_its_lowering(ctx):
