@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any
 
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.locking import CountingLock
@@ -148,7 +148,7 @@ class Measurer(Scope):
         """What a rule has measured, unless that breaks the layout's own rules."""
         return found
 
-    def _for_hooks(self) -> Self:
+    def _for_hooks(self) -> Any:
         """What a kind's `lower_for` is given. Its result serves all layouts with this key."""
         return self
 
