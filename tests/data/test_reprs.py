@@ -4,6 +4,7 @@ import random
 
 import pytest
 import xxhash
+from llvmlite import ir
 
 import typestore as ts
 from tests.data.rust import TRIPLES, from_json, in_registers, measured, repr_form
@@ -12,6 +13,7 @@ from tests.data.values import IS_LONG
 from tests.support import cases
 from typestore import c, data
 from typestore.formats import llvm
+from typestore.interop.llvmlite import declare_c
 
 X86, WASM = map(ts.DataLayout.for_target, ["x86_64-linux-gnu", "wasm32"])
 COLLECTED = ts.DataLayout(f"{X86}-ni:1")
@@ -162,3 +164,31 @@ def test_what_has_no_such_call_is_refused(ctx):
         passing(data.Struct(ctx, [("n", ctx.i8), ("rest", c.Array(ctx, ctx.i8, None))]), X86)
     with pytest.raises(TypeError, match="the function"):
         data.lower_call(ctx.i8, X86)
+
+
+@pytest.mark.parametrize(
+    "triples",
+    [
+        ("riscv32imac-none-elf", "riscv32i-none-elf"),
+        ("arm64-apple-macosx14", "arm64-apple-macosx11"),
+    ],
+)
+@pytest.mark.parametrize("target_of", [ts.DataLayout.for_target, c.Abi.for_target])
+def test_a_module_is_told_the_spelling_that_was_asked_for(ctx, triples, target_of):
+    def told(triple, ctx, target_of):
+        module = ir.Module(context=ir.Context())
+        declare_c(module, data.lower_call(ctx.function(ctx.void), target_of(triple)), "f")
+        return str(module)
+
+    alone = [told(it, ts.Context(), ts.DataLayout.for_target) for it in triples]
+    assert [told(it, ctx, target_of) for it in triples] == alone and alone[0] != alone[1]
+
+
+def test_a_call_follows_the_non_integral_spaces_of_its_module(ctx):
+    module, far = ir.Module(context=ir.Context()), data.Ref(ctx, ctx.i8, 1)
+    module.data_layout = str(COLLECTED)
+    declare_c(module, data.lower_call(ctx.function(option(far), [far]), X86), "fine")
+    mixed = data.lower_call(ctx.function(ctx.void, [enum(ctx, [far], [ctx.i64])]), X86)
+    with pytest.raises(ts.UnsupportedTypeError, match=r"'A.f0'.* same bytes as 'B.f0'"):
+        declare_c(module, mixed, "mixed")
+    assert "mixed" not in module.globals

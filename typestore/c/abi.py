@@ -57,8 +57,8 @@ class Abi(ts.DataLayout):
                 raise ts.UnsupportedTypeError(
                     f"the compiler must be None or 'clang', not {compiler[:80]!r}"
                 )
-        convention_of(triple)  # The normalized triple lacks extensions that may change a call.
-        return _abi(target_named(str(triple)).triple, None if compiler is None else "clang")
+        convention_of(triple)  # Only so that a refusal names the triple as it was given.
+        return _abi(target_named(str(triple)).spelling, None if compiler is None else "clang")
 
     @classmethod
     def host(cls, compiler: Compiler = None) -> Abi:
@@ -68,7 +68,7 @@ class Abi(ts.DataLayout):
     @property
     def triple(self) -> str:
         """The target that was asked for, as LLVM normalizes it."""
-        return str(self._triple)
+        return target_named(str(self._triple)).triple
 
     @property
     def layout(self) -> ts.DataLayout:
@@ -153,10 +153,10 @@ class Abi(ts.DataLayout):
 
     def __repr__(self) -> str:
         compiler = f", compiler={self._compiler!r}" if self._compiler else ""
-        return f"Abi.for_target({self.triple!r}{compiler})"
+        return f"Abi.for_target({self._triple!r}{compiler})"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Abi.for_target, (self.triple, self._compiler)
+        return Abi.for_target, (self._triple, self._compiler)
 
 
 @cache

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import Literal
 
-from typestore.c.calls import Call, build_call
+from typestore.c.basic_types import model_for
+from typestore.c.calls import Call, build_call, is_variadic
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing, Piece
 from typestore.c.types import Function, is_void, signature_of
 from typestore.engine.memos import memoized
@@ -42,12 +43,15 @@ def lower_call(function: Function | FunctionType, layout: DataLayout) -> Call:
             "a call is lowered for a target, and a layout string names none; "
             "use DataLayout.for_target(triple)"
         )
-    return _lower(function, layout._for_hooks())
+    # Equal targets may differ in what a module is told, such as a system's version.
+    return _lower(function, layout._for_hooks(), layout._target.spelling)
 
 
 @memoized
-def _lower(function: Function | FunctionType, layout: DataLayout) -> Call:
-    if function.variadic if isinstance(function, Function) else function.is_variadic:
+def _lower(function: Function | FunctionType, layout: DataLayout, spelling: str) -> Call:
+    if isinstance(function, Function) and function.target is not None:
+        model_for(function, layout)  # It refuses a prototype that was read for another target.
+    if is_variadic(function):
         raise UnsupportedTypeError(
             f"{function:.80} is variadic, which only C's convention allows; use abi.lower_call"
         )

@@ -124,6 +124,13 @@ class DataLayout(Layout):
         self._triple, self._target = str(triple), target
         self._set_key(target.layout, "target " + target.name)
 
+    def _with_text(self, text: str) -> DataLayout:
+        """The same target under a module's own layout string, which may add to the usual one."""
+        made = DataLayout(text)
+        made._triple, made._target = self._triple, self._target
+        made._set_key(text, f"{self._key} as {text}")
+        return made
+
     def __repr__(self) -> str:
         if self._triple is None:
             return super().__repr__()

@@ -6,7 +6,7 @@ import pytest
 
 import typestore as ts
 from tests.c.test_data_models import TRIPLES
-from typestore import c
+from typestore import c, data
 from typestore.formats import archive
 from typestore.interop.clang import parse_header
 from typestore.interop.clang.targets import usual_triple
@@ -163,3 +163,14 @@ def test_a_member_whose_typedef_is_aligned_puts_a_call_in_dispute_on_i686():
 def test_a_layout_string_is_no_target(ctx):
     with pytest.raises(TypeError, match="a layout with no triple"):
         parse_header(ctx, "", ts.DataLayout(str(X86)))
+
+
+def test_a_prototype_or_a_callback_is_lowered_only_for_its_own_target(ctx):
+    text = "#include <stdint.h>\nuint64_t f(int64_t); typedef int64_t (*callback)(int64_t);"
+    own, other = map(c.Abi.for_target, ["x86_64-linux-gnu", "armv7-linux-gnueabihf"])
+    header = parse_header(ctx, text, own, flags=["-ffreestanding"])
+    for function in (header.functions["f"], header.types["callback"].pointee):
+        assert data.lower_call(function, own).declaration("f") == "declare i64 @f(i64)"
+        for lower in (other.lower_call, lambda it: data.lower_call(it, other)):
+            with pytest.raises(ts.UnsupportedTypeError, match="was read from a header for x86_64"):
+                lower(function)

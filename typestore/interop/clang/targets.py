@@ -57,7 +57,9 @@ def tied(t: Type, target: str | None) -> Type:
         case c.Scalar():
             return c.Scalar(ctx, t.name, target)
         case c.Pointer():
-            return c.Pointer(ctx, t.pointee, target)
+            # A callback is defined from the pointee alone.
+            is_callback = isinstance(t.pointee, c.Function)
+            return c.Pointer(ctx, tied(t.pointee, target) if is_callback else t.pointee, target)
         case c.Array():
             return c.Array(ctx, t.element, t.count, target)
         case c.Atomic():

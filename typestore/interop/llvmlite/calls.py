@@ -15,7 +15,7 @@ from typestore.interop.llvmlite.call_plans import CallPlan, plan_of
 from typestore.interop.llvmlite.checks import module_of, refuse_value
 from typestore.interop.llvmlite.holdings import Holding
 from typestore.interop.llvmlite.instructions import Invocation, moved_to, resized
-from typestore.interop.llvmlite.target import check_target, set_target
+from typestore.interop.llvmlite.target import check_collected_pointers, check_target, set_target
 from typestore.support.arguments import require
 
 # As in clang. Without the attribute, LLVM reuses stack slots that the second return still needs.
@@ -40,6 +40,10 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
             f"the module already has a global named {name[:80]!r}, "
             f"which was not declared by declare_c as `{call.emitted.declaration(name):.200}`"
         )
+    if function is None:
+        check_target(module, call.layout)
+        passed = [it.type for it in (call.result, *call.arguments) if it.mode != "ignored"]
+        check_collected_pointers(module, call.layout, passed)
     set_target(module, call.layout)
     if function is None:
         function = ir.Function(module, plan.signature_in(module), name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from typestore.errors import ParseError, UnsupportedTypeError
 from typestore.interop.llvmlite.processors import Processor, processor_of
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.data_layout import DataLayout, specification_of
+from typestore.layout.llvm_form import LlvmForms
 from typestore.layout.targets import Target, target_named
+from typestore.types.types import Type
 
 _NO_TRIPLE = ("", "unknown-unknown-unknown")
 _I32 = ir.IntType(32)
@@ -70,6 +72,15 @@ def check_target(module: ir.Module, layout: Layout) -> None:
             f"the module's data layout, {module.data_layout[:200]!r}, places values otherwise than "
             f"{layout!r}; leave it empty, and it is filled in"
         )
+
+
+def check_collected_pointers(module: ir.Module, layout: DataLayout, types: Iterable[Type]) -> None:
+    """A module may make more address spaces non-integral than its target does, for a collector."""
+    if "-ni:" in module.data_layout:
+        own = layout._with_text(module.data_layout)
+        if own._specification.non_integral - layout._specification.non_integral:
+            for t in types:
+                LlvmForms(own, needs_pointees=False).of(t)
 
 
 def _is_for(module: ir.Module, target: Target) -> bool:

@@ -26,6 +26,11 @@ class Target(NamedTuple):
     name: str
     """The same text for every spelling of the target, and for no other target."""
 
+    @property
+    def spelling(self) -> str:
+        """As `triple`, but with what LLVM's form lacks: rustc's extensions, as in `riscv32im`."""
+        return "-".join([self.parts.spelled_architecture, *self.triple.split("-")[1:]])
+
 
 @lru_cache(maxsize=256)
 def target_named(triple: str) -> Target:
