@@ -159,6 +159,14 @@ class Abi(ts.DataLayout):
         return Abi.for_target, (self._triple, self._compiler)
 
 
+def abi_of(layout: ts.DataLayout) -> Abi | None:
+    """The layout if it is an `Abi`, or else its target's. None if that has no known convention."""
+    try:
+        return layout if isinstance(layout, Abi) else Abi.for_target(str(layout.triple))
+    except ts.UnsupportedTypeError:
+        return None
+
+
 @cache
 def _abi(triple: str, compiler: Compiler) -> Abi:
     """One object for each, since a context keeps the calls of each object apart."""

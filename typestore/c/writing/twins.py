@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Literal, TypeAlias, cast
 
 from typestore.c import scalars
-from typestore.c.abi import Abi
+from typestore.c.abi import abi_of
 from typestore.c.calls import Call
 from typestore.c.contents import AGGREGATES, contents
 from typestore.c.data_models import model_of
@@ -71,10 +71,7 @@ class Twins:
         self._refusals: dict[Type, Refusal | None] = {}
         self._passed: dict[Type, Form | None] = {}
         self._bodies = Bodies(self.scratch, layout, self.made, self.bodies)
-        self._abi = layout if isinstance(layout, Abi) else None
-        if self._abi is None:
-            with suppress(UnsupportedTypeError):
-                self._abi = Abi.for_target(str(layout.triple))
+        self._abi = abi_of(layout)
         self._scalars = self._known_scalars()
 
     def refusal(self, root: Type) -> Refusal | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
 
+from typestore.c.abi import abi_of
 from typestore.c.data_models import model_of
 from typestore.errors import ParseError, TypeStoreError, UnsupportedTypeError
 from typestore.formats.input_text import error_at
@@ -21,7 +22,7 @@ from typestore.interop.clang.flags import (
 )
 from typestore.interop.clang.installation import ADVICE
 from typestore.interop.clang.libclang import VARIABLE, calls, children, cindex, name_of, text_of
-from typestore.interop.clang.targets import may_depend_on_target, usual_triple, with_convention
+from typestore.interop.clang.targets import may_depend_on_target, usual_triple
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import parse_triple
 
@@ -42,7 +43,8 @@ class Source:
 
     def __init__(self, text: bytes, layout: DataLayout | None, flags: Sequence[str]) -> None:
         refuse_flags(flags)
-        self.abi = with_convention(layout or DataLayout.host())
+        target = layout or DataLayout.host()
+        self.abi = abi_of(target) or target
         self.model = model_of(self.abi)
         self.parts = parse_triple(str(self.abi._triple))
         self.packs_everything = any(it.startswith("-fpack-struct") for it in flags)

@@ -21,14 +21,6 @@ def may_depend_on_target(text: bytes) -> bool:
     return _MAY_DEPEND_ON_TARGET.search(text) is not None
 
 
-def with_convention(layout: DataLayout) -> DataLayout:
-    """The target's `Abi`, if it has one."""
-    try:
-        return layout if isinstance(layout, c.Abi) else c.Abi.for_target(str(layout.triple))
-    except UnsupportedTypeError:
-        return layout
-
-
 def usual_triple(layout: DataLayout) -> str:
     """One spelling for each target, so that types which were read for it are equal."""
     assert layout._target is not None
