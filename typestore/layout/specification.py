@@ -32,6 +32,8 @@ class Specification:
 
     def __init__(self, text: str) -> None:
         self.is_big_endian = False
+        # Whether each symbol starts with `_`, as on Apple's systems and 32-bit Windows.
+        self.symbols_have_underscore = False
         self.aggregate = Alignment(1, 8)
         self.integers = {
             8: Alignment(1, 1),
@@ -91,6 +93,7 @@ class Specification:
         elif letter == "m":
             known = ", ".join(_MANGLINGS)
             ensure(rest[:1] == ":" and rest[1:] in _MANGLINGS, f"write m: and one of {known}")
+            self.symbols_have_underscore = rest[1:] in ("o", "x")
         else:
             ensure(bool(part), "it is empty; remove the extra '-'")
             # LLVM still reads `s`, and ignores it.

@@ -205,7 +205,7 @@ class _Header:
         identifier = self._identifiers[name]
         text = self._declaration(self._mention(t), identifier)
         if t in self._outline.signatures:
-            prefix = "_" if name and re.search(r"\bm:[ox]\b", str(self._layout)) else ""
+            prefix = "_" if name and self._layout._specification.symbols_have_underscore else ""
             self._blocks.append(
                 f"{text};" if identifier == name else linked_as(text, prefix + name)
             )

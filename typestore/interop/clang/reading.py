@@ -129,7 +129,7 @@ class Reader:
 
     def symbol(self, cursor: Cursor) -> str:
         symbol = text_of(calls.Cursor_getMangling(cursor))
-        if not self._has_underscores:
+        if not self._abi._specification.symbols_have_underscore:
             return symbol
         # LLVM and dlsym add the underscore themselves. After `\1`, LLVM adds nothing.
         return symbol[1:] if symbol.startswith("_") else f"\1{symbol}"
@@ -163,11 +163,6 @@ class Reader:
                     self._define(it, fields[it])
                 except Inexpressible as reason:
                     self._refused[it] = str(reason)
-
-    @cached_property
-    def _has_underscores(self) -> bool:
-        """Whether the target starts each symbol with one, as Apple's and 32-bit Windows do."""
-        return re.search("-m:[ox]-", str(self._abi)) is not None
 
     @cached_property
     def _builtins(self) -> set[str]:
