@@ -315,10 +315,16 @@ def require_object(t: ts.Type, place: str) -> None:
         raise ts.InvalidTypeError(f"{place} cannot be {t:.80}; use a pointer")
 
 
-def require_complete(t: ts.Type, place: str) -> None:
-    """Refuses an incomplete record, any other kind with no fixed size, and an array of those."""
+def innermost(t: ts.Type) -> ts.Type:
+    """The type within all of its arrays and `_Atomic`s."""
     while isinstance(t, Array | Atomic):
         t = t.children[0]
+    return t
+
+
+def require_complete(t: ts.Type, place: str) -> None:
+    """Refuses an incomplete record, any other kind with no fixed size, and an array of those."""
+    t = innermost(t)
     if isinstance(t, InC):
         if isinstance(t, Identified) and t.body is None:
             raise ts.UnsizedTypeError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import typestore as ts
+from typestore.c.basic_types import require_complete
 from typestore.c.calls import Call, build_call, is_variadic
 from typestore.c.contents import AGGREGATES, ATOMICS, INTEGERS
 from typestore.c.convention import Convention, in_register
@@ -54,11 +55,8 @@ def lower_call(
 
 
 def _require_passable(t: ts.Type, rules: Convention, place: str) -> None:
-    if isinstance(t, Record) and t.body is None:
-        raise ts.UnsizedTypeError(
-            f"{place} holds {t:.80} by value, which is incomplete; "
-            "define that first, or use a pointer"
-        )
+    if isinstance(t, Record):
+        require_complete(t, place)
     try:
         found = rules.contents(t)
     except ts.UnsizedTypeError as error:

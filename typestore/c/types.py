@@ -21,7 +21,6 @@ from typestore.c.basic_types import (
     is_void,
     layout_in_c,
     model_for,
-    require_complete,
     signature_of,
 )
 from typestore.c.checks import refuse_repeats
@@ -43,7 +42,7 @@ from typestore.layout.measuring import RULES, Rule
 __all__ = [
     "FUNCTIONS", "Array", "Atomic", "CType", "Enum", "Function", "InC", "Member", "Pointer",
     "Record", "Scalar", "decayed", "declaration", "is_void", "layout_in_c", "model_for",
-    "require_complete", "signature_of",
+    "signature_of",
 ]  # fmt: skip
 
 

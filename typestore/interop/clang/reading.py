@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from typestore import c, data
+from typestore.c.basic_types import innermost
 from typestore.c.scalars import OPTIONAL_FLOATS
 from typestore.c.types import is_void, layout_in_c
 from typestore.errors import TypeStoreError
@@ -154,7 +155,8 @@ class Reader:
             if outer.body is not None or outer in self._refused or outer not in self._definitions:
                 return []
             fields[outer] = list(self._definitions[outer].type.get_fields())
-            inner = [_innermost(self._convert(it.type)) for it in fields[outer]]
+            types = [self._convert(it.type) for it in fields[outer]]
+            inner = [innermost(it) for it in types if not isinstance(it, str)]
             return [it for it in inner if isinstance(it, c.Record)]
 
         for it in postorder_outside((), [record], held):
@@ -213,7 +215,7 @@ class Reader:
         if isinstance(t, str):
             raise Inexpressible(f"it has {t}")
         for part in [t.result, *t.params] if isinstance(t, c.Function) else [t]:
-            if isinstance(record := _innermost(part), c.Record):
+            if isinstance(record := innermost(part), c.Record):
                 self.settle(record)
         if isinstance(t, c.Function):
             self._require_body(t.result, "it returns")
@@ -226,7 +228,7 @@ class Reader:
         return t
 
     def _require_body(self, t: Type, verb: str) -> None:
-        record = _innermost(t)
+        record = innermost(t)
         if isinstance(record, c.Record) and record.body is None:
             reason = self._refused.get(record, "it is incomplete")
             # Only the first cause is kept, or the text would grow with each level.
@@ -392,9 +394,3 @@ class Reader:
         elif (listed := self._listing.types.get(f"{record}")) and listed.get_definition():
             self._definitions[record] = listed.get_definition()
         return record
-
-
-def _innermost(t: Type | str) -> Type | str:
-    while isinstance(t, c.Array | c.Atomic):
-        t = t.children[0]
-    return t
