@@ -15,6 +15,7 @@ from typestore.errors import UnsizedTypeError, UnsupportedTypeError
 from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import Triple
+from typestore.layout.targets.triples import APPLE_SYSTEMS as _APPLE
 from typestore.support.arguments import require
 from typestore.types.context import Context
 from typestore.types.types import Type
@@ -85,7 +86,6 @@ class DataModel:
         return held
 
 
-_APPLE = "darwin|macos|ios|tvos|watchos|bridgeos|driverkit|xros|visionos"
 _X86, _ARM, _AARCH64 = "x86|x86_64", "arm|armeb", "aarch64.*"
 _UNSIGNED: dict[str, Any] = {"char_is_signed": False}
 _QUAD: dict[str, Any] = {"long_double": "fp128"}

@@ -12,6 +12,7 @@ from typestore.engine.storage import roles_of
 from typestore.errors import InvalidIndexError, UnsizedTypeError
 from typestore.interop.llvmlite.checks import module_of
 from typestore.interop.llvmlite.exporting import to_llvmlite
+from typestore.interop.llvmlite.instructions import BYTE, INDEX
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
 from typestore.interop.llvmlite.target import check_target, set_target
 from typestore.layout.base import Layout, measure
@@ -29,7 +30,7 @@ from typestore.types.types import Type
 _VECTORS = (ir.VectorType, ScalableVectorType)
 # LLVM's own types have a size under every layout, or under none.
 _ANY_LAYOUT = DataLayout("")
-_ZERO = ir.Constant(ir.IntType(64), 0)
+_ZERO = INDEX(0)
 
 
 def gep(
@@ -72,8 +73,8 @@ def gep(
         if step.offset is None:
             instructions[-1][1].append(operand)
         else:
-            unit = ir.ArrayType(ir.IntType(8), step.stride) if step.stride else ir.IntType(8)
-            distance = operand if step.stride else ir.Constant(ir.IntType(64), step.offset)
+            unit = ir.ArrayType(BYTE, step.stride) if step.stride else BYTE
+            distance = operand if step.stride else INDEX(step.offset)
             instructions += [(unit, [distance]), (export(step.inner), [_ZERO])]
     selected = forms.of(path[-1].inner)
     pointee = export(selected)
@@ -153,4 +154,4 @@ def _operand(index: Any, step: Step, position: int) -> Any:
         return ir.Constant(ir.VectorType(i32, index.type.count) if is_vector else i32, step.number)
     if not is_value and not -(2**63) <= step.number < 2**63:
         raise InvalidIndexError(f"index {position} is {show_int(step.number)}, too large for i64")
-    return index if is_value else ir.Constant(ir.IntType(64), step.number)
+    return index if is_value else INDEX(step.number)

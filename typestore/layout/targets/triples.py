@@ -47,7 +47,7 @@ ARCHITECTURES = {
 }
 
 _VENDORS = "apple|pc|scei|sie|fsl|ibm|img|mti|nvidia|csr|amd|mesa|suse|oe|intel|meta"
-_APPLE_SYSTEMS = "darwin|macos|ios|tvos|watchos|bridgeos|driverkit|xros|visionos"
+APPLE_SYSTEMS = "darwin|macos|ios|tvos|watchos|bridgeos|driverkit|xros|visionos"
 _OTHER_SYSTEMS = (
     "aix|amdhsa|amdpal|cheriotrtos|cuda|cygwin|dragonfly|elfiamcu|emscripten|freebsd|fuchsia"
     "|haiku|hermit|hurd|kfreebsd|linux|liteos|lv2|managarm|mesa3d|mingw|msys|netbsd|nvcl|openbsd"
@@ -83,7 +83,7 @@ _ARCHITECTURE = re.compile(
     "|".join(f"(?P<{name}>{pattern})" for name, pattern in ARCHITECTURES.items()), re.ASCII
 )
 # Any text may follow a system, as in `mingw32`. Only a version may follow an environment.
-_SYSTEM = re.compile(rf"({_APPLE_SYSTEMS}|{_OTHER_SYSTEMS})\D*(\d{{0,9}})", re.ASCII)
+_SYSTEM = re.compile(rf"({APPLE_SYSTEMS}|{_OTHER_SYSTEMS})\D*(\d{{0,9}})", re.ASCII)
 _ENVIRONMENT = re.compile(f"({_ENVIRONMENTS}|{'|'.join(_RUST_ENVIRONMENTS)}){_VERSION}", re.ASCII)
 
 
@@ -100,7 +100,7 @@ class Triple(NamedTuple):
 
     @property
     def is_apple_system(self) -> bool:
-        return self.system in _APPLE_SYSTEMS.split("|")
+        return self.system in APPLE_SYSTEMS.split("|")
 
 
 def unknown_target(text: str, reason: str) -> UnsupportedTypeError:
