@@ -22,6 +22,9 @@ from typestore.types.types import Type
 _INTERNALS = vars(ctypes)
 FUNCTION: Any = _INTERNALS["_CFuncPtr"]
 POINTER: Any = _INTERNALS["_Pointer"]
+SIMPLE: Any = _INTERNALS["_SimpleCData"]
+
+RECORDS = (ctypes.Structure, ctypes.Union)
 
 
 # Older array and function classes do not show the garbage collector what they are derived from.

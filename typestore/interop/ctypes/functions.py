@@ -15,6 +15,7 @@ from typestore.description.naming import naming_of
 from typestore.description.type_layout import TypeLayout
 from typestore.errors import UnsupportedTypeError
 from typestore.exporting import Mismatch
+from typestore.interop.ctypes.derived import RECORDS
 from typestore.interop.ctypes.libffi import faults, variadic_fault
 from typestore.interop.ctypes.prototypes import Bit, UnsignedChar
 from typestore.interop.ctypes.scalars import Int128, UInt128
@@ -22,8 +23,6 @@ from typestore.layout.base import Layout
 from typestore.support.traversal import postorder
 from typestore.types.spelling import brief
 from typestore.types.types import FunctionType, PointerType, Type
-
-_RECORDS = (ctypes.Structure, ctypes.Union)
 
 
 def as_passed(function: Type, t: Type, made: Any, host: Layout) -> Any:
@@ -51,7 +50,7 @@ def check_passing(
         passed = [classes[t] for t in naming.signature[1:]], [classes[t] for t in extra]
         if fault := variadic_fault(triple, *passed):
             raise Mismatch(f"ctypes cannot make {fault}; use typestore.interop.llvmlite.call_c")
-    has_records = any(it and issubclass(it, (*_RECORDS, ctypes.Array)) for it in classes.values())
+    has_records = any(it and issubclass(it, (*RECORDS, ctypes.Array)) for it in classes.values())
     try:
         abi = Abi.for_target(triple)
     except UnsupportedTypeError as error:
@@ -77,7 +76,7 @@ def check_passing(
                 f"because of {obstacle}; pass a pointer, or use typestore.interop.llvmlite.call_c"
             )
     for place, passing, made in zip(places, passings, made_of, strict=True):
-        is_record = made is not None and issubclass(made, _RECORDS)
+        is_record = made is not None and issubclass(made, RECORDS)
         if is_record and isinstance(function, FunctionType) and not _is_as_in_llvm(call, passing):
             raise Mismatch(
                 f"ctypes passes {place}, {brief(passing.type)}, as C does, and LLVM passes it "
@@ -120,7 +119,7 @@ def _held(found: TypeLayout) -> list[Type]:
 def _obstacle(made: Any, passing: Passing) -> str | None:
     if issubclass(made, ctypes.Array):
         return "an array that is not in a record"
-    if not issubclass(made, _RECORDS):
+    if not issubclass(made, RECORDS):
         return None
     if ctypes.alignment(made) > 16:
         return "its alignment"
@@ -157,7 +156,7 @@ def _own_obstacle(made: Any, is_outermost: bool) -> str | None:
         if issubclass(made._type_, ctypes.Array):
             return "an array of arrays"
         return None if made._length_ else "an array with no elements"
-    if not issubclass(made, _RECORDS):
+    if not issubclass(made, RECORDS):
         return None
     fields = made._fields_
     is_long = ctypes.sizeof(ctypes.c_longdouble) > ctypes.sizeof(ctypes.c_double)

@@ -8,7 +8,7 @@ from typing import Any
 
 from typestore.errors import UnsupportedTypeError
 from typestore.graph.linking import link
-from typestore.interop.ctypes.derived import FUNCTION, POINTER
+from typestore.interop.ctypes.derived import FUNCTION, POINTER, RECORDS, SIMPLE
 from typestore.interop.ctypes.scalars import LONG_DOUBLE, Int128
 from typestore.interop.records import data_record, given_names, packing_for
 from typestore.layout.data_layout import DataLayout
@@ -20,9 +20,7 @@ from typestore.types.structs import StructType
 from typestore.types.transaction import transact
 from typestore.types.types import PointerType, Type
 
-_SIMPLE = vars(ctypes)["_SimpleCData"]
-_DATA = _SIMPLE.__mro__[1]
-_RECORDS = (ctypes.Structure, ctypes.Union)
+_DATA = SIMPLE.__mro__[1]
 _FLOATS = {"f": "float", "d": "double", "g": LONG_DOUBLE}
 _NATIVE_ORDER = "__ctype_le__" if sys.byteorder == "little" else "__ctype_be__"
 _FOREIGN_ORDER = "__ctype_be__" if sys.byteorder == "little" else "__ctype_le__"
@@ -76,7 +74,7 @@ class _Importer:
     def _make(self, c_type: Any) -> Type:
         scratch = self.scratch
         parts = [self._types[part] for part in _parts(c_type)]
-        if c_type in (ctypes.Array, ctypes.Union, _SIMPLE):
+        if c_type in (ctypes.Array, ctypes.Union, SIMPLE):
             raise _refusal(c_type, "is abstract")
         if _is_beyond_llvm(c_type):
             return self._data_record(c_type, parts)
@@ -91,7 +89,7 @@ class _Importer:
                 isinstance(parts[0], PointerType) and parts[0].pointee is None
             )
             return scratch.pointer(parts[0]) if is_typed else scratch.ptr
-        if issubclass(c_type, _SIMPLE):
+        if issubclass(c_type, SIMPLE):
             return self._scalar(c_type)
         raise _refusal(c_type, "is abstract")
 
@@ -145,14 +143,14 @@ def _placed(c_type: type) -> tuple[tuple[int, ...], int]:
 
 def _is_beyond_llvm(c_type: type) -> bool:
     """Whether it is a union, or is aligned neither as its fields are nor as a packed struct is."""
-    if not issubclass(c_type, _RECORDS) or not hasattr(c_type, "_fields_"):
+    if not issubclass(c_type, RECORDS) or not hasattr(c_type, "_fields_"):
         return False
     natural = max([ctypes.alignment(entry[1]) for _, entry in _entries(c_type)], default=0)
     return issubclass(c_type, ctypes.Union) or ctypes.alignment(c_type) not in (1, natural)
 
 
 def _name(c_type: type | None) -> str | None:
-    if c_type in (None, Int128, ctypes.Union) or not (c_type and issubclass(c_type, _RECORDS)):
+    if c_type in (None, Int128, ctypes.Union) or not (c_type and issubclass(c_type, RECORDS)):
         return None
     name: str | None = vars(c_type).get("_llvm_name_", c_type.__name__)
     return None if _is_beyond_llvm(c_type) else name
@@ -179,7 +177,7 @@ def _parts(c_type: object) -> list[type | None]:
         return []
     if not (isinstance(c_type, type) and issubclass(c_type, _DATA)):
         raise UnsupportedTypeError(f"{c_type!r:.80}, in a function's signature, is no ctypes class")
-    if issubclass(c_type, _RECORDS):
+    if issubclass(c_type, RECORDS):
         return [entry[1] for _, entry in _entries(c_type)]
     if issubclass(c_type, FUNCTION):
         params = getattr(c_type, "_argtypes_", None)

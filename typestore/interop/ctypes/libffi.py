@@ -32,9 +32,10 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from typestore import ArrayType, FloatType, VectorType
 from typestore.c import Call, Passing
+from typestore.interop.ctypes.derived import RECORDS
 from typestore.layout.targets.triples import parse_triple
+from typestore.types.types import ArrayType, FloatType, VectorType
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
@@ -49,7 +50,7 @@ def variadic_fault(triple: str, params: Sequence[Any], extra: Sequence[Any]) -> 
         return "a variadic call on Windows for ARM"  # It does not tell libffi of them there.
     if host.architecture not in _RULES:
         return "a variadic call that is known to be right on this machine"
-    has_record = any(issubclass(it, ctypes.Structure | ctypes.Union) for it in extra)
+    has_record = any(issubclass(it, RECORDS) for it in extra)
     if has_record and (host.is_apple_system or host.system == "windows"):
         return "a variadic call with a record on this system"
     return None
@@ -64,7 +65,7 @@ def faults(call: Call, classes: Sequence[Any]) -> Iterator[str | None]:
     taken: Counter[bool] = Counter()  # The registers so far, by whether they are for floats.
     call = replace(call, result=replace(call.result))  # An argument may have the same Passing.
     for passing, made in zip((call.result, *call.arguments), classes, strict=True):
-        is_record = made and issubclass(made, ctypes.Structure | ctypes.Union)
+        is_record = made and issubclass(made, RECORDS)
         if made is ctypes.c_longdouble and ctypes.sizeof(made) > 8 and has_odd_long_double:
             yield "a long double, which libffi may pass by the rules of another system"
         else:
@@ -182,7 +183,7 @@ _RULES = {
 
 def _scalars(made: Any, limit: int) -> Iterator[Any]:
     """What libffi sees. Only a record of up to `limit` bytes shows its arrays' elements."""
-    if not issubclass(made, ctypes.Structure | ctypes.Union):
+    if not issubclass(made, RECORDS):
         yield ctypes.c_void_p if issubclass(made, ctypes.Array) else made
         return
     for _, field, *_ in made._fields_:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from typestore.errors import UnsupportedTypeError
-from typestore.interop.ctypes.derived import FUNCTION, POINTER, function_class
+from typestore.interop.ctypes.derived import FUNCTION, POINTER, RECORDS, SIMPLE, function_class
 from typestore.layout.targets import host_triple, parse_triple
 
 _SMALL_INTEGERS = "?cbBhHiIlL"
@@ -42,7 +42,7 @@ def prototype(
     """`extra` has the classes of the variadic arguments of one call."""
     if extra is not None:
         return function_class(result, params, use_errno, _Variadic, extra)
-    is_simple = result is None or issubclass(result, vars(ctypes)["_SimpleCData"])
+    is_simple = result is None or issubclass(result, SIMPLE)
     is_plain = is_simple and not _needs_widening(result) and not {Bit, UnsignedChar} & {*params}
     return function_class(result, params, use_errno, None if is_plain else _Converting)
 
@@ -105,7 +105,7 @@ def _promoted(c_type: Any, value: Any) -> Any:
 
 
 def _result_of_callback(result: Any) -> tuple[Any, Callable[[Any], Any]]:
-    if result is not None and issubclass(result, ctypes.Structure | ctypes.Union):
+    if result is not None and issubclass(result, RECORDS):
         raise UnsupportedTypeError(
             "ctypes cannot make a callback that returns a record; define the function with "
             "typestore.interop.llvmlite.return_c"
