@@ -39,6 +39,8 @@ from typestore.types.types import ArrayType, FloatType, VectorType
 
 _FLOATS = (ctypes.c_float, ctypes.c_double, ctypes.c_longdouble)
 _IN_FLOAT_REGISTERS = "floats that libffi would put in registers, and C does not"
+_IN_DOUBT = "floats that libffi and C may not both put in registers"
+_EMPTY_START = "an empty part or an `aligned` member at its start"
 
 
 def variadic_fault(triple: str, params: Sequence[Any], extra: Sequence[Any]) -> str | None:
@@ -90,9 +92,8 @@ def _on_aarch64(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -
     if 16 < size <= 64:  # libffi looks into these for up to four floats of one type.
         first, limit = made._fields_[0][1], _array_limit_on_aarch64()
         if not ctypes.sizeof(first) and (size <= limit or not issubclass(first, ctypes.Array)):
-            return "an empty part or an `aligned` member at its start"  # libffi would crash.
-        one, *others = set(_scalars(made, limit))
-        in_floats = not others and one in _FLOATS and size <= 4 * ctypes.sizeof(one)
+            return _EMPTY_START  # libffi would crash.
+        in_floats = _is_few_floats(made, limit, 4)
         if in_floats and passing.mode == "reference":
             return _IN_FLOAT_REGISTERS
         if not in_floats and passing.mode == "pieces":
@@ -142,12 +143,11 @@ def _on_armv7(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -> 
         return "its alignment"
     if 16 < size <= 32:  # libffi looks into these for up to four floats of one type.
         if not ctypes.sizeof(made._fields_[0][1]):
-            return "an empty part or an `aligned` member at its start"
+            return _EMPTY_START
         # Which arrays it sees there depends on Python's patch release.
-        one, *others = seen = set(_scalars(made, 32))
-        in_floats = not others and one in _FLOATS and size <= 4 * ctypes.sizeof(one)
-        if in_floats and (is_memory or set(_scalars(made, 16)) != seen):
-            return "floats that libffi and C may not both put in registers"
+        has_array = set(_scalars(made, 16)) != set(_scalars(made, 32))
+        if _is_few_floats(made, 32, 4) and (is_memory or has_array):
+            return _IN_DOUBT
     return None
 
 
@@ -157,11 +157,10 @@ def _on_ppc64le(call: Call, passing: Passing, made: Any, taken: Counter[bool]) -
         return "its alignment"
     if 16 < size <= 128:  # libffi looks into these for up to eight floats of one type.
         if not ctypes.sizeof(made._fields_[0][1]):
-            return "an empty part or an `aligned` member at its start"
-        seen = set(_scalars(made, 16))
-        in_floats = len(seen) == 1 and seen <= set(_FLOATS) and size <= 8 * ctypes.sizeof(*seen)
+            return _EMPTY_START
+        in_floats = _is_few_floats(made, 16, 8)
         if in_floats != any(_are_floats(passing)) or (in_floats and hasattr(made, "_in_order_")):
-            return "floats that libffi and C may not both put in registers"
+            return _IN_DOUBT
         if not in_floats and set(_scalars(made, 128)) <= set(_FLOATS):
             return "an array of floats, which only some releases of Python show to libffi"
     return None
@@ -179,6 +178,13 @@ _RULES = {
     "riscv64": _on_riscv64,
     "ppc64le": _on_ppc64le,
 }
+
+
+def _is_few_floats(made: Any, limit: int, most: int) -> bool:
+    """Whether libffi sees floats of one type, in the room of at most so many."""
+    seen = set(_scalars(made, limit))
+    are_alike = len(seen) == 1 and seen <= set(_FLOATS)
+    return are_alike and ctypes.sizeof(made) <= most * ctypes.sizeof(*seen)
 
 
 def _scalars(made: Any, limit: int) -> Iterator[Any]:
