@@ -66,7 +66,7 @@ def plain(plan: Plan, value: Any, is_open: bool, may_copy: bool, path: Path) -> 
     if plan.is_complex and isinstance(value, Complex):
         return value.real, value.imag
     if is_numpy(value) and numpy_values.is_record(value):
-        return numpy_values.members(plan, value, is_open, may_copy, path)
+        return numpy_values.members(plan, value, may_copy)
     if isinstance(value, Mapping):
         return dict(value)
     if (length := _length(value, "a dict or a sequence", path)) > len(plan.parts):

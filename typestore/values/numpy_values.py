@@ -82,7 +82,7 @@ def variant(plan: Plan, value: Any, path: Path) -> Any:
     return value
 
 
-def members(plan: Plan, value: Any, is_open: bool, may_copy: bool, path: Path) -> Any:
+def members(plan: Plan, value: Any, may_copy: bool) -> Any:
     record = _as_array(unwrapped(plan, value))
     match = _Match()
     mask = match.mask(plan, record, 0, True) if may_copy and plan.name is None else None

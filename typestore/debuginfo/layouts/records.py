@@ -21,7 +21,7 @@ _LOCAL_SCOPES = ("DISubprogram", "DILexicalBlock", "DILexicalBlockFile")
 class DebugRecords:
     """The records that a module defines. Only the nodes that a question needs are read."""
 
-    def __init__(self, debug_nodes: Iterable[Node], integer_align: int = 8) -> None:
+    def __init__(self, debug_nodes: Iterable[Node], integer_align: int) -> None:
         """`debug_nodes` must include the module's composites and typedefs.
 
         `integer_align` is the alignment of a 64-bit integer on the module's target.

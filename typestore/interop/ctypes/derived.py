@@ -80,7 +80,7 @@ def array_class(element: Any, length: int) -> Any:
 def function_class(
     result: type | None,
     params: tuple[type, ...],
-    use_errno: bool = False,
+    use_errno: bool,
     mixin: type | None = None,
     extra: tuple[type, ...] = (),
 ) -> type:
