@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import typestore as ts
+from typestore.layout.scalars import wrapped
 
 
 class Piece(NamedTuple):
@@ -47,8 +48,8 @@ class Attributes(NamedTuple):
         if self.alignstack:
             words.append(f"alignstack({self.alignstack})")
         if self.range and isinstance(piece, ts.IntegerType):
-            half, (first, last) = 1 << (piece.width - 1), self.range
-            start, end = [(it + half) % (2 * half) - half for it in (first, last + 1)]
+            first, last = self.range
+            start, end = wrapped(first, piece.width, True), wrapped(last + 1, piece.width, True)
             if start != end:  # LLVM has no spelling for the range of all values.
                 words.append(f"range({piece} {start}, {end})")
         return tuple(words)

@@ -8,6 +8,7 @@ from typestore.debuginfo.keywords import has_flag
 from typestore.debuginfo.nodes import DebugNode, fields_of, unchecked_node
 from typestore.description.type_layout import TypeLayout
 from typestore.layout.base import Layout
+from typestore.layout.scalars import wrapped
 from typestore.types.context import Context
 from typestore.types.spelling import brief
 from typestore.types.types import IntegerType, Type
@@ -63,7 +64,7 @@ def enumeration(context: Context, name: str, found: TypeLayout, layout: Layout) 
     if found.tag is not None:
         is_signed = layout.type_layout(found.tag.type).is_signed
         named = [(it.name, it.tag_value or 0) for it in found.variants if it.is_inhabited]
-    values = [(it, _read_as(value, bits, is_signed)) for it, value in named]
+    values = [(it, wrapped(value, bits, is_signed)) for it, value in named]
     unsigned = None if is_signed else True
     return node(
         context,
@@ -146,8 +147,3 @@ def _integer(context: Context, width: int, size: int, encoding: str) -> DebugNod
 
 def _encoding(is_signed: bool) -> str:
     return "DW_ATE_signed" if is_signed else "DW_ATE_unsigned"
-
-
-def _read_as(value: int, bits: int, is_signed: bool) -> int:
-    lowest = -(1 << bits - 1) if is_signed else 0
-    return (value - lowest) % (1 << bits) + lowest

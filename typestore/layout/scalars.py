@@ -48,6 +48,12 @@ def pointee_align(pointer: TypeLayout, layout: Layout) -> int:
     return found.abi if isinstance(found, Measure) else 1
 
 
+def wrapped(number: int, bits: int, is_signed: bool) -> int:
+    """What an integer type of so many bits holds, once it is given this number's low bits."""
+    lowest = -(1 << bits - 1) if is_signed else 0
+    return (number - lowest) % (1 << bits) + lowest
+
+
 def is_non_integral(t: Type, layout: Layout) -> bool:
     """Whether it is a pointer that LLVM may not take for a number, such as a collector's."""
     specification = getattr(layout, "_specification", None)

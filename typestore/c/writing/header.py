@@ -18,6 +18,7 @@ from typestore.description.type_layout import TypeLayout
 from typestore.engine.questions import atomically
 from typestore.errors import ContextMismatchError, UnsupportedTypeError
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.scalars import wrapped
 from typestore.support.arguments import as_name, require
 from typestore.support.traversal import breadth_first, postorder_outside
 from typestore.types.structs import StructType
@@ -248,9 +249,8 @@ class _Header:
         if found.tag is None:
             return []
         tag, values = self._twins.layouts[found.tag.type], []
-        half = 1 << 8 * tag.size - 1
         for it in found.variants:
             if it.tag_value is not None and it.is_inhabited:
-                value = (it.tag_value + half) % (2 * half) - half if tag.is_signed else it.tag_value
+                value = wrapped(it.tag_value, 8 * tag.size, tag.is_signed)
                 values.append((self._ordinary.new(f"{prefix}_{it.name}"), value))
         return definitions.constants(values, str(self._twins.made[found.tag.type]), self._model)

@@ -33,6 +33,7 @@ from typestore.interop.clang.libclang import (
 from typestore.interop.clang.listing import Listing, is_union
 from typestore.interop.clang.source import Source
 from typestore.interop.clang.storage_order import records_in_other_order
+from typestore.layout.scalars import wrapped
 from typestore.support.traversal import postorder_outside
 from typestore.types.context import Context
 from typestore.types.types import Type
@@ -323,11 +324,11 @@ class Reader:
         if found.size > 8:
             raise Inexpressible("an enum of 128 bits, whose values libclang does not give")
         bits = 1 if found.category == "boolean" else 8 * found.size
-        lowest, enumerators = -(1 << bits - 1) * found.is_signed, []
-        for kind, it, _ in children(cursor.get_definition() or cursor):
-            if kind == ENUMERATOR:
-                above = (calls.getEnumConstantDeclValue(it) - lowest) % (1 << bits)
-                enumerators.append((name_of(it), lowest + above))
+        enumerators = [
+            (name_of(it), wrapped(calls.getEnumConstantDeclValue(it), bits, found.is_signed))
+            for kind, it, _ in children(cursor.get_definition() or cursor)
+            if kind == ENUMERATOR
+        ]
         name = self._listing.names.get(identity_of(cursor), "typeof.unused")
         return c.Enum(self._context, name, enumerators, integer, self._source.target)
 
