@@ -80,9 +80,8 @@ def differences(old: CFile, new: CFile) -> tuple[Differences, dict[str, str]]:
         for it in names.intersection(side.own.record_keys)
         for tag in ("struct", "union")
     }
-    removed = [it for it in found.removed if it not in unknown] + [
-        it for it in was if it not in now
-    ]
+    removed = [it for it in found.removed if it not in unknown]
+    removed += [it for it in was if it not in now]
     added = [it for it in found.added if it not in unknown] + [it for it in now if it not in was]
     found = Differences([*dict.fromkeys(added)], [*dict.fromkeys(removed)], found.changed)
     for name in sorted(was.keys() & now.keys()):

@@ -77,13 +77,8 @@ def _cells(rows: Sequence[Row], indent: str) -> Iterator[tuple[str, str, str, st
         if row.is_in_bits:
             offset, size = f"{byte}:{bit}", count(row.size, "bit")
         label = indent + row.name if row.position is None else f"{row.position} {row.name}".rstrip()
-        yield (
-            offset,
-            size,
-            printable(label),
-            printable(row.type),
-            "yellow" * (row.role == "padding"),
-        )
+        style = "yellow" * (row.role == "padding")
+        yield offset, size, printable(label), printable(row.type), style
         if row.parts:
             yield from _cells(row.parts, indent + "  ")
 

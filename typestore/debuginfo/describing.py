@@ -143,18 +143,12 @@ class _Describer(Exporter[DebugNode | None]):
             size = numbers.bits_of_member(found, it.size_in_bits, self.layout)
             if it.is_bit_field or size < 8 * found.size:
                 fields["flags"] = "DIFlagBitField" if it.is_bit_field else None
-                described.append(
-                    member(
-                        self.context,
-                        name,
-                        inner,
-                        offset_in_bits=offset,
-                        size_in_bits=size,
-                        **fields,
-                    )
+                made = member(
+                    self.context, name, inner, offset_in_bits=offset, size_in_bits=size, **fields
                 )
             else:
-                described.append(self._member(name, inner, offset, size, fields))
+                made = self._member(name, inner, offset, size, fields)
+            described.append(made)
         return described
 
     def _member(

@@ -247,10 +247,8 @@ class _Importer:
         except UnsupportedTypeError:
             if not self._may_use_data:
                 raise
-            pairs, is_union = (
-                [*zip(names, fields, strict=True)],
-                len(names) > 1 and not any(placed[0]),
-            )
+            pairs = [*zip(names, fields, strict=True)]
+            is_union = len(names) > 1 and not any(placed[0])
             found = data_record(scratch, self._layout, pairs, placed, is_union=is_union)
             if found is None:
                 raise

@@ -25,6 +25,7 @@ from typestore.types.types import Type
 
 _TRIPLES = {"x86_64": "x86_64-linux-gnu", "x86": "i686-linux-gnu", "aarch64_32": "arm64_32-watchos"}
 _OTHER_SYSTEMS = ("x86_64-windows-msvc", "arm64-apple-darwin", "wasm32-wasi")
+_target = cache(DataLayout.for_target)
 
 
 def is_sized(t: Type) -> bool:
@@ -93,8 +94,3 @@ def _is_the_same_everywhere(refusal: Refusal) -> bool:
 
 def _targets() -> Iterator[DataLayout]:
     return map(_target, [*[_TRIPLES.get(it, it) for it in ARCHITECTURES], *_OTHER_SYSTEMS])
-
-
-@cache
-def _target(triple: str) -> DataLayout:
-    return DataLayout.for_target(triple)

@@ -244,10 +244,8 @@ def _is_same_number(scalar: Scalar, dtype: Any) -> bool:
 
 
 def _are_valid(scalar: Scalar, array: Any) -> bool:
-    numbers, (low, high) = (
-        array.view("u1") if array.dtype.kind == "b" else array,
-        scalar.valid_run(),
-    )
+    numbers = array.view("u1") if array.dtype.kind == "b" else array
+    low, high = scalar.valid_run()
     is_aligned = scalar.align == 1 or not (numbers.astype("u8") % scalar.align).any()
     return is_aligned and low <= int(numbers.min()) and int(numbers.max()) <= high
 

@@ -28,14 +28,9 @@ class Tags:
         """The variant, which must have a value. `path` leads to the enum, and may be its type."""
         variant = self._by_name.get(name)
         if variant is None or not variant.is_inhabited:
-            raise InvalidValueError(
-                f"{place(path)} cannot be the variant {name[:80]!r}"
-                + (
-                    ", which holds the never type"
-                    if variant
-                    else f"; it has {choices(self._by_name)}"
-                )
-            )
+            names = choices(self._by_name)
+            why = ", which holds the never type" if variant else f"; it has {names}"
+            raise InvalidValueError(f"{place(path)} cannot be the variant {name[:80]!r}{why}")
         return variant
 
     def shown(self, value: int) -> int:

@@ -67,11 +67,8 @@ class Fitter:
                     "how it is passed depends on its `#pragma pack`, "
                     "whose value libclang does not give"
                 )
-        if (
-            is_passed
-            and self._source.parts.architecture == "arm"
-            and self._has_realigned_floats(fields)
-        ):
+        is_arm = self._source.parts.architecture == "arm"
+        if is_passed and is_arm and self._has_realigned_floats(fields):
             raise Inexpressible("how it is passed depends on the alignment of a typedef")
         misfits = []
         for definition in candidates:

@@ -25,16 +25,8 @@ from typestore.values.bits import read_bits, write_bits
 _RESERVED = {
     *("_fields_", "_pack_", "_align_", "_layout_", "_anonymous_", "_abstract_", "_swappedbytes_"),
     *("_b_base_", "_b_needsfree_", "_type_", "_length_", "_as_parameter_", "_check_retval_"),
-    *(
-        "_llvm_name_",
-        "_lease_",
-        "_in_order_",
-        "__pointer_type__",
-        "__del__",
-        "__getattr__",
-        "__slots__",
-    ),
-    "__weakref__",
+    *("_llvm_name_", "_lease_", "_in_order_"),
+    *("__pointer_type__", "__del__", "__getattr__", "__slots__", "__weakref__"),
     *(name for it in (ctypes.Structure, type, int, list, property) for name in dir(it)),
 }
 
@@ -140,12 +132,8 @@ def _attributes(fields: Sequence[_Field], size: int, align: int, is_union: bool)
     if anonymous := [it.name for it in given if it.is_anonymous]:
         attributes["_anonymous_"] = anonymous
     attributes["_fields_"] = entries
-    _check(
-        type("trial", (ctypes.Union if is_union else ctypes.Structure,), attributes),
-        given,
-        size,
-        align,
-    )
+    trial = type("trial", (ctypes.Union if is_union else ctypes.Structure,), attributes)
+    _check(trial, given, size, align)
     return attributes
 
 

@@ -162,7 +162,6 @@ class _Adapter:
         has_its_own = any(it.startswith('"target-features"') for it in function.attributes)
         if self.features and not has_its_own:
             function.attributes.update([f'"target-features"="{self.features}"'])
-        if (
-            self.space
-        ):  # LLVM puts a function there, but llvmlite would not say so where it is used.
+        # LLVM puts a function in that space, but llvmlite would not say so where it is used.
+        if self.space:
             function.type = ir.PointerType(function.ftype, self.space)
