@@ -79,4 +79,4 @@ class ParseError(TypeStoreError, ValueError):
 
 def excerpt_of(error: ParseError) -> str:
     """The line at fault, with a mark under the place."""
-    return error._excerpt  # The class is in this file.
+    return error._excerpt

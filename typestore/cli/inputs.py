@@ -76,7 +76,7 @@ def has_c_name(path: str) -> bool:
 
 
 def is_c_source(path: str, data: bytes) -> bool:
-    """`clang -S -emit-llvm -o a.c` is unwise, but its output is still read for what it is."""
+    """A file that is named like C, but holds IR or an archive, is not C."""
     if has_c_name(path):
         return not loading.is_recognized(data)
     return _extension(path) not in _COMPILERS and loading.is_c(data)

@@ -27,7 +27,7 @@ CONVENTION_PROBE = "".join([f"#ifdef {it}\nint has{it};\n#endif\n" for it in _TE
 
 
 def refuse_flags(flags: Sequence[str]) -> None:
-    """Those that their spelling gives away."""
+    """Refuses the flags that can be told by their text alone, with no parse."""
     if language := _OTHER_LANGUAGE.search(" ".join(it for it in flags if " " not in it)):
         raise UnsupportedTypeError(f"only C can be read, so leave out {language[2]!r}")
     for flag in flags:

@@ -27,7 +27,7 @@ from typestore.layout.data_layout import DataLayout
 from typestore.layout.targets import parse_triple
 
 _MAIN = "<text>"
-_LET_ERRORS_BY = ["-w", "-ferror-limit=0", "-Wno-fatal-errors", "-fno-spell-checking"]
+_GO_ON_AFTER_ERRORS = ["-w", "-ferror-limit=0", "-Wno-fatal-errors", "-fno-spell-checking"]
 LIST_MACROS = 0x01
 _VISIT_IMPLICIT_ATTRIBUTES = 0x2000
 
@@ -69,8 +69,8 @@ class Source:
         self.target = None if is_plain else usual_triple(self.abi)
 
     def followed_by(self, more: bytes, options: int = 0) -> tuple[cindex.TranslationUnit, int]:
-        """Parses it again with more text, and gives the offset of that. Errors are let by."""
-        start, flags = self._text + b"\n\n", [*self._flags, *_LET_ERRORS_BY]
+        """Parses it with more text, and gives the offset of that. It may have errors."""
+        start, flags = self._text + b"\n\n", [*self._flags, *_GO_ON_AFTER_ERRORS]
         return self._parse(start + more, flags, self._included, options), len(start)
 
     def mentions(self, word: str) -> bool:
@@ -81,9 +81,11 @@ class Source:
     def rewritten(
         self, change: Callable[[bytes], bytes], more: list[str]
     ) -> cindex.TranslationUnit:
-        """Parses it again with each file changed, and with more flags. Errors are let by."""
+        """Parses it again with each file changed, and with more flags. It may have errors."""
         files = [(path, change(data)) for path, data in self._included]
-        return self._parse(change(self._text), [*self._flags, *more, *_LET_ERRORS_BY], files, 0)
+        return self._parse(
+            change(self._text), [*self._flags, *more, *_GO_ON_AFTER_ERRORS], files, 0
+        )
 
     def without_text(self) -> Source:
         """An empty source with the same flags, to ask what needs none of the declarations."""

@@ -11,7 +11,7 @@ from typestore.layout.llvm_form import LlvmForms
 from typestore.layout.scalars import held_as
 from typestore.types.types import PointerType, Type, VectorType
 
-# A type with more scalars is one run of bytes. The second limit is for one with a far pointer.
+# A type with more scalars is one run of bytes. The second limit is for one that `is_far`.
 _FEW, _MOST = 8, 1024
 
 

@@ -1,6 +1,6 @@
-"""A collector follows every far pointer of an enum's LLVM form, whichever variant it holds.
+"""The pointers outside address space 0 that an enum's variant does not use.
 
-So those that the variant does not use must be null.
+A collector follows each one in the enum's LLVM form, whatever the variant, so they must be null.
 """
 
 from __future__ import annotations
