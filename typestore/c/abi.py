@@ -15,6 +15,7 @@ from typestore.c.convention import Convention
 from typestore.c.conventions import convention_of
 from typestore.c.data_models import model_of
 from typestore.c.lowering import lower
+from typestore.c.stored_calls import accept_stored_calls
 from typestore.c.types import FUNCTIONS, Function, Record, is_void, layout_in_c
 from typestore.kinds import memoized
 from typestore.layout.targets import host_triple, target_named
@@ -176,3 +177,6 @@ def _abi(triple: str, compiler: Compiler) -> Abi:
     abi._convention = convention_of(triple)(model_of(abi._layout))
     abi._lower_call = memoized(partial(lower_call, abi, abi._convention))
     return abi
+
+
+accept_stored_calls(Abi.for_target)

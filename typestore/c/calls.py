@@ -65,13 +65,6 @@ class Call:
         result = " ".join([*self.result_attributes.spelled(returned), str(returned)])
         return f"declare {result} @{_quoted(name)}({', '.join(params)})"
 
-    def __setstate__(self, state: dict[str, object] | list[object]) -> None:
-        if isinstance(state, list):
-            from typestore.c.stored_calls import stored_call
-
-            state = vars(stored_call(*state))
-        vars(self).update(state)
-
 
 def build_call(
     layout: ts.DataLayout,

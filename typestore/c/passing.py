@@ -90,10 +90,3 @@ class Passing:
     def operands(self) -> list[tuple[ts.Type, Attributes]]:
         """The type and the attributes of each piece."""
         return [(it.type, own) for it, own in zip(self.pieces, self.piece_attributes, strict=True)]
-
-    def __setstate__(self, state: dict[str, object] | list[object]) -> None:
-        if isinstance(state, list):
-            from typestore.c.stored_calls import stored_passing
-
-            state = vars(stored_passing(*state))
-        vars(self).update(state)

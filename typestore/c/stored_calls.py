@@ -3,22 +3,37 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from typestore.c.abi import Abi
+import typestore as ts
 from typestore.c.calls import Call
 from typestore.c.disputes import call_dispute
 from typestore.c.passing import Attributes, Passing
-from typestore.formats import llvm
-from typestore.formats.llvm.lexer import scan
 
 
-def stored_call(*state: Any) -> Call:
-    triple, function, extra, signature, result, arguments = state
-    return Call(Abi.for_target(triple), function, extra, signature, result, arguments, call_dispute)
+def accept_stored_calls(abi_for: Callable[[str], ts.DataLayout]) -> None:
+    """Those two classes cannot do it themselves, since `Abi` imports them."""
+
+    def stored_call(*state: Any) -> Call:
+        triple, function, extra, signature, result, arguments = state
+        return Call(abi_for(triple), function, extra, signature, result, arguments, call_dispute)
+
+    _accept_lists(Call, stored_call)
+    _accept_lists(Passing, _stored_passing)
 
 
-def stored_passing(*state: Any) -> Passing:
+def _accept_lists(kind: Any, convert: Callable[..., object]) -> None:
+    def set_state(self: object, state: dict[str, object] | list[object]) -> None:
+        vars(self).update(vars(convert(*state)) if isinstance(state, list) else state)
+
+    kind.__setstate__ = set_state
+
+
+def _stored_passing(*state: Any) -> Passing:
+    from typestore.formats import llvm  # Few programs need it loaded.
+    from typestore.formats.llvm.lexer import scan
+
     t, mode, pieces, words = state
     found: dict[str, Any] = {}
     for word in words:

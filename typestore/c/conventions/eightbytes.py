@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import typestore as ts
 from typestore.c.contents import AGGREGATES, ATOMICS, contents, has_flexible_array
-from typestore.c.convention import in_register
+from typestore.c.convention import Convention, in_register
 from typestore.c.data_models import DataModel
 from typestore.kinds import memoized
 
-if TYPE_CHECKING:
-    from typestore.c.conventions.x86_64 import SystemV
+
+@dataclass(frozen=True, eq=False)
+class ByEightbytes(Convention):
+    """What the systems differ in, when they classify a value."""
+
+    splits_long_double: bool = False
+    """Whether a union may have the halves of one in two kinds of register, as before 0.98."""
+    has_old_vector_rule: bool = False
+    """Whether a vector of one 64-bit integer goes in an integer register."""
 
 
 class Class:
@@ -26,7 +33,7 @@ Classes = tuple[str, str]
 _IN_MEMORY = (Class.MEMORY, Class.MEMORY)
 
 
-def classify(t: ts.Type, rules: SystemV) -> Classes:
+def classify(t: ts.Type, rules: ByEightbytes) -> Classes:
     found = rules.contents(t)
     if found.category == "complex" and classify(found.members[0].type, rules)[0] is Class.X87:
         return (Class.COMPLEX_X87, Class.NONE)
@@ -35,7 +42,7 @@ def classify(t: ts.Type, rules: SystemV) -> Classes:
 
 
 @memoized
-def _classify_at(t: ts.Type, rules: SystemV, offset: int) -> Classes:
+def _classify_at(t: ts.Type, rules: ByEightbytes, offset: int) -> Classes:
     """What a part at this byte offset adds to the classes of the whole."""
     found = rules.contents(t)
     if found.size > 16 or offset % found.align or found.category in ATOMICS:
@@ -62,7 +69,7 @@ def _classify_at(t: ts.Type, rules: SystemV, offset: int) -> Classes:
     return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
 
 
-def _classify_scalar(held: ts.Type, size: int, rules: SystemV, offset: int) -> Classes:
+def _classify_scalar(held: ts.Type, size: int, rules: ByEightbytes, offset: int) -> Classes:
     context, is_sse = held.context, isinstance(held, ts.FloatType)
     if isinstance(held, ts.VectorType):
         if size == 8 and held.element is context.f64:

@@ -13,8 +13,7 @@ from dataclasses import dataclass, replace
 
 import typestore as ts
 from typestore.c.contents import AGGREGATES, contents, only_scalar
-from typestore.c.convention import Convention
-from typestore.c.conventions.eightbytes import Class, Classes, classify, has_data
+from typestore.c.conventions.eightbytes import ByEightbytes, Class, Classes, classify, has_data
 from typestore.c.data_models import DataModel
 from typestore.c.features import WIDE_VECTOR, features
 from typestore.c.lowering import fields_of, lower
@@ -23,11 +22,7 @@ from typestore.kinds import memoized
 
 
 @dataclass(frozen=True, eq=False)
-class SystemV(Convention):
-    splits_long_double: bool = False
-    """Whether a union may have the halves of one in two kinds of register, as before 0.98."""
-    has_old_vector_rule: bool = False
-    """Whether a vector of one 64-bit integer goes in an integer register."""
+class SystemV(ByEightbytes):
     has_avx: bool = False
 
     def result(self, t: ts.Type) -> Passing:
