@@ -14,6 +14,7 @@ from benchmarks.plain import WIDTHS, Shape
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import Job, least_in_turns
 from typestore import data
+from typestore.kinds import Identified
 
 LAYOUT = ts.DataLayout.for_target("x86_64-linux-gnu")
 Fields = list[tuple[str, ts.Type]]
@@ -33,6 +34,19 @@ def sizes(make: Callable[[ts.Context, Fields], ts.Type], structs: list[Shape]) -
         made.append(t)
         found.append(LAYOUT.alloc_size(t))
     return found
+
+
+class Definition(Identified[Fields], kind="benchmark.struct"):
+    name: str
+
+    def lower(self) -> ts.Type:
+        return data.Struct(self.context, self.body, True)
+
+
+def _defined(ctx: ts.Context, fields: Fields) -> ts.Type:
+    made = Definition(ctx, fields[0][0])
+    made.set_body(fields)
+    return made
 
 
 ROWS: dict[str, Callable[[ts.Context, Fields], ts.Type]] = {
@@ -72,6 +86,7 @@ def memory(count: int = 50_000) -> None:
     structs, program = plain.shapes(count), generics.generate(count)
     jobs: dict[str, tuple[Job, Job]] = {
         "structs": (partial(sizes, data.Struct, structs), partial(plain.sizes, structs)),
+        "definitions": (partial(sizes, _defined, structs), partial(plain.sizes, structs)),
         "generic definitions": (
             partial(generics.with_typestore, program),
             partial(generics.by_hand, generics.plain_classes, program),

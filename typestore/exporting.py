@@ -17,9 +17,10 @@ from typestore.engine.products import Products
 from typestore.engine.questions import answers_of, ask, atomically
 from typestore.engine.storage import body_of
 from typestore.errors import LimitError, TypeStoreError, UnsupportedTypeError
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.growing import Growth
 from typestore.layout.lowering import generation_of, is_users, step
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal, refuse
 from typestore.support.traversal import cycles, postorder
 from typestore.types.context import Context

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import typestore as ts
 from typestore.c.data_models import DataModel
 from typestore.c.passing import Piece
+from typestore.description.type_layout import MemberLayout
+from typestore.types.context import Context
+from typestore.types.types import Type
 
 
-def byte_array(context: ts.Context, size: int) -> ts.Type:
+def byte_array(context: Context, size: int) -> Type:
     return context.i8 if size == 1 else context.array(context.i8, size)
 
 
-def storage_units(
-    model: DataModel, run: list[ts.MemberLayout], limit: int, align: int
-) -> list[Piece]:
+def storage_units(model: DataModel, run: list[MemberLayout], limit: int, align: int) -> list[Piece]:
     """`limit` is the offset of whatever is stored next, and `align` is the struct's alignment."""
     context, units, end = run[0].type.context, [], 0
     if model.record_rules == "gcc":
@@ -26,7 +26,7 @@ def storage_units(
     return units
 
 
-def _merged(model: DataModel, run: list[ts.MemberLayout], limit: int, align: int) -> list[Piece]:
+def _merged(model: DataModel, run: list[MemberLayout], limit: int, align: int) -> list[Piece]:
     """Bit-fields that share a byte form a span. A unit takes as many spans as one load can."""
     context = run[0].type.context
     starts: list[int] = []

@@ -6,21 +6,23 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import typestore as ts
 from typestore.c.passing import NO_ATTRIBUTES, Attributes, Passing
 from typestore.c.types import Function
+from typestore.errors import InvalidTypeError
+from typestore.layout.data_layout import DataLayout
 from typestore.support.arguments import require
+from typestore.types.types import FunctionType, Type
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
     """What `lower_call` gives. `arguments` has the parameters, and then the `extra` ones."""
 
-    layout: ts.DataLayout
+    layout: DataLayout
     """The `Abi`, or the other target, that it was lowered for."""
-    function: Function | ts.FunctionType
-    extra: tuple[ts.Type, ...]
-    type: ts.FunctionType
+    function: Function | FunctionType
+    extra: tuple[Type, ...]
+    type: FunctionType
     result: Passing = field(repr=False)
     arguments: tuple[Passing, ...] = field(repr=False)
     _find_dispute: Callable[[Call], str | None] | None = field(default=None, repr=False)
@@ -44,7 +46,7 @@ class Call:
         return self._emitted or self
 
     @property
-    def operands(self) -> list[tuple[ts.Type, Attributes]]:
+    def operands(self) -> list[tuple[Type, Attributes]]:
         """The type and the attributes of each LLVM argument, from the result's address on."""
         return _operands(self.result, self.arguments)
 
@@ -67,13 +69,13 @@ class Call:
 
 
 def build_call(
-    layout: ts.DataLayout,
-    function: Function | ts.FunctionType,
+    layout: DataLayout,
+    function: Function | FunctionType,
     result: Passing,
     arguments: Sequence[Passing],
     *,
-    extra: tuple[ts.Type, ...] = (),
-    returned: ts.Type | None = None,
+    extra: tuple[Type, ...] = (),
+    returned: Type | None = None,
     check: Callable[[Call], str | None] | None = None,
 ) -> Call:
     """The call with these passings. Several pieces are returned as `returned`, or as a struct."""
@@ -86,11 +88,11 @@ def build_call(
     return Call(layout, function, extra, signature, result, tuple(arguments), check)
 
 
-def is_variadic(function: Function | ts.FunctionType) -> bool:
+def is_variadic(function: Function | FunctionType) -> bool:
     return function.variadic if isinstance(function, Function) else function.is_variadic
 
 
-def _operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[ts.Type, Attributes]]:
+def _operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[Type, Attributes]]:
     passed = [result, *arguments] if result.mode == "reference" else arguments
     return [operand for it in passed for operand in it.operands]
 
@@ -98,7 +100,7 @@ def _operands(result: Passing, arguments: Sequence[Passing]) -> list[tuple[ts.Ty
 def check_function_name(name: str) -> None:
     require(name, str, "the function's name")
     if not name or "\0" in name:
-        raise ts.InvalidTypeError("a function's name cannot be empty or hold a NUL")
+        raise InvalidTypeError("a function's name cannot be empty or hold a NUL")
 
 
 def _quoted(name: str) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import typestore as ts
 from typestore.c.data_models import DataModel
 from typestore.c.types import Atomic, InC, layout_in_c
+from typestore.description.type_layout import MemberLayout, VariantLayout
 from typestore.kinds import memoized
+from typestore.types.types import Type
 
 AGGREGATES = ("struct", "union", "complex", "array", "atomic aggregate")
 ATOMICS = ("atomic", "atomic aggregate")
@@ -30,19 +31,19 @@ class Contents:
     category: str
     size: int
     align: int
-    members: Sequence[ts.MemberLayout] = ()
-    element: ts.Type | None = None
+    members: Sequence[MemberLayout] = ()
+    element: Type | None = None
     """Only an array has one."""
     count: int | None = None
     stride: int = 0
     is_signed: bool = False
-    llvm_type: ts.Type | None = None
-    variants: Sequence[ts.VariantLayout] = ()
-    tag: ts.MemberLayout | None = None
+    llvm_type: Type | None = None
+    variants: Sequence[VariantLayout] = ()
+    tag: MemberLayout | None = None
 
 
 @memoized
-def contents(t: ts.Type, model: DataModel) -> Contents:
+def contents(t: Type, model: DataModel) -> Contents:
     found = layout_in_c(t, model.layout)
     category, size, align = found.category, found.size, found.align
     if isinstance(t, Atomic):
@@ -70,11 +71,11 @@ def contents(t: ts.Type, model: DataModel) -> Contents:
     return Contents(category, size, align, members, variants=found.variants, tag=tag)
 
 
-def _overlap(one: ts.MemberLayout, other: ts.MemberLayout) -> bool:
+def _overlap(one: MemberLayout, other: MemberLayout) -> bool:
     return -one.size_in_bits < one.offset_in_bits - other.offset_in_bits < other.size_in_bits
 
 
-def _pointer_in(members: list[ts.MemberLayout], model: DataModel) -> ts.Type | None:
+def _pointer_in(members: list[MemberLayout], model: DataModel) -> Type | None:
     """The pointer that is all of these members, if there is one."""
     while len(members) == 1:
         t, found = members[0].type, contents(members[0].type, model)
@@ -91,7 +92,7 @@ def natural_align(found: Contents, model: DataModel) -> int:
 
 
 @memoized
-def is_empty(t: ts.Type, model: DataModel) -> bool:
+def is_empty(t: Type, model: DataModel) -> bool:
     """Whether it holds only unnamed bit-fields and arrays of no elements, at any depth."""
     found = contents(t, model)
     if found.element is not None:
@@ -105,14 +106,14 @@ def is_flexible(found: Contents) -> bool:
 
 
 @memoized
-def has_flexible_array(t: ts.Type, model: DataModel) -> bool:
+def has_flexible_array(t: Type, model: DataModel) -> bool:
     """Whether it is a flexible array, or has a member of which this is true."""
     found = contents(t, model)
     return is_flexible(found) or any(has_flexible_array(it.type, model) for it in found.members)
 
 
 @memoized
-def only_scalar(t: ts.Type, model: DataModel) -> ts.Type | None:
+def only_scalar(t: Type, model: DataModel) -> Type | None:
     """The scalar or the vector that it is, or that it wraps with no padding."""
     found = contents(t, model)
     if found.category not in AGGREGATES:

@@ -11,16 +11,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import typestore as ts
 from typestore.c import features as has
 from typestore.c.calls import Call
 from typestore.c.contents import contents, is_empty, natural_align
 from typestore.c.data_models import DataModel, model_of
 from typestore.c.passing import Passing
 from typestore.c.types import Array, Atomic, Enum, InC, Pointer, Record, is_void
+from typestore.errors import UnsizedTypeError, UnsupportedTypeError
 from typestore.kinds import memoized
+from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
 from typestore.layout.targets import Triple, target_named
+from typestore.types.structs import StructType
+from typestore.types.types import PointerType, Type
 
 ADVICE = 'if clang or typestore built both sides, use Abi.for_target(triple, compiler="clang")'
 
@@ -73,7 +76,7 @@ _RULES = {
 }
 
 
-def layout_dispute(t: ts.Type, layout: ts.DataLayout) -> str | None:
+def layout_dispute(t: Type, layout: DataLayout) -> str | None:
     """Why the platform's compiler may lay out this type, or one that it holds, otherwise."""
     model = model_of(layout)
     return None if _other_compiler(layout) is None else _layout_dispute(t, model, 0)
@@ -84,7 +87,7 @@ def call_dispute(call: Call) -> str | None:
 
 
 @memoized
-def _call_dispute(function: ts.Type, call: Call) -> str | None:
+def _call_dispute(function: Type, call: Call) -> str | None:
     model, compiler = model_of(call.layout), _other_compiler(call.layout)
     for position, passing in enumerate([call.result, *call.arguments], -1):
         t, place = passing.type, "the result" if position < 0 else f"argument {position}"
@@ -106,7 +109,7 @@ def _call_dispute(function: ts.Type, call: Call) -> str | None:
     return None
 
 
-def _other_compiler(layout: ts.DataLayout) -> str | None:
+def _other_compiler(layout: DataLayout) -> str | None:
     return None if getattr(layout, "compiler", None) else _platforms_compiler(model_of(layout))
 
 
@@ -148,7 +151,7 @@ def _feature_in_dispute(passing: Passing, model: DataModel) -> str | None:
 
 
 @memoized
-def _layout_dispute(t: ts.Type, model: DataModel, pointers: int) -> str | None:
+def _layout_dispute(t: Type, model: DataModel, pointers: int) -> str | None:
     """Looks in all that it holds, and behind so many pointers."""
     try:
         if feature := next(_odd_layouts(t, model), None):
@@ -157,7 +160,7 @@ def _layout_dispute(t: ts.Type, model: DataModel, pointers: int) -> str | None:
                 f"otherwise than clang on {model.triple}"
             )
         is_pointer, parts = _parts(t, model)
-    except (ts.UnsizedTypeError, ts.UnsupportedTypeError):
+    except (UnsizedTypeError, UnsupportedTypeError):
         return None  # What has no layout has none to dispute.
     if is_pointer and not pointers:
         return None
@@ -165,19 +168,19 @@ def _layout_dispute(t: ts.Type, model: DataModel, pointers: int) -> str | None:
     return next(filter(None, reasons), None)
 
 
-def _parts(t: ts.Type, model: DataModel) -> tuple[bool, list[ts.Type]]:
+def _parts(t: Type, model: DataModel) -> tuple[bool, list[Type]]:
     """Whether it is a pointer, and what it holds or points at."""
     if isinstance(t, Record):
         return False, [field[1] for field in t.body[0]] if t.body else []
     if isinstance(t, InC) or not is_users(t):
-        held = t.body if isinstance(t, ts.StructType) else t.children
-        return isinstance(t, Pointer | ts.PointerType), list(held)
+        held = t.body if isinstance(t, StructType) else t.children
+        return isinstance(t, Pointer | PointerType), list(held)
     found = model.layout.type_layout(t)
     parts = [it.type for it in found.all_members] if found.element is None else [found.element]
     return found.category == "pointer", parts
 
 
-def _odd_layouts(t: ts.Type, model: DataModel) -> Iterator[str]:
+def _odd_layouts(t: Type, model: DataModel) -> Iterator[str]:
     if isinstance(t, Record) and t.body is not None:
         yield from _odd_members(t, model)
         yield from filter(None, [_odd_in_memory(it, model) for it in _parts(t, model)[1]])
@@ -191,7 +194,7 @@ def _odd_layouts(t: ts.Type, model: DataModel) -> Iterator[str]:
 
 
 @memoized
-def _odd_in_memory(t: ts.Type, model: DataModel) -> str | None:
+def _odd_in_memory(t: Type, model: DataModel) -> str | None:
     while isinstance(t, Array | Atomic):
         t = t.children[0]
     target = _target(model)
@@ -202,7 +205,7 @@ def _odd_in_memory(t: ts.Type, model: DataModel) -> str | None:
         if is_bare_arm and is_small and contents(t, model).size == 4:
             return "an enum of small values"
     elif target.architecture == "x86" and not isinstance(t, InC):
-        with suppress(ts.UnsizedTypeError):
+        with suppress(UnsizedTypeError):
             if (contents(t, model).category, contents(t, model).size) == ("vector", 8):
                 return "a vector of 8 bytes"
     return None

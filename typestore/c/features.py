@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import typestore as ts
 from typestore.c.contents import ATOMICS, Contents, contents, is_empty, is_flexible, natural_align
 from typestore.c.data_models import DataModel
 from typestore.c.lowering import lower
 from typestore.kinds import memoized
+from typestore.types.types import Type, VectorType
 
 UNNAMED_BITS = "an unnamed bit-field"
 ZERO_WIDTH = "a bit-field of no width"
@@ -26,7 +26,7 @@ FLOAT, ARRAY, BITS = "a float", "an array", "a bit-field"
 
 
 @memoized
-def features(t: ts.Type, model: DataModel) -> frozenset[str]:
+def features(t: Type, model: DataModel) -> frozenset[str]:
     """Those that it has, or holds by value at any depth."""
     found = contents(t, model)
     parts = [it.type for it in found.members] if found.element is None else [found.element]
@@ -34,8 +34,8 @@ def features(t: ts.Type, model: DataModel) -> frozenset[str]:
     return frozenset(own).union(*[features(it, model) for it in parts])
 
 
-def _own(t: ts.Type, found: Contents, model: DataModel) -> dict[str, bool]:
-    if found.category == "vector" and isinstance(held := lower(t, model), ts.VectorType):
+def _own(t: Type, found: Contents, model: DataModel) -> dict[str, bool]:
+    if found.category == "vector" and isinstance(held := lower(t, model), VectorType):
         is_odd = found.size < 8 or held.count == 1 or held.count.bit_count() > 1
         has_halves = held.element in (t.context.f16, t.context.bf16)
         return {VECTOR: True, ODD_VECTOR: is_odd, WIDE_VECTOR: found.size > 16, HALF: has_halves}

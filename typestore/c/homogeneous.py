@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import typestore as ts
 from typestore.c.contents import contents, is_empty
 from typestore.c.convention import in_register
 from typestore.c.data_models import DataModel
 from typestore.c.lowering import lower
 from typestore.kinds import memoized
+from typestore.types.types import Type, VectorType
 
 
 class Homogeneous(NamedTuple):
     """`base` is the first one's LLVM type, and `size` is its size."""
 
-    base: ts.Type
+    base: Type
     size: int
     number: int
     has_zero_width: bool = False
@@ -23,13 +23,13 @@ class Homogeneous(NamedTuple):
 
     @property
     def is_vector(self) -> bool:
-        return isinstance(self.base, ts.VectorType)
+        return isinstance(self.base, VectorType)
 
-    def as_array(self) -> ts.Type:
+    def as_array(self) -> Type:
         return self.base.context.array(self.base, self.number)
 
 
-def homogeneous(t: ts.Type, model: DataModel, most: int = 4) -> Homogeneous | None:
+def homogeneous(t: Type, model: DataModel, most: int = 4) -> Homogeneous | None:
     """What it consists of, if that is up to so many floats, or vectors, of one size."""
     found = _alike(t, model)
     if found is None or found.number > most:
@@ -39,11 +39,11 @@ def homogeneous(t: ts.Type, model: DataModel, most: int = 4) -> Homogeneous | No
 
 
 @memoized
-def _alike(t: ts.Type, model: DataModel) -> Homogeneous | None:
+def _alike(t: Type, model: DataModel) -> Homogeneous | None:
     found = contents(t, model)
     if found.category in ("float", "vector", "opaque"):
         held = lower(t, model)
-        if isinstance(held, ts.VectorType):  # One of three elements counts as one of four.
+        if isinstance(held, VectorType):  # One of three elements counts as one of four.
             held = t.context.vector(held.element, 1 << (held.count - 1).bit_length())
         return Homogeneous(held, found.size, 1)
     parts = []
@@ -65,7 +65,7 @@ def _alike(t: ts.Type, model: DataModel) -> Homogeneous | None:
     return Homogeneous(base, size, number, has_zero_width) if number * size == found.size else None
 
 
-def _has_no_elements(t: ts.Type, model: DataModel) -> bool:
+def _has_no_elements(t: Type, model: DataModel) -> bool:
     found = contents(t, model)
     while found.element is not None and found.count:
         found = contents(found.element, model)

@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-import typestore as ts
 from typestore.c.bit_fields import byte_array, storage_units
 from typestore.c.contents import AGGREGATES, Contents, contents
 from typestore.c.data_models import DataModel
 from typestore.c.passing import Piece
 from typestore.c.placing import round_up
 from typestore.c.types import Atomic, Record
+from typestore.description.type_layout import MemberLayout
+from typestore.errors import RedefinitionError
 from typestore.kinds import memoized
+from typestore.types.structs import StructType
+from typestore.types.types import PointerType, Type
 
 
 @memoized
-def lower(t: ts.Type, model: DataModel) -> ts.Type:
+def lower(t: Type, model: DataModel) -> Type:
     context, found = t.context, contents(t, model)
     if (element := found.element) is not None:
         held = lower(element, model)
@@ -30,27 +33,27 @@ def lower(t: ts.Type, model: DataModel) -> ts.Type:
         return context.integer(8 * found.size)
     if found.category not in AGGREGATES:
         assert found.llvm_type is not None
-        if isinstance(found.llvm_type, ts.PointerType):
+        if isinstance(found.llvm_type, PointerType):
             return context.pointer(address_space=found.llvm_type.address_space)
         return t if found.llvm_type is t else lower(found.llvm_type, model)
     fields, packed = fields_of(t, model)
     body = tuple([it.type for it in fields])
     if not isinstance(t, Record):
-        is_its_own_form = isinstance(t, ts.StructType) and (t.body, t.is_packed) == (body, packed)
+        is_its_own_form = isinstance(t, StructType) and (t.body, t.is_packed) == (body, packed)
         return t if is_its_own_form else context.literal(body, packed=packed)
     stem = f"{found.category}.{t.name}"
     suffix = 0
     while True:
-        with suppress(ts.RedefinitionError):
+        with suppress(RedefinitionError):
             return context.define(f"{stem}.{suffix}" if suffix else stem, body, packed=packed)
         suffix += 1
 
 
 def _struct_slots(
-    members: Sequence[ts.MemberLayout], whole: Contents, model: DataModel
+    members: Sequence[MemberLayout], whole: Contents, model: DataModel
 ) -> list[Piece]:
     slots: list[Piece] = []
-    run: list[ts.MemberLayout] = []
+    run: list[MemberLayout] = []
     is_run_over = False
     for it in members:
         if _needs_no_storage(it, model):
@@ -67,12 +70,12 @@ def _struct_slots(
     return slots + storage_units(model, run, whole.size, whole.align) if run else slots
 
 
-def _needs_no_storage(member: ts.MemberLayout, model: DataModel) -> bool:
+def _needs_no_storage(member: MemberLayout, model: DataModel) -> bool:
     return not member.size_in_bits if member.is_bit_field else _is_hollow(member.type, model)
 
 
 @memoized
-def _is_hollow(t: ts.Type, model: DataModel) -> bool:
+def _is_hollow(t: Type, model: DataModel) -> bool:
     found = contents(t, model)
     is_record = found.category in ("struct", "union")
     return is_record and all(_needs_no_storage(it, model) for it in found.members)
@@ -104,7 +107,7 @@ def _union_slots(found: Contents, model: DataModel) -> list[Piece]:
     return sorted(best, key=lambda it: it.offset)
 
 
-def fields_of(record: ts.Type, model: DataModel) -> tuple[list[Piece], bool]:
+def fields_of(record: Type, model: DataModel) -> tuple[list[Piece], bool]:
     """The fields of its LLVM struct, padding included, and whether that must be packed."""
     context, layout, found = record.context, model.layout, contents(record, model)
     size, is_union = found.size, found.category == "union"

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import typestore as ts
 from typestore.layout.scalars import wrapped
+from typestore.types.types import IntegerType, Type
 
 
 class Piece(NamedTuple):
     """One LLVM value, and the byte offset in the C value that it is loaded from."""
 
-    type: ts.Type
+    type: Type
     offset: int = 0
 
 
@@ -21,8 +21,8 @@ class Attributes(NamedTuple):
 
     extension: Literal["signext", "zeroext"] | None = None
     nonnull: bool = False
-    byval: ts.Type | None = None
-    sret: ts.Type | None = None
+    byval: Type | None = None
+    sret: Type | None = None
     align: int | None = None
     alignstack: int | None = None
     range: tuple[int, int] | None = None
@@ -30,10 +30,10 @@ class Attributes(NamedTuple):
     inreg: bool = False
     noalias: bool = False
 
-    def spelled(self, piece: ts.Type) -> tuple[str, ...]:
+    def spelled(self, piece: Type) -> tuple[str, ...]:
         """As LLVM prints them on a value of this type.
 
-        >>> Attributes("zeroext", range=(1, 255)).spelled(ts.Context().i8)
+        >>> Attributes("zeroext", range=(1, 255)).spelled(Context().i8)
         ('zeroext', 'range(i8 1, 0)')
         """
         words = ["inreg"] * self.inreg + ["noalias"] * self.noalias + ["nonnull"] * self.nonnull
@@ -47,7 +47,7 @@ class Attributes(NamedTuple):
             words.append(f"align {self.align}")
         if self.alignstack:
             words.append(f"alignstack({self.alignstack})")
-        if self.range and isinstance(piece, ts.IntegerType):
+        if self.range and isinstance(piece, IntegerType):
             first, last = self.range
             start, end = wrapped(first, piece.width, True), wrapped(last + 1, piece.width, True)
             if start != end:  # LLVM has no spelling for the range of all values.
@@ -69,7 +69,7 @@ class Passing:
     - "byval": its address, from which LLVM copies it to the stack.
     """
 
-    type: ts.Type
+    type: Type
     mode: Literal["ignored", "value", "pieces", "reference", "byval"]
     pieces: tuple[Piece, ...] = ()
     """The LLVM values that stand for it. For "reference" and "byval", one `ptr`."""
@@ -87,6 +87,6 @@ class Passing:
         return tuple([word for word in first if all(word in it for it in others)])
 
     @property
-    def operands(self) -> list[tuple[ts.Type, Attributes]]:
+    def operands(self) -> list[tuple[Type, Attributes]]:
         """The type and the attributes of each piece."""
         return [(it.type, own) for it, own in zip(self.pieces, self.piece_attributes, strict=True)]

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-import typestore as ts
 from typestore.c.basic_types import Atomic, is_record
 from typestore.c.data_models import DataModel
 from typestore.kinds import memoized
+from typestore.layout.base import Layout
+from typestore.types.types import Type
 
 # A member's name, type, bits and align.
-Field: TypeAlias = tuple[str | None, ts.Type, int | None, int | None]
+Field: TypeAlias = tuple[str | None, Type, int | None, int | None]
 # The members, packed, align and pack. A header adds its target.
 Body: TypeAlias = (
     tuple[tuple[Field, ...], bool, int | None, int | None]
@@ -120,7 +121,7 @@ def place_like_msvc(
 
 
 @memoized
-def required_align(t: Any, layout: ts.Layout) -> int:
+def required_align(t: Any, layout: Layout) -> int:
     """What MSVC keeps even in a packed record, because an `aligned` attribute asked for it."""
     found = layout.type_layout(t)
     if isinstance(t, Atomic):

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import Any, get_args
 
-import typestore as ts
 from typestore.c.basic_types import printable
 from typestore.c.types import (
     Array,
@@ -19,6 +18,8 @@ from typestore.c.types import (
     declaration,
     member_declaration,
 )
+from typestore.graph.walking import walk
+from typestore.types.types import Type
 
 _MOST_RECORDS_SHOWN = 50
 
@@ -31,19 +32,19 @@ def definition(record: Record) -> str:
     return f"#pragma pack({record.pack})\n{text}\n#pragma pack()" if record.pack else text
 
 
-def enum_definitions(types: Iterable[ts.Type]) -> list[str]:
+def enum_definitions(types: Iterable[Type]) -> list[str]:
     """Of every enum that the types reach, as C23 writes them."""
     return [
         f"{t} : {t.integer} {{ {', '.join([f'{printable(n)} = {v}' for n, v in t.enumerators])} }};"
-        for t in ts.walk(*types)
+        for t in walk(*types)
         if isinstance(t, Enum)
     ]
 
 
-def records_of(types: Iterable[ts.Type]) -> list[Record]:
+def records_of(types: Iterable[Type]) -> list[Record]:
     """Every complete record that the types reach, each after those that it holds by value."""
-    held = {t: t.children for t in ts.walk(*types) if isinstance(t, Array | Atomic | Record)}
-    in_order = TopologicalSorter[ts.Type](held).static_order()
+    held = {t: t.children for t in walk(*types) if isinstance(t, Array | Atomic | Record)}
+    in_order = TopologicalSorter[Type](held).static_order()
     return [t for t in in_order if isinstance(t, Record) and t.body is not None]
 
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import typestore as ts
 from typestore.c.calls import Call
 from typestore.c.disputes import call_dispute
 from typestore.c.passing import Attributes, Passing
+from typestore.layout.data_layout import DataLayout
 
 
-def accept_stored_calls(abi_for: Callable[[str], ts.DataLayout]) -> None:
+def accept_stored_calls(abi_for: Callable[[str], DataLayout]) -> None:
     """Those two classes cannot do it themselves, since `Abi` imports them."""
 
     def stored_call(*state: Any) -> Call:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import make_dataclass
 from typing import Any, TypeAlias
 
-import typestore as ts
 from typestore.c.basic_types import (
     FUNCTIONS,
     Array,
@@ -35,9 +34,12 @@ from typestore.c.members import (
 from typestore.c.placing import Body, Field
 from typestore.c.rules import ArrayRule, FunctionRule, PointerRule, RecordRule, ScalarRule
 from typestore.description.naming import Naming
+from typestore.description.type_layout import TypeLayout
+from typestore.errors import RedefinitionError
 from typestore.kinds import Identified, memoized
-from typestore.layout.base import require_layout
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.measuring import RULES, Rule
+from typestore.types.types import Type
 
 __all__ = [
     "FUNCTIONS", "Array", "Atomic", "CType", "Enum", "Function", "InC", "Member", "Pointer",
@@ -51,7 +53,7 @@ class Member(MemberBase):
 
     A name of None makes an unnamed bit-field, or an anonymous struct or union.
 
-    >>> Member("mode", Scalar(ts.Context(), "unsigned int"), bits=3).bits
+    >>> Member("mode", Scalar(Context(), "unsigned int"), bits=3).bits
     3
     """
 
@@ -64,7 +66,7 @@ class Member(MemberBase):
         return self._field[0]
 
     @property
-    def type(self) -> ts.Type:
+    def type(self) -> Type:
         """Its type, which for a bit-field is the declared one."""
         return self._field[1]
 
@@ -109,7 +111,7 @@ Member.__dataclass_fields__ = vars(_twin)["__dataclass_fields__"]  # type: ignor
 class Record(InC, Identified[Body], kind="c.record"):
     """A struct or a union. It is incomplete until `define`, and can be pointed at before that.
 
-    >>> ctx = ts.Context()
+    >>> ctx = Context()
     >>> node = Record(ctx, "node")
     >>> node.define([Member("next", Pointer(ctx, node))])
     >>> node.members[0].type.pointee is node
@@ -166,11 +168,11 @@ class Record(InC, Identified[Body], kind="c.record"):
     def set_body(self, body: Body) -> None:
         """Use `define`. This takes the body as it is stored, and names a member that differs."""
         if not self.mutate(body) and not _differs_only_in_target(self.body, body):
-            raise ts.RedefinitionError(
+            raise RedefinitionError(
                 f"{self:.80} {difference(self, body)}; give the new record another name"
             )
 
-    def lower_for(self, layout: ts.Layout) -> ts.TypeLayout:
+    def lower_for(self, layout: Layout) -> TypeLayout:
         require_layout(layout)
         return layout._by_rule(self, RULES[Record])
 
@@ -220,7 +222,7 @@ def _differs_only_in_target(old: Body | None, new: Body) -> bool:
 def _can_be_spelled(field: Field) -> bool:
     name, t, *numbers = field
     are_small = all(it is None or (isinstance(it, int) and abs(it) < 2**64) for it in numbers)
-    return isinstance(name, str | None) and isinstance(t, ts.Type) and are_small
+    return isinstance(name, str | None) and isinstance(t, Type) and are_small
 
 
 def member_declaration(member: Field) -> str:

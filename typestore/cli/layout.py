@@ -15,9 +15,10 @@ from typestore.description.type_layout import TypeLayout
 from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
 from typestore.formats.loading import Loaded
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal
 from typestore.reports.catalog import numbered
 from typestore.reports.reordering import better_order, better_order_for_clang

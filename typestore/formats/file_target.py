@@ -10,8 +10,8 @@ from typestore.engine.snapshot import Snapshot
 from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import LinkError, ParseError, UnsupportedTypeError
 from typestore.formats.printable import printable
-from typestore.layout.base import measure
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal
 from typestore.support.arguments import require
 from typestore.support.traversal import children_of, postorder

@@ -17,8 +17,6 @@ from typestore.errors import (
 from typestore.layout.indexing import Step, steps
 from typestore.layout.lowering import lowered
 from typestore.layout.measurer import Measurer, is_plain
-from typestore.layout.measurer import is_final as is_final
-from typestore.layout.measurer import measure as measure
 from typestore.layout.measuring import (
     TOO_MANY_BYTES,
     Measure,

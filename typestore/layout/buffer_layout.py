@@ -5,7 +5,8 @@ from __future__ import annotations
 from typestore.description.type_layout import TypeLayout
 from typestore.engine.storage import Shape, shape_of
 from typestore.errors import TypeStoreError, UnsupportedTypeError
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
+from typestore.layout.measurer import measure
 from typestore.layout.measuring import (
     TOO_MANY_BYTES,
     Measure,

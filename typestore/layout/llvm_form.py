@@ -15,10 +15,11 @@ from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
 from typestore.engine.uniquer import has_user_kinds, lock_of
 from typestore.errors import UnsupportedTypeError
-from typestore.layout.base import Layout, is_final, require_layout
+from typestore.layout.base import Layout, require_layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.explicit_form import explicit_form, realigned, typed_parts
 from typestore.layout.lowering import is_users, lowered
+from typestore.layout.measurer import is_final
 from typestore.layout.measuring import RULES, Measure
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
 from typestore.layout.shared_pointers import Clash

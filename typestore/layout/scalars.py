@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from typestore.description.type_layout import MemberLayout, TypeLayout
 from typestore.engine.memos import memoized
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.lowering import is_users
+from typestore.layout.measurer import measure
 from typestore.layout.measuring import Measure
 from typestore.types.types import FloatType, IntegerType, PointerType, Type
 

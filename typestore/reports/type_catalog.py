@@ -12,8 +12,9 @@ from typestore.engine.states import DEFINED
 from typestore.engine.storage import Body, body_of, key_children, shape_of, state_of
 from typestore.engine.uniquer import has_user_kinds
 from typestore.errors import TypeStoreError
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.lowering import is_users
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal
 from typestore.layout.sizedness import held_by_value
 from typestore.reports.catalog import UNSET, Catalog, Outline, Part

@@ -8,14 +8,17 @@ from typing import TypeVar
 
 from hypothesis import strategies as st
 
-import typestore as ts
 from typestore.c import Array, Atomic, Enum, Function, Member, Pointer, Record, Scalar
 from typestore.c.data_models import DataModel, model_of
 from typestore.c.scalars import INTEGER_SIZES, NAMES, OPTIONAL_FLOATS
 from typestore.c.types import layout_in_c
+from typestore.graph.walking import walk
 from typestore.kinds import Cache
+from typestore.layout.data_layout import DataLayout
 from typestore.strategies.options import as_list
 from typestore.support.arguments import require
+from typestore.types.context import Context
+from typestore.types.types import Type
 
 T = TypeVar("T")
 
@@ -28,7 +31,7 @@ SCALARS = NAMES[1:]
 _DEFAULT_SCALARS = [it for it in SCALARS if it not in OPTIONAL_FLOATS]
 # Small mixes of integers and floats are what calling conventions differ on.
 _USUAL_SCALARS = ("int", "float", "double", "char", "float", "long") * 4
-_MSVC, _LINUX = map(ts.DataLayout.for_target, ("x86_64-windows-msvc", "x86_64-linux-gnu"))
+_MSVC, _LINUX = map(DataLayout.for_target, ("x86_64-windows-msvc", "x86_64-linux-gnu"))
 _DEPTH = 2
 # The percent chance of one more member or parameter, by how many there are already.
 _MORE_MEMBERS = (94, 70, 50, 50, 50, 50)
@@ -37,11 +40,11 @@ _RECORD_NUMBERS: Cache[None, Iterator[int]] = Cache()
 
 
 def c_records(
-    ctx: ts.Context | None = None,
+    ctx: Context | None = None,
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
-    abi: ts.DataLayout | None = None,
+    abi: DataLayout | None = None,
 ) -> st.SearchStrategy[Record]:
     """Complete structs and unions, named `R0`, `R1` and so on.
 
@@ -60,11 +63,11 @@ def c_records(
 
 
 def c_functions(
-    ctx: ts.Context | None = None,
+    ctx: Context | None = None,
     *,
     scalars: Iterable[str] | None = None,
     features: Iterable[str] | None = None,
-    abi: ts.DataLayout | None = None,
+    abi: DataLayout | None = None,
 ) -> st.SearchStrategy[Function]:
     """Prototypes over such records, some with enough parameters to use up the registers.
 
@@ -76,18 +79,18 @@ def c_functions(
 
 
 def _drawn(
-    context: ts.Context | None,
+    context: Context | None,
     scalars: Iterable[str] | None,
     features: Iterable[str] | None,
-    abi: ts.DataLayout | None,
+    abi: DataLayout | None,
     make: Callable[[_Maker], T],
 ) -> st.SearchStrategy[T]:
     if context is not None:
-        require(context, ts.Context, "the context")
+        require(context, Context, "the context")
     names = _some_of(SCALARS, _DEFAULT_SCALARS if scalars is None else scalars, "scalars")
     allowed = _some_of(FEATURES, _DEFAULT_FEATURES if features is None else features, "features")
     if abi is not None:
-        require(abi, ts.DataLayout, "the target")
+        require(abi, DataLayout, "the target")
     model = None if abi is None else model_of(abi)
     names = [it for it in names if model is None or model.has_scalar(it)]
     if not names:
@@ -95,7 +98,7 @@ def _drawn(
 
     @st.composite
     def c_types(draw: st.DrawFn) -> T:
-        return make(_Maker(draw, context or ts.Context(), names, allowed, model))
+        return make(_Maker(draw, context or Context(), names, allowed, model))
 
     return c_types()
 
@@ -121,7 +124,7 @@ class _Maker:
     def __init__(
         self,
         draw: st.DrawFn,
-        context: ts.Context,
+        context: Context,
         scalars: Sequence[str],
         features: Collection[str],
         model: DataModel | None,
@@ -137,7 +140,8 @@ class _Maker:
 
     def function(self) -> Function:
         params = self._some(self._value, _MORE_PARAMETERS)
-        result = self._draw(_one_more(85, self._value)) or Scalar(self._context, "void")
+        result = self._draw(_one_more(85, self._value))
+        result = Scalar(self._context, "void") if result is None else result
         return Function(self._context, result, params, self._has("variadic", 5) and bool(params))
 
     def record(self, depth: int = _DEPTH) -> Record:
@@ -164,7 +168,7 @@ class _Maker:
             made.append(item)
         return made
 
-    def _value(self) -> ts.Type:
+    def _value(self) -> Type:
         form = self._below(5)
         if form < 2:
             return self._leaf()
@@ -191,7 +195,7 @@ class _Maker:
 
     def _bit_field(self) -> Member:
         name = self._choose(self._integers)
-        t: ts.Type = self._enum(name) if self._has("enum", 8) else Scalar(self._context, name)
+        t: Type = self._enum(name) if self._has("enum", 8) else Scalar(self._context, name)
         widest = self._bits_of(name)
         usual = [bits for bits in (1, 3, 7, 8, 16, 24, widest) if bits <= widest]
         bits = 1 + self._below(widest) if self._below(2) else self._choose(usual)
@@ -199,12 +203,12 @@ class _Maker:
         bits = 0 if label is None and self._below(2) else bits
         return Member(label, t, bits=bits, align=self._alignment(16))
 
-    def _leaf(self, owner: Record | None = None) -> ts.Type:
+    def _leaf(self, owner: Record | None = None) -> Type:
         if self._has("pointer", 8):
             pointee = owner if owner and self._below(2) else Scalar(self._context, "void")
             return Pointer(self._context, pointee)
         name = self._choose(self._scalars)
-        t: ts.Type = Scalar(self._context, name)
+        t: Type = Scalar(self._context, name)
         if name in INTEGER_SIZES and self._has("enum", 8):
             t = self._enum(name)
         elif self._has("vector", 5):
@@ -218,7 +222,7 @@ class _Maker:
         enumerators = [(f"{name}_{position}", it) for position, it in enumerate(values)]
         return Enum(self._context, name, enumerators, Scalar(self._context, integer))
 
-    def _vector(self) -> ts.Type:
+    def _vector(self) -> Type:
         ctx = self._context
         elements = [
             (ctx.f32, 4),
@@ -240,9 +244,9 @@ class _Maker:
             usual = min(usual, self._model.layout.alloc_size(Scalar(self._context, integer)))
         return 1 if integer == "_Bool" else 8 * usual
 
-    def _can_repeat(self, t: ts.Type) -> bool:
+    def _can_repeat(self, t: Type) -> bool:
         """MSVC gives an empty record 4 bytes, and has no array of one that is aligned to more."""
-        if any(isinstance(it, Scalar) and it.name == "__float128" for it in ts.walk(t)):
+        if any(isinstance(it, Scalar) and it.name == "__float128" for it in walk(t)):
             found = layout_in_c(t, _LINUX)  # MSVC lacks that type.
         else:
             found = layout_in_c(t, _MSVC)

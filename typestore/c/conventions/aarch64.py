@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import typestore as ts
 from typestore.c.contents import contents, is_empty, natural_align
 from typestore.c.convention import Convention
 from typestore.c.data_models import DataModel
@@ -18,6 +17,7 @@ from typestore.c.homogeneous import Homogeneous, homogeneous
 from typestore.c.lowering import lower
 from typestore.c.passing import Passing
 from typestore.kinds import memoized
+from typestore.types.types import Type, VectorType
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class AArch64(Convention):
     def when_variadic(self) -> Convention:
         return replace(self, passes_records_as_floats=False) if self.system == "windows" else self
 
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         if not self.is_aggregate(t):
             is_wide = found.category == "vector" and found.size > 16
@@ -45,15 +45,15 @@ class AArch64(Convention):
             return self.as_integer(t)
         return self.coerced(t, context.array(context.i64, 2))
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._aggregate(t) if self.is_aggregate(t) else self._argument(t) for t in types]
 
-    def _scalar(self, t: ts.Type) -> Passing:
+    def _scalar(self, t: Type) -> Passing:
         return self.extended(t) if self.system == "apple" else self.value(t)
 
-    def _argument(self, t: ts.Type) -> Passing:
+    def _argument(self, t: Type) -> Passing:
         context, found, held = t.context, self.contents(t), lower(t, self.model)
-        if found.category != "vector" or not isinstance(held, ts.VectorType):
+        if found.category != "vector" or not isinstance(held, VectorType):
             return self._scalar(t)
         if found.size > 16:
             return self.reference(t)
@@ -65,11 +65,11 @@ class AArch64(Convention):
             return self.value(t)
         return self.coerced(t, context.vector(context.i32, found.size // 4))
 
-    def _floats(self, t: ts.Type) -> Homogeneous | None:
+    def _floats(self, t: Type) -> Homogeneous | None:
         found = homogeneous(t, self.model)
         return None if found and found.is_vector and found.size not in (8, 16) else found
 
-    def _aggregate(self, t: ts.Type) -> Passing:
+    def _aggregate(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         # By the standard, a record's own `aligned` does not count.
         align = found.align if self.system else natural_align(found, self.model)
@@ -87,7 +87,7 @@ class AArch64(Convention):
 
 
 @memoized
-def _has_only_pointers(t: ts.Type, model: DataModel) -> bool:
+def _has_only_pointers(t: Type, model: DataModel) -> bool:
     found = contents(t, model)
     if found.element is not None:
         return _has_only_pointers(found.element, model)

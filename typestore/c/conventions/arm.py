@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import typestore as ts
 from typestore.c.contents import is_empty, natural_align
 from typestore.c.convention import Convention
 from typestore.c.features import HALF, features
 from typestore.c.homogeneous import Homogeneous, homogeneous
 from typestore.c.lowering import lower
 from typestore.c.passing import Passing
+from typestore.types.types import Type, VectorType
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Arm(Convention):
     def when_variadic(self) -> Convention:
         return replace(self, has_floats=False)
 
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         size = self.contents(t).size
         if not self.is_aggregate(t):
             if size > 16 and self.contents(t).category == "vector":
@@ -41,33 +41,33 @@ class Arm(Convention):
             return self.sret(t)
         return self.coerced(t, t.context.i32) if size == 3 else self.as_integer(t)
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._aggregate(t) if self.is_aggregate(t) else self._argument(t) for t in types]
 
-    def _argument(self, t: ts.Type) -> Passing:
+    def _argument(self, t: Type) -> Passing:
         found, held = self.contents(t), lower(t, self.model)
-        if found.category != "vector" or not isinstance(held, ts.VectorType):
+        if found.category != "vector" or not isinstance(held, VectorType):
             return self.extended(t)
         if found.size > 4 and held.count.bit_count() == 1 and not self._has_halves(t):
             return self.value(t)
         return self.reference(t) if found.size > 16 else self.coerced(t, _words(t, found.size))
 
-    def _floats(self, t: ts.Type) -> Homogeneous | None:
+    def _floats(self, t: Type) -> Homogeneous | None:
         found = homogeneous(t, self.model) if self.has_floats else None
         return found if found and found.size in ((8, 16) if found.is_vector else (4, 8)) else None
 
-    def _has_halves(self, t: ts.Type) -> bool:
+    def _has_halves(self, t: Type) -> bool:
         """Whether it is a vector of `_Float16` that is passed as words."""
         held = lower(t, self.model)
-        is_vector = self.contents(t).category == "vector" and isinstance(held, ts.VectorType)
+        is_vector = self.contents(t).category == "vector" and isinstance(held, VectorType)
         return is_vector and held.children[0] is t.context.f16 and not self.has_half_arithmetic
 
-    def _as_floats(self, t: ts.Type, floats: Homogeneous, alignstack: int | None) -> Passing:
+    def _as_floats(self, t: Type, floats: Homogeneous, alignstack: int | None) -> Passing:
         if not self.has_half_arithmetic and HALF in features(t, self.model):
             return self.coerced(t, t.context.array(_words(t, floats.size), floats.number))
         return self.coerced(t, lower(t, self.model), alignstack)
 
-    def _aggregate(self, t: ts.Type) -> Passing:
+    def _aggregate(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         align = natural_align(found, self.model)
         word = 8 if align >= 8 else 4
@@ -81,5 +81,5 @@ class Arm(Convention):
         return self.coerced(t, context.array(context.integer(8 * word), -(-found.size // word)))
 
 
-def _words(t: ts.Type, size: int) -> ts.Type:
+def _words(t: Type, size: int) -> Type:
     return t.context.i32 if size <= 4 else t.context.vector(t.context.i32, size // 4)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import typestore as ts
 from typestore.c.contents import AGGREGATES, ATOMICS, contents, has_flexible_array
 from typestore.c.convention import Convention, in_register
 from typestore.c.data_models import DataModel
 from typestore.kinds import memoized
+from typestore.types.types import FloatType, Type, VectorType
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ Classes = tuple[str, str]
 _IN_MEMORY = (Class.MEMORY, Class.MEMORY)
 
 
-def classify(t: ts.Type, rules: ByEightbytes) -> Classes:
+def classify(t: Type, rules: ByEightbytes) -> Classes:
     found = rules.contents(t)
     if found.category == "complex" and classify(found.members[0].type, rules)[0] is Class.X87:
         return (Class.COMPLEX_X87, Class.NONE)
@@ -42,7 +42,7 @@ def classify(t: ts.Type, rules: ByEightbytes) -> Classes:
 
 
 @memoized
-def _classify_at(t: ts.Type, rules: ByEightbytes, offset: int) -> Classes:
+def _classify_at(t: Type, rules: ByEightbytes, offset: int) -> Classes:
     """What a part at this byte offset adds to the classes of the whole."""
     found = rules.contents(t)
     if found.size > 16 or offset % found.align or found.category in ATOMICS:
@@ -69,9 +69,9 @@ def _classify_at(t: ts.Type, rules: ByEightbytes, offset: int) -> Classes:
     return (low, Class.SSE if high is Class.SSE_UP and low is not Class.SSE else high)
 
 
-def _classify_scalar(held: ts.Type, size: int, rules: ByEightbytes, offset: int) -> Classes:
-    context, is_sse = held.context, isinstance(held, ts.FloatType)
-    if isinstance(held, ts.VectorType):
+def _classify_scalar(held: Type, size: int, rules: ByEightbytes, offset: int) -> Classes:
+    context, is_sse = held.context, isinstance(held, FloatType)
+    if isinstance(held, VectorType):
         if size == 8 and held.element is context.f64:
             return _IN_MEMORY
         is_integer = size == 8 and held.element is context.i64 and rules.has_old_vector_rule
@@ -93,13 +93,13 @@ def _merged(one: str, other: str) -> str:
     return Class.SSE if {one, other} == {Class.SSE, Class.SSE_UP} else Class.MEMORY
 
 
-def has_data(t: ts.Type, model: DataModel, start: int, end: int) -> bool:
+def has_data(t: Type, model: DataModel, start: int, end: int) -> bool:
     """Whether a member reaches into these bytes. A bit-field counts with all of its type."""
     return any(low < 8 * end and high > 8 * start for low, high in _extents(t, model))
 
 
 @memoized
-def _extents(t: ts.Type, model: DataModel) -> set[tuple[int, int]]:
+def _extents(t: Type, model: DataModel) -> set[tuple[int, int]]:
     """The first bit and the end of each scalar in a value of up to 16 bytes."""
     found = contents(t, model)
     bits = 8 * found.size

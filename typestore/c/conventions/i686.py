@@ -7,30 +7,30 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import typestore as ts
 from typestore.c.contents import Contents, has_flexible_array, is_empty
 from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing, Piece
+from typestore.types.types import IntegerType, Type, VectorType
 
 
 class I686(Convention):
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         found = self.contents(t)
         if found.category == "complex" and found.size <= 8:
             return self.as_integer(t)
         return self.sret(t) if self.is_aggregate(t) else self.extended(t)
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._aggregate(t) if self.is_aggregate(t) else self._argument(t) for t in types]
 
-    def _argument(self, t: ts.Type) -> Passing:
+    def _argument(self, t: Type) -> Passing:
         found, held = self.contents(t), in_register(t, self.model)
-        if found.category == "vector" and found.size == 8 and isinstance(held, ts.VectorType):
-            is_mmx = isinstance(held.element, ts.IntegerType) and held.count in (2, 4, 8)
+        if found.category == "vector" and found.size == 8 and isinstance(held, VectorType):
+            is_mmx = isinstance(held.element, IntegerType) and held.count in (2, 4, 8)
             return self.as_integer(t) if is_mmx else self.value(t)
         return self.extended(t)
 
-    def _aggregate(self, t: ts.Type) -> Passing:
+    def _aggregate(self, t: Type) -> Passing:
         found = self.contents(t)
         if has_flexible_array(t, self.model):
             return self.byval(t, 4)

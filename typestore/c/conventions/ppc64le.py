@@ -8,15 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import typestore as ts
 from typestore.c.contents import only_scalar
 from typestore.c.convention import Convention, in_register
 from typestore.c.homogeneous import Homogeneous, homogeneous
 from typestore.c.passing import Attributes, Passing, Piece
+from typestore.types.types import Type
 
 
 class PowerPC64(Convention):
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         if passing := self._in_both_directions(t):
             return passing
@@ -26,12 +26,12 @@ class PowerPC64(Convention):
             return Passing(t, "pieces", (Piece(context.i64), Piece(context.i64, 8)))
         return self.as_integer(t) if found.size else Passing(t, "ignored")
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [
             self._unwrapped(t) or self._in_both_directions(t) or self._argument(t) for t in types
         ]
 
-    def _unwrapped(self, t: ts.Type) -> Passing | None:
+    def _unwrapped(self, t: Type) -> Passing | None:
         """A record of only one float or vector is passed as that."""
         scalar = only_scalar(t, self.model) if self.is_aggregate(t) else None
         if scalar is None:
@@ -42,7 +42,7 @@ class PowerPC64(Convention):
         pieces = (Piece(in_register(scalar, self.model)),)
         return Passing(t, "pieces", pieces, (Attributes(inreg=True),))
 
-    def _in_both_directions(self, t: ts.Type) -> Passing | None:
+    def _in_both_directions(self, t: Type) -> Passing | None:
         found = self.contents(t)
         if found.category == "complex":
             return self.as_fields(t)
@@ -53,7 +53,7 @@ class PowerPC64(Convention):
         floats = self._floats(t)
         return self.coerced(t, floats.as_array()) if floats else None
 
-    def _argument(self, t: ts.Type) -> Passing:
+    def _argument(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         if 0 < found.size <= 8:
             return self.as_integer(t)
@@ -64,7 +64,7 @@ class PowerPC64(Convention):
             return self.byval(t, word)
         return self.coerced(t, context.array(context.integer(8 * word), -(-found.size // word)))
 
-    def _floats(self, t: ts.Type) -> Homogeneous | None:
+    def _floats(self, t: Type) -> Homogeneous | None:
         found = homogeneous(t, self.model, 8)
         if found is None or found.has_zero_width or (found.is_vector and found.size != 16):
             return None

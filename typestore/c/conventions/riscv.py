@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import typestore as ts
 from typestore.c.contents import AGGREGATES, INTEGERS, contents, is_empty
 from typestore.c.convention import Convention, in_register
 from typestore.c.data_models import DataModel
 from typestore.c.passing import Attributes, Passing, Piece
+from typestore.description.type_layout import MemberLayout
 from typestore.kinds import memoized
+from typestore.types.types import FloatType, Type
 
 
 @dataclass
@@ -28,11 +29,11 @@ class RiscV(Convention):
     float_size: int = 8
     """The size of the largest float that goes in a float register."""
 
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         passing = self._with_floats(t, _Free(2, 2)) or self._with_integers(t)
         return self.sret(t) if passing.mode == "reference" else passing
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         word, free, passings = self.model.pointer_size, _Free(8 - has_sret, 8), []
         for position, t in enumerate(types):
             passing = self._with_floats(t, free) if position < fixed else None
@@ -44,12 +45,12 @@ class RiscV(Convention):
             passings.append(passing)
         return passings
 
-    def result_type(self, result: Passing) -> ts.Type:
+    def result_type(self, result: Passing) -> Type:
         first, second = result.pieces
         is_packed = second.offset % self.model.layout.abi_align(second.type) != 0
         return result.type.context.literal([first.type, second.type], packed=is_packed)
 
-    def _numbers(self, t: ts.Type) -> tuple[Piece, ...]:
+    def _numbers(self, t: Type) -> tuple[Piece, ...]:
         """The one or two scalars that it consists of, if each fits a register."""
         model, pieces = self.model, []
         for number, offset in _flattened(t, model, 0) or ():
@@ -59,16 +60,16 @@ class RiscV(Convention):
             pieces.append(Piece(in_register(number, model), offset))
         return tuple(pieces)
 
-    def _with_floats(self, t: ts.Type, free: _Free) -> Passing | None:
+    def _with_floats(self, t: Type, free: _Free) -> Passing | None:
         pieces = self._numbers(t)
-        floats = sum([isinstance(piece.type, ts.FloatType) for piece in pieces])
+        floats = sum([isinstance(piece.type, FloatType) for piece in pieces])
         if not 0 < floats <= free.floats or len(pieces) - floats > free.integers:
             return None
         free.floats -= floats
         free.integers -= len(pieces) - floats
         return Passing(t, "pieces", pieces) if self.is_aggregate(t) else self.value(t)
 
-    def _with_integers(self, t: ts.Type) -> Passing:
+    def _with_integers(self, t: Type) -> Passing:
         context, found, word = t.context, self.contents(t), self.model.pointer_size
         if not self.is_aggregate(t) and found.category != "vector":
             # Wider registers hold 32 bits sign-extended, even those of an `unsigned int`.
@@ -88,21 +89,21 @@ class RiscV(Convention):
 
 
 @memoized
-def _flattened(t: ts.Type, model: DataModel, before: int) -> list[tuple[ts.Type, int]] | None:
+def _flattened(t: Type, model: DataModel, before: int) -> list[tuple[Type, int]] | None:
     """The numbers in a part that follows so many others, and their offsets, if all are two."""
     found = contents(t, model)
     if is_empty(t, model):
         return []
     if found.category not in AGGREGATES:
         return [(t, 0)] if found.category in ("float", *INTEGERS) else None
-    parts: list[tuple[ts.Type | None, int]]
+    parts: list[tuple[Type | None, int]]
     if (element := found.element) is not None and found.count:
         parts = [(element, n * found.stride) for n in range(min(found.count, 3))]
     elif found.category in ("struct", "complex"):
         parts = [(_as_number(it, model), it.offset_in_bits // 8) for it in found.members]
     else:
         return None
-    numbers: list[tuple[ts.Type, int]] = []
+    numbers: list[tuple[Type, int]] = []
     has_zero_width = False
     for part, offset in parts:
         if part is None:
@@ -118,7 +119,7 @@ def _flattened(t: ts.Type, model: DataModel, before: int) -> list[tuple[ts.Type,
     return numbers
 
 
-def _as_number(member: ts.MemberLayout, model: DataModel) -> ts.Type | None:
+def _as_number(member: MemberLayout, model: DataModel) -> Type | None:
     if member.is_bit_field and member.size_in_bits == 0:
         return None
     word = model.pointer_size

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import typestore as ts
 from typestore.c.contents import is_empty, only_scalar
 from typestore.c.convention import Convention, in_register
 from typestore.c.passing import Passing
+from typestore.types.types import Type
 
 
 class Wasm32(Convention):
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         return self._direct(t) or self.sret(t)
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._direct(t) or self.byval(t, self.contents(t).align) for t in types]
 
-    def _direct(self, t: ts.Type) -> Passing | None:
+    def _direct(self, t: Type) -> Passing | None:
         if not self.is_aggregate(t):
             return self.extended(t)
         if is_empty(t, self.model):

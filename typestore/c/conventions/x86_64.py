@@ -11,21 +11,24 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import typestore as ts
 from typestore.c.contents import AGGREGATES, contents, only_scalar
 from typestore.c.conventions.eightbytes import ByEightbytes, Class, Classes, classify, has_data
 from typestore.c.data_models import DataModel
 from typestore.c.features import WIDE_VECTOR, features
 from typestore.c.lowering import fields_of, lower
 from typestore.c.passing import Passing, Piece
+from typestore.errors import UnsupportedTypeError
 from typestore.kinds import memoized
+from typestore.layout.base import Layout
+from typestore.types.structs import StructType
+from typestore.types.types import ArrayType, FloatType, Type, VectorType
 
 
 @dataclass(frozen=True, eq=False)
 class SystemV(ByEightbytes):
     has_avx: bool = False
 
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         classes, fp80 = self._classify(t), t.context.f80
         if not self.is_aggregate(t):
             is_coerced = self._is_small_vector(t) and Class.MEMORY not in classes
@@ -36,7 +39,7 @@ class SystemV(ByEightbytes):
             return self.coerced(t, fp80)
         return self.sret(t) if Class.MEMORY in classes else _in_registers(t, self)
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         free_integers, free_sse, passings = 6 - has_sret, 8, []
         for t in types:
             classes, found = self._classify(t), self.contents(t)
@@ -62,25 +65,25 @@ class SystemV(ByEightbytes):
         """clang picks a union's floats by one member, though another may have data after them."""
         model, double, pieces = self.model, passing.type.context.f64, list(passing.pieces)
         for index, (held, offset) in enumerate(pieces):
-            if isinstance(held, ts.FloatType | ts.VectorType):
+            if isinstance(held, FloatType | VectorType):
                 end = offset + model.layout.store_size(held)
                 if end < offset + 8 and has_data(passing.type, model, end, offset + 8):
                     pieces[index] = Piece(double, offset)
         return passing if (*pieces,) == passing.pieces else replace(passing, pieces=(*pieces,))
 
-    def _classify(self, t: ts.Type) -> Classes:
+    def _classify(self, t: Type) -> Classes:
         if self.has_avx and self.contents(t).size == 32 and WIDE_VECTOR in features(t, self.model):
-            raise ts.UnsupportedTypeError(
+            raise UnsupportedTypeError(
                 f"{t:.80} may go in an AVX register on {self.model.triple}, and typestore has no "
                 "rule for those; pass a pointer"
             )
         return classify(t, self)
 
-    def _is_small_vector(self, t: ts.Type) -> bool:
+    def _is_small_vector(self, t: Type) -> bool:
         found = self.contents(t)
         return found.category == "vector" and found.size < 16
 
-    def _on_the_stack(self, t: ts.Type, free_integers: int) -> Passing:
+    def _on_the_stack(self, t: Type, free_integers: int) -> Passing:
         size, align = self.contents(t).size, max(self.contents(t).align, 8)
         if not free_integers and align == 8 and 0 < size <= 8:
             return self.as_integer(t)
@@ -88,7 +91,7 @@ class SystemV(ByEightbytes):
 
 
 @memoized
-def _in_registers(t: ts.Type, rules: SystemV) -> Passing:
+def _in_registers(t: Type, rules: SystemV) -> Passing:
     context, model, classes = t.context, rules.model, classify(t, rules)
     layout = model.layout
     if classes[1] is Class.SSE_UP:
@@ -112,7 +115,7 @@ def _in_registers(t: ts.Type, rules: SystemV) -> Passing:
     return Passing(t, "pieces" if pieces else "ignored", tuple(pieces))
 
 
-def _integer_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -> ts.Type:
+def _integer_at(t: Type, model: DataModel, fields: list[Piece], offset: int) -> Type:
     """The field that is there, if no data follows it in the eightbyte; else all the bytes."""
     context, field = t.context, _field_at(fields, model.layout, offset)
     if field in (context.ptr, context.i64, context.i128):
@@ -124,14 +127,14 @@ def _integer_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) 
     return context.integer(8 * min(contents(t, model).size - offset, 8))
 
 
-def _floats_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -> ts.Type:
+def _floats_at(t: Type, model: DataModel, fields: list[Piece], offset: int) -> Type:
     """The small floats that its LLVM type has in this eightbyte, or else a `double`."""
     context, room = t.context, contents(t, model).size - offset
     halves = (context.f16, context.bf16)
 
-    def float_at(start: int) -> ts.Type | None:
+    def float_at(start: int) -> Type | None:
         field = _field_at(fields, model.layout, offset + start) if start < room else None
-        return field if isinstance(field, ts.FloatType) else None
+        return field if isinstance(field, FloatType) else None
 
     first, last = float_at(0), float_at(4)
     if first is not context.f32 and first not in halves:
@@ -146,16 +149,16 @@ def _floats_at(t: ts.Type, model: DataModel, fields: list[Piece], offset: int) -
     return context.vector(context.f32, 2) if second is context.f32 else context.f64
 
 
-def _field_at(fields: list[Piece], layout: ts.Layout, offset: int) -> ts.Type | None:
+def _field_at(fields: list[Piece], layout: Layout, offset: int) -> Type | None:
     """The scalar of its LLVM type that starts at this offset."""
     held, start = [it for it in fields if it.offset <= offset][-1]
     offset -= start
     while True:
-        if isinstance(held, ts.StructType) and held.body:
+        if isinstance(held, StructType) and held.body:
             offsets = layout.struct_layout(held).offsets
             index = bisect_right(offsets, offset) - 1
             held, offset = held.body[index], offset - offsets[index]
-        elif isinstance(held, ts.ArrayType) and (size := layout.alloc_size(held.element)):
+        elif isinstance(held, ArrayType) and (size := layout.alloc_size(held.element)):
             held, offset = held.element, offset % size
         else:
             return None if offset else held

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import typestore as ts
 from typestore.c.contents import ATOMICS, has_flexible_array
 from typestore.c.convention import Convention
 from typestore.c.lowering import lower
 from typestore.c.passing import Passing
+from typestore.types.types import Type
 
 
 class Windows(Convention):
-    def result(self, t: ts.Type) -> Passing:
+    def result(self, t: Type) -> Passing:
         context, found = t.context, self.contents(t)
         if found.category == "atomic aggregate":
             return self.coerced(t, lower(t, self.model))
@@ -21,10 +21,10 @@ class Windows(Convention):
             return self.coerced(t, context.vector(context.i64, 2))
         return self._direct(t) or self.sret(t)
 
-    def arguments(self, types: Sequence[ts.Type], fixed: int, has_sret: bool) -> list[Passing]:
+    def arguments(self, types: Sequence[Type], fixed: int, has_sret: bool) -> list[Passing]:
         return [self._direct(t) or self.reference(t) for t in types]
 
-    def _direct(self, t: ts.Type) -> Passing | None:
+    def _direct(self, t: Type) -> Passing | None:
         found = self.contents(t)
         if found.category in ("vector", *ATOMICS):  # clang leaves these to LLVM.
             return self.as_fields(t) if self.is_aggregate(t) else self.value(t)

@@ -35,8 +35,8 @@ from typestore.c.writing.routes import differences
 from typestore.description.naming import naming_of
 from typestore.description.type_layout import MemberLayout, TypeLayout, VariantLayout
 from typestore.errors import UnsupportedTypeError
-from typestore.layout.base import measure
 from typestore.layout.data_layout import DataLayout
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal, refuse
 from typestore.layout.targets import parse_triple
 from typestore.support.traversal import postorder_outside

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typestore.description.type_layout import TypeLayout
 from typestore.errors import UnsupportedTypeError
 from typestore.formats.spirv.writer import Writer
-from typestore.layout.base import measure
 from typestore.layout.buffer_layout import BufferLayout, is_open_ended, parts_of
 from typestore.layout.lowering import is_users, lowered
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal
 from typestore.support.traversal import postorder
 from typestore.types.spelling import brief

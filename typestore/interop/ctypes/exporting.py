@@ -35,9 +35,10 @@ from typestore.interop.ctypes.prototypes import prototype
 from typestore.interop.ctypes.records import add_names, complete
 from typestore.interop.ctypes.scalars import scalar_class
 from typestore.interop.records import Unfolding
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.lowering import is_users, step
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal, refuse
 from typestore.support.arguments import require
 from typestore.support.traversal import cycles

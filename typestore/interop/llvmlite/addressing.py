@@ -15,10 +15,11 @@ from typestore.interop.llvmlite.exporting import to_llvmlite
 from typestore.interop.llvmlite.instructions import BYTE, INDEX
 from typestore.interop.llvmlite.missing import ScalableVectorType, pointer_to
 from typestore.interop.llvmlite.target import check_target, set_target
-from typestore.layout.base import Layout, measure
+from typestore.layout.base import Layout
 from typestore.layout.data_layout import DataLayout
 from typestore.layout.indexing import Step, steps
 from typestore.layout.llvm_form import LlvmForms
+from typestore.layout.measurer import measure
 from typestore.layout.refusals import Refusal, as_error
 from typestore.support.arguments import require, show_int
 from typestore.types.fields import Field
