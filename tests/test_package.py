@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import pytest
 import typestore as ts
 from typestore import c, data, stamp
 from typestore.kinds.kind_class import KindClass
+from typestore.layout.measurer import measure
 
 
 def test_the_build_is_the_one_that_was_asked_for():
@@ -72,3 +74,8 @@ asked.set()
 
 def test_a_kind_is_not_given_out_while_another_thread_imports_its_module():
     assert subprocess.run([sys.executable, "-c", PAUSED_IMPORT]).returncode == 0
+
+
+def test_the_collector_does_not_visit_compiled_measures(ctx, x86):
+    found = measure(data.Struct(ctx, [("flag", ctx.i1)]), x86)
+    assert gc.is_tracked(found) is gc.is_tracked(found.niche) is not ts.COMPILED

@@ -1,8 +1,8 @@
 cimport cython
 
+from typestore.layout.measures cimport Bytes, Measure
 from typestore.layout.measuring cimport (
-    Bytes, Measure, Rule, array_of, best_niche, bits_of, finish_struct, new_measure, place,
-    round_up,
+    Rule, array_of, best_niche, bits_of, finish_struct, new_measure, place, round_up,
 )
 
 cdef class PointerRule(Rule):

@@ -17,9 +17,9 @@ from typestore.c.placing import (
 )
 from typestore.description.type_layout import MemberLayout, TypeLayout, trusted
 from typestore.errors import InvalidTypeError, UnsizedTypeError
+from typestore.layout.measures import Measure
 from typestore.layout.measuring import (
     TOO_MANY_BYTES,
-    Measure,
     Rule,
     array_of,
     best_niche,

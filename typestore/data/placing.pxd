@@ -1,7 +1,8 @@
 cimport cython
 
+from typestore.layout.measures cimport Bytes, Measure, Niche
 from typestore.layout.measuring cimport (
-    Bytes, Measure, Niche, is_better_late, moved, new_measure, niche_at, place, resize, round_up,
+    is_better_late, moved, new_measure, niche_at, place, resize, round_up,
 )
 
 @cython.final

@@ -10,9 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from typestore.layout.measures import Measure, Niche
 from typestore.layout.measuring import (
-    Measure,
-    Niche,
     is_better_late,
     moved,
     new_measure,

@@ -3,9 +3,8 @@ cimport cython
 from typestore.data.placing cimport Order, Sum, reordered, smallest, tag_then_union
 from typestore.layout.base cimport Layout
 from typestore.layout.built_in cimport member_at
-from typestore.layout.measuring cimport (
-    Bytes, Measure, Rule, finish_struct, moved, new_measure, niche_at, round_up,
-)
+from typestore.layout.measures cimport Bytes, Measure
+from typestore.layout.measuring cimport Rule, finish_struct, moved, new_measure, niche_at, round_up
 
 cdef class RefRule(Rule):
     cpdef tuple parts(self, t)

@@ -12,15 +12,8 @@ from typestore.errors import InvalidTypeError
 from typestore.layout.base import Layout
 from typestore.layout.buffer_layout import BufferLayout, lacks
 from typestore.layout.built_in import member_at
-from typestore.layout.measuring import (
-    Measure,
-    Rule,
-    finish_struct,
-    moved,
-    new_measure,
-    niche_at,
-    round_up,
-)
+from typestore.layout.measures import Measure
+from typestore.layout.measuring import Rule, finish_struct, moved, new_measure, niche_at, round_up
 from typestore.types.types import Type
 
 _NULL = range(1)

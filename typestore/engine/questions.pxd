@@ -2,7 +2,7 @@ cimport cython
 
 from typestore.engine.locking cimport CountingLock, is_held
 from typestore.engine.storage cimport Storage, note_unsettled
-from typestore.engine.transaction cimport Transaction, run
+from typestore.engine.transaction cimport Transaction, run_locked
 from typestore.engine.uniquer cimport Uniquer
 
 cdef int _RESTART_LEVEL, _DEEPEST_LEVEL, _UNTESTED_LEVELS
@@ -26,8 +26,9 @@ cdef class Answers:
 
 @cython.final
 cdef class Call(Transaction):
-    cdef list asked
-    cdef readonly dict notes
+    cdef Question first
+    cdef list listed
+    cdef public object lineage, latest_refusal
     cdef object too_deep, error
     cdef int restart_level, deepest_level, tested_level
 
@@ -45,12 +46,14 @@ cdef class Question:
     cdef set sources
     cdef public tuple found
     cdef tuple error
-    cdef bint is_open
+    cdef bint is_open, is_listed
 
     cpdef depend_on(self, source)
     cpdef take_back(self)
     @cython.locals(answers=Answers, dependents=dict, others=set)
     cdef _drop(self)
+    cdef _list(self)
+    @cython.locals(answers=Answers)
     cdef _close(self)
 
 @cython.final
@@ -63,7 +66,7 @@ cpdef Answers answers_about(Storage node, job)
 @cython.locals(context=Uniquer)
 cpdef ask(Answers answers, key, rule, tuple arguments)
 @cython.locals(asker=Question, earlier=Question)
-cdef _ask_with_the_lock(Answers answers, key, rule, tuple arguments)
+cpdef ask_locked(Answers answers, key, rule, tuple arguments)
 @cython.locals(counting=CountingLock)
 cpdef atomically(Uniquer context, function, tuple arguments=*)
 cpdef Question running(Uniquer context)

@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 
 from typestore.engine.locking import CountingLock, is_held
 from typestore.engine.storage import ASKING, Storage, note_unsettled
-from typestore.engine.transaction import Transaction, run
+from typestore.engine.transaction import Transaction, run_locked
 from typestore.engine.uniquer import Uniquer, forget
 from typestore.errors import LimitError, UnsizedTypeError
 from typestore.support.stack import has_room
@@ -62,7 +62,7 @@ class Answers:
         self.context = context
         self.final: dict[Any, Any] = {}
         self.provisional: dict[Any, tuple[Any, Question]] = {}
-        # The questions that wait for an answer, or have failed in the call that is under way.
+        # The questions that wait for another, or have failed in the call that is under way.
         self.running: dict[Any, Question] = {}
         # If a job makes this a list, it gets the key of each provisional answer that is dropped.
         self.dropped: list[Any] | None = None
@@ -70,7 +70,7 @@ class Answers:
     def get(self, key: Hashable, default: Any = None) -> Any:
         found = self.final.get(key, _MISSING)
         if found is _MISSING:
-            entry = self.provisional.get(key)
+            entry = self.provisional.get(key) if self.provisional else None
             if entry is None:
                 return default
             found, source = entry
@@ -112,10 +112,13 @@ class Answers:
 class Call(Transaction):
     """The transaction of an outermost question, with what the questions under it share."""
 
-    asked: list[Question]
+    first: Any
+    # The questions that something else refers to. Most are answered before anything does.
+    listed: list[Question] | None
     error: Exception | None
-    # For a job's own use, until the call ends.
-    notes: dict[object, Any]
+    # For `layout/`: where the types of this call came from, and why the latest had no size.
+    lineage: Any
+    latest_refusal: Any
     too_deep: Question | None
     restart_level: int
     deepest_level: int
@@ -137,7 +140,7 @@ class Question:
 
     __slots__ = (
         *("context", "call", "asker", "answers", "key", "rule", "arguments", "depth", "level"),
-        *("cycle_depth", "sources", "found", "error", "is_open"),
+        *("cycle_depth", "sources", "found", "error", "is_open", "is_listed"),
     )
 
     context: Uniquer
@@ -158,11 +161,13 @@ class Question:
     found: tuple[tuple[Answers, Mapping[Any, Any]], ...]
     error: tuple[Exception, TracebackType | None] | None
     is_open: bool
+    is_listed: bool
 
     def depend_on(self, source: object) -> None:
         """`source` is a node whose body is missing or may be taken back, another question, or
         its own call."""
         if self.sources is None:
+            self._list()
             self.sources = set()
         if source not in self.sources:
             self.context._dependents.setdefault(source, set()).add(self)
@@ -186,6 +191,16 @@ class Question:
         """As a step of a transaction's `undo`."""
         self.take_back()
 
+    def _list(self) -> None:
+        """Lets it be found if it is asked again, and be closed when the call ends."""
+        if self.is_open and not self.is_listed:
+            if self.call.listed is None:
+                self.call.listed = []
+            self.call.listed.append(self)
+            self.is_listed = True
+            if self.answers is not None:
+                self.answers.running[self.key] = self
+
     def _drop(self) -> None:
         if self.answers is not None and not self.is_open:
             self.answers.drop(self.key)
@@ -205,8 +220,9 @@ class Question:
     def _close(self) -> None:
         """Lets go of what only a running question needs. A long chain of askers could not be
         freed without recursion."""
-        if self.answers is not None and self.answers.running.get(self.key) is self:
-            del self.answers.running[self.key]
+        answers = self.answers
+        if self.is_listed and answers is not None and answers.running.get(self.key) is self:
+            del answers.running[self.key]
         self.is_open, self.error, self.asker, self.call = False, None, None, None
         self.rule, self.arguments = tuple, ()
 
@@ -232,16 +248,20 @@ def ask(answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tupl
         return found
     if not is_held(context._lock):
         with context._lock:
-            return _ask_with_the_lock(answers, key, rule, arguments)
-    return _ask_with_the_lock(answers, key, rule, arguments)
+            return ask_locked(answers, key, rule, arguments)
+    return ask_locked(answers, key, rule, arguments)
 
 
-def _ask_with_the_lock(
+def ask_locked(
     answers: Answers, key: Hashable, rule: Callable[..., V], arguments: tuple[Any, ...]
 ) -> V:
+    """As `ask`, for a caller that holds the lock."""
     found: V = answers.get(key, _MISSING)
     if found is _MISSING:
-        asker, earlier = answers.context._question, answers.running.get(key)
+        asker = answers.context._question
+        if asker is not None and asker.answers is not None:
+            asker._list()
+        earlier = answers.running.get(key) if answers.running else None
         if earlier is not None and asker is not None and earlier.call is asker.call:
             raise _asked_again(asker, earlier)
         found = _put(answers.context, answers, key, rule, arguments)
@@ -321,10 +341,13 @@ def _put(
     question.depth = 0 if asker is None else asker.depth + 1
     question.level = 0 if asker is None else asker.level + 1
     question.cycle_depth = question.depth + 1
-    question.sources, question.found, question.error, question.is_open = None, (), None, True
-    call.asked.append(question)
+    question.sources, question.found, question.error = None, (), None
+    question.is_open, question.is_listed = True, False
     if asker is None:
+        call.first = question
         return _start(call)
+    if asker.answers is not None:
+        asker._list()
     if call.too_deep is None and not call.has_room_at(question.level):
         call.too_deep = question
     if call.too_deep is not None:
@@ -340,7 +363,7 @@ def _put(
 def _new_call(context: Uniquer) -> Call:
     call = Call.__new__(Call)
     call.set_up(context)
-    call.asked, call.error, call.notes, call.too_deep = [], None, {}, None
+    call.listed = call.error = call.too_deep = call.lineage = call.latest_refusal = None
     call.restart_level, call.deepest_level = _RESTART_LEVEL, _DEEPEST_LEVEL
     call.tested_level = _UNTESTED_LEVELS
     return call
@@ -348,13 +371,14 @@ def _new_call(context: Uniquer) -> Call:
 
 def _start(call: Call) -> Any:
     try:
-        result = run(call, _answer)
+        result = run_locked(call, _answer)
     finally:
-        call.owner._question = None
-        # These have failed or stored nothing, and would stay among the dependents for good.
-        for question in call.asked:
-            if question.is_open:
-                question.take_back()
+        call.owner._question = call.first = None
+        if call.listed is not None:
+            # These have failed or stored nothing, and would stay among the dependents for good.
+            for question in call.listed:
+                if question.is_open:
+                    question.take_back()
         error, call.error = call.error, None
     if error is not None:
         raise error
@@ -366,7 +390,7 @@ def _answer(call: Call) -> Any:
     try:
         ASKING.add(context)
         call._is_calling_out = True
-        return _run(call.asked[0])
+        return _run(call.first)
     except Exception as error:
         if call.has_changes():
             raise
@@ -375,7 +399,7 @@ def _answer(call: Call) -> Any:
         return None
     finally:
         ASKING.discard(context)
-        if call in context._dependents:
+        if context._dependents and call in context._dependents:
             forget(context, [call])
 
 
@@ -411,8 +435,6 @@ def _run(question: Question) -> Any:
     context, outer = question.context, question.context._question
     question.found = ()
     try:
-        if answers is not None:
-            answers.running[question.key] = question
         context._question = question
         result = question.rule(*question.arguments)
     except Exception as error:
@@ -441,6 +463,7 @@ def _store(question: Question, result: object) -> None:
 
 
 def _fail(question: Question, error: Exception) -> None:
+    question._list()
     question.error = (error, error.__traceback__)
     _pass_up(question, question.asker)
 

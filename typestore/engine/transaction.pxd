@@ -9,7 +9,7 @@ cdef int BY_NAME, DECLARED, DROPPED, PENDING
 
 @cython.locals(counting=CountingLock)
 cpdef run(Transaction transaction, plan)
-cdef _run_locked(Transaction transaction, plan)
+cpdef run_locked(Transaction transaction, plan)
 @cython.locals(transaction=Transaction)
 cpdef Transaction joinable(Uniquer owner)
 
@@ -20,7 +20,6 @@ cdef class Transaction:
     cdef readonly Transaction _outer
     cdef dict _hidden, _unverified
     cdef set _dropped
-    cdef list _made, _pending
     cdef Py_ssize_t _mark
     cdef unsigned int _depth, _lowest_depth
     cdef public bint _is_calling_out, is_between_calls
@@ -38,16 +37,21 @@ cdef class Transaction:
     cpdef publish(self, Storage node, int state, label, bint flag, tuple children)
     cpdef bint may_use(self, Storage node) except -1
 
+    cdef dict _hidden_of(self, family)
     cdef _refuse_if_interrupting(self, Storage node)
     @cython.locals(outer=Transaction)
     cpdef _prepare(self)
     cdef _verify_nodes(self)
-    @cython.locals(joined=Transaction, depth=cython.uint, families=dict, hidden=dict, node=Storage)
+    @cython.locals(
+        joined=Transaction, depth=cython.uint, hidden=dict, node=Storage, restorer=_Restorer
+    )
     cpdef _commit(self)
     @cython.locals(node=Storage)
     cpdef _abandon(self)
 
 @cython.final
 cdef class _Restorer:
-    cdef Storage _node
-    cdef tuple _before
+    cdef Storage node
+    cdef object _label
+    cdef tuple _children
+    cdef unsigned int _flag, _depth

@@ -38,14 +38,15 @@ def run(transaction: Planner, plan: Callable[[Planner], T]) -> T:
         counting = lock
         counting.acquire()
         try:
-            return _run_locked(transaction, plan)
+            return run_locked(transaction, plan)
         finally:
             counting.release()
     with lock:
-        return _run_locked(transaction, plan)
+        return run_locked(transaction, plan)
 
 
-def _run_locked(transaction: Planner, plan: Callable[[Planner], T]) -> T:
+def run_locked(transaction: Planner, plan: Callable[[Planner], T]) -> T:
+    """As `run`, for a caller that holds the lock."""
     transaction._prepare()
     try:
         transaction.owner._transaction = transaction
@@ -75,12 +76,11 @@ class Transaction:
     def set_up(self, owner: Uniquer) -> None:
         """Compiled code can call this directly after `__new__`, which takes half as long."""
         self.owner = owner
-        # Each is a function to call, or a dict and the key to take out of it.
+        # What it has done. Each step is a hidden node that is in the table, a `_Restorer` of a
+        # pending body, another function to call, or a dict and the key to take out of it.
         self.undo: list[Any] = []
-        self._hidden: dict[object, dict[Any, Any]] = {}
-        # The hidden nodes that are in the table, and the old nodes whose bodies are pending.
-        self._made: list[Storage] = []
-        self._pending: list[Storage] = []
+        # The hidden nodes that are to join a family. Most transactions have none.
+        self._hidden: dict[object, dict[Any, Any]] | None = None
         self._unverified: dict[Storage, None] | None = None
         self._dropped: set[Storage] | None = None
         self._is_calling_out = self._is_decided = False
@@ -93,7 +93,7 @@ class Transaction:
         found = published.get(key)
         level: Transaction | None = self
         while found is None and level is not None:
-            hidden = level._hidden.get(family)
+            hidden = None if level._hidden is None else level._hidden.get(family)
             found = None if hidden is None else hidden.get(key)
             level = level._outer
         return found
@@ -103,9 +103,7 @@ class Transaction:
         found = self.lookup(family, key)
         if found is None:
             published = self.owner._families[family]
-            hidden = self._hidden.get(family)
-            if hidden is None:
-                hidden = self._hidden[family] = {}
+            hidden = self._hidden_of(family)
             new._depth = self._depth
             hidden[key] = new
             # A signal handler may have published the key since the lookup. Now none can.
@@ -121,12 +119,12 @@ class Transaction:
     def hide(self, new: Storage) -> None:
         """Takes charge of a node that is about to be offered to the table."""
         new._depth = self._depth
-        self._made.append(new)
+        self.undo.append(new)
 
     def give_up(self, new: Storage, found: Storage) -> None:
         """For a node that was hidden in vain, since the table had one with its key."""
-        if self._made[-1] is new:
-            self._made.pop()
+        if self.undo[-1] is new:
+            self.undo.pop()
         self._refuse_if_interrupting(found)
 
     def shared_with_caller(self, family: object) -> list[dict[Any, Any]]:
@@ -135,7 +133,7 @@ class Transaction:
         found = []
         level = self if joinable(self.owner) is self else None
         while level is not None and level._depth >= self._lowest_depth:
-            if level._hidden.get(family):
+            if level._hidden and level._hidden.get(family):
                 found.append(level._hidden[family])
             level = level._outer
         return found[::-1]
@@ -146,7 +144,6 @@ class Transaction:
         if node._depth == self._depth:
             store_body(node, state, label, flag, children)
         elif node._state == DECLARED:
-            self._pending.append(node)
             self.undo.append(_Restorer(node))
             node._depth = self._depth
             store_body(node, state + PENDING, label, flag, children)
@@ -167,7 +164,10 @@ class Transaction:
 
     def has_changes(self) -> bool:
         """Whether it has made a node that it would drop, or set a body."""
-        return bool(self._pending or self._made) or any(self._hidden.values())
+        for step in self.undo:
+            if isinstance(step, (Storage, _Restorer)):
+                return True
+        return bool(self._hidden and any(self._hidden.values()))
 
     def is_new(self, node: Storage) -> bool:
         """Whether this transaction made the node, or set its body."""
@@ -176,6 +176,12 @@ class Transaction:
     def may_use(self, node: Storage) -> bool:
         """False for a hidden or pending node of a transaction that this one has interrupted."""
         return not 0 < node._depth < self._lowest_depth
+
+    def _hidden_of(self, family: object) -> dict[Any, Any]:
+        if self._hidden is None:
+            self._hidden = {}
+        hidden = self._hidden.get(family)
+        return self._hidden.setdefault(family, {}) if hidden is None else hidden
 
     def _refuse_if_interrupting(self, node: Storage) -> None:
         if not self.may_use(node):
@@ -207,21 +213,26 @@ class Transaction:
         self._is_calling_out, self._is_decided = False, True
         joined = self._outer if self._lowest_depth < self._depth else None
         depth = 0 if joined is None else joined._depth
-        families = self.owner._families if joined is None else joined._hidden
         # Bodies go first, so that another thread which gets a new node finds all of them in place.
-        for node in self._pending:
-            if joined is None:
-                node._state %= PENDING
-            node._depth = depth
-        for family, hidden in self._hidden.items():
-            for node in hidden.values():
+        for step in self.undo:
+            if type(step) is _Restorer:
+                restorer = step
+                if joined is None:
+                    restorer.node._state %= PENDING
+                restorer.node._depth = depth
+        if self._hidden is not None:
+            for family, hidden in self._hidden.items():
+                for node in hidden.values():
+                    node._depth = depth
+                if joined is None:
+                    self.owner._families.setdefault(family, {}).update(hidden)
+                else:
+                    joined._hidden_of(family).update(hidden)
+        for step in self.undo:
+            if isinstance(step, Storage):
+                node = step
                 node._depth = depth
-            families.setdefault(family, {}).update(hidden)
-        for node in self._made:
-            node._depth = depth
         if joined is not None:
-            joined._made += self._made
-            joined._pending += self._pending
             joined.undo += self.undo
         self.owner._transaction = self._outer
 
@@ -238,19 +249,19 @@ class Transaction:
     def _abandon(self) -> None:
         """Costs what the transaction did, however large the context is. It can be started again."""
         self._is_calling_out = False
+        if self._dropped is None:
+            made = [it for it in self.undo if isinstance(it, Storage)]
+            self._dropped = set(made).union(*[it.values() for it in (self._hidden or {}).values()])
         while self.undo:
             step = self.undo[-1]
             if type(step) is tuple:
                 step[0].pop(step[1], None)
-            else:
+            elif not isinstance(step, Storage):
                 step()
             self.undo.pop()
-        if self._dropped is None:
-            hidden = [node for nodes in self._hidden.values() for node in nodes.values()]
-            self._dropped = {*self._made, *hidden}
         dropped = self._dropped
         # From here on, a signal handler that asks for one of their names gets a new node.
-        self._hidden = {}
+        self._hidden = None
         if dropped:
             for node in self.owner._table.since(self._mark):
                 if not dropped.isdisjoint(node._key_children()):
@@ -266,16 +277,16 @@ class Transaction:
 class _Restorer:
     """Takes back a pending body."""
 
-    __slots__ = ("_before", "_node")
+    __slots__ = ("_children", "_depth", "_flag", "_label", "node")
 
     def __init__(self, node: Storage) -> None:
-        self._node = node
-        self._before = (node._label, node._flag, node._children, node._depth)
+        self.node, self._depth = node, node._depth
+        self._label, self._flag, self._children = node._label, node._flag, node._children
 
     def __call__(self) -> None:
-        node = self._node
+        node = self.node
         if node._state >= PENDING:
             forget(node._context, (node,))
-            node._label, node._flag, node._children, _ = self._before
+            node._label, node._flag, node._children = self._label, self._flag, self._children
             node._state = DECLARED
-        node._depth = self._before[3]
+        node._depth = self._depth

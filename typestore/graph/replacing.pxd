@@ -1,6 +1,6 @@
 cimport cython
 
-from typestore.engine.storage cimport keying_of, shape_of
+from typestore.engine.storage cimport key_children, keying_of, shape_of
 from typestore.graph.twins cimport checked_mapping, twin_of, twins_of
 from typestore.support.arguments cimport require
 from typestore.support.identity cimport IdentityMap

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, TypeVar, overload
 
 from typestore.engine.states import BY_CONTENT, BY_IDENTITY, BY_NAME
-from typestore.engine.storage import body_of, give_body, keying_of, shape_of
+from typestore.engine.storage import body_of, give_body, key_children, keying_of, shape_of
 from typestore.errors import InvalidTypeError, RedefinitionError
 from typestore.graph.twins import checked_mapping, refusal_in, twin_of, twins_of
 from typestore.support.arguments import require
@@ -67,12 +67,17 @@ def substitute(t: Type, mapping: Mapping[T, Type] | Callable[[Type], Type | None
     """
     if not isinstance(t, Type):
         require(t, Type, "the type")
-    check_held(t)
+    root = t
+    check_held(root)
+    result: Type
     if callable(mapping) and not isinstance(mapping, Mapping):
-        twins = twins_of((t,), None, mapping, None)
+        result = twins_of((root,), None, mapping, None).get(root)
+        return result
+    pairs = checked_mapping(mapping, root)
+    if not key_children(root):  # So are most fields of a generic struct.
+        result = pairs.get(root, root)
     else:
-        twins = twins_of((t,), checked_mapping(mapping, t), None, None)
-    result: Type = twins.get(t)
+        result = twins_of((root,), pairs, None, None).get(root)
     return result
 
 

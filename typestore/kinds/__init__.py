@@ -12,6 +12,7 @@ from typestore.kinds.bases import UserType, WithBody
 from typestore.kinds.kind_class import KindClass
 from typestore.kinds.lookup import get, get_with_types
 from typestore.kinds.values import pieces_of, tokens_of, values_of
+from typestore.layout.lowering import INHERITED_HOOKS
 from typestore.layout.sizedness import held_by_value, is_sized
 from typestore.types.context import Context
 from typestore.types.spelling import own_spelling
@@ -94,6 +95,9 @@ class _UserType(_Fields):
 
     def _contained(self) -> Sequence[Any]:
         return ()  # That depends on its lowering, which a reader or a link must not call.
+
+
+INHERITED_HOOKS.append(_UserType.lower_for)
 
 
 class Parametric(_UserType):

@@ -1,5 +1,5 @@
 from typestore.layout.measurer cimport Measurer, is_plain
-from typestore.layout.measuring cimport Measure
+from typestore.layout.measures cimport Measure
 
 cdef object _pack_value, _unpack_value
 

@@ -17,11 +17,8 @@ from typestore.errors import (
 from typestore.layout.indexing import Step, steps
 from typestore.layout.lowering import lowered
 from typestore.layout.measurer import Measurer, is_plain
-from typestore.layout.measuring import (
-    TOO_MANY_BYTES,
-    Measure,
-    align_to,
-)
+from typestore.layout.measures import Measure
+from typestore.layout.measuring import TOO_MANY_BYTES, align_to
 from typestore.layout.refusals import (
     VSCALE_ADVICE,
     Refusal,

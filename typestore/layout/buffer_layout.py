@@ -7,9 +7,9 @@ from typestore.engine.storage import Shape, shape_of
 from typestore.errors import TypeStoreError, UnsupportedTypeError
 from typestore.layout.base import Layout
 from typestore.layout.measurer import measure
+from typestore.layout.measures import Measure
 from typestore.layout.measuring import (
     TOO_MANY_BYTES,
-    Measure,
     Rule,
     align_to,
     finish_struct,

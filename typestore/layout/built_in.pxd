@@ -1,8 +1,9 @@
 cimport cython
 
 from typestore.engine.storage cimport shape_of
+from typestore.layout.measures cimport Bytes, Measure
 from typestore.layout.measuring cimport (
-    Bytes, Measure, array_of, bits_of, finish_struct, measure_of_bits, niche_at, place, round_up,
+    array_of, bits_of, finish_struct, measure_of_bits, niche_at, place, round_up,
 )
 from typestore.types.structs cimport StructType, field_names_of
 from typestore.types.types cimport ArrayType, Type

@@ -7,8 +7,8 @@ from bisect import bisect_left
 from typestore.description.type_layout import MemberLayout, TypeLayout, trusted
 from typestore.engine.questions import note_change_to_come
 from typestore.engine.storage import shape_of
+from typestore.layout.measures import Measure
 from typestore.layout.measuring import (
-    Measure,
     array_of,
     bits_of,
     finish_struct,

@@ -1,6 +1,7 @@
 from typestore.layout.base cimport Layout
 from typestore.layout.built_in cimport measure_built_in, measure_struct
-from typestore.layout.measuring cimport Bytes, Measure, bits_of
+from typestore.layout.measures cimport Bytes, Measure
+from typestore.layout.measuring cimport bits_of
 from typestore.types.types cimport Type
 
 cdef class DataLayout(Layout):

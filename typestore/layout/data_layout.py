@@ -10,7 +10,8 @@ from typestore.layout.base import Layout
 from typestore.layout.base import StructLayout as StructLayout  # Stored pickles look for it here.
 from typestore.layout.buffer_layout import RULES
 from typestore.layout.built_in import measure_built_in, measure_struct
-from typestore.layout.measuring import Measure, bits_of
+from typestore.layout.measures import Measure
+from typestore.layout.measuring import bits_of
 from typestore.layout.specification import Specification
 from typestore.layout.targets.triples import starts_with_architecture
 from typestore.support.arguments import as_integer, require, show_int

@@ -5,7 +5,8 @@ from typestore.engine.storage cimport key_children, keying_of
 from typestore.engine.uniquer cimport has_user_kinds, lock_of
 from typestore.layout.base cimport Layout
 from typestore.layout.lowering cimport is_users
-from typestore.layout.measuring cimport Measure, Rule
+from typestore.layout.measures cimport Measure
+from typestore.layout.measuring cimport Rule
 from typestore.types.checks cimport check_held
 from typestore.types.structs cimport StructType
 from typestore.types.types cimport PointerType, Type

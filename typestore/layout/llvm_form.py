@@ -20,7 +20,8 @@ from typestore.layout.data_layout import DataLayout
 from typestore.layout.explicit_form import explicit_form, realigned, typed_parts
 from typestore.layout.lowering import is_users, lowered
 from typestore.layout.measurer import is_final
-from typestore.layout.measuring import RULES, Measure
+from typestore.layout.measures import Measure
+from typestore.layout.measuring import RULES
 from typestore.layout.refusals import HOLDS_ITSELF, Refusal, refuse
 from typestore.layout.shared_pointers import Clash
 from typestore.support.arguments import require

@@ -16,6 +16,7 @@ from typestore.engine.questions import (
     Scope,
     answers_about,
     ask,
+    ask_locked,
     running,
 )
 from typestore.engine.states import BY_FIELDS
@@ -45,7 +46,10 @@ MAX_GENERATIONS = 100_000
 MAX_KEY_TEXT = 4 * 2**20
 # How deeply such a line may nest its own types in a key, as `Grow<T>` that holds `Grow<&T>` does.
 MAX_NESTING = 10_000
-_FIRST_LINE = (0, 0)
+# `kinds` adds the `lower_for` of its bases, which only calls `lower`.
+INHERITED_HOOKS: list[object] = []
+_INHERITED_HOOKS = INHERITED_HOOKS
+_FIRST_LINE, _SECOND_LINE = (0, 0), (1, 0)
 _WHEREVER_A_STRUCT_MAY = roles.VALUE & ~roles.POINTEE
 
 
@@ -69,20 +73,25 @@ def step(t: Type, layout: Scope | None) -> Lowering:
 
 
 def final_step(t: Type, layout: Scope, may_call: bool) -> Type | TypeLayout | None:
-    """As `step`, for a user's type. None if it gives a refusal, or a result that could change."""
+    """As `step`, for a user's type. None if it gives a refusal, or a result that could change.
+    The caller holds the lock."""
     target = layout if asks_for_the_target(t) else None
     results = _hook_results(t, target)
-    if may_call and t not in results.final:
+    found: Lowering | None
+    if not may_call:
+        found = results.final.get(t)
+    else:
         try:
-            ask(results, t, _call_hook, (t, target))
+            found = ask_locked(results, t, _call_hook, (t, target))
         except NeedsItself:
             return None
-    found = results.final.get(t)
+        if results.provisional and t in results.provisional:
+            return None
     return None if type(found) is Refusal else found
 
 
 def _hook_results(t: Type, layout: Scope | None) -> Answers:
-    return answers_about(t, _call_hook if layout is None else (_call_hook, layout._key))
+    return answers_about(t, "lowerings" if layout is None else ("lowerings", layout._key))
 
 
 def lowered(t: Type, layout: Scope | None) -> Lowering:
@@ -106,7 +115,7 @@ def lowered(t: Type, layout: Scope | None) -> Lowering:
 
 def generation_of(t: Type) -> int:
     """For a rule: through how many lowerings the running call came to make the type, if it did."""
-    lineage = running(t.context).call.notes.get(_Lineage)
+    lineage = running(t.context).call.lineage
     return 0 if lineage is None else int(lineage.line_of(t)[0])
 
 
@@ -116,16 +125,16 @@ def _follow(t: Type, following: Type, layout: Scope | None) -> Lowering:
 
 
 def asks_for_the_target(t: Type) -> bool:
-    hook = type(t).lower_for  # type: ignore[attr-defined]
-    return getattr(hook, "__module__", None) != "typestore.kinds"
+    return type(t).lower_for not in _INHERITED_HOOKS  # type: ignore[attr-defined]
 
 
 def _call_hook(t: Any, layout: Any) -> Lowering:
     check_held(t)
-    question = running(t._context)
-    lineage = question.call.notes.get(_Lineage)
-    if lineage is None:
-        lineage = question.call.notes[_Lineage] = _new_lineage(t._context)
+    context = t._context
+    question = running(context)
+    if question.call.lineage is None:
+        question.call.lineage = _new_lineage(context)
+    lineage = question.call.lineage
     outer = lineage.enter(t)
     try:
         made = t.lower() if layout is None else t.lower_for(layout._for_hooks())
@@ -160,14 +169,15 @@ def _check_type(made: object, t: Type, layout: Scope | None) -> None:
         raise TypeError(
             f"{_hook(t, layout)} must return {allowed} or None, not {type(made).__name__}"
         )
-    if made._context is not t._context:
+    node = made
+    if node._context is not t._context:
         raise ContextMismatchError(
             f"{_hook(t, layout)} returned {brief(made)} of another context; "
             "make it with self.context"
         )
     if made is t:
         raise InvalidTypeError(f"{_hook(t, layout)} never ends: it returns the type itself")
-    if roles_of(made) & _WHEREVER_A_STRUCT_MAY != _WHEREVER_A_STRUCT_MAY:
+    if roles_of(node) & _WHEREVER_A_STRUCT_MAY != _WHEREVER_A_STRUCT_MAY:
         raise InvalidTypeError(
             f"{_hook(t, layout)} returned {brief(made)}, which cannot be a field or an "
             "element; use a pointer for a function, and an empty struct for void"
@@ -178,20 +188,26 @@ class _Lineage:
     """For each type that a hook has made in this call, the number of lowerings that led to it,
     and the length of their keys. A lowering that never ends shows as a line that keeps growing."""
 
-    __slots__ = ("_line", "_lines", "_mark", "_nesting", "_table", "_unlisted")
+    __slots__ = ("_end", "_last_line", "_line", "_lines", "_mark", "_nesting", "_start", "_table")
 
     _table: Table
-    _lines: dict[Type, tuple[int, int]]
-    _nesting: dict[Type, int]
+    # Both are None until the first types are listed.
+    _lines: Any
+    _nesting: Any
     # What the types from the mark on get. It is None outside every hook.
     _line: tuple[int, int] | None
     _mark: int
-    # The mark, the number and the line of the types that the last hook made. Most calls end there.
-    _unlisted: tuple[int, int, tuple[int, int]] | None
+    # The types between two marks, which the last hook made, are not listed yet. Most never are.
+    _start: int
+    _end: int
+    _last_line: tuple[int, int] | None
 
     def line_of(self, t: Type) -> tuple[int, int]:
         self._list()
-        return self._lines.get(t, _FIRST_LINE)
+        if self._lines is None:
+            return _FIRST_LINE
+        line: tuple[int, int] = self._lines.get(t, _FIRST_LINE)
+        return line
 
     def enter(self, t: Type) -> tuple[int, int] | None:
         outer = self._line
@@ -205,20 +221,22 @@ class _Lineage:
                 f"the lowering of {_path(t)} does not end: it has gone through {count:,} types, "
                 "each from the lowering of the one before"
             )
-        self._line = (count + 1, length)
+        self._line = (count + 1, length) if count else _SECOND_LINE
         return outer
 
     def switch_to(self, line: tuple[int, int] | None) -> None:
         mark = self._table.mark()
         if self._line is not None and mark > self._mark:
             self._list()
-            self._unlisted = (self._mark, mark - self._mark, self._line)
+            self._start, self._end, self._last_line = self._mark, mark, self._line
         self._line, self._mark = line, mark
 
     def _list(self) -> None:
-        if self._unlisted is not None:
-            (mark, count, line), self._unlisted = self._unlisted, None
-            for node in self._table.since(mark)[:count]:
+        line, self._last_line = self._last_line, None
+        if line is not None:
+            if self._lines is None:
+                self._lines, self._nesting = {}, {}
+            for node in self._table.since(self._start)[: self._end - self._start]:
                 self._lines[node] = line
                 if line[0] > 3:
                     below = [self._nesting.get(it, 0) for it in key_children(node)]
@@ -227,8 +245,8 @@ class _Lineage:
 
 def _new_lineage(context: Uniquer) -> _Lineage:
     made = _Lineage.__new__(_Lineage)
-    made._table, made._lines, made._nesting = context._table, {}, {}
-    made._line, made._mark, made._unlisted = None, 0, None
+    made._table, made._mark = context._table, 0
+    made._line = made._last_line = made._lines = made._nesting = None
     return made
 
 
@@ -248,7 +266,7 @@ def _path(t: Type) -> str:
         last = question.arguments[-1] if question.arguments else None
         asked += question.arguments[:1]
         if type(last) is list:
-            asked += [it[0] for it in last if type(it) is tuple]
+            asked += [it[0] if type(it) is tuple else it for it in last]
     return chain(list(dict.fromkeys([it for it in (*asked, t) if isinstance(it, Type)])), brief)
 
 

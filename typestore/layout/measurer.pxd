@@ -6,9 +6,8 @@ from typestore.engine.storage cimport has_lasting_body, keying_of
 from typestore.engine.uniquer cimport lock_of
 from typestore.layout.built_in cimport describe_built_in
 from typestore.layout.lowering cimport final_step, lowered
-from typestore.layout.measuring cimport (
-    Bytes, Measure, Rule, best_niche, bits_of, new_measure, niche_at, resize,
-)
+from typestore.layout.measures cimport Bytes, Measure
+from typestore.layout.measuring cimport Rule, best_niche, bits_of, new_measure, niche_at, resize
 from typestore.types.checks cimport check_held
 from typestore.types.structs cimport stored_inline
 from typestore.types.types cimport Type
@@ -20,6 +19,7 @@ cdef int BY_FIELDS, BY_NAME, _LOW_STACK
 cdef class Measurer(Scope):
     cdef public object _text, _descriptions_key, _plans_key
 
+    @cython.locals(node=Type)
     cpdef Measure _measure(self, t)
     cdef Measure _measure_new(self, Type t)
     @cython.locals(answers=Answers)

@@ -29,10 +29,10 @@ from typestore.errors import (
 )
 from typestore.layout.built_in import describe_built_in
 from typestore.layout.lowering import Lowering, final_step, lowered
+from typestore.layout.measures import Measure
 from typestore.layout.measuring import (
     RULES,
     TOO_MANY_BYTES,
-    Measure,
     Rule,
     best_niche,
     bits_of,
@@ -71,11 +71,12 @@ class Measurer(Scope):
     def _measure(self, t: Type) -> Measure:
         if not isinstance(t, Type):
             require(t, Type, "the type")
-        found = answers_about(t, self._key).final.get(t)
+        node = t
+        found = answers_about(node, self._key).final.get(node)
         if type(found) is Measure:
             return found
-        check_held(t)
-        return self._measure_new(t)
+        check_held(node)
+        return self._measure_new(node)
 
     def _measure_new(self, t: Type) -> Measure:
         if keying_of(t) != BY_FIELDS or type(t) in RULES:
@@ -203,50 +204,55 @@ def _walk(
     root: Type, layout: Measurer, answers: Answers, stack: list[Any] | None
 ) -> Measure | None:
     known = answers.final
-    # The types that wait for a part, each with all that is known of it so far.
+    # A type that waits for what it is held as stands here alone. One that waits for a part stands
+    # with all that is known of it so far.
     waiting = [] if stack is None else stack
     entered: set[Type] | None = None
     types: tuple[Type, ...]
+    parts: list[Measure]
     node, result = root, known.get(root)
-    while result is None:
-        rule, held_as = None, None
-        if keying_of(node) == BY_FIELDS:
-            rule = RULES.get(type(node))
-        if keying_of(node) == BY_FIELDS and rule is None:
-            held_as = final_step(node, layout, stack is not None)
-            if held_as is None:
+    while result is None or (waiting and type(result) is Measure):
+        if result is None:
+            # A type that holds itself makes the stack grow without end; a low one needs no check.
+            if len(waiting) > _LOW_STACK:
+                entered = set() if entered is None else entered
+                if node in entered:
+                    return None
+                entered.add(node)
+            if answers.provisional and node in answers.provisional:
                 return None
-            types = (held_as,) if isinstance(held_as, Type) else ()
-        elif has_lasting_body(node):
-            types = stored_inline(node) if rule is None else rule.parts(node)
-        else:
-            return None
-        parts: list[Measure] = []
-        while True:
-            while len(parts) < len(types):
-                result = known.get(types[len(parts)])
-                if type(result) is not Measure:
-                    break
-                parts.append(result)
-            if len(parts) < len(types):
-                break
-            result = _from_measured(node, rule, held_as, parts, layout)
-            if type(result) is not Measure:
+            rule, held_as = RULES.get(type(node)) if keying_of(node) == BY_FIELDS else None, None
+            if keying_of(node) == BY_FIELDS and rule is None:
+                held_as = final_step(node, layout, stack is not None)
+                if held_as is None:
+                    return None
+                if isinstance(held_as, Type):
+                    waiting.append(node)
+                    node, result = held_as, known.get(held_as)
+                    continue
+                types = ()
+            elif has_lasting_body(node):
+                types = stored_inline(node) if rule is None else rule.parts(node)
+            else:
                 return None
-            answers.settle(node, result)
-            if not waiting:
-                return result
+            parts = []
+        elif type(waiting[-1]) is tuple:
             node, rule, held_as, types, parts = waiting.pop()
-        if node in answers.provisional:
-            return None
-        waiting.append((node, rule, held_as, types, parts))
-        node = types[len(parts)]
-        # A type that holds itself makes the stack grow without end, so a low one needs no check.
-        if len(waiting) > _LOW_STACK:
-            entered = set() if entered is None else entered
-            if node in entered:
-                return None
-            entered.add(node)
+            parts.append(result)
+        else:
+            answers.settle(waiting.pop(), result)
+            continue
+        while len(parts) < len(types):
+            result = known.get(types[len(parts)])
+            if type(result) is not Measure:
+                waiting.append((node, rule, held_as, types, parts))
+                node = types[len(parts)]
+                break
+            parts.append(result)
+        else:
+            result = _from_measured(node, rule, held_as, parts, layout)
+            if type(result) is Measure:
+                answers.settle(node, result)
     return result if type(result) is Measure else None
 
 

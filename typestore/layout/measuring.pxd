@@ -1,30 +1,13 @@
 cimport cython
 
-ctypedef long long Bytes
+from typestore.layout.measures cimport Bytes, Measure, Niche
 
 cdef Bytes _LIMIT
-
-@cython.final
-@cython.no_gc
-cdef class Niche:
-    cdef readonly Bytes offset, size
-    cdef readonly object values, spare
 
 @cython.locals(made=Niche)
 cpdef Niche niche_at(Bytes offset, Bytes size, values)
 @cython.locals(made=Niche)
 cpdef Niche moved(Niche niche, Bytes distance)
-
-@cython.final
-@cython.no_gc
-cdef class Measure:
-    cdef readonly Bytes store, alloc, abi, preferred
-    cdef public Bytes extent
-    cdef public unsigned char unused_bits, open_end
-    cdef public bint is_scalable, is_inhabited, is_from_layout
-    cdef public tuple offsets
-    cdef public Niche niche
-    cdef public object struct_layout
 
 cdef class Rule:
     cpdef tuple parts(self, t)

@@ -1,4 +1,4 @@
-"""The one compiled description of a type on a target, and the loop that places fields.
+"""How a `Measure` is filled: the loop that places fields, and the rules of `data` and C.
 
 LLVM's structs, `data` and C all get their offsets from `place`. A `TypeLayout` is the public face
 of a `Measure`, and is made only when it is asked for.
@@ -10,24 +10,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from typestore.description.type_layout import TypeLayout
+from typestore.layout.measures import Measure, Niche
 from typestore.types.types import Type
 
 # LLVM counts bits in 64, and would wrap here. Sizes stop growing at this many bytes, so that they
 # fit a machine word, and a deep chain of large arrays does not end in a million digits.
 TOO_MANY_BYTES = 2**61
 _LIMIT = TOO_MANY_BYTES
-
-
-class Niche:
-    """The `size` bytes at `offset` never hold one of `values`. An enum can keep its tag there."""
-
-    __slots__ = ("offset", "size", "spare", "values")
-
-    offset: int
-    size: int
-    values: range
-    # The number of its values, which may be too many for `len`.
-    spare: int
 
 
 def niche_at(offset: int, size: int, values: range) -> Niche | None:
@@ -46,38 +35,6 @@ def moved(niche: Niche, distance: int) -> Niche:
     made.offset = min(niche.offset + distance, _LIMIT)
     made.size, made.values, made.spare = niche.size, niche.values, niche.spare
     return made
-
-
-class Measure:
-    """All that a layout says of one type. A scalable type's sizes are those at vscale 1.
-
-    It refers to no type, so the garbage collector need not look at it. A kind that lowers to
-    another type shares that type's measure.
-    """
-
-    __slots__ = (
-        *("store", "alloc", "extent", "abi", "preferred", "unused_bits", "is_scalable"),
-        *("is_inhabited", "open_end", "offsets", "niche", "is_from_layout", "struct_layout"),
-    )
-
-    # The bytes that a store may write, and the distance between two in an array.
-    store: int
-    alloc: int
-    # The bytes that it takes as a field. Only in a GPU buffer can a field use the rest.
-    extent: int
-    abi: int
-    preferred: int
-    # Those of its last byte, as in an `i1`.
-    unused_bits: int
-    is_scalable: bool
-    is_inhabited: bool
-    # 1 for an array that fills the rest of the memory, and 2 or more for a struct that ends in one.
-    open_end: int
-    offsets: tuple[int, ...]
-    niche: Niche | None
-    # Whether it was taken from a `TypeLayout`, and not the other way round.
-    is_from_layout: bool
-    struct_layout: object
 
 
 class Rule:

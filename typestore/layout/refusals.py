@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from typestore.engine.questions import running
+from typestore.engine.questions import Call, running
 from typestore.errors import TypeStoreError, UnsizedTypeError
 from typestore.types.paths import Way
 from typestore.types.types import Type
@@ -38,16 +38,22 @@ def as_error(refusal: Refusal, usual: type[TypeStoreError]) -> TypeStoreError:
     kind = refusal.error or usual
     is_plain = kind is UnsizedTypeError and ";" not in refusal.reason
     error = kind(str(refusal) + ", so there is no layout to give" * is_plain)
-    question = running(refusal.way.steps[0][0].context)
-    if question is not None:  # It may be another thread's, to which this does no harm.
-        question.call.notes[Refusal] = (error, refusal._replace(error=kind))
+    call = _call_about(refusal.way.steps[0][0])
+    if call is not None:
+        call.latest_refusal = (error, refusal._replace(error=kind))
     return error
 
 
 def behind(error: Exception, t: Type) -> Refusal | None:
-    question = running(t.context)
-    latest, refusal = question.call.notes.get(Refusal, (None, None)) if question else (None, None)
+    call = _call_about(t)
+    latest, refusal = (call and call.latest_refusal) or (None, None)
     return refusal if latest is error else None
+
+
+def _call_about(t: Type) -> Call | None:
+    """It may be another thread's, to which a note does no harm."""
+    question = running(t.context)
+    return None if question is None else question.call
 
 
 def from_error(error: UnsizedTypeError, t: Type) -> Refusal:

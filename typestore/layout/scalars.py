@@ -15,7 +15,7 @@ from typestore.engine.memos import memoized
 from typestore.layout.base import Layout
 from typestore.layout.lowering import is_users
 from typestore.layout.measurer import measure
-from typestore.layout.measuring import Measure
+from typestore.layout.measures import Measure
 from typestore.types.types import FloatType, IntegerType, PointerType, Type
 
 SINGLE = ("integer", "boolean", "float", "pointer", "vector", "opaque")
