@@ -1,11 +1,13 @@
 """What many tests need: recorded answers, outside tools, and hard graphs."""
 
+import gc
 import importlib.util
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +30,18 @@ def missing(what):
 
 def tool(name):
     return shutil.which(name) or missing(name)
+
+
+@contextmanager
+def collector_off():
+    """For a test that watches calls, and must not see the finalizers of other tests' garbage."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def require_libclang(*headers):

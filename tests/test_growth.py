@@ -8,6 +8,7 @@ from llvmlite import ir
 
 import typestore as ts
 from tests.sample_kinds import Box
+from tests.support import collector_off
 from typestore import c, data, debuginfo
 from typestore.cli import main
 from typestore.formats import llvm
@@ -30,6 +31,7 @@ JOBS = {
 def growth(work):
     """How many times more calls it makes for 200 than for 50: 4 if linear, up to 16 if not."""
 
+    @collector_off()
     def calls(size):
         counter = itertools.count()
         sys.setprofile(lambda *_: next(counter))

@@ -5,7 +5,6 @@ with that of a new context, which has had the same bodies and no other question.
 """
 
 import ctypes
-import gc
 import inspect
 import random
 import sys
@@ -17,6 +16,7 @@ import pytest
 from llvmlite import ir
 
 import typestore as ts
+from tests.support import collector_off
 from typestore import c, debuginfo
 from typestore.formats import llvm, mlir
 from typestore.interop.ctypes import to_ctypes
@@ -199,6 +199,7 @@ class World:
             return "refused"
 
 
+@collector_off()
 def interrupted(function, steps):
     def count(frame, *_):
         nonlocal steps
@@ -207,8 +208,7 @@ def interrupted(function, steps):
         if steps < 0 and not frame.f_code.co_flags & inspect.CO_GENERATOR:
             raise KeyboardInterrupt
 
-    earlier, was_collecting = sys.gettrace(), gc.isenabled()
-    gc.disable()  # Nor could a finalizer.
+    earlier = sys.gettrace()
     sys.settrace(count)
     try:
         function()
@@ -216,8 +216,6 @@ def interrupted(function, steps):
         pass
     finally:
         sys.settrace(earlier)
-        if was_collecting:
-            gc.enable()
 
 
 def play(seed, log=lambda *_: None):

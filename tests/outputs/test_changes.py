@@ -187,11 +187,13 @@ def bytes_left_by(call):
             gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
+    gc.freeze()  # Each collection would go through all that other tests have left.
     tracemalloc.start()
     try:
         sizes = [held(40) for _ in range(4)]
     finally:
         tracemalloc.stop()
+        gc.unfreeze()
     # A leak shows in every round, and the growth of one of Python's own tables in just one.
     return min([after - before for before, after in pairwise(sizes)]) / 40
 

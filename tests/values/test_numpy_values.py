@@ -8,6 +8,7 @@ import pytest
 
 import typestore as ts
 from tests.data.values import drawn_types, value_of
+from tests.support import collector_off
 from typestore import c, data
 from typestore.interop.numpy import to_dtype
 from typestore.values import numpy_values
@@ -16,6 +17,7 @@ BIG = ts.DataLayout.for_target("s390x-linux-gnu")
 LITTLE = ts.DataLayout.for_target("x86_64-linux-gnu")
 
 
+@collector_off()
 def calls_in(layout, t, value):
     """Compiled code makes no calls that Python sees, but a walked array is at least listed."""
     events = []

@@ -69,15 +69,14 @@ def substitute(t: Type, mapping: Mapping[T, Type] | Callable[[Type], Type | None
         require(t, Type, "the type")
     root = t
     check_held(root)
-    result: Type
     if callable(mapping) and not isinstance(mapping, Mapping):
-        result = twins_of((root,), None, mapping, None).get(root)
-        return result
-    pairs = checked_mapping(mapping, root)
-    if not key_children(root):  # So are most fields of a generic struct.
-        result = pairs.get(root, root)
+        twins = twins_of((root,), None, mapping, None)
     else:
-        result = twins_of((root,), pairs, None, None).get(root)
+        pairs: dict[Any, Type] = checked_mapping(mapping, root)
+        if not key_children(root):  # Most fields of a generic struct hold no other type.
+            return pairs.get(root, root)
+        twins = twins_of((root,), pairs, None, None)
+    result: Type = twins.get(root)
     return result
 
 

@@ -77,7 +77,6 @@ def final_step(t: Type, layout: Scope, may_call: bool) -> Type | TypeLayout | No
     The caller holds the lock."""
     target = layout if asks_for_the_target(t) else None
     results = _hook_results(t, target)
-    found: Lowering | None
     if not may_call:
         found = results.final.get(t)
     else:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from typestore.engine.questions import Call, running
 from typestore.errors import TypeStoreError, UnsizedTypeError
+from typestore.types.node import Node
 from typestore.types.paths import Way
 from typestore.types.types import Type
 
@@ -50,10 +51,11 @@ def behind(error: Exception, t: Type) -> Refusal | None:
     return refusal if latest is error else None
 
 
-def _call_about(t: Type) -> Call | None:
+def _call_about(t: Node) -> Call | None:
     """It may be another thread's, to which a note does no harm."""
     question = running(t.context)
-    return None if question is None else question.call
+    call: Call | None = None if question is None else question.call
+    return call
 
 
 def from_error(error: UnsizedTypeError, t: Type) -> Refusal:
