@@ -283,6 +283,24 @@ def test_the_functions_that_return_twice_are_clangs(ctx, module):
     assert ours == re.findall(r"returns_twice\ndeclare \S+ @(\w+)", text)
 
 
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_setjmp_on_windows_needs_the_frame_that_clang_adds(ctx, module, machine):
+    abi = c.Abi.for_target(f"{machine}-pc-windows-msvc")
+    source = "int _setjmpex(void *); int f(void *state) { return _setjmpex(state); }"
+    text = run(
+        "clang-22", "-target", abi.triple, "-xc", "-S", "-emit-llvm", "-o-", "-", input=source
+    )
+    (frame,) = re.findall(r"= call ptr @(llvm\.\w+)", text.decode())
+    short, whole = (abi.lower_call(c.Function(ctx, ctx.i32, [ctx.ptr] * n)) for n in (1, 2))
+    builder, _, (state,) = define(module, abi, ctx.void, ctx.ptr)
+    by_hand = ir.Function(module, ir.FunctionType(I32, [state.type]), "_setjmp")
+    with pytest.raises(ts.UnsupportedTypeError, match=f"second parameter.*{frame}"):
+        emit.declare_c(module, short, "_setjmpex")
+    with pytest.raises(ts.UnsupportedTypeError, match=f"second parameter.*{frame}"):
+        emit.call_c(builder, short, by_hand, [state])
+    assert "returns_twice" in emit.declare_c(module, whole, "_setjmpex").attributes
+
+
 def test_a_plain_load_and_cast_work_on_a_records_address(ctx, module, pair):
     named = ctx.define("named", [ctx.i8, ctx.i64])
     builder, call, _ = define(module, X86, ctx.i64)

@@ -10,12 +10,13 @@ from llvmlite import ir
 
 from typestore.c import Call
 from typestore.c.calls import check_function_name
-from typestore.errors import RedefinitionError
+from typestore.errors import RedefinitionError, UnsupportedTypeError
 from typestore.interop.llvmlite.call_plans import CallPlan, plan_of
 from typestore.interop.llvmlite.checks import module_of, refuse_value
 from typestore.interop.llvmlite.holdings import Holding
 from typestore.interop.llvmlite.instructions import Invocation, moved_to, resized
 from typestore.interop.llvmlite.target import check_collected_pointers, check_target, set_target
+from typestore.layout.targets.identity import target_named
 from typestore.support.arguments import require
 
 # As in clang. Without the attribute, LLVM reuses stack slots that the second return still needs.
@@ -42,6 +43,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
         )
     if function is None:
         check_target(module, call.layout)
+        _check_frame_is_passed(name, call)
         passed = [it.type for it in (call.result, *call.arguments) if it.mode != "ignored"]
         check_collected_pointers(module, call.layout, passed)
     set_target(module, call.layout)
@@ -146,6 +148,18 @@ def _note_second_return(callee: ir.Value) -> None:
         callee.attributes.add("returns_twice")
 
 
+def _check_frame_is_passed(name: str, call: Call) -> None:
+    """clang adds an argument that C's prototype lacks. Without it, `longjmp` unwinds to garbage."""
+    if name in ("_setjmp", "_setjmpex") and len(call.arguments) < 2:
+        parts = target_named(call.triple).parts
+        if parts.system == "windows" and parts.architecture != "x86":
+            frame = "llvm.frameaddress(0)" if parts.architecture == "x86_64" else "llvm.sponentry()"
+            raise UnsupportedTypeError(
+                f"on {call.triple}, {name} also takes the caller's frame; "
+                f"give it a second parameter, a pointer, and pass {frame}"
+            )
+
+
 def _own_plan(builder: Any, call: Call) -> CallPlan:
     module, plan = module_of(builder), plan_of(call)
     declaration = _declaration_of(builder.function)
@@ -168,6 +182,8 @@ def _check_callee(callee: Any, call: Call, plan: CallPlan, module: ir.Module) ->
         or callee.ftype != plan.signature_in(module)
     ):
         raise _mismatch(callee, call, "the callee")
+    if isinstance(callee, ir.Function):
+        _check_frame_is_passed(callee.name, call)
 
 
 def _mismatch(function: ir.Function, call: Call, place: str) -> TypeError:
