@@ -3,9 +3,11 @@
 TYPESTORE_BUILD=compiled insists on the compiled core, and TYPESTORE_BUILD=pure leaves it out.
 """
 
+import gc
 import os
 import runpy
 import sys
+import threading
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -61,24 +63,31 @@ def remove_compiled(package: Path) -> None:
 class BuildAllOrNothing(build_ext):
     """The modules share C structures, so a partial build would be worse than none."""
 
-    def run(self) -> None:
+    # Cython is not safe under threads. It translates one module while the others are compiled.
+    translating = threading.Lock()
+
+    def build_extension(self, ext: Extension) -> None:
         from Cython.Build import cythonize
 
+        # Cython's cache goes by content, and serves many builds in new folders, as in CI.
+        is_cached = "CYTHON_CACHE_DIR" in os.environ
+        with self.translating:
+            (translation,) = cythonize(
+                ext,
+                build_dir=self.build_temp,
+                compiler_directives=DIRECTIVES,
+                force=not is_cached,
+                cache=is_cached,
+            )
+        ext.sources = translation.sources
+        super().build_extension(ext)
+
+    def run(self) -> None:
         is_in_place = self.inplace
         package = Path("typestore") if is_in_place else Path(self.build_lib, "typestore")
         remove_compiled(package)
         stamp = STAMP["describe"]("typestore", [p.relative_to("typestore") for p in DECLARATIONS])
-        # Cython's cache goes by content, and serves many builds in new folders, as in CI.
-        is_cached = "CYTHON_CACHE_DIR" in os.environ
-        translated = cythonize(
-            extensions(),
-            build_dir=self.build_temp,
-            compiler_directives=DIRECTIVES,
-            force=not is_cached,
-            cache=is_cached,
-        )
-        for extension, translation in zip(self.extensions, translated, strict=True):
-            extension.sources = translation.sources
+        gc.set_threshold(100_000)  # The collector would take a quarter of Cython's time.
         self.force, self.parallel = True, os.cpu_count()
         try:
             super().run()
