@@ -11,7 +11,6 @@ import typestore as ts
 from benchmarks import generics, workload
 from benchmarks.report import duration, print_table, ratio
 from benchmarks.workload import Job, least_in_turns
-from typestore import c
 from typestore.kinds import Identified, Parametric
 
 TRIPLE = "x86_64-unknown-linux-gnu"
@@ -181,21 +180,6 @@ def _call_each(call: Callable[[Any], object], items: Sequence[object]) -> None:
         call(item)
 
 
-def _c_records(count: int) -> Job:
-    ctx, abi = ts.Context(), c.Abi.for_target(TRIPLE)
-    scalars = [c.Scalar(ctx, name) for name in ("char", "short", "int", "long", "float", "double")]
-    bodies = workload.bodies(count, lambda width: scalars[width % len(scalars)])
-    named = list(zip(workload.names(count), bodies, strict=True))
-
-    def make() -> None:
-        for name, body in named:
-            record = c.Record(ctx, name)
-            record.define([c.Member(*pair) for pair in zip(NAMES, body, strict=True)])
-            abi.size_of(record)
-
-    return make
-
-
 _MATCH = "match t:\n  case {}(items=it): pass"
 _NEW = ("plain, new", _plain_slices)
 _READ = ("plain, a read", partial(_each_of, "t.bound", _a_plain_slice))
@@ -227,10 +211,9 @@ ROWS: dict[str, tuple[Callable[[int], Job], str, Callable[[int], Job]]] = {
         *(partial(_first_sizes, make=Slice), "that of an array"),
         partial(_first_sizes, make=ts.Context.array),
     ),
-    "define a C record of four members, and its size": (_c_records, *_NEW),
 }
 # Quick steps are repeated more often, and slow ones less.
-_SCALES: dict[object, float] = {_each_of: 20, _first_sizes: 0.25, _c_records: 0.1}
+_SCALES: dict[object, float] = {_each_of: 20, _first_sizes: 0.25}
 
 
 def main(count: int = 20_000, rounds: int = 11, only: str = "") -> None:
