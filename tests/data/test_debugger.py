@@ -247,6 +247,8 @@ def test_lldb_shows_an_integer_of_any_width(ctx, lldb, triple):
     values = [3 if it in (72, 100) else -3 for it in widths] * 2 + [2**it - 2 for it in widths]
     t = data.Struct(ctx, [(f"m{at}", it) for at, it in enumerate(types)])
     (shown,) = lldb([(t, values)], triple=triple)
+    if binding.llvm_version_info < (22,):  # There is no dataSize, so i100 is a struct.
+        shown = re.sub(r"\(value = (\d+)\)", r"\1", shown)
     assert re.findall(r"m\d+ = ([-\d]+)", shown) == [*map(str, values)], shown
 
 

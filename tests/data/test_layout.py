@@ -299,7 +299,12 @@ def test_fifty_doublings(ctx, x86, kind):
 def test_the_work_for_an_enum_grows_as_its_variants_do(x86):
     def work(size):
         ctx, module = ts.Context(), ir.Module(context=ir.Context())
-        t = data.Enum(ctx, [(f"V{at}", [("a", data.Int(ctx, 1 + at))]) for at in range(size)])
+        # A wide integer takes more work than a narrow one, so each size has the same mix.
+        fields = [
+            [("a", data.Int(ctx, 129 + at)), ("b", data.Int(ctx, 1 + at % 50))]
+            for at in range(size)
+        ]
+        t = data.Enum(ctx, [(f"V{at}", it) for at, it in enumerate(fields)])
         function = ir.Function(module, ir.FunctionType(ir.VoidType(), [ir.PointerType()]), "f")
         builder, (pointer,) = ir.IRBuilder(function.append_basic_block()), function.args
         debug_type(module, x86, t)

@@ -119,7 +119,8 @@ def without_data_size(given: DebugNode) -> DebugNode:
     if "dataSize" not in basic.fields:
         return given
     size = basic.size_in_bits
-    whole = _integer(context, size, size, basic.fields.get("encoding", _encoding(True)))
+    # The name stays, or lldb would show a few bits of one byte as a character.
+    whole = basic_type(context, basic.name, size, basic.fields.get("encoding", _encoding(True)))
     if is_bit_field:
         return unchecked_node(context, given.kind, {**fields_of(given), "baseType": whole})
     return padded(whole, given.name, size, 0, fields["dataSize"])
