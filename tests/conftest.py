@@ -1,6 +1,4 @@
-import gc
 import os
-from contextlib import nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,22 +15,6 @@ pytest.register_assert_rewrite("tests.support")
 
 def pytest_report_header():
     return f"typestore: {'compiled' if ts.COMPILED else 'pure Python'}"
-
-
-@pytest.fixture(autouse=True, scope="module")
-def with_earlier_objects_frozen():
-    """Or each collection would walk all that pytest and the earlier files keep."""
-    gc.collect()
-    gc.freeze()
-
-
-@pytest.fixture(autouse=True)
-def without_the_collector_if_large(request):
-    """It would take up to half of a large case's time."""
-    from tests.support import collector_off
-
-    with collector_off() if request.node.get_closest_marker("no_cover") else nullcontext():
-        yield
 
 
 @pytest.fixture
