@@ -7,6 +7,7 @@ import gc
 import os
 import runpy
 import sys
+import sysconfig
 import threading
 from pathlib import Path
 
@@ -32,6 +33,12 @@ DIRECTIVES = {
     "freethreading_compatible": True,
     "nonecheck": True,
 }
+CORE = ("engine", "types", "kinds", "layout")
+# For the other modules. gcc takes a third less time than at -O2, and the code is about 2% slower.
+QUICK_GCC_FLAGS = [
+    *("-O1", "-freorder-blocks-algorithm=stc", "-finline-small-functions", "-falign-functions"),
+    *("-foptimize-sibling-calls", "-fstrict-aliasing", "-fpeephole2", "-fipa-ra", "-fcaller-saves"),
+]
 
 
 def source_of(declarations: Path) -> Path:
@@ -40,17 +47,25 @@ def source_of(declarations: Path) -> Path:
     return own if own.exists() else declarations.with_suffix(".py")
 
 
-def extensions() -> list[Extension]:
-    flags = [] if sys.platform == "win32" or "CFLAGS" in os.environ else ["-O2", "-g0"]
+def flags_for(source: Path) -> list[str]:
     # A call of Python's own functions then takes one jump less.
-    flags += ["-fno-plt"] if sys.platform == "linux" else []
+    flags = ["-fno-plt"] if sys.platform == "linux" else []
+    if sys.platform == "win32" or "CFLAGS" in os.environ:
+        return flags
+    compiler = os.environ.get("CC") or sysconfig.get_config_var("CC") or ""
+    is_gcc = sys.platform == "linux" and "gcc" in compiler and "clang" not in compiler
+    is_core = source.suffix == ".pyx" or source.parent.name in CORE
+    return [*flags, "-g0", *(QUICK_GCC_FLAGS if is_gcc and not is_core else ["-O2"])]
+
+
+def extensions() -> list[Extension]:
     return [
         Extension(
-            ".".join(path.with_suffix("").parts),
-            [source_of(path).as_posix()],
-            extra_compile_args=flags,
+            ".".join(source.with_suffix("").parts),
+            [source.as_posix()],
+            extra_compile_args=flags_for(source),
         )
-        for path in DECLARATIONS
+        for source in map(source_of, DECLARATIONS)
     ]
 
 
