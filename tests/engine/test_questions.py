@@ -110,6 +110,24 @@ def test_a_failure_takes_back_the_types_and_the_answers_on_the_way(ctx):
     assert not ctx.stats().get("test.slice") and make(ctx.i8) is Slice(ctx, ctx.i8)
 
 
+def test_a_failure_keeps_only_the_answers_from_before_the_first_change(ctx, x86):
+    count, calls = counting(leaves)
+    late = ctx.identified("late")
+    holder = ctx.array(late, 2)
+
+    @memoized
+    def fail(t):
+        count(t)
+        late.set_body([ctx.i8, ctx.i8])
+        return count(holder), x86.alloc_size(holder), 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        fail(ctx.f32)
+    late.set_body([ctx.i64])
+    assert (count(holder), x86.alloc_size(holder)) == (1, 16)
+    assert count(ctx.f32) == calls[ctx.f32] == 1
+
+
 def test_layouts_with_one_string_and_two_triples_have_their_own_answers(ctx):
     triple = memoized(lambda t, layout: layout.triple)
     layouts = [ts.DataLayout.for_target(f"x86_64-linux-{it}") for it in ("gnu", "android")]

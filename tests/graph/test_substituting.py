@@ -73,6 +73,8 @@ def test_a_new_type_is_verified(ctx):
 
     with pytest.raises(OverflowError):
         ts.substitute(Box(ctx, Small(ctx, ctx.i8)), {ctx.i8: ctx.i16})
+    with pytest.raises(OverflowError):  # Here it is the last step, and the only one to undo.
+        ts.substitute(Small(ctx, ctx.i8), {ctx.i8: ctx.i16})
     assert len(ctx.types(Parametric)) == 2
 
 

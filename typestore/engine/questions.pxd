@@ -83,6 +83,7 @@ cdef _put(Uniquer context, Answers answers, key, rule, tuple arguments)
 cdef _drive(Question first)
 @cython.locals(call=Call, context=Uniquer, answers=Answers, transaction=Transaction)
 cdef _run(Question question)
+cdef bint _is_unchanged_call(Transaction transaction) except -1
 @cython.locals(others=Answers)
 cdef _store(Question question, result)
 cdef _fail(Question question, error)

@@ -7,7 +7,7 @@ each missing body in the question that is running. If that body is of another co
 dropped when the outermost question ends.
 
 **Failure.** The outermost question runs in a transaction. If it fails, the types that were made for
-it are dropped, with the answers that were found on the way.
+it are dropped, with the answers that were found after the first of them.
 
 **Depth.** A rule is a plain recursive function. When questions are nested too deeply for Python's
 stack, they are abandoned, the innermost is answered first, and each of the others is run again.
@@ -93,9 +93,14 @@ class Answers:
         """Stores an answer that was worked out from final answers alone, so that it needed no
         question. The caller holds the lock."""
         transaction: Transaction | None = self.context._transaction
-        if transaction is not None:
+        if transaction is not None and not _is_unchanged_call(transaction):
             transaction.undo.append((self.final, key))
         self.final[key] = value
+
+    def drop_on_failure(self, key: Hashable) -> None:
+        """For an answer that is about to be changed in place. The caller holds the lock."""
+        if self.context._transaction is not None:
+            self.context._transaction.undo.append((self.final, key))
 
     def store(self, key: Hashable, value: object, question: Question) -> None:
         if question.sources:
@@ -448,9 +453,15 @@ def _run(question: Question) -> Any:
     _pass_up(question, question.asker)
     if answers is not None or question.found:
         transaction: Transaction = context._transaction
-        transaction.undo.append(question)
+        if question.sources is not None or question.found or not _is_unchanged_call(transaction):
+            transaction.undo.append(question)
         _store(question, result)
     return result
+
+
+def _is_unchanged_call(transaction: Transaction) -> bool:
+    """Then a final answer stays true even if the call fails, and needs no step to undo it."""
+    return type(transaction) is Call and transaction.has_done_nothing()
 
 
 def _store(question: Question, result: object) -> None:

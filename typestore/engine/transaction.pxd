@@ -35,6 +35,7 @@ cdef class Transaction:
     @cython.locals(level=Transaction)
     cpdef list shared_with_caller(self, family)
     cpdef publish(self, Storage node, int state, label, bint flag, tuple children)
+    cdef bint has_done_nothing(self) except -1
     cpdef bint may_use(self, Storage node) except -1
 
     cdef dict _hidden_of(self, family)
@@ -55,3 +56,6 @@ cdef class _Restorer:
     cdef object _label
     cdef tuple _children
     cdef unsigned int _flag, _depth
+
+@cython.locals(made=_Restorer)
+cdef _Restorer _restorer_of(Storage node)

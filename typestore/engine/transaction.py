@@ -144,7 +144,7 @@ class Transaction:
         if node._depth == self._depth:
             store_body(node, state, label, flag, children)
         elif node._state == DECLARED:
-            self.undo.append(_Restorer(node))
+            self.undo.append(_restorer_of(node))
             node._depth = self._depth
             store_body(node, state + PENDING, label, flag, children)
 
@@ -168,6 +168,10 @@ class Transaction:
             if isinstance(step, (Storage, _Restorer)):
                 return True
         return bool(self._hidden and any(self._hidden.values()))
+
+    def has_done_nothing(self) -> bool:
+        """Whether the context is as it would be with no transaction open."""
+        return self._outer is None and self._hidden is None and not self.undo
 
     def is_new(self, node: Storage) -> bool:
         """Whether this transaction made the node, or set its body."""
@@ -229,7 +233,7 @@ class Transaction:
                 else:
                     joined._hidden_of(family).update(hidden)
         for step in self.undo:
-            if isinstance(step, Storage):
+            if type(step) is not tuple and isinstance(step, Storage):
                 node = step
                 node._depth = depth
         if joined is not None:
@@ -279,9 +283,11 @@ class _Restorer:
 
     __slots__ = ("_children", "_depth", "_flag", "_label", "node")
 
-    def __init__(self, node: Storage) -> None:
-        self.node, self._depth = node, node._depth
-        self._label, self._flag, self._children = node._label, node._flag, node._children
+    node: Storage
+    _depth: int
+    _label: object
+    _flag: int
+    _children: tuple[Any, ...]
 
     def __call__(self) -> None:
         node = self.node
@@ -290,3 +296,10 @@ class _Restorer:
             node._label, node._flag, node._children = self._label, self._flag, self._children
             node._state = DECLARED
         node._depth = self._depth
+
+
+def _restorer_of(node: Storage) -> _Restorer:
+    made = _Restorer.__new__(_Restorer)
+    made.node, made._depth = node, node._depth
+    made._label, made._flag, made._children = node._label, node._flag, node._children
+    return made

@@ -26,8 +26,8 @@ def index_of(context: Context) -> CandidateIndex:
     """The context's own index, brought up to date. The caller holds the context's lock."""
     answers = answers_of(context, CandidateIndex)
     index: CandidateIndex = answers.get(None) or CandidateIndex()
-    # Each time, since inside a transaction it may hash a body that is then taken back.
-    answers.settle(None, index)
+    answers.drop_on_failure(None)  # It may hash a body that is then taken back.
+    answers.final[None] = index
     index.add_newest(family_of(context, BY_NAME))
     return index
 

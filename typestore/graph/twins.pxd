@@ -1,12 +1,13 @@
 cimport cython
 
-from typestore.engine.storage cimport key_children
+from typestore.engine.storage cimport key_children, keying_of
 from typestore.engine.transaction cimport Transaction, run
 from typestore.support.identity cimport IdentityMap
 from typestore.types.copying cimport with_children
 from typestore.types.transaction cimport StructTransaction
 from typestore.types.types cimport Type
 
+cdef int BY_FIELDS
 cdef object _TO_MAKE
 
 cpdef twin_of(node, dict twins, StructTransaction transaction)
@@ -17,6 +18,7 @@ cpdef twin_of(node, dict twins, StructTransaction transaction)
 cpdef IdentityMap twins_of(tuple roots, dict given, replacement, Transaction transaction)
 @cython.locals(making=_Making, children=list)
 cpdef make_twins(list nodes, IdentityMap twins, dict aliases, Transaction transaction)
+cdef bint _could_fail_halfway(list nodes) except -1
 
 @cython.final
 cdef class _Making(Transaction):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from typestore.engine.storage import key_children
+from typestore.engine.states import BY_FIELDS
+from typestore.engine.storage import key_children, keying_of
 from typestore.engine.transaction import Transaction, run
 from typestore.errors import InvalidTypeError
 from typestore.support.arguments import require
@@ -75,13 +76,13 @@ def make_twins(
     transaction: Transaction | None,
 ) -> None:
     """Makes all or none. The nodes come children first, and one with an alias shares its twin."""
-    if transaction is None:
+    if transaction is None and _could_fail_halfway(nodes):
         making = _Making.__new__(_Making)
         making.set_up(nodes[0]._context)
         making.nodes, making.twins, making.aliases = nodes, twins, aliases
         run(making, _make)
         return
-    context: Any = transaction.owner
+    context: Any = nodes[0]._context if transaction is None else transaction.owner
     for node in nodes:
         if aliases is not None and aliases.get(node, node) is not node:
             twins.put(node, twins.get(aliases[node]))
@@ -93,6 +94,14 @@ def make_twins(
             twins.put(node, with_children(context, node, children, transaction))
         except InvalidTypeError as error:
             raise refusal_in(node, error) from None
+
+
+def _could_fail_halfway(nodes: list[Any]) -> bool:
+    """A failure must drop users' types, but no others, and the last step undoes itself."""
+    for node in nodes:
+        if keying_of(node) == BY_FIELDS:
+            return node is not nodes[-1]
+    return False
 
 
 class _Making(Transaction):

@@ -20,13 +20,16 @@ cpdef bint has_verify(kind) except -1
 cdef class WithBody(UserType):
     cdef public tuple _types_in_key
 
-@cython.locals(checker=Checker, is_verified=bint, setting=_Setting)
+@cython.locals(setting=_Setting)
 cpdef bint _mutate(WithBody node, body, Transaction transaction) except -1
+@cython.locals(checker=Checker)
+cdef bint _store(WithBody node, body, Transaction transaction) except -1
 
 @cython.final
 cdef class _Setting(Transaction):
     cdef WithBody node
     cdef object body
 
+@cython.locals(is_new=bint, has_it=bint)
 cpdef bint _set(_Setting setting) except -1
 cdef bint _mark_opaque(WithBody node, Transaction transaction) except -1

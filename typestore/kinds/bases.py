@@ -111,17 +111,21 @@ class WithBody(UserType):
 
 
 def _mutate(node: WithBody, body: object, transaction: Transaction | None) -> bool:
-    is_verified = has_verify(type(node))
-    if is_verified and transaction is None:
-        setting = _Setting.__new__(_Setting)
-        setting.set_up(node._context)
-        setting.node, setting.body = node, body
-        return run(setting, _set)
+    if has_verify(type(node)):
+        if transaction is None:
+            setting = _Setting.__new__(_Setting)
+            setting.set_up(node._context)
+            setting.node, setting.body = node, body
+            return run(setting, _set)
+        if node._state == DECLARED:
+            transaction.verify_later(node)
+    return _store(node, body, transaction)
+
+
+def _store(node: WithBody, body: object, transaction: Transaction | None) -> bool:
     checker = Checker(node._context)
     value = checker.check_body(body, node)
     check_held(node)
-    if is_verified and transaction is not None and node._state == DECLARED:
-        transaction.verify_later(node)
     children = node._types_in_key + tuple(checker.children)
     publish(transaction, node, DEFINED, value, True, children)
     return state_of(node) == DEFINED and (node._label is value or are_same(node._label, value))
@@ -135,7 +139,12 @@ class _Setting(Transaction):
 
 
 def _set(setting: _Setting) -> bool:
-    return _mutate(setting.node, setting.body, setting)
+    is_new = setting.node._state == DECLARED
+    has_it = _store(setting.node, setting.body, setting)
+    if is_new:
+        setting._is_calling_out = True
+        check_by_kind(setting.node)
+    return has_it
 
 
 def _mark_opaque(node: WithBody, transaction: Transaction | None) -> bool:

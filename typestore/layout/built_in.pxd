@@ -1,12 +1,14 @@
 cimport cython
 
-from typestore.engine.storage cimport shape_of
+from typestore.engine.storage cimport shape_of, state_of
 from typestore.layout.measures cimport Bytes, Measure
 from typestore.layout.measuring cimport (
     array_of, bits_of, finish_struct, measure_of_bits, niche_at, place, round_up,
 )
 from typestore.types.structs cimport StructType, field_names_of
 from typestore.types.types cimport ArrayType, Type
+
+cdef int DEFINED
 
 @cython.locals(found=Measure)
 cpdef measure_built_in(Type t, list parts, specification)

@@ -6,7 +6,8 @@ from bisect import bisect_left
 
 from typestore.description.type_layout import MemberLayout, TypeLayout, trusted
 from typestore.engine.questions import note_change_to_come
-from typestore.engine.storage import shape_of
+from typestore.engine.states import DEFINED
+from typestore.engine.storage import shape_of, state_of
 from typestore.layout.measures import Measure
 from typestore.layout.measuring import (
     array_of,
@@ -37,9 +38,9 @@ _NOT_A_BOOLEAN = range(2, 256)
 def measure_built_in(t: Type, parts: list[Measure], specification: Specification) -> Measure | str:
     """The measure of a type whose parts have these, or why it has none."""
     if isinstance(t, StructType):
-        if t.is_opaque:
+        if state_of(t) != DEFINED:
             return "has no body"
-        found = measure_struct(parts, None, int(t.is_packed), specification)
+        found = measure_struct(parts, None, t._flag, specification)
         if found.is_scalable and not _are_like_vectors(t.body):
             return "holds a scalable type, but not as vectors all of one type"
         return found

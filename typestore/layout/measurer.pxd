@@ -33,7 +33,7 @@ cdef class Measurer(Scope):
 cpdef bint is_plain(Measure found) except -1
 cpdef measure(Type t, Measurer layout)
 @cython.locals(answers=Answers, counting=CountingLock)
-cdef Measure _measure_final(Type root, Measurer layout, list stack)
+cdef Measure _measure_final(Type root, Measurer layout)
 @cython.locals(
     known=dict, waiting=list, entered=set, node=Type, types=tuple, parts=list, rule=Rule
 )

@@ -80,7 +80,7 @@ class Measurer(Scope):
 
     def _measure_new(self, t: Type) -> Measure:
         if keying_of(t) != BY_FIELDS or type(t) in RULES:
-            found = _measure_final(t, self, None)
+            found = _measure_final(t, self)
             if found is not None:
                 return found
         # A refusal is then a failed call, which changes nothing.
@@ -172,37 +172,37 @@ def is_plain(found: Measure) -> bool:
 
 def measure(t: Type, layout: Measurer) -> Measure | Refusal:
     check_held(t)
-    return _measure_final(t, layout, None) or _ask(t, layout)
+    return _measure_final(t, layout) or _ask(t, layout)
 
 
 def is_final(t: Type, layout: Measurer) -> bool:
     """Whether it has a size that cannot change, and that takes no user's hook to find."""
-    found = _measure_final(t, layout, None)
+    found = _measure_final(t, layout)
     return found is not None and is_plain(found)
 
 
-def _measure_final(root: Type, layout: Measurer, stack: list[Any] | None) -> Measure | None:
-    """The usual case, in which every answer is final, so that none needs a question of its own.
-
-    It gives up at a part whose size is missing or could change. It calls users' hooks only within
-    a question, which then lends it a `stack`, so that a message can give the way to the hook.
-    """
+def _measure_final(root: Type, layout: Measurer) -> Measure | None:
     answers = answers_about(root, layout._key)
     lock = lock_of(answers.context)
     if isinstance(lock, CountingLock):  # Then this is compiled, and no signal comes before `try`.
         counting = lock
         counting.acquire()
         try:
-            return _walk(root, layout, answers, stack)
+            return _walk(root, layout, answers, None)
         finally:
             counting.release()
     with lock:
-        return _walk(root, layout, answers, stack)
+        return _walk(root, layout, answers, None)
 
 
 def _walk(
     root: Type, layout: Measurer, answers: Answers, stack: list[Any] | None
 ) -> Measure | None:
+    """The usual case, in which every answer is final, so that none needs a question of its own.
+
+    It gives up at a part whose size is missing or could change. It calls users' hooks only within
+    a question, which then lends it a `stack`, so that a message can give the way to the hook.
+    """
     known = answers.final
     # A type that waits for what it is held as stands here alone. One that waits for a part stands
     # with all that is known of it so far.
@@ -266,7 +266,7 @@ def _ask(t: Type, layout: Measurer) -> Measure | Refusal:
 def _measure_or_raise(t: Type, layout: Measurer, stack: list[Any]) -> Measure:
     if stack:  # A question that was too deep is run again.
         stack.clear()
-    found = _measure_final(t, layout, stack)
+    found = _walk(t, layout, answers_about(t, layout._key), stack)
     if found is None:
         stack.clear()
         answer = _ask(t, layout)

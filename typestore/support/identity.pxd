@@ -7,7 +7,7 @@ cdef struct Entry:
 
 @cython.final
 cdef class IdentityMap:
-    cdef Entry first[32]
+    cdef Entry first[16]
     cdef Entry* entries
     cdef size_t mask, used
 
