@@ -15,7 +15,7 @@ import pytest
 import typestore as ts
 from tests.sample_kinds import Alias, Box, Slice
 from tests.support import described, read
-from typestore import data, debuginfo
+from typestore import c, data, debuginfo
 from typestore.formats import archive, llvm, mlir
 from typestore.kinds import Parametric
 
@@ -131,6 +131,34 @@ def test_all_or_nothing(name, error):
                 OPERATIONS[name](ctx)
             assert state(ctx) == after and ts.verify(ctx) == []
             assert set(ctx.types(ts.StructType)) >= set(ctx.structs.values())
+            if not has_failed:
+                break
+
+
+def an_enum(ctx):
+    pair = data.Struct(ctx, [("a", ctx.i1), ("b", Slice(ctx, ctx.i8))], reorder=True)
+    return data.Enum(ctx, [("Some", [("pair", pair)]), ("None", [])])
+
+
+def a_record(ctx):
+    record, integer = c.Record(ctx, "r"), c.Scalar(ctx, "int")
+    record.define([c.Member("a", integer, bits=3), c.Member("b", integer)])
+    return record
+
+
+def a_value(layout, t):
+    return layout.pack(t, layout.unpack(t, bytes(layout.alloc_size(t))))
+
+
+@pytest.mark.parametrize("make, ask", [(an_enum, ts.DataLayout.alloc_size), (a_record, a_value)])
+@pytest.mark.no_cover
+def test_an_interrupted_size_or_plan_is_found_again(make, ask, x86):
+    right = ask(x86, make(ts.Context()))
+    with ThreadPoolExecutor(1) as other_thread:
+        for step in count():
+            t = make(ts.Context())
+            has_failed = fails_at(step, KeyboardInterrupt, lambda t=t: ask(x86, t))
+            assert other_thread.submit(ask, x86, t).result(timeout=30) == right
             if not has_failed:
                 break
 

@@ -12,6 +12,7 @@ import pytest
 import typestore as ts
 from tests.sample_kinds import Alias, Box, Slice, Tensor
 from tests.support import read
+from typestore import c, data
 from typestore.formats import archive, llvm, mlir
 from typestore.types.transaction import transact
 
@@ -99,6 +100,31 @@ def test_users_types_are_one_object_while_other_threads_take_theirs_back(ctx):
     first, *others = together(make)
     assert all(other == first for other in others) and ctx.literal(first)
     assert {*ctx.types(Tensor), *ctx.types(Slice)} == set(first) and ts.verify(ctx) == []
+
+
+def test_threads_agree_on_sizes_and_values_while_others_take_theirs_back(ctx, x86):
+    char = c.Scalar(ctx, "char")
+
+    def make(count, length):
+        record = c.Record(ctx, f"r{count}")
+        record.define([c.Member("text", c.Array(ctx, char, length))])
+        pair = data.Struct(ctx, [("record", record), ("number", ctx.i8)])
+        option = data.Enum(ctx, [("None", []), ("Some", [("pair", pair)])])
+        value = x86.unpack(pair, bytes(range(1, length + 2)))
+        return option, x86.alloc_size(option), x86.pack(pair, value)
+
+    def work(number):
+        made = []
+        for count in range(100):
+            if number % 4 == 0:
+                with contextlib.suppress(KeyError, ts.RedefinitionError), ctx.transaction():
+                    raise KeyError(make(count, 200))
+            made.append(make(count, count + 1))
+        return made
+
+    first, *others = together(work)
+    assert all(other == first for other in others)
+    assert [it[1:] for it in first] == [(n + 3, bytes(range(1, n + 3))) for n in range(100)]
 
 
 def test_lookups_are_right_while_the_table_grows_and_shrinks(ctx):
