@@ -315,3 +315,44 @@ def test_the_work_for_an_enum_grows_as_its_variants_do(x86):
             load_variant(builder, x86, t, pointer)
 
     assert growth(work) < 4.3
+
+
+def test_a_type_that_a_subclass_adds_to_its_key_takes_no_room(ctx, x86):
+    def marked(base):
+        class Marked(base, kind=f"test.marked.{base.__name__}"):
+            marker: ts.Type | None = None
+
+        return Marked
+
+    u8, marker = data.Int(ctx, 8, False), ctx.array(ctx.i64, 9)
+    fields = [("a", u8), ("b", ctx.i16)]
+    for base, parts, options in [
+        (data.Struct, fields, {}),
+        (data.Union, fields, {}),
+        (data.Enum, [("A", fields), ("B", [])], {"tag": u8}),
+    ]:
+        plain, derived = (
+            base(ctx, parts, **options),
+            marked(base)(ctx, parts, **options, marker=marker),
+        )
+        assert x86.type_layout(derived) == x86.type_layout(plain)
+    record = marked(c.Record)(ctx, "r", marker=marker)
+    record.define([c.Member("a", c.Scalar(ctx, "char")), c.Member("b", c.Scalar(ctx, "short"))])
+    assert x86.struct_layout(record).offsets == (0, 2) and x86.alloc_size(record) == 4
+
+
+@pytest.mark.parametrize(
+    "width, change, message",
+    [
+        (32, {"unused_values": range(-1, 0)}, "a negative number in unused_values"),
+        (8, {"unused_values": range(3, -2, -1)}, "a negative number in unused_values"),
+        (20, {"valid": (0, 2**20)}, "a number in `valid` or `enumerators` that it cannot hold"),
+    ],
+)
+def test_a_kind_cannot_promise_numbers_that_its_type_lacks(ctx, x86, width, change, message):
+    class Number(Parametric, kind="test.promising"):
+        def lower_for(self, layout):
+            return replace(layout.type_layout(ctx.integer(width)), **change)
+
+    with pytest.raises(ts.InvalidTypeError, match=message):
+        x86.alloc_size(Number(ctx))

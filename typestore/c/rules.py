@@ -68,7 +68,8 @@ class ArrayRule(Rule):
 
 class RecordRule(Rule):
     def parts(self, t: Any) -> tuple[Type, ...]:
-        children: tuple[Type, ...] = t.children
+        # A user's subclass may have types in its key.
+        children: tuple[Type, ...] = t.children[len(t._types_in_key) :]
         return children
 
     def label(self, t: Any, position: int) -> str:

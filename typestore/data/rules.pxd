@@ -12,7 +12,7 @@ cdef class RefRule(Rule):
     cpdef measure(self, t, list parts, layout)
 
 cdef class RecordRule(Rule):
-    pass
+    cpdef tuple parts(self, t)
 
 cdef class StructRule(RecordRule):
     @cython.locals(order=Order, found=Measure, lender=Measure, align=Bytes, pack=Bytes)
@@ -23,6 +23,9 @@ cdef class UnionRule(RecordRule):
 
 cdef class EnumRule(Rule):
     cdef object _integer
+
+    @cython.locals(types=list, fields=tuple)
+    cpdef tuple parts(self, t)
 
 @cython.locals(start=Py_ssize_t)
 cdef list _by_variant(t, list parts)

@@ -50,6 +50,11 @@ def _is_amd_gpu(layout: Any) -> bool:
 
 
 class RecordRule(Rule):
+    def parts(self, t: Any) -> tuple[Type, ...]:
+        types: tuple[Type, ...] = t._children
+        # A user's subclass may have more types in its key.
+        return types if len(types) == len(t.fields) else tuple([it for _, it in t.fields])
+
     def label(self, t: Any, position: int) -> str:
         return _label(t.fields, position)
 
@@ -69,11 +74,12 @@ class StructRule(RecordRule):
         return found
 
     def describe(self, t: Any, parts: list[Measure], found: Measure, layout: Layout) -> TypeLayout:
-        known, types, pack = _known(found), t._children, t.pack or 0
+        known, types, pack = _known(found), self.parts(t), t.pack or 0
         known["members"] = _members(t.fields, parts, found.offsets, pack)
         if t.reorder:
             order = reordered(parts, 0, t.align or 1, pack)
-            types, known["niche_member"] = [types[at] for at in order.positions], order.lender
+            types = tuple([types[at] for at in order.positions])
+            known["niche_member"] = order.lender
         plain = t.context.literal(types, packed=pack == 1)
         if not (pack or t.align) or layout._measure(plain).abi == found.abi:
             known["llvm_type"] = plain
@@ -101,6 +107,13 @@ class EnumRule(Rule):
 
     def __init__(self, integer: Callable[[Any, int, bool], Type]) -> None:
         self._integer = integer
+
+    def parts(self, t: Any) -> tuple[Type, ...]:
+        types = []
+        for _, fields in t.variants:
+            for _, field in fields:
+                types.append(field)
+        return tuple(types if t.tag is None else [*types, t.tag])
 
     def label(self, t: Any, position: int) -> str:
         for name, fields in t.variants:

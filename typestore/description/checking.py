@@ -15,7 +15,7 @@ from typestore.description.type_layout import (
     VariantLayout,
 )
 from typestore.types.spelling import brief
-from typestore.types.types import Type
+from typestore.types.types import IntegerType, Type
 
 _CATEGORIES = get_args(Category)
 _RECORDS = ("struct", "union", "enum", "complex")
@@ -64,8 +64,11 @@ def check_layout(found: TypeLayout, owner: Type, layout: Measurer) -> None:
     _check_members(found.members, found, owner, layout)
     if found.variants or found.tag is not None or category == "enum":
         _check_variants(found, owner, layout)
-    if type(found.unused_values) is not range:
+    unused = found.unused_values
+    if type(unused) is not range:
         raise Flaw("whose unused_values are not a range")
+    if unused and min(unused[0], unused[-1]) < 0:
+        raise Flaw("with a negative number in unused_values; write an i8's -1 as 255")
     _check_numbers(found, layout)
     lender = found.niche_member
     if lender is not None and not (type(lender) is int and 0 <= lender < len(found.all_members)):
@@ -84,7 +87,8 @@ def _check_numbers(found: TypeLayout, layout: Measurer) -> None:
         named = dict(found.enumerators)
     except (TypeError, ValueError):
         raise Flaw("whose `valid` is no pair, or whose `enumerators` are no pairs") from None
-    bits = 8 * layout.store_size(found.llvm_type)
+    held = layout.type_layout(found.llvm_type).llvm_type
+    bits = held.width if isinstance(held, IntegerType) else 8 * layout.store_size(found.llvm_type)
     least = -(1 << bits - 1) if found.is_signed else 0
     if not all(
         type(it) is int and 0 <= it - least < 1 << bits for it in (low, high, *named.values())
