@@ -81,6 +81,30 @@ def test_a_ref_is_aligned_once_its_pointee_has_a_body(ctx, module):
     assert "!align !{i64 4}" in str(emit.load_member(builder, X86, holder, pointer, "to"))
 
 
+def test_a_function_stays_declared_when_a_pointee_gets_its_body(ctx, module):
+    later = ctx.identified("later")
+    builder, early, _ = define(module, X86, ctx.void, data.Ref(ctx, later))
+    later.set_body([ctx.i64])
+    late = data.lower_call(early.function, X86)
+    assert emit.declare_c(module, late, "f") is builder.function
+    emit.call_c(builder, late, builder.function, emit.parameters_c(builder, late))
+    emit.call_c(builder, early, emit.declare_c(module, late, "g"), builder.function.args)
+    emit.return_c(builder, late)
+    assert "call void @f(ptr nonnull align 8" in after("verify", module)
+    other = data.lower_call(ctx.function(ctx.void, [data.Ref(ctx, ctx.i8)]), X86)
+    with pytest.raises(ts.RedefinitionError):
+        emit.declare_c(module, other, "g")
+
+
+def test_a_slot_while_another_builder_is_in_the_entry_block(ctx, module):
+    entry, call, _ = define(module, X86, ctx.void)
+    body = ir.IRBuilder(entry.append_basic_block())
+    body.store(entry.add(I32(1), I32(2)), emit.alloca(body, X86, ctx.i32))
+    emit.return_c(body, call)
+    entry.branch(body.block)
+    assert re.search(r"add .*\n.* alloca .*\n +br ", after("verify", module))
+
+
 @pytest.mark.parametrize(("valid", "outside"), [((1, 9), 10), ((-3, 4), -4), ((5, 127), 0)])
 def test_llvm_is_told_of_a_range(ctx, module, valid, outside):
     holder = data.Struct(ctx, [("n", data.Int(ctx, 8, True, valid))])
@@ -135,6 +159,19 @@ def test_a_variant_with_no_value_cannot_be_stored(ctx, module):
     emit.load_variant(builder, X86, never, emit.load_member(builder, X86, t, pointer, "Err.why"))
     emit.return_c(builder, call, emit.call_c(builder, call, builder.function, [pointer]))
     assert "ret void" in after("verify", module)
+
+
+def test_no_call_passes_a_number_in_a_collected_pointers_place(ctx, module):
+    managed = data.Ref(ctx, ctx.i64, address_space=1)
+    result = data.Enum(ctx, [("Ok", [("to", managed)]), ("Error", [("code", ctx.i64)])])
+    call = data.lower_call(ctx.function(result, []), X86)
+    module.data_layout = f"{X86}-ni:1"
+    builder, _, (pointer,) = define(module, X86, ctx.void, ctx.ptr)
+    with pytest.raises(ts.TypeStoreError, match=r"'Ok\.to'.* same bytes as 'Error\.code'"):
+        emit.declare_c(module, call, "g")
+    with pytest.raises(ts.TypeStoreError, match=r"'Ok\.to'.* same bytes as 'Error\.code'"):
+        emit.call_c(builder, call, pointer, [])
+    assert not builder.block.instructions
 
 
 @pytest.mark.parametrize("shape", ["option", "either", "wide"])

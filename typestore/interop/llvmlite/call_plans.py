@@ -22,6 +22,25 @@ def plan_of(call: Call) -> CallPlan:
     return ask(answers_about(call.type, CallPlan), call, CallPlan, (call,))
 
 
+class Declaration:
+    """Two prototypes can have one LLVM type, and differ only in attributes such as `byval`."""
+
+    def __init__(self, call: Call) -> None:
+        self._text, self._function = call.declaration("f"), call.function
+        own = [call.result_attributes, *[it for _, it in call.operands[: len(call.type.params)]]]
+        self._aligns = [it.align for it in own]
+        self._rest = call.type, [it._replace(align=None) for it in own]
+
+    def fits(self, other: Declaration | None) -> bool:
+        """A `Ref` is known to be aligned only once its pointee has a body, but is the same."""
+        if other is None or other._text == self._text:
+            return other is not None
+        pairs = zip(self._aligns, other._aligns, strict=True)
+        return (self._function, self._rest) == (other._function, other._rest) and all(
+            ours == theirs or None in (ours, theirs) for ours, theirs in pairs
+        )
+
+
 class CallPlan:
     def __init__(self, call: Call) -> None:
         # A record behind a pointer may yet get a disputed body. The engine then drops this plan.
@@ -29,8 +48,8 @@ class CallPlan:
             raise UnsupportedTypeError(dispute)
         call = call.emitted
         layout, operands = call.layout, call.operands
-        # Two prototypes can have one LLVM type, and differ only in attributes such as `byval`.
-        self.declaration = call.declaration("f")
+        self.declaration = Declaration(call)
+        self.passed = [it.type for it in (call.result, *call.arguments) if it.mode != "ignored"]
         self.function_space = spaces_of(layout).functions
         # The attributes of the result, and of each LLVM argument.
         self.words = [call.result_attributes.spelled(call.type.result)]

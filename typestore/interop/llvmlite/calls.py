@@ -11,7 +11,7 @@ from llvmlite import ir
 from typestore.c import Call
 from typestore.c.calls import check_function_name
 from typestore.errors import RedefinitionError, UnsupportedTypeError
-from typestore.interop.llvmlite.call_plans import CallPlan, plan_of
+from typestore.interop.llvmlite.call_plans import CallPlan, Declaration, plan_of
 from typestore.interop.llvmlite.checks import module_of, refuse_value
 from typestore.interop.llvmlite.holdings import Holding
 from typestore.interop.llvmlite.instructions import Invocation, moved_to, resized
@@ -35,7 +35,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
     check_function_name(name)
     plan = plan_of(call)
     function = module.globals.get(name)
-    if function is not None and _declaration_of(function) != plan.declaration:
+    if function is not None and not plan.declaration.fits(_declaration_of(function)):
         check_target(module, call.layout)
         raise RedefinitionError(
             f"the module already has a global named {name[:80]!r}, "
@@ -44,8 +44,7 @@ def declare_c(module: Any, call: Call, name: str) -> Any:
     if function is None:
         check_target(module, call.layout)
         _check_frame_is_passed(name, call)
-        passed = [it.type for it in (call.result, *call.arguments) if it.mode != "ignored"]
-        check_collected_pointers(module, call.layout, passed)
+        check_collected_pointers(module, call.layout, plan.passed)
     set_target(module, call.layout)
     if function is None:
         function = ir.Function(module, plan.signature_in(module), name)
@@ -65,7 +64,7 @@ def call_c(builder: Any, call: Call, callee: Any, arguments: Iterable[Any]) -> A
     when the same call runs again.
     """
     module, plan, values = module_of(builder), plan_of(call), list(arguments)
-    is_declared = _declaration_of(callee) == plan.declaration and callee.parent is module
+    is_declared = plan.declaration.fits(_declaration_of(callee)) and callee.parent is module
     if not is_declared:
         _check_callee(callee, call, plan, module)
     if len(values) != len(plan.given):
@@ -139,7 +138,7 @@ def return_c(builder: Any, call: Call, value: Any = None) -> None:
         builder.ret(whole)
 
 
-def _declaration_of(function: object) -> str | None:
+def _declaration_of(function: object) -> Declaration | None:
     return getattr(function, "_typestore_declaration", None)
 
 
@@ -165,7 +164,7 @@ def _own_plan(builder: Any, call: Call) -> CallPlan:
     declaration = _declaration_of(builder.function)
     if declaration is None:
         raise TypeError("the builder's function must be one that declare_c made")
-    if declaration != plan.declaration:
+    if not plan.declaration.fits(declaration):
         raise _mismatch(builder.function, call, "the builder's function")
     set_target(module, call.layout)
     return plan
@@ -173,16 +172,16 @@ def _own_plan(builder: Any, call: Call) -> CallPlan:
 
 def _check_callee(callee: Any, call: Call, plan: CallPlan, module: ir.Module) -> None:
     check_target(module, call.layout)
+    check_collected_pointers(module, call.layout, plan.passed)
     if getattr(getattr(callee, "type", None), "addrspace", None) not in (0, plan.function_space):
         refuse_value(callee, "the callee", "a function or a pointer to one")
     if isinstance(callee, ir.GlobalVariable):
         raise TypeError("the callee is a global variable; load the function pointer from it first")
-    if isinstance(callee, ir.Function) and (
-        _declaration_of(callee) not in (None, plan.declaration)
-        or callee.ftype != plan.signature_in(module)
-    ):
-        raise _mismatch(callee, call, "the callee")
     if isinstance(callee, ir.Function):
+        declared = _declaration_of(callee)
+        is_another = declared is not None and not plan.declaration.fits(declared)
+        if is_another or callee.ftype != plan.signature_in(module):
+            raise _mismatch(callee, call, "the callee")
         _check_frame_is_passed(callee.name, call)
 
 

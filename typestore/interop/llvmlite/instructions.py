@@ -7,7 +7,7 @@ llvmlite's own constructors would take most of a helper's time to check them aga
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 from llvmlite import ir
 from llvmlite.ir.instructions import CallInstrAttributes, FastMathFlags
@@ -94,6 +94,14 @@ class Store(ir.StoreInstr):  # type: ignore[misc]  # llvmlite has no annotations
         _emit(self, builder, _VOID, (value, pointer))
 
 
+class _TerminatorLast(list[Any]):
+    """Another builder may still stand where the block ended before a slot was added."""
+
+    def insert(self, position: SupportsIndex, made: Any) -> None:
+        is_last = isinstance(made, ir.Terminator | ir.Unreachable)
+        super().insert(len(self) if is_last else position, made)
+
+
 class Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
     """It lies in the entry block, so that one in a loop does not grow the stack."""
 
@@ -106,6 +114,8 @@ class Slot(ir.AllocaInstr):  # type: ignore[misc]  # llvmlite has no annotations
         else:
             # llvmlite's `goto_entry_block` would move the builder to the end of its own block.
             entry.instructions.insert(len(entry.instructions) - entry.is_terminated, self)
+            if not entry.is_terminated and type(entry.instructions) is list:
+                entry.instructions = _TerminatorLast(entry.instructions)
 
     @property
     def allocated_type(self) -> ir.Type:
