@@ -62,7 +62,7 @@ class GenericEmitter(SliceEmitter):
                     mapping = self._matched(template, pattern, value, mapping, node.token)
                 values[at] = self.convert(value, ts.substitute(pattern, mapping), node.token)
         for variable in template.variables:
-            if mapping.get(variable, self.ctx.void) is self.ctx.void:
+            if variable not in mapping:
                 advice = "give the result a type, with `let`"
                 if template.keyword != "fn":
                     advice = f"give one type for each parameter of {template}"
@@ -83,11 +83,15 @@ class GenericEmitter(SliceEmitter):
         if isinstance(pattern, c.Pointer) and isinstance(found, c.Pointer | data.Ref):
             found = pointer(found.pointee)
         try:
-            return ts.unify(pattern, found, template.variables.__contains__, mapping)
+            mapping = ts.unify(pattern, found, template.variables.__contains__, mapping)
         except ts.UnificationError:
             raise CompileError(
                 place, f"expected {show(pattern)}, found {show(value.type)}"
             ) from None
+        for variable, it in mapping.items():
+            if it is self.ctx.void:
+                raise CompileError(place, f"cannot infer {variable}; this function gives no value")
+        return mapping
 
     def _rank(self, node: Node) -> int:
         match node.kind:

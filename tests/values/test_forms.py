@@ -1,6 +1,7 @@
 """Offsets, open arrays, bytes, matrices, and members that are left out or not valid."""
 
 import array
+import ctypes
 import mmap
 import threading
 from collections import OrderedDict, deque, namedtuple
@@ -108,6 +109,14 @@ def test_short_bytes_are_filled_and_plain_char_gives_bytes(ctx, name, triple):
         layout.pack(t, {"text": b"1234567"})
     with refused("needs 6 elements, not 2"):
         layout.pack(t, {"text": [1, 2]})
+
+
+def test_a_memoryview_of_any_shape(ctx):
+    rows = memoryview(bytes(range(6))).cast("B", (2, 3))
+    assert BIG.pack(ctx.array(ctx.array(ctx.i8, 3), 2), rows) == bytes(range(6))
+    swapped = memoryview((ctypes.c_int16.__ctype_be__ * 2)())
+    with pytest.raises(TypeError, match="is a memoryview of the format '>h'"):
+        BIG.pack(ctx.array(ctx.i16, 2), swapped)
 
 
 def test_short_bytes_are_still_checked_and_spaced(ctx, x86):

@@ -71,7 +71,7 @@ def plain(plan: Plan, value: Any, is_open: bool, may_copy: bool, path: Path) -> 
         return dict(value)
     if (length := _length(value, "a dict or a sequence", path)) > len(plan.parts):
         raise refusals.wrong_length(len(plan.parts), "members", length, path)
-    return list(value.array if isinstance(value, InRecord) else value)
+    return _items(value.array if isinstance(value, InRecord) else value, path)
 
 
 def union_members(plan: Plan, items: Sequence[Any], path: Path) -> list[Any]:
@@ -107,7 +107,21 @@ def _elements(plan: Plan, value: Any, is_open: bool, may_copy: bool, path: Path)
     size_for(plan, count, is_open, path)
     if not plan.stride and count > MAX_BYTES // 64:
         raise refusals.too_many_parts(MAX_BYTES // 64, path)
-    return numpy_values.elements(plan, value, may_copy, path) if is_numpy(value) else list(value)
+    if is_numpy(value):
+        return numpy_values.elements(plan, value, may_copy, path)
+    return _items(value, path)
+
+
+def _items(sequence: Any, path: Path) -> list[Any]:
+    if not isinstance(sequence, memoryview):
+        return list(sequence)
+    try:
+        return sequence.tolist()
+    except NotImplementedError:
+        raise TypeError(
+            f"{place(path)} is a memoryview of the format {sequence.format[:40]!r}, which Python "
+            "cannot read; give a list or a numpy array"
+        ) from None
 
 
 def _length(value: Any, wanted: str, path: Path) -> int:
