@@ -22,6 +22,8 @@ arm64-apple-darwin aarch64-apple-macosx14.0 arm64-macos
 arm64-apple-ios aarch64-apple-ios17
 aarch64-apple-ios-sim arm64-apple-ios-simulator
 arm64e-apple-darwin
+x86_64-apple-darwin
+x86_64h-apple-darwin
 aarch64-unknown-none aarch64-none-elf aarch64
 aarch64-unknown-none-softfloat
 armv7-linux-gnueabihf armv7a-unknown-linux-gnueabihf armv7l-linux-gnueabihf
@@ -53,7 +55,7 @@ def test_a_triple_is_spelled_as_llvm_normalizes_it():
     of_rustc = json.loads((ROOT / "tests/layout/rustc_targets.json").read_text())
     listed = [it for names in of_rustc.values() for it in names.split()]
     # LLVM would misread these names of rustc's, so they are changed.
-    changed = re.compile(r"riscv\d\d[a-z]|wasm32v1|-sim$|uclibc|newlib|uefi")
+    changed = re.compile(r"riscv\d\d[a-z]|wasm32v1|-sim$|neon|uclibc|newlib|uefi")
     triples = [it for it in ONE_TARGET_TO_A_LINE.split() + listed if not changed.search(it)]
     folder = run("llvm-config-22", "--libdir").decode().strip()
     normalize = ctypes.CDLL(f"{folder}/libLLVM.so").LLVMNormalizeTargetTriple

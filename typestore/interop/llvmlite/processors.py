@@ -7,13 +7,8 @@ from typing import NamedTuple
 
 from typestore.layout.targets import Target, Triple
 
-# The least floating-point unit of each ARM version whose default has none.
+# The least floating-point unit of each later ARM version whose default has none.
 _ARM_FLOATS = {
-    "": "+vfp2",
-    "v6": "+vfp2",
-    "v6k": "+vfp2",
-    "v6kz": "+vfp2",
-    "v6l": "+vfp2",
     "v7r": "+vfp3d16",
     "v7em": "+vfp4d16sp",
     "v8m.main": "+fp-armv8d16sp",
@@ -42,6 +37,9 @@ def processor_of(target: Target | None) -> Processor:
         return _risc_v(parts)
     if parts.architecture in ("arm", "armeb") and parts.environment.endswith("hf"):
         version = re.sub("^(arm|thumb)(eb)?|eb$", "", parts.spelled_architecture)
+        if re.fullmatch("|v6[hjklz]*", version):
+            # ARMv6's Thumb has no float instructions, so clang uses ARM's own.
+            return Processor("+vfp2" + ",-thumb-mode" * ("thumb" in parts.spelled_architecture))
         return Processor(_ARM_FLOATS.get(version, ""))
     return Processor()
 

@@ -11,6 +11,7 @@ from typestore.layout.targets.triples import Triple, parse_triple, place_of
 
 # Only these change what a compiler does. Others, such as `pc`, are names that distributions chose.
 _VENDORS_THAT_COUNT = ("amd", "intel", "scei", "sie")
+_APART_FROM_THEIR_FAMILY = ("arm64e", "arm64ec", "aarch64_lfi", "powerpcspe", "x86_64h")
 _SAME_SYSTEM = {"darwin": "macos", "visionos": "xros"}
 _SAME_ARM_VERSION = {"v7a": "v7", "v7l": "v7", "v7hl": "v7", "v7neon": "v7", "v6l": "v6"}
 _SAME_ARM_VERSION |= {"v8a": "v8", "v8l": "v8", "v5tel": "v5te", "v6sm": "v6m"}
@@ -59,7 +60,7 @@ def _variant(parts: Triple) -> str:
         floats = "d" if re.search("[gd]|a2", extensions) else "f" if "f" in extensions else ""
         usual = "d" if parts.system else ""
         return "" if not extensions or floats == usual else f"floats {floats}"
-    is_apart = spelled in ("arm64e", "arm64ec", "aarch64_lfi", "powerpcspe") or "r6" in spelled
+    is_apart = spelled in _APART_FROM_THEIR_FAMILY or "r6" in spelled
     return spelled.replace("isa32", "").replace("isa64", "64") if is_apart else ""
 
 
@@ -67,8 +68,9 @@ def _normalized(triple: str, parts: Triple) -> str:
     """Puts each word in its place: architecture, vendor, system, environment, object format."""
     words = triple.split("-")
     words.remove(parts.spelled_architecture)
-    architecture = parts.spelled_architecture
-    if parts.architecture.startswith(("riscv", "wasm")):  # LLVM lacks rustc's longer names.
+    # LLVM lacks rustc's longer names.
+    architecture = parts.spelled_architecture.removesuffix("neon")
+    if parts.architecture.startswith(("riscv", "wasm")):
         architecture = parts.architecture
     placed: list[str | None] = [None] * 4
     places: list[int | None] = []
