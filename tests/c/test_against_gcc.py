@@ -8,9 +8,9 @@ from llvmlite import ir
 import typestore as ts
 from tests.c.clang import in_batches
 from tests.c.drawing import PLAIN, Records, seeded_calls
-from tests.c.gcc import gcc_takes, laid_out_otherwise, lost_with_gcc
+from tests.c.gcc import gcc_for, gcc_takes, laid_out_otherwise, lost_with_gcc
 from tests.c.programs import linux_on, readable
-from tests.support import require_libclang
+from tests.support import require_libclang, run
 from typestore import c, data
 from typestore.c.conventions import TRIPLES
 from typestore.c.disputes import layout_dispute
@@ -75,6 +75,8 @@ def wrong_calls(r, machine):
         "riscv64": lambda: [
             r.taken(r("float", r.bits("int", 0), "float")),
             r.taken(r("float", "float", r.array("float", 0))),
+            r.taken(r(r(union=True), "double", "int")),
+            r.taken(r(r.array(r(), 1), "double", "int")),
             r.taken(atomic),
         ],
         "armv7": lambda: [
@@ -82,6 +84,7 @@ def wrong_calls(r, machine):
             r.taken(r("double", packed=True), *crowd, "float"),
             r.taken(r(r.aligned("float _Complex", 8)), *crowd, "float"),
             r.taken(r(r.array("long long", 0)), "int"),
+            r.taken(r(r.array(r(), 1), "double", "double"), *crowd[1:]),
         ],
         "i686": lambda: [
             r.taken(r(r.bits("char", 8))),
@@ -161,6 +164,26 @@ def test_layouts_that_gcc_has_otherwise_are_in_dispute(ctx, tmp_path):
         for it in records:
             assert "gcc may lay it out otherwise" in layout_dispute(r(r.array(it, 2)), abi)
             assert layout_dispute(it, abi.layout) and not layout_dispute(it, with_clang)
+
+
+@pytest.mark.parametrize(
+    "machine, typedef, members",
+    [
+        ("x86_64", "int t __attribute__((aligned(1)))", "t a:32; char b;"),
+        ("armv7", "long long t __attribute__((aligned(4)))", "t a:64; int b;"),
+        (MINGW, "unsigned t __attribute__((aligned(1)))", "char c; t a;"),
+        (MINGW, "int t", "char c; t a:3 __attribute__((packed)); char z;"),
+    ],
+)
+def test_a_record_is_skipped_if_only_gcc_heeds_an_attribute(machine, typedef, members):
+    require_libclang()
+    from typestore.interop.clang import parse_header
+
+    (abi, with_clang), source = abis(machine), f"typedef {typedef}; struct s {{ {members} }};"
+    size = with_clang.size_of(parse_header(ts.Context(), source, with_clang).types["struct s"])
+    differs = f'{source} _Static_assert(sizeof(struct s) != {size}, "");'
+    run(*gcc_for(machine), "-fsyntax-only", "-", input=differs)
+    assert "gcc may lay it out" in parse_header(ts.Context(), source, abi).skipped["struct s"]
 
 
 def test_layouts_in_dispute_with_compilers_that_are_not_run_here(ctx):

@@ -48,9 +48,10 @@ class _Rule(NamedTuple):
 
 _GAPS = (has.UNNAMED_BITS, has.ZERO_WIDTH, has.FLEXIBLE, has.NO_ELEMENTS)
 _FLOATS = (has.FLOAT, has.VECTOR)
+_AMONG_FLOATS = (*_GAPS, has.HOLLOW)
 _ODD_TYPES = _Rule((has.ATOMIC, has.ODD_VECTOR, has.WIDE_VECTOR), 128)
 _PACKED_BITS = _Rule((has.PACKED,), beside=(has.BITS,))
-_RISC_V = [_Rule((has.ATOMIC,)), _Rule(_GAPS, beside=_FLOATS)]
+_RISC_V = [_Rule((has.ATOMIC,)), _Rule(_AMONG_FLOATS, beside=_FLOATS)]
 _RULES = {
     "x86_64": [
         _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR), 16),
@@ -64,22 +65,25 @@ _RULES = {
         _ODD_TYPES,
     ],
     "x86": [_Rule((has.ATOMIC, has.VECTOR, has.QUAD, has.ALIGNED))],
-    "aarch64": [_ODD_TYPES, _Rule(_GAPS, 64, _FLOATS), _PACKED_BITS],
+    "aarch64": [_ODD_TYPES, _Rule(_AMONG_FLOATS, 64, _FLOATS), _PACKED_BITS],
     "arm": [
         _Rule((has.ATOMIC, has.VECTOR)),
-        _Rule((*_GAPS, has.PACKED, has.ALIGNED), 64, _FLOATS),
+        _Rule((*_AMONG_FLOATS, has.PACKED, has.ALIGNED), 64, _FLOATS),
         _PACKED_BITS,
     ],
     "riscv32": _RISC_V,
     "riscv64": _RISC_V,
-    "ppc64le": [_ODD_TYPES, _Rule(_GAPS, 128, _FLOATS)],
+    "ppc64le": [_ODD_TYPES, _Rule(_AMONG_FLOATS, 128, _FLOATS)],
 }
 
 
-def layout_dispute(t: Type, layout: DataLayout) -> str | None:
-    """Why the platform's compiler may lay out this type, or one that it holds, otherwise."""
+def layout_dispute(t: Type, layout: DataLayout, feature: str | None = None) -> str | None:
+    """Why the platform's compiler may lay out this type, or one that it holds, otherwise.
+    `feature` is one of its source that the type does not show."""
     model = model_of(layout)
-    return None if _other_compiler(layout) is None else _layout_dispute(t, model, 0)
+    if _other_compiler(layout) is None:
+        return None
+    return _layout_dispute(t, model, 0) if feature is None else _otherwise(t, feature, model)
 
 
 def call_dispute(call: Call) -> str | None:
@@ -155,10 +159,7 @@ def _layout_dispute(t: Type, model: DataModel, pointers: int) -> str | None:
     """Looks in all that it holds, and behind so many pointers."""
     try:
         if feature := next(_odd_layouts(t, model), None):
-            return (
-                f"{t:.80} has {feature}, so {_platforms_compiler(model)} may lay it out "
-                f"otherwise than clang on {model.triple}"
-            )
+            return _otherwise(t, feature, model)
         is_pointer, parts = _parts(t, model)
     except (UnsizedTypeError, UnsupportedTypeError):
         return None  # What has no layout has none to dispute.
@@ -166,6 +167,13 @@ def _layout_dispute(t: Type, model: DataModel, pointers: int) -> str | None:
         return None
     reasons = (_layout_dispute(it, model, pointers - is_pointer) for it in parts)
     return next(filter(None, reasons), None)
+
+
+def _otherwise(t: Type, feature: str, model: DataModel) -> str:
+    return (
+        f"{t:.80} has {feature}, so {_platforms_compiler(model)} may lay it out "
+        f"otherwise than clang on {model.triple}"
+    )
 
 
 def _parts(t: Type, model: DataModel) -> tuple[bool, list[Type]]:

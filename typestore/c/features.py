@@ -13,6 +13,7 @@ ZERO_WIDTH = "a bit-field of no width"
 FLEXIBLE = "a flexible array"
 NO_ELEMENTS = "an array of no elements"
 EMPTY = "an empty record"
+HOLLOW = "an empty union or an array of empty records"
 PACKED = "a packed member"
 ALIGNED = "an `aligned` attribute"
 ATOMIC = "an `_Atomic` type"
@@ -48,6 +49,7 @@ def _own(t: Type, found: Contents, model: DataModel) -> dict[str, bool]:
         FLEXIBLE: is_flexible(found),
         NO_ELEMENTS: found.count == 0,
         EMPTY: found.element is None and is_empty(t, model),
+        HOLLOW: bool(found.category == "union" or found.count) and is_empty(t, model),
         ARRAY: found.element is not None,
         BITS: any(it.is_bit_field for it in found.members),
         PACKED: any(own < natural for own, natural in placed),

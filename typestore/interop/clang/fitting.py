@@ -57,6 +57,9 @@ class Fitter:
         self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
     ) -> None:
         """Gives the record a body with clang's measures, or leaves it incomplete."""
+        feature = next(self._odd_spellings(own, fields), None)
+        if feature and (dispute := layout_dispute(record, self._abi, feature)):
+            raise Inexpressible(f"{dispute}; {ADVICE}")
         candidates = list(self._candidates(own, fields))
         is_passed = isinstance(self._abi, c.Abi)
         # `aligned` hides what the pragma did to the members' alignment, by which Arm passes it.
@@ -80,6 +83,18 @@ class Fitter:
 
     def _align_of(self, t: Type) -> int:
         return layout_in_c(t, self._abi).align
+
+    def _odd_spellings(self, own: Attributes, fields: Sequence[Field]) -> Iterator[str]:
+        """Attributes that clang may ignore where gcc does not, so that no definition shows them."""
+        rules = self._model.record_rules
+        for it in fields if rules != "msvc" else ():
+            natural, is_bit_field = self._align_of(it.member.type), it.member.bits is not None
+            if is_bit_field and it.type_align != natural:
+                yield "a bit-field whose typedef is `aligned`"
+            if rules == "mingw" and is_bit_field and it.packed:
+                yield "a packed bit-field"
+            if rules == "mingw" and it.type_align < natural and not (it.packed or own.packed):
+                yield "a member whose typedef is `aligned` below the natural alignment"
 
     def _has_realigned_floats(self, fields: Sequence[Field]) -> bool:
         """On Arm's stack, clang aligns a record of floats by their typedef."""
