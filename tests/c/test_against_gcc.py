@@ -186,6 +186,16 @@ def test_a_record_is_skipped_if_only_gcc_heeds_an_attribute(machine, typedef, me
     assert "gcc may lay it out" in parse_header(ts.Context(), source, abi).skipped["struct s"]
 
 
+def test_floats_whose_pragma_pack_an_aligned_hides_are_skipped_on_arm(ctx):
+    require_libclang()
+    from typestore.interop.clang import parse_header
+
+    source = "#pragma pack(4)\nstruct s { double a, b, c; } __attribute__((aligned(8)));"
+    abi, with_clang = abis("armv7")
+    assert "`#pragma pack`" in parse_header(ctx, source, abi).skipped["struct s"]
+    assert with_clang.size_of(parse_header(ctx, source, with_clang).types["struct s"]) == 24
+
+
 def test_layouts_in_dispute_with_compilers_that_are_not_run_here(ctx):
     r, msvc, cortex_m = Records(ctx), c.Abi.for_target(MSVC), c.Abi.for_target(CORTEX_M)
     for it in [r(), r(r.array("int", 0)), r("int", align=2), r(r.aligned("double", 4))]:

@@ -52,6 +52,7 @@ class _Undo(Exception):
 class Fitter:
     def __init__(self, source: Source) -> None:
         self._source, self._abi, self._model = source, source.abi, source.model
+        self._is_arm = source.parts.architecture == "arm"
 
     def define(
         self, record: c.Record, own: Attributes, fields: Sequence[Field], clangs: Measures
@@ -70,8 +71,7 @@ class Fitter:
                     "how it is passed depends on its `#pragma pack`, "
                     "whose value libclang does not give"
                 )
-        is_arm = self._source.parts.architecture == "arm"
-        if is_passed and is_arm and self._has_realigned_floats(fields):
+        if is_passed and self._is_arm and self._has_realigned_floats(fields):
             raise Inexpressible("how it is passed depends on the alignment of a typedef")
         misfits = []
         for definition in candidates:
@@ -118,7 +118,10 @@ class Fitter:
             ours = Measures(found.size, found.align, offsets)
             if wanted is None and isinstance(abi, c.Abi):
                 function = c.Function(context, record, [c.Scalar(context, "int"), record])
-                raise _Undo(ours, abi.lower_call(function).declaration("f"))
+                call = abi.lower_call(function)
+                # On Arm's stack, only gcc heeds the pragma for a record of floats.
+                is_disputed = self._is_arm and call.dispute is not None
+                raise _Undo(ours, call.declaration("f") + " disputed" * is_disputed)
             if ours != wanted:
                 raise _Undo(ours, "")
             if dispute := layout_dispute(record, abi):
