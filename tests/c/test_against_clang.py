@@ -44,6 +44,7 @@ def test_cases_that_are_rarely_generated(triple):
     record(double, c.Array(ctx, double, 0))
     record(c.Scalar(ctx, "long double"))
     record(c.Scalar(ctx, "long double"), long, union=True)
+    record(c.Scalar(ctx, "long double"), c.Array(ctx, double, 2), union=True)
     record(char, double, packed=True)
     record(c.Scalar(ctx, "_Bool"), float_)
     record(c.Pointer(ctx, char), c.Pointer(ctx, char))
@@ -52,6 +53,8 @@ def test_cases_that_are_rarely_generated(triple):
     record(record(), float_)
     if triple not in WITHOUT_INT128:
         record(c.Member(None, c.Scalar(ctx, "__int128"), bits=128), long, union=True)
+    if triple == "x86_64-unknown-linux-gnu":
+        record(c.Scalar(ctx, "__float128"), c.Array(ctx, double, 2), union=True)
     record(c.Pointer(ctx, char), float_, union=True, align=8)
     record(char, c.Member("b", long, bits=15), zero_width, pack=1)
     record(zero_width, double)

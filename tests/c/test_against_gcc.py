@@ -97,7 +97,11 @@ def wrong_calls(r, machine):
 @pytest.mark.parametrize("machine", LINUX)
 def test_calls_that_gcc_misreads_are_refused(ctx, machine, tmp_path):
     abi, with_clang = abis(machine)
-    functions = wrong_calls(Records(ctx), machine)
+    r = Records(ctx)
+    functions = wrong_calls(r, machine)
+    if machine == "x86_64":  # Other targets lack these floats.
+        functions.append(r.taken(r("__float128", r.array("double", 2), union=True)))
+        functions.append(r.taken(r("float", r.array(r("char", r("char", "_Float16")), 2))))
     lost = lost_with_gcc(machine, with_clang, [(it, ()) for it in functions], tmp_path)
     assert [it.function for it in lost] == functions
     for function in functions:
@@ -109,6 +113,12 @@ def test_an_atomic_that_gcc_returns_in_x87_registers_is_refused(ctx):
     """A program that makes this call crashes."""
     atomic = c.Atomic(ctx, c.Scalar(ctx, "long double _Complex"))
     assert "`_Atomic`" in X86.lower_call(c.Function(ctx, atomic, [])).dispute
+
+
+def test_a_packed_long_double_is_refused_on_aarch64(ctx):
+    """LLVM's code has it elsewhere on the stack than gcc's, but only at -O0."""
+    r, abi = Records(ctx), abis("aarch64")[0]
+    assert "packed" in abi.lower_call(r.taken(r("long double", packed=True))).dispute
 
 
 def test_a_member_aligned_to_16_is_refused_on_i686(ctx):

@@ -54,7 +54,8 @@ _PACKED_BITS = _Rule((has.PACKED,), beside=(has.BITS,))
 _RISC_V = [_Rule((has.ATOMIC,)), _Rule(_AMONG_FLOATS, beside=_FLOATS)]
 _RULES = {
     "x86_64": [
-        _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR), 16),
+        _Rule((*_GAPS, has.ATOMIC, has.ODD_VECTOR, has.HALVES_IN_RECORDS), 16),
+        _Rule((has.QUAD,), 16, (has.UNION,)),
         _Rule((has.PACKED,), 16, (has.ARRAY, has.BITS, has.ALIGNED)),
         _Rule((has.WIDE_VECTOR,), 64),
         _Rule((has.ATOMIC,), in_records=False),
@@ -65,7 +66,11 @@ _RULES = {
         _ODD_TYPES,
     ],
     "x86": [_Rule((has.ATOMIC, has.VECTOR, has.QUAD, has.ALIGNED))],
-    "aarch64": [_ODD_TYPES, _Rule(_AMONG_FLOATS, 64, _FLOATS), _PACKED_BITS],
+    "aarch64": [
+        *(_ODD_TYPES, _Rule(_AMONG_FLOATS, 64, _FLOATS), _PACKED_BITS),
+        # Without optimization, LLVM 22 aligns such a record on the stack as if it were not packed.
+        _Rule((has.PACKED,), 64, (has.QUAD, has.VECTOR)),
+    ],
     "arm": [
         _Rule((has.ATOMIC, has.VECTOR)),
         _Rule((*_AMONG_FLOATS, has.PACKED, has.ALIGNED), 64, _FLOATS),

@@ -18,12 +18,13 @@ PACKED = "a packed member"
 ALIGNED = "an `aligned` attribute"
 ATOMIC = "an `_Atomic` type"
 HALF = "a 16-bit float"
+HALVES_IN_RECORDS = "an array of records with 16-bit floats"
 VECTOR = "a vector"
 ODD_VECTOR = "a vector of fewer than 8 bytes, or of one or of an odd number of elements"
 WIDE_VECTOR = "a vector of more than 16 bytes"
 QUAD = "a 128-bit float"
 # These are not unusual, but some of the others matter only beside them.
-FLOAT, ARRAY, BITS = "a float", "an array", "a bit-field"
+FLOAT, ARRAY, BITS, UNION = "a float", "an array", "a bit-field", "a union"
 
 
 @memoized
@@ -43,6 +44,10 @@ def _own(t: Type, found: Contents, model: DataModel) -> dict[str, bool]:
     if found.category == "float":
         return {FLOAT: True, HALF: found.size == 2, QUAD: lower(t, model) is t.context.f128}
     placed = [(it.align, contents(it.type, model).align) for it in found.members if it.align]
+    element = found.element
+    of_records = (
+        features(element, model) if element is not None and contents(element, model).members else ()
+    )
     return {
         UNNAMED_BITS: any(it.is_padding and it.size_in_bits for it in found.members),
         ZERO_WIDTH: any(it.is_padding and not it.size_in_bits for it in found.members),
@@ -51,6 +56,8 @@ def _own(t: Type, found: Contents, model: DataModel) -> dict[str, bool]:
         EMPTY: found.element is None and is_empty(t, model),
         HOLLOW: bool(found.category == "union" or found.count) and is_empty(t, model),
         ARRAY: found.element is not None,
+        UNION: found.category == "union",
+        HALVES_IN_RECORDS: HALF in of_records,
         BITS: any(it.is_bit_field for it in found.members),
         PACKED: any(own < natural for own, natural in placed),
         ALIGNED: any(own > natural for own, natural in placed)

@@ -137,6 +137,8 @@ def _floats_at(t: Type, model: DataModel, fields: list[Piece], offset: int) -> T
         return field if isinstance(field, FloatType) else None
 
     first, last = float_at(0), float_at(4)
+    if first is context.f128:  # Half of one, in a union. clang 22 takes it for an integer.
+        return context.i64
     if first is not context.f32 and first not in halves:
         return context.f64
     second = (float_at(2) if first in halves else None) or last
