@@ -32,6 +32,7 @@ def read(text, abi=X86, flags=("-ffreestanding",), ctx=None):
     ("triple", "condition"),
     [
         ("x86_64-freebsd", "__FreeBSD__"),
+        ("amd64-apple-darwin", "__APPLE__"),
         ("aarch64-linux-android24", "__ANDROID_API__ == 24"),
         ("wasm32-wasi", "__wasi__"),
         ("arm64-apple-ios15", "__ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__ == 150000"),

@@ -109,7 +109,8 @@ class Source:
     def _choose_target(self, is_given: bool) -> None:
         # For the host, clang's own default also knows the version of the system.
         if is_given or not self._is_target(self._convention([])[0]):
-            self._base.append(f"--target={self.model.triple}")
+            # For Apple's systems, clang does not take the name `amd64`.
+            self._base.append(f"--target={re.sub('^amd64', 'x86_64', self.model.triple)}")
         # rustc's triples name RISC-V's extensions, and LLVM's do not.
         if found := re.fullmatch(r"riscv(\d\d[ieg]\w*)", self.parts.spelled_architecture):
             self._base.append(f"-march=rv{found[1]}")
