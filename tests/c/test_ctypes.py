@@ -143,6 +143,12 @@ def test_a_class_dies_with_its_context():
     assert made() is None
 
 
+def test_a_bool_bit_field_holds_whether_a_number_is_zero(ctx):
+    bool_, int_ = c.Scalar(ctx, "_Bool"), c.Scalar(ctx, "int")
+    flags = record(ctx, "flags", c.Member("a", bool_, bits=1), c.Member("b", int_, bits=3))
+    assert [bytes(to_ctypes(flags)(a=it, b=2))[0] for it in (0, 1, 4)] == [0b100, 0b101, 0b101]
+
+
 def test_a_callback_returns_a_typed_pointer(ctx, tmp_path):
     int_, char = c.Scalar(ctx, "int"), c.Scalar(ctx, "char")
     box = record(ctx, "box", c.Member("n", int_))
@@ -156,6 +162,9 @@ def test_a_callback_returns_a_typed_pointer(ctx, tmp_path):
         (box, "first", lambda: None, -1),
         (int_, "first", lambda: (ctypes.c_int * 2)(4, 5), 4),
         (char, "first", lambda: b"A", 65),
+        (c.Scalar(ctx, "void"), "first", lambda: ctypes.byref(one), 7),
+        (c.Scalar(ctx, "void"), "first", lambda: ctypes.c_void_p(ctypes.addressof(one)), 7),
+        (c.Scalar(ctx, "void"), "first", lambda: ctypes.create_string_buffer(b"B"), 66),
         (inner, "twice", lambda: to_ctypes(inner)(lambda: 3), 3),
     ]:
         giver = c.Function(ctx, c.Pointer(ctx, pointee), [])

@@ -13,7 +13,7 @@ _KEYWORDS = """
     union unsigned void volatile while
 """
 # Compilers define these on some target, though C leaves the names to programs.
-_MACROS = "AVR MIPSEB MIPSEL MSP430 WIN32 WIN64 WINNT i386 linux mc68000 mips sparc sun unix"
+_MACROS = "AVR MIPSEB MIPSEL MSP430 NULL WIN32 WIN64 WINNT i386 linux mc68000 mips sparc sun unix"
 _TAKEN = frozenset([*_KEYWORDS.split(), *_MACROS.split()])
 # C keeps `__x` and `_X` for its compilers and libraries. A library's, such as `__pad0`, can stay.
 _OF_COMPILERS = re.compile(

@@ -42,7 +42,7 @@ def prototype(
     """`extra` has the classes of the variadic arguments of one call."""
     if extra is not None:
         return function_class(result, params, use_errno, _Variadic, extra)
-    is_simple = result is None or issubclass(result, SIMPLE)
+    is_simple = result is None or (issubclass(result, SIMPLE) and result is not ctypes.c_void_p)
     is_plain = is_simple and not _needs_widening(result) and not {Bit, UnsignedChar} & {*params}
     return function_class(result, params, use_errno, None if is_plain else _Converting)
 
@@ -110,7 +110,7 @@ def _result_of_callback(result: Any) -> tuple[Any, Callable[[Any], Any]]:
             "ctypes cannot make a callback that returns a record; define the function with "
             "typestore.interop.llvmlite.return_c"
         )
-    if result is not None and issubclass(result, POINTER | FUNCTION):
+    if result is not None and issubclass(result, POINTER | FUNCTION | ctypes.c_void_p):
         return ctypes.c_void_p, lambda value: _address(result, value)
     if not _needs_widening(result):
         return result, lambda value: value

@@ -53,7 +53,8 @@ def complete(made: Any, found: TypeLayout, layout: Layout, classes: Mapping[Type
         if not it.is_bit_field:
             fields.append(_Field(name, classes[it.type], it.offset_in_bits, 0, it.is_anonymous))
         else:
-            integer = INTEGERS.get(_size_and_sign(it, layout)) if it.size_in_bits else None
+            is_number = it.size_in_bits and not _is_boolean(it, layout)
+            integer = INTEGERS.get(_size_and_sign(it, layout)) if is_number else None
             fields.append(_Field(name, integer, it.offset_in_bits, it.size_in_bits))
     for variant in found.variants:
         inside = empty_class("variant", False)
@@ -73,7 +74,7 @@ def complete(made: Any, found: TypeLayout, layout: Layout, classes: Mapping[Type
         setattr(made, name, value)
     for name, it in visible.items():
         if it.is_bit_field and name not in vars(made):
-            setattr(made, name, _bit_field(it, _size_and_sign(it, layout)[1], layout.is_big_endian))
+            setattr(made, name, _bit_field(it, layout))
     order = [name for name, it in zip(names, found.members, strict=True) if not it.is_padding]
     if order != [it[0] for it in attributes["_fields_"]]:
         made._in_order_ = order
@@ -179,7 +180,14 @@ def _size_and_sign(member: MemberLayout, layout: Layout) -> tuple[int, bool]:
     return inner.size, inner.is_signed
 
 
-def _bit_field(member: MemberLayout, is_signed: bool, is_big_endian: bool) -> property:
+def _is_boolean(member: MemberLayout, layout: Layout) -> bool:
+    """C stores 1 in it for any number but 0, where ctypes would keep the lowest bit."""
+    return layout.type_layout(member.type).category == "boolean"
+
+
+def _bit_field(member: MemberLayout, layout: Layout) -> property:
+    is_signed, is_boolean = _size_and_sign(member, layout)[1], _is_boolean(member, layout)
+    is_big_endian = layout.is_big_endian
     start, bit = divmod(member.offset_in_bits, 8)
     place, length = (bit, member.size_in_bits, is_big_endian), (bit + member.size_in_bits + 7) // 8
 
@@ -190,7 +198,7 @@ def _bit_field(member: MemberLayout, is_signed: bool, is_big_endian: bool) -> pr
 
     def write(self: Any, value: int) -> None:
         data = bytearray(ctypes.string_at(ctypes.addressof(self) + start, length))
-        write_bits(data, *place, value)
+        write_bits(data, *place, int(bool(value)) if is_boolean else value)
         ctypes.memmove(ctypes.addressof(self) + start, bytes(data), length)
 
     return property(read, write, doc=f"A bit-field of {member.size_in_bits} bits.")
