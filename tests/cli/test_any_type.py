@@ -224,6 +224,17 @@ def test_types_with_no_body_are_compared_under_the_names_that_they_are_given():
     }
 
 
+def test_a_record_with_no_name_is_compared_by_its_spelling(cli):
+    def stored(bits):
+        ctx = ts.Context()
+        data.Struct(ctx, [("a", data.Int(ctx, bits))])
+        return archive.dumps(ctx)
+
+    changed = "removed struct { a: i32 }\nadded struct { a: i64 }\n"
+    assert cli("diff", "a", "b", a=stored(32), b=stored(64)) == (1, changed, "")
+    assert cli("diff", "a", "b", a=stored(32), b=stored(32)) == (0, "", "")
+
+
 def test_a_record_that_the_target_refuses_is_listed_with_the_reason(cli):
     ctx = ts.Context()
     data.Struct(ctx, [("a", ctx.i8), ("b", ctx.i32)])

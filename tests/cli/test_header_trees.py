@@ -68,6 +68,27 @@ def test_one_tree_inside_the_other(cli, flags):
     assert cli("diff", "old/src/api.h", "src/api.h", "--", *flags.split()) == (1, CHANGE, "")
 
 
+@pytest.mark.parametrize("marked", ["api.h", "types.h"])
+def test_a_file_that_calls_itself_a_system_header_is_compared(cli, marked):
+    for tree, member in (("old", "int"), ("new", "float")):
+        library(tree, member, '"types.h"')
+        path = Path(tree, marked)
+        path.write_text("#pragma GCC system_header\n#include <stddef.h>\n" + path.read_text())
+    assert cli("diff", "old/api.h", "new/api.h") == (1, CHANGE, "")
+
+
+@pytest.mark.parametrize("names", [["linux/elf.h", "linux/elf-em.h"], ["zlib.h", "zconf.h"]])
+def test_an_installed_header_is_compared_with_its_copy(cli, names):
+    require_libclang(*names)
+    write({f"copy/{it}": Path("/usr/include", it).read_text() for it in names})
+    sides = f"/usr/include/{names[0]}", f"copy/{names[0]}"
+    assert cli("diff", *sides) == (0, "", "")
+    second = Path("copy", names[1])
+    second.write_text(second.read_text() + "\n#undef EM_ARM\n#undef MAX_WBITS\n")
+    status, printed, _ = cli("diff", *sides)
+    assert (status, printed.rpartition(" ")[0]) == (1, "removed constant")
+
+
 def test_a_trees_include_folder_comes_before_an_installed_copy(cli):
     for tree, member in (("old/include", "int"), ("new/include", "float"), ("installed", "char")):
         library(f"{tree}/lib", member, "<lib/types.h>")

@@ -6,7 +6,6 @@ import argparse
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable
 
 from typestore.cli import inputs, output, progress, targets
 from typestore.cli.show import definitions
@@ -17,12 +16,10 @@ from typestore.formats import archive, file_target, spirv
 from typestore.formats.archive.frame import check_loadable
 from typestore.formats.mlir.target import DATA_LAYOUT, TRIPLE
 from typestore.formats.mlir.writer import module_with
-from typestore.graph.walking import walk
 from typestore.layout.refusals import LAYOUT_ADVICE
 from typestore.reports.catalog import numbered
 from typestore.types.context import Context
 from typestore.types.spelling import brief, quote
-from typestore.types.types import Type
 
 FORMATS = ("llvm", "mlir", "spirv", "c", "archive")
 
@@ -81,7 +78,10 @@ def _as_text(context: Context, format: str) -> str:
 
 def _refuse_to_drop_records(context: Context) -> None:
     """These formats name only LLVM's structs. A record with no name is written where it is used."""
-    for it in (*Snapshot(context).with_bodies, *_unused_records(context, context.structs.values())):
+    for it in (
+        *Snapshot(context).with_bodies,
+        *inputs.unused_records(context, context.structs.values()),
+    ):
         raise UnsupportedTypeError(
             f"this format holds only LLVM's structs, so it would lose {brief(it)}; write an "
             "archive or C, which keep it, or print the structs alone with `typestore show`"
@@ -99,16 +99,9 @@ def _as_c(context: Context, compiler: str | None) -> str:
     short = {name: re.sub(r"^(struct|union|class|enum)[. ]", "", name) for name in named}
     uses = Counter(short.values())
     declarations = [(it if uses[it] == 1 else name, named[name]) for name, it in short.items()]
-    unused = _unused_records(context, named.values())
+    unused = inputs.unused_records(context, named.values())
     declarations += [(f"unnamed{at}", t) for at, t in enumerate(unused)]
     try:
         return format_header(numbered(declarations), target_for(layout.triple, compiler))
     except UnsupportedTypeError as error:
         raise UnsupportedTypeError(in_options(str(error))) from None
-
-
-def _unused_records(context: Context, named: Iterable[Type]) -> list[Type]:
-    """Those with no name that no named type reaches."""
-    records = inputs.unnamed_records(context) if has_user_kinds(context) else []
-    used = set(walk(*named)) if records else set()
-    return [it for it in records if it not in used]

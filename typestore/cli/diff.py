@@ -12,9 +12,12 @@ from typestore.formats import loading
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable
 from typestore.layout.base import Layout
-from typestore.reports.catalog import count
+from typestore.reports.catalog import count, numbered
 from typestore.reports.comparing import Build, Differences, compare
 from typestore.reports.type_catalog import TypeCatalog, surely_unchanged
+from typestore.types.context import Context
+from typestore.types.spelling import brief
+from typestore.types.types import Type
 
 _MOST_REASONS = 20
 
@@ -95,7 +98,7 @@ def _diff_types(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) 
     # A file that names no target is taken to be for the other's, so that only real changes show.
     was, now = was or now, now or was
     progress.step("laying out")
-    sides, same = [inputs.named_types(it.context, with_enums=True) for it in (old, new)], set[str]()
+    sides, same = [_compared_types(it.context) for it in (old, new)], set[str]()
     if str(was) == str(now) and not (has_user_kinds(old.context) or has_user_kinds(new.context)):
         same = surely_unchanged(*sides)
     before, after = (
@@ -112,6 +115,15 @@ def _diff_types(arguments: argparse.Namespace, files: list[tuple[Loaded, str]]) 
     if was is None and found.changed:
         output.warn("neither file names a target; give --target to see where members moved")
     return found
+
+
+def _compared_types(context: Context) -> dict[str, Type]:
+    """A record with no name goes by its spelling, unless it is a part of a named type."""
+    named = inputs.named_types(context, with_enums=True)
+    unused = inputs.unused_records(context, named.values())
+    return (
+        numbered([*named.items(), *[(brief(it, 2000), it) for it in unused]]) if unused else named
+    )
 
 
 def _have_debug_types_to_compare(arguments: argparse.Namespace, old: Loaded, new: Loaded) -> bool:

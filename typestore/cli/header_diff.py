@@ -56,6 +56,10 @@ def read_both(
                 os.path.normpath(it.path): reason for it in side.included if not it.is_system
             }
         sides.append(side)
+    own = [[it.path for it in side.included if not it.is_system] for side in sides]
+    for side, other, ours, theirs in zip(sides, paths[::-1], own, own[::-1], strict=True):
+        # One side may be installed among the system's headers.
+        side.own_files = ours + (Tree(side.path, other).twins(theirs) if has_trees else [])
     return sides, doubts
 
 

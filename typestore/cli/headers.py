@@ -40,7 +40,11 @@ class CFile:
         target = _target(arguments)
         self.path, self.layout = path, target or DataLayout.host()
         self.header = _parse(path, data, target, flags)
-        self.own = OwnNames(self.header)
+        self.own_files: list[str] = []
+
+    @cached_property
+    def own(self) -> OwnNames:
+        return OwnNames(self.header, self.own_files)
 
     @cached_property
     def included(self) -> list[Inclusion]:

@@ -7,7 +7,7 @@ import fnmatch
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 
 from typestore.cli import progress
@@ -19,6 +19,7 @@ from typestore.formats import llvm, loading
 from typestore.formats.files import read_file, read_stream
 from typestore.formats.loading import Loaded
 from typestore.formats.printable import printable, report_name
+from typestore.graph.walking import walk
 from typestore.reports.catalog import numbered
 from typestore.reports.type_catalog import is_named_enum
 from typestore.types.context import Context
@@ -149,6 +150,13 @@ def unnamed_records(context: Context) -> list[Type]:
     from typestore.data import Enum, Struct, Union
 
     return [it for it in Snapshot(context).table if isinstance(it, Struct | Union | Enum)]
+
+
+def unused_records(context: Context, named: Iterable[Type]) -> list[Type]:
+    """Those with no name that no named type reaches."""
+    records = unnamed_records(context) if has_user_kinds(context) else []
+    used = set(walk(*named)) if records else set()
+    return [it for it in records if it not in used]
 
 
 def select(loaded: Loaded, types: dict[str, Type], patterns: Sequence[str]) -> dict[str, Type]:

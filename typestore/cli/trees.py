@@ -77,16 +77,22 @@ class Tree:
             for it in self._with_namesakes(included)
         )
 
+    def twins(self, paths: Sequence[str]) -> list[str]:
+        """Its own copies of these files of the other tree."""
+        found = [self._own(it) for it in map(_real, paths) if self._is_others(it)]
+        return [str(it) for it in found if it is not None]
+
     def doubts(self, included: Sequence[Inclusion]) -> Iterator[tuple[str, str]]:
         """Each file that it may have read in place of its own copy, and why."""
         for it in included:
             path = _real(it.path)
             if not it.is_system and self._is_others(path):
                 yield _short(path), f"{_short(self._file)} reads it from the other side's tree"
+        held = {it.name for it in included if self._holds(_real(it.path))}
         for it in self._with_namesakes(included):
             own, others = (at / it.name for at in (self._folder, self._other_folder))
             is_same = others.is_file() and filecmp.cmp(own, others, shallow=False)
-            if not is_same and not self._holds(_real(it.path)):
+            if not is_same and it.name not in held:
                 advice = f"if that is not meant, add `-- -I {_short(self._folder)}`"
                 yield _short(own), f"<{it.name}> was read from {it.path}; {advice}"
 
