@@ -33,7 +33,7 @@ DIRECTIVES = {
     "freethreading_compatible": True,
     "nonecheck": True,
 }
-CORE = ("engine", "types", "kinds", "layout")
+CORE = ("engine", "types", "kinds", "layout", "llvmlite")
 # For the other modules. gcc takes a third less time than at -O2, and the code is about 2% slower.
 QUICK_GCC_FLAGS = [
     *("-O1", "-freorder-blocks-algorithm=stc", "-finline-small-functions", "-falign-functions"),

@@ -17,6 +17,7 @@ cdef class RecordRule(Rule):
 cdef class StructRule(RecordRule):
     @cython.locals(order=Order, found=Measure, lender=Measure, align=Bytes, pack=Bytes)
     cpdef measure(self, t, list parts, layout)
+    cpdef tuple fields(self, t)
 
 cdef class UnionRule(RecordRule):
     pass

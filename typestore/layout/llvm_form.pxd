@@ -1,13 +1,16 @@
 cimport cython
 
+from typestore.engine.locking cimport is_held
 from typestore.engine.questions cimport Answers, answers_about, atomically
 from typestore.engine.storage cimport key_children, keying_of
 from typestore.engine.uniquer cimport has_user_kinds, lock_of
 from typestore.layout.base cimport Layout
 from typestore.layout.lowering cimport is_users
+from typestore.layout.measurer cimport is_final
 from typestore.layout.measures cimport Measure
 from typestore.layout.measuring cimport Rule
 from typestore.types.checks cimport check_held
+from typestore.types.context cimport literal_of
 from typestore.types.structs cimport StructType
 from typestore.types.types cimport PointerType, Type
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from typestore.description.type_layout import SCALARS, TypeLayout
+from typestore.engine.locking import is_held
 from typestore.engine.questions import Answers, answers_about, answers_of, ask, atomically
 from typestore.engine.states import BY_CONTENT, BY_NAME
 from typestore.engine.storage import key_children, keying_of, roles_of
@@ -28,6 +29,7 @@ from typestore.support.arguments import require
 from typestore.support.traversal import cycles, postorder
 from typestore.types.checks import check_held
 from typestore.types.containment import describe_cycle, to_blame
+from typestore.types.context import literal_of
 from typestore.types.copying import with_children
 from typestore.types.roles import POINTEE
 from typestore.types.structs import StructType
@@ -104,8 +106,11 @@ class LlvmForms:
         if keying_of(t) == BY_NAME or not has_user_kinds(context):
             return t
         known = answers_about(t, self.job)
-        with lock_of(context):
+        if is_held(lock_of(context)):
             found = self._find_final(t, known)
+        else:
+            with lock_of(context):
+                found = self._find_final(t, known)
         return atomically(context, self._find_all, (t,)) if found is None else found
 
     def _find_final(self, root: Type, known: Answers) -> Type | None:
@@ -131,14 +136,15 @@ class LlvmForms:
                 if len(pending) > waiting:
                     continue
                 if is_users(node):
-                    found = node.context.literal(held)
+                    found = literal_of(node._context, held, False)
                 else:
                     found = with_children(node.context, node, held, None) if held else node
                 known.settle(node, found)
             elif type(found) is Refusal:
                 return None
             pending.pop()
-        return cast(Type, found)
+        final: Type | None = found
+        return final
 
     def _plain_parts(self, t: Type) -> tuple[Type, ...] | None:
         """None unless its form is itself, with the form of each part in that part's place."""

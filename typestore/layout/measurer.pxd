@@ -32,6 +32,8 @@ cdef class Measurer(Scope):
 
 cpdef bint is_plain(Measure found) except -1
 cpdef measure(Type t, Measurer layout)
+@cython.locals(found=Measure)
+cpdef bint is_final(Type t, Measurer layout) except -1
 @cython.locals(answers=Answers, counting=CountingLock)
 cdef Measure _measure_final(Type root, Measurer layout)
 @cython.locals(

@@ -12,6 +12,7 @@ cpdef Niche moved(Niche niche, Bytes distance)
 cdef class Rule:
     cpdef tuple parts(self, t)
     cpdef measure(self, t, list parts, layout)
+    cpdef tuple fields(self, t)
 
 @cython.locals(made=Measure)
 cpdef Measure new_measure(Bytes store, Bytes abi, Bytes preferred)

@@ -1,6 +1,8 @@
 cimport cython
 from cpython.object cimport PyObject
 
+cpdef id_of(key)
+
 cdef struct Entry:
     PyObject* key
     PyObject* value

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+id_of = id
+
 
 class IdentityMap(dict[Any, Any]):
     """It has `get` and `put`. Its user keeps the keys and the values alive."""

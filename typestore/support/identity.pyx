@@ -6,6 +6,11 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport PyObject
 
 
+cpdef id_of(key):
+    """Without the call and the audit event of `id`."""
+    return <size_t><PyObject*>key
+
+
 cdef inline Entry* place_of(Entry* entries, size_t mask, PyObject* key) noexcept:
     cdef size_t at = (<size_t>key * 0x9E3779B97F4A7C15ULL >> 32) & mask
     while entries[at].key != NULL and entries[at].key != key:

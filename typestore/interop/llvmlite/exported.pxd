@@ -1,9 +1,12 @@
 cimport cython
 
+from typestore.engine.locking cimport CountingLock
 from typestore.engine.questions cimport Answers, answers_about, atomically
 from typestore.engine.storage cimport keying_of
+from typestore.engine.uniquer cimport lock_of
 from typestore.layout.base cimport Layout
 from typestore.layout.llvm_form cimport LlvmForms
+from typestore.support.identity cimport id_of
 from typestore.types.structs cimport StructType
 from typestore.types.types cimport Type
 
@@ -35,7 +38,9 @@ cdef class Exported:
     )
     cdef dict convert(self, list roots, owner)
 
-@cython.locals(exported=Exported)
+@cython.locals(counting=CountingLock)
 cpdef export(t, owner, layout)
+@cython.locals(exported=Exported)
+cdef _export(Type t, owner, Layout layout)
 @cython.locals(by_context=dict, by_target=dict)
 cdef Exported _exported_to(owner, context, Layout layout)

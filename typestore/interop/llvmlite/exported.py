@@ -14,14 +14,17 @@ from weakref import ref
 
 from llvmlite import ir
 
+from typestore.engine.locking import CountingLock
 from typestore.engine.memos import Cache
 from typestore.engine.questions import answers_about, answers_of, ask, atomically
 from typestore.engine.states import BY_NAME
 from typestore.engine.storage import keying_of, roles_of
+from typestore.engine.uniquer import lock_of
 from typestore.interop.llvmlite.making import named_type, register, unnamed_type
 from typestore.layout.base import Layout, require_layout
 from typestore.layout.llvm_form import LlvmForms
 from typestore.support.arguments import require
+from typestore.support.identity import id_of
 from typestore.support.traversal import breadth_first
 from typestore.types.context import Context
 from typestore.types.spelling import Speller
@@ -84,12 +87,12 @@ class Exported:
         if changes.count() != self._changes_seen:
             self._note_changes(changes)
         changed = self._changed_under(form, owner) if self._waiting else ()
-        found = self._types.get(id(form))
+        found = self._types.get(id_of(form))
         if found is None or changed:
             made = self.convert([*changed] if found is not None else [form, *changed], owner)
             found = made.get(form, found)
             for struct in changed:
-                del self._waiting[id(struct)]
+                del self._waiting[id_of(struct)]
         return found
 
     def _note_changes(self, changes: Changes) -> None:
@@ -97,7 +100,7 @@ class Exported:
         if changed is None:
             self._start_again()
         else:
-            self._waiting.update({id(it): ref(it) for it in changed if id(it) in self._types})
+            self._waiting.update({id_of(it): ref(it) for it in changed if id_of(it) in self._types})
         self._changes_seen = count
 
     def _changed_under(self, root: Type, owner: Any) -> list[Type]:
@@ -105,7 +108,7 @@ class Exported:
         take quadratic time, so for such a root all of them are completed, and none is left."""
         reached = list(islice(breadth_first([root], self._forms.children), _LONGEST_SEARCH))
         if len(reached) < _LONGEST_SEARCH:
-            return [it for it in reached if self._waiting.get(id(it)) == ref(it)]
+            return [it for it in reached if self._waiting.get(id_of(it)) == ref(it)]
         waiting = [it() for it in self._waiting.values()]
         try:
             self.convert([it for it in waiting if it is not None and roles_of(it)], owner)
@@ -133,7 +136,7 @@ class Exported:
                 made[node] = named_type(cast(StructType, node), owner, roots[0], self._forms)
             parts, missing = [], []
             for child in self._forms.children(node) if is_named else node._children:
-                part = self._types.get(id(child))
+                part = self._types.get(id_of(child))
                 if part is None:
                     part = made.get(child)
                 if part is None:
@@ -144,7 +147,7 @@ class Exported:
             elif is_named:
                 fields[node] = parts
             elif isinstance(node, StructType):
-                made[node] = ir.LiteralStructType(parts, node.is_packed)
+                made[node] = ir.LiteralStructType(parts, bool(node._flag))
             else:
                 speller = speller or Speller(opaque_pointers=True)
                 made[node] = unnamed_type(node, tuple(parts), speller)
@@ -155,9 +158,9 @@ class Exported:
         by_id: dict[int, Any] = {}
         may_be_dropped = changes.is_in_a_transaction()
         for form, theirs in made.items():
-            by_id[id(form)] = theirs
+            by_id[id_of(form)] = theirs
             if may_be_dropped:
-                self._guards[id(form)] = ref(form, partial(self._types.pop, id(form)))
+                self._guards[id_of(form)] = ref(form, partial(self._types.pop, id_of(form)))
         # All at once, so that an interrupt leaves no type known without its parts.
         self._types.update(by_id)
         return made
@@ -169,13 +172,24 @@ def export(t: Type, owner: Any, layout: Layout | None) -> Any:
         require(owner, ir.Context, "the llvmlite context")
     if layout is not None and not isinstance(layout, Layout):
         require_layout(layout)
-    context = t._context
-    with context._lock:
-        exported = _exported_to(owner, context, layout)
-        # All that it holds has then been lowered, so a failure would leave nothing to undo.
-        if layout is not None and t in answers_about(t, layout._key).final:
-            return exported.of(t, owner)
-        return atomically(context, exported.of, (t, owner))
+    lock = lock_of(t._context)
+    if isinstance(lock, CountingLock):  # As in `engine/transaction.py`.
+        counting = lock
+        counting.acquire()
+        try:
+            return _export(t, owner, layout)
+        finally:
+            counting.release()
+    with lock:
+        return _export(t, owner, layout)
+
+
+def _export(t: Type, owner: Any, layout: Layout | None) -> Any:
+    exported = _exported_to(owner, t._context, layout)
+    # All that it holds has then been lowered, so a failure would leave nothing to undo.
+    if layout is not None and t in answers_about(t, layout._key).final:
+        return exported.of(t, owner)
+    return atomically(t._context, exported.of, (t, owner))
 
 
 def _exported_to(owner: Any, context: Context, layout: Layout | None) -> Exported:
