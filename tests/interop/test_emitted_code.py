@@ -1,6 +1,8 @@
 """What LLVM makes of the helpers' code: alignments, ranges, address spaces and globals."""
 
+import gc
 import re
+import weakref
 
 import pytest
 from llvmlite import ir
@@ -94,6 +96,16 @@ def test_a_function_stays_declared_when_a_pointee_gets_its_body(ctx, module):
     other = data.lower_call(ctx.function(ctx.void, [data.Ref(ctx, ctx.i8)]), X86)
     with pytest.raises(ts.RedefinitionError):
         emit.declare_c(module, other, "g")
+
+
+def test_a_declared_function_keeps_no_context_alive(module):
+    ctx = ts.Context()
+    call = data.lower_call(ctx.function(ctx.array(ctx.i64, 9), [data.Ref(ctx, ctx.i32)]), X86)
+    emit.declare_c(module, call, "f")
+    context = weakref.ref(ctx)
+    del ctx, call
+    gc.collect()
+    assert context() is None and "f" in module.globals
 
 
 def test_a_slot_while_another_builder_is_in_the_entry_block(ctx, module):

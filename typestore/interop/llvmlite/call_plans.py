@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from weakref import ref
+
 from llvmlite import ir
 
 from typestore.c import Call
@@ -23,13 +25,16 @@ def plan_of(call: Call) -> CallPlan:
 
 
 class Declaration:
-    """Two prototypes can have one LLVM type, and differ only in attributes such as `byval`."""
+    """Two prototypes can have one LLVM type, and differ only in attributes such as `byval`.
+
+    A module holds it, so it must not keep a type alive.
+    """
 
     def __init__(self, call: Call) -> None:
-        self._text, self._function = call.declaration("f"), call.function
-        own = [call.result_attributes, *[it for _, it in call.operands[: len(call.type.params)]]]
-        self._aligns = [it.align for it in own]
-        self._rest = call.type, [it._replace(align=None) for it in own]
+        self._text, self._function = call.declaration("f"), ref(call.function)
+        own = [(call.type.result, call.result_attributes), *call.operands[: len(call.type.params)]]
+        self._aligns = [it.align for _, it in own]
+        self._rest = ref(call.type), [it._replace(align=None).spelled(t) for t, it in own]
 
     def fits(self, other: Declaration | None) -> bool:
         """A `Ref` is known to be aligned only once its pointee has a body, but is the same."""
