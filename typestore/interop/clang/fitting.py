@@ -87,8 +87,11 @@ class Fitter:
     def _odd_spellings(self, own: Attributes, fields: Sequence[Field]) -> Iterator[str]:
         """Attributes that clang may ignore where gcc does not, so that no definition shows them."""
         rules = self._model.record_rules
-        for it in fields if rules != "msvc" else ():
-            natural, is_bit_field = self._align_of(it.member.type), it.member.bits is not None
+        for it in fields:
+            is_bit_field = it.member.bits is not None
+            if rules == "msvc" or (rules == "gcc" and not is_bit_field):
+                continue
+            natural = self._align_of(it.member.type)
             if is_bit_field and it.type_align != natural:
                 yield "a bit-field whose typedef is `aligned`"
             if rules == "mingw" and is_bit_field and it.packed:
